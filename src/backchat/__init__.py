@@ -1,0 +1,1 @@
+"""Backchat: a hands-free voice assistant that runs on your own machine."""

@@ -1,0 +1,3 @@
+from backchat.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Samples, levels, filters, resampling and file decoding. No models, no devices."""

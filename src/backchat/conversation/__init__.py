@@ -1,0 +1,1 @@
+"""The runtime that joins a device, the turn machine and the engines."""

@@ -1,0 +1,1 @@
+"""Where a conversation's sound comes from and goes to."""

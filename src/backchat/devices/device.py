@@ -1,0 +1,76 @@
+"""The seam between a conversation and its sound. A device moves audio; it has no turn logic."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from backchat.audio.samples import Audio
+
+
+@dataclass(frozen=True)
+class Block:
+    """Equally long 16 kHz audio on one clock: the microphone, and what the speaker played meanwhile."""
+
+    mic: Audio
+    reference: Audio
+
+
+@dataclass(frozen=True)
+class Stalled:
+    """No blocks will come for a while. The device goes on trying; the next block ends the stall."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class CancelRequested:
+    """The far end asked for the reply to stop."""
+
+
+@dataclass(frozen=True)
+class InputEnded:
+    """Nobody will speak again. Silent blocks keep coming, so that the last reply can finish."""
+
+
+@dataclass(frozen=True)
+class HungUp:
+    """The device is gone for good."""
+
+
+Input = Block | Stalled | CancelRequested | InputEnded | HungUp
+
+
+@dataclass(frozen=True)
+class DeviceTraits:
+    name: str
+    out_rate: int
+    realtime: bool = True  # if not, each `read` gives the next block at once
+    echo_cancelled: bool = False
+    always_awake: bool = False  # opening it stands in for the wake phrase
+
+
+class Device(Protocol):
+    """Only the conversation's thread calls these, and none but `open` and `close` may block."""
+
+    @property
+    def traits(self) -> DeviceTraits: ...
+
+    def open(self, wake: Callable[[], None]) -> None:
+        """Start. Call `wake`, from any thread, whenever `read` has something new."""
+
+    def read(self) -> list[Input]:
+        """All that has arrived since the last call."""
+
+    def room(self) -> int:
+        """How many samples `play` should be given now to stay just far enough ahead of the speaker."""
+
+    def play(self, audio: Audio) -> None:
+        """Queue mono audio at `out_rate`. It cannot be taken back. With nothing queued there is silence."""
+
+    def unplayed(self) -> int:
+        """How many of the samples given to `play` have not sounded yet."""
+
+    def dropouts(self) -> int:
+        """How many times so far sound was lost because this process was late."""
+
+    def close(self) -> None: ...

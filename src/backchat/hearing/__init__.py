@@ -1,0 +1,1 @@
+"""Echo cancellers, voice activity, the wake phrase and transcribers."""

@@ -1,0 +1,1 @@
+"""Files as the parts of a question."""

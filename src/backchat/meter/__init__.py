@@ -1,0 +1,1 @@
+"""Turn latency of any voice agent, measured from its audio."""

@@ -1,0 +1,54 @@
+"""Settings of the ears."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from backchat.settings.declare import setting
+
+
+@dataclass(frozen=True)
+class Aec:
+    """Echo cancellation"""
+
+    model: str = setting("webrtc", "`webrtc`, `localvqe`, or a LocalVQE file", metavar="NAME|PATH")
+    threads: int = setting(1, "LocalVQE's CPU threads", within=(1, 64))
+    hpf_hz: float = setting(80, "corner of the high-pass after the canceller; 0 is off", within=(0, 1000))
+    gate_dbfs: float = setting(-80, "mute cleaned audio that is quieter than this", within=(-200, 0))
+
+
+@dataclass(frozen=True)
+class Asr:
+    """Transcription"""
+
+    model: str = setting(
+        "whisper-base",
+        "`whisper-tiny`, `whisper-base`, `whisper-small`, `moonshine`, or a folder or file of one",
+        metavar="NAME|PATH",
+    )
+    url: str | None = setting(None, "a whisper.cpp server to transcribe instead", metavar="URL")
+    commit_ms: int = setting(600, "time between passes while you talk", within=(100, 10_000))
+
+
+@dataclass(frozen=True)
+class Vad:
+    """End of turn"""
+
+    model: str = setting("silero", "`silero`, `firered`, or a file of one", metavar="NAME|PATH")
+    silence_ms: int = setting(
+        250, "silence that ends a finished request; other waits scale with it", within=(50, 5000)
+    )
+    empty_ms: int = setting(5000, "close a turn in which nothing was said after this long")
+    turn_model: Path | None = setting(None, "a Smart Turn ONNX file, as more evidence that you have finished")
+    debug: bool = setting(False, "show what the detector sees")
+
+
+@dataclass(frozen=True)
+class Kwd:
+    """The wake phrase"""
+
+    off: bool = setting(False, "listen from the start, with no wake phrase")
+    phrase: str = setting("hey gemma", "the wake phrase")
+    wake: Path | None = setting(None, "a file of wake phrases, one a line")
+    threshold: float = setting(0.5, "higher wakes less easily", within=(0, 1))
+    remote: bool = setting(False, "ask the phrase of socket clients too")
+    debug: bool = setting(False, "show each score")

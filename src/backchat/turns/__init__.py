@@ -1,0 +1,1 @@
+"""Who speaks when: pure logic, with no clock, thread or model."""

@@ -1,0 +1,1 @@
+"""From a stream of tokens to speech."""

@@ -1,0 +1,1 @@
+"""Message formats, with no I/O."""
