@@ -78,7 +78,7 @@ class Declared:
             raise BackchatError(f"{source} must be {bounds}, not {value}")
         if (choices := self.field.metadata["choices"]) and converted not in choices:
             raise BackchatError(f"{source} must be one of {', '.join(choices)}, not {value!r}")
-        return converted.expanduser() if self.kind is Path else converted
+        return converted.expanduser() if isinstance(converted, Path) else converted
 
 
 def declarations(settings: Any, group: str = "") -> Iterator[Declared]:
