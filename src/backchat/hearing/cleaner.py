@@ -1,0 +1,50 @@
+"""From the microphone to what the detectors hear: echo canceller, high-pass, gate."""
+
+from typing import Protocol
+
+import numpy as np
+
+from backchat.audio.filters import HighPass
+from backchat.audio.samples import HEARING_RATE, HOP_SAMPLES, Audio, SampleQueue, from_db, silence, window_rms
+from backchat.settings.hearing import Aec
+
+
+class Canceller(Protocol):
+    """Follows one pair of 16 kHz streams."""
+
+    @property
+    def delay_samples(self) -> int:
+        """How far its output lags its input."""
+
+    def process(self, mic: Audio, reference: Audio) -> Audio:
+        """The microphone less the echo of `reference`. All three are the same whole number of hops."""
+
+
+class Cleaner:
+    """Follows one pair of 16 kHz streams. With no canceller, the microphone is taken as already cancelled."""
+
+    def __init__(self, settings: Aec, canceller: Canceller | None) -> None:
+        self._canceller = canceller
+        # After the canceller: before it, the microphone would lack a band that the reference still has.
+        self._high_pass = HighPass(settings.hpf_hz, HEARING_RATE) if settings.hpf_hz else None
+        self._gate_rms = from_db(settings.gate_dbfs)
+        self._mic, self._reference = SampleQueue(), SampleQueue()
+        self._late_mic, self._late_reference = SampleQueue(), SampleQueue()
+        for late in (self._late_mic, self._late_reference):
+            late.push(silence(canceller.delay_samples if canceller else 0))
+
+    def process(self, mic: Audio, reference: Audio) -> tuple[Audio, Audio, Audio]:
+        """Equally long blocks of any size in; (raw, clean, reference) out, as whole hops, aligned."""
+        self._mic.push(mic)
+        self._reference.push(reference)
+        samples = len(self._mic) // HOP_SAMPLES * HOP_SAMPLES
+        mic, reference = self._mic.pop(samples), self._reference.pop(samples)
+        if not samples:
+            return mic, mic, reference
+        clean = self._canceller.process(mic, reference) if self._canceller else mic
+        if self._high_pass:
+            clean = self._high_pass.process(clean)
+        clean = clean * np.repeat(window_rms(clean, HOP_SAMPLES) >= self._gate_rms, HOP_SAMPLES)
+        self._late_mic.push(mic)
+        self._late_reference.push(reference)
+        return self._late_mic.pop(samples), clean, self._late_reference.pop(samples)
