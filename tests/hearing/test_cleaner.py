@@ -39,7 +39,7 @@ def test_echo_is_removed_and_the_reference_keeps_its_place():
     played = bursts(3)
     raw, clean, reference = Cleaner(Aec(), WebRtcCanceller()).process(np.roll(played, 800) / 2, played)
     np.testing.assert_array_equal(raw[2000:] * 2, reference[1200:-800])
-    assert to_db(rms(raw[HEARING_RATE:]) / rms(clean[HEARING_RATE:])) > 20
+    assert to_db(rms(raw[HEARING_RATE:])) - to_db(rms(clean[HEARING_RATE:])) > 20
 
 
 @pytest.mark.parametrize(
