@@ -1,0 +1,56 @@
+"""English abbreviations, whose full stops do not end a clause, and the words they stand for."""
+
+# These lead into something, so a sentence never ends on one.
+LEADING = {
+    "Mr": "Mister", "Mrs": "Missus", "Ms": "Miz", "Prof": "Professor", "Rev": "Reverend",
+    "Hon": "Honorable", "Gen": "General", "Col": "Colonel", "Capt": "Captain", "Lt": "Lieutenant",
+    "Sgt": "Sergeant", "Sen": "Senator", "Rep": "Representative", "Gov": "Governor", "Pres": "President",
+    "Mt": "Mount", "e.g": "for example", "E.g": "For example", "i.e": "that is", "I.e": "That is",
+    "vs": "versus", "cf": "compare", "approx": "approximately", "Approx": "Approximately",
+    "incl": "including", "esp": "especially", "a.k.a": "also known as",
+}  # fmt: skip
+
+# These can end a sentence, and then one full stop does both jobs.
+TRAILING = {
+    "etc": "et cetera", "Jr": "Junior", "Sr": "Senior", "Inc": "Incorporated", "Ltd": "Limited",
+    "Corp": "Corporation", "Co": "Company", "Bros": "Brothers", "Dept": "Department", "Ave": "Avenue",
+    "Blvd": "Boulevard", "Rd": "Road", "Apt": "Apartment", "misc": "miscellaneous",
+}  # fmt: skip
+
+# One word before a name, another after it.
+TITLE_OR_STREET = {"Dr": ("Doctor", "Drive"), "St": ("Saint", "Street")}
+
+# Abbreviations only when a number follows.
+BEFORE_NUMBER = {
+    "No": "number", "Nos": "numbers", "Fig": "figure", "Vol": "volume", "vol": "volume", "Ch": "chapter",
+    "p": "page", "pp": "pages", "ca": "circa", "c": "circa", "ext": "extension",
+}  # fmt: skip
+
+MONTHS = (
+    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October",
+    "November", "December",
+)  # fmt: skip
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+SHORT_MONTHS = {month[:3]: month for month in MONTHS if month != "May"} | {"Sept": "September"}
+# "Sat" and "Sun" are left out: far more sentences end on the Sun.
+SHORT_WEEKDAYS = {
+    "Mon": "Monday", "Tue": "Tuesday", "Tues": "Tuesday", "Wed": "Wednesday", "Thu": "Thursday",
+    "Thurs": "Thursday", "Fri": "Friday",
+}  # fmt: skip
+
+# Units that are often written with a full stop.
+DOTTED_UNITS = frozenset({
+    "oz", "fl", "lb", "lbs", "ft", "sq", "mi", "yd", "tsp", "tbsp", "Tbsp", "qt", "pt", "gal", "hr", "hrs",
+    "min", "mins", "sec", "secs",
+})  # fmt: skip
+
+# After "U.S." or "vitamin C." a capital proves nothing, but one of these is no part of a name.
+SENTENCE_OPENERS = frozenset({
+    "A", "After", "All", "Also", "Although", "An", "And", "Are", "As", "At", "Because", "Before", "Both",
+    "But", "By", "Can", "Could", "Did", "Do", "Does", "Don", "Each", "Enjoy", "For", "From", "Have", "He",
+    "Her", "Here", "His", "How", "However", "I", "If", "In", "Is", "It", "Its", "Just", "Let", "Many",
+    "Most", "My", "No", "Not", "Now", "On", "One", "Or", "Other", "Our", "Please", "See", "She", "Should",
+    "Since", "So", "Some", "Take", "Thank", "Thanks", "That", "The", "Their", "Then", "There", "These",
+    "They", "This", "Those", "To", "Today", "Try", "Turn", "Use", "We", "What", "When", "Where", "Which",
+    "While", "Who", "Why", "With", "Would", "Yes", "You", "Your",
+})  # fmt: skip

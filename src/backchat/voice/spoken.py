@@ -1,0 +1,183 @@
+"""Text for the ear: a clause written for the eye, as a person would read it aloud."""
+
+import html
+import re
+import unicodedata
+
+from backchat.voice import abbreviations as short
+from backchat.voice.clauses import EMOJI, MARKS, opens_sentence
+from backchat.voice.quantities import INNER_STOP, Match, any_of, read_quantities
+
+_PLAIN_WORDS = re.compile(r"[A-Za-z][A-Za-z' ]*[A-Za-z][,;:.!?]?")
+_SAYABLE = re.compile(r"[^\W_]")
+_DIGIT = re.compile(r"\d")
+
+_BLOCK = re.compile(r"(?:(?:#{1,6}|>+(?! ?\d)|[-*+•◦▪‣\u2013]) +|•)+(?:\[[ xX]\] )?")
+_ITEM_NUMBER = re.compile(r"(\d{1,2})[.)] (?=\S)")
+_FENCE = re.compile(r"(?:```|~~~)[\w+#-]*")
+_LINK_TARGET = re.compile(r"\]\((?:[^()\s]|\([^()\s]*\))*\)")
+_FOOTNOTE = re.compile(r"\[\^\w+\]|(?<=[a-z.,]{2})\[\d+\]")
+_PRODUCT = re.compile(r"(?<=[\w)]) \* (?=[\w(-])|(?<=[\d)])\*(?=[\d(])")
+_POWER = re.compile(r"(?<=\d) ?\*\* ?(?=\d)")
+_EMPHASIS = re.compile(r"[*`]+|~~")
+_PICTURES = re.compile(rf"[{EMOJI}\u2500-\u259f\ufffd]+|(?<!\S)(?:[:;]-?[()DP]|<3)(?![^\s.,!?])")
+_LATEX_FRACTION = re.compile(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}")
+_LATEX_DOLLARS = re.compile(r"\$\$|(?<![\w$])\$(?=[^$]*[\\=^])(?=\S)([^$]*[^\s$])\$(?!\d)")
+_LATEX = {
+    "times": "\u00d7", "cdot": "\u00d7", "div": "÷", "pm": "±", "approx": "≈", "le": "≤", "leq": "≤",
+    "ge": "≥", "geq": "≥", "neq": "≠", "sqrt": "√", "infty": "∞", "text": "", "mathrm": "", "boxed": "",
+    "left": "", "right": "",
+}  # fmt: skip
+
+_URL = re.compile(
+    r"\b(?:https?://(?:www\.)?|www\.)([\w-]+(?:\.[\w-]+)*)(?::\d+)?(?:[/?#]\S*?)?(?=[.,;:!?)\"']*(?: |$))"
+)
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_DOTTED_NAME = re.compile(r"(?<=\w)\.(?=(?:com|org|net|edu|gov|io|ai|co|uk|txt|pdf|py|js|json|html)\b)")
+
+_TYPOGRAPHY = str.maketrans({
+    "\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2212": "-", "\u2010": "-", "\u2011": "-",
+    "\u00b5": "μ", "\u00ba": "°", "℃": "°C", "℉": "°F", "\u2044": "/", "\u00ad": "",
+    **{chr(0x2080 + digit): str(digit) for digit in range(10)},
+    **{sign: " " + unicodedata.normalize("NFKC", sign).replace("\u2044", "/") for sign in "¼½¾⅓⅔⅕⅛⅜⅝⅞"},
+})  # fmt: skip
+_SUPERSCRIPT = re.compile(r"(?![²³](?![⁰¹²³⁴-⁹]))⁻?[⁰¹²³⁴-⁹]+")
+_SYMBOLS = {
+    "=": "equals", "==": "equals", "!=": "does not equal", "≠": "does not equal", "+": "plus",
+    "\u00d7": "times", "÷": "divided by", "±": "plus or minus", "≈": "is about", "≤": "is at most",
+    "<=": "is at most", "≥": "is at least", ">=": "is at least", " < ": "is less than",
+    " > ": "is greater than", "&": "and", "@": "at", "%": "percent", "°": "degrees", "²": "squared",
+    "³": "cubed", "^2": "squared", "^3": "cubed", "^": "to the power of", "√": "the square root of",
+    "π": "pi", "∞": "infinity", "→": "to", "->": "to", "=>": "gives", "§": "section",
+}  # fmt: skip
+_SYMBOL = re.compile(any_of(_SYMBOLS))
+_SHORTHAND = (
+    (re.compile(r"(?<=\d) ?([<>]) ?(?=\d)"), r" \1 "),
+    (re.compile(r"~ ?(?=[$€£]?\d)"), "about "),
+    (re.compile(r"(?<![\w=-])<(?=[$€£]?\d)"), "less than "),
+    (re.compile(r"(?<![\w=-])>(?=[$€£]?\d)"), "more than "),
+    (re.compile(r"(?<=\b[a-z]) - (?=\d|[a-z]\b)|(?<=\d[a-z]) - (?=\d)"), " minus "),
+    (re.compile(r"\b([CF])#"), r"\1 sharp"),
+    (re.compile(r"\bw/o\b"), "without"),
+    (re.compile(r"\bw/ "), "with "),
+    (re.compile(r"\bN/A\b"), "not applicable"),
+)
+
+_WORDS = short.LEADING | short.TRAILING
+_ABBREVIATION = re.compile(rf"(?<![\w.])({any_of(_WORDS)})(?=\.(?!\w)){INNER_STOP}")
+_UNDOTTED = re.compile(r"\b(Mr|Mrs|Ms|vs|etc)\b(?![.\w])")
+_CALENDAR = short.SHORT_MONTHS | short.SHORT_WEEKDAYS
+_CALENDAR_WORD = re.compile(rf"\b({any_of(_CALENDAR)})\.(?=,| \S)")
+_TITLE_OR_STREET = re.compile(rf"(\S+ )?\b({any_of(short.TITLE_OR_STREET)})\b{INNER_STOP}(?=( [A-Z])?)")
+_BEFORE_NUMBER = re.compile(rf"(?<![\w.])({any_of(short.BEFORE_NUMBER)})\. ?(?=\d)")
+_INITIALS = re.compile(rf"(?<![\w.])[A-Z](?:\.[A-Z])+(?=\.){INNER_STOP}")
+_INITIAL = re.compile(r"(?<![\w.°-])([A-Z])\.(?= [A-Z])")
+_ROMAN = {"I": 1, "II": 2, "III": 3, "IV": 4, "V": 5, "VI": 6, "VII": 7, "VIII": 8, "IX": 9, "X": 10,
+          "XI": 11, "XII": 12, "XIII": 13, "XIV": 14, "XV": 15, "XVI": 16}  # fmt: skip
+_NUMBERED = re.compile(
+    rf"\b(War|Part|Chapter|Act|Type|Phase|Volume|Episode|Apollo) ({any_of(_ROMAN)})\b(?!')"
+)
+_RULER = re.compile(
+    r"\b(Henry|Elizabeth|Charles|George|Edward|Louis|Richard|James|William|Paul|Philip|Alexander|Nicholas"
+    rf"|Ramesses|Napoleon|Benedict|Leo) (?![IVX]\b)({any_of(_ROMAN)})\b"
+)
+# Words that look plain, yet one of the rules above rewrites.
+_NOT_PLAIN = {*_WORDS, *short.TITLE_OR_STREET, *_ROMAN} - {"I"} | {"War"}
+
+_ASIDE = re.compile(r" ?(?:[\u2014|]|\u2013|--+| - |(?<= )\(|\)(?= \w)) ?")
+_SILENT = re.compile(r"[\\_#~^<>{}\[\]()$•·]+")
+_BEFORE_MARK = re.compile(r"[ ,]+(?=[,;:.!?](?!\w))")
+_AFTER_MARK = re.compile(r"(?<=[;:!?]),")
+
+
+def for_the_ear(clause: str, english: bool = True) -> str:
+    """What the synthesiser should be given for a clause: empty if there is nothing to say."""
+    if _PLAIN_WORDS.fullmatch(clause) and _NOT_PLAIN.isdisjoint(clause.rstrip(MARKS).split()):
+        return clause
+    text, is_item = _without_markdown(" ".join(clause.split()))
+    text = _URL.sub(lambda url: url[1].replace(".", " dot ") if english else url[1], text)
+    if english:
+        text = _in_english_words(text)
+    text = _tidy(text)
+    if not _SAYABLE.search(text):
+        return ""
+    if is_item:
+        text = text[0].upper() + text[1:]
+        if text.rstrip("\"'")[-1] not in MARKS:
+            text += "."
+    return text
+
+
+def _without_markdown(text: str) -> tuple[str, bool]:
+    """The bare text, and whether it was a heading, a list item or a table's row."""
+    if _FENCE.fullmatch(text):
+        return "", False
+    block = _BLOCK.match(text)
+    is_item = bool(block) or text.startswith("|")
+    if block:
+        text = text[block.end() :]
+    if "&" in text:  # only whole entities: "&copy=1" in an address is not one
+        text = re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), text)
+    if "]" in text:
+        text = _LINK_TARGET.sub("", _FOOTNOTE.sub("", text)).replace("![", "")
+    if "$" in text:
+        text = _LATEX_DOLLARS.sub(r"\1", text)
+    if "\\" in text:
+        text = _LATEX_FRACTION.sub(r" \1/\2", re.sub(r"\\[()\[\]]", "", text))
+        text = re.sub(r"\\([a-z]+)", lambda command: " " + _LATEX.get(command[1], command[1]), text)
+        text = text.replace("\\", "").replace("{", "").replace("}", "")
+    if "*" in text:
+        text = _PRODUCT.sub(" \u00d7 ", _POWER.sub("^", text))
+    text = " ".join(_PICTURES.sub(" ", _EMPHASIS.sub("", text)).split())
+    if number := _ITEM_NUMBER.match(text):
+        rest = text[number.end() :]
+        return f"{number[1]}. {rest[0].upper()}{rest[1:]}", True
+    return text, is_item
+
+
+def _in_english_words(text: str) -> str:
+    if not text.isascii():
+        text = _SUPERSCRIPT.sub(lambda power: "^" + unicodedata.normalize("NFKC", power[0]), text)
+        text = " ".join(text.translate(_TYPOGRAPHY).split())
+    if "@" in text:
+        text = _EMAIL.sub(lambda email: email[0].replace(".", " dot ").replace("_", " underscore "), text)
+    text = _DOTTED_NAME.sub(" dot ", text)
+    for pattern, words in _SHORTHAND:
+        text = pattern.sub(words, text)
+    text = _without_abbreviations(text)
+    if _DIGIT.search(text):
+        text = read_quantities(text)
+    return _SYMBOL.sub(lambda symbol: f" {_SYMBOLS[symbol[0]]} ", text) if _SAYABLE.search(text) else ""
+
+
+def _without_abbreviations(text: str) -> str:
+    """Spells them out, since the synthesiser would pause at each full stop."""
+    if "." in text:
+        text = _ABBREVIATION.sub(lambda match: _WORDS[match[1]], text)
+        text = _CALENDAR_WORD.sub(lambda match: _CALENDAR[match[1]], text)
+        text = _BEFORE_NUMBER.sub(lambda match: short.BEFORE_NUMBER[match[1]] + " ", text)
+    if "St" in text or "Dr" in text:
+        text = _TITLE_OR_STREET.sub(_title_or_street, text)
+    text = _UNDOTTED.sub(lambda match: _WORDS[match[1]], text)
+    if "I" in text or "V" in text or "X" in text:
+        text = _NUMBERED.sub(lambda match: f"{match[1]} {_ROMAN[match[2]]}", text)
+        text = _RULER.sub(lambda match: f"{match[1]} the {_ROMAN[match[2]]}th", text)
+    if "." in text:
+        text = _INITIALS.sub(lambda match: "-".join(match[0].rstrip(".").split(".")), text)
+        text = _INITIAL.sub(r"\1", text)
+    return text
+
+
+def _title_or_street(match: Match) -> str:
+    before, abbreviation, name_follows = match[1] or "", match[2], match[3]
+    title, street = short.TITLE_OR_STREET[abbreviation]
+    after_name = before[:1].isdigit() or (before[:1].isupper() and not opens_sentence(before))
+    # "Ask Dr. Lee" and "Main St. Monday" look alike, and the first is far more common.
+    return before + (street if after_name and not name_follows else title)
+
+
+def _tidy(text: str) -> str:
+    """Turns dashes and brackets into pauses, and drops the signs that would be read by name."""
+    text = " ".join(_SILENT.sub(" ", _ASIDE.sub(", ", text)).split())
+    text = _AFTER_MARK.sub("", _BEFORE_MARK.sub("", text))
+    return text.lstrip(",;:.!? ")
