@@ -44,6 +44,7 @@ class BrainTraits:
     prefills: bool = False  # `prefill` saves the next reply time
     cancels_cheaply: bool = False  # so a reply can be started at every hint of a pause
     append_only: bool = False  # nothing can be taken back, so nothing is sent on speculation
+    small: bool = False  # it follows examples, not instructions
 
 
 @dataclass(frozen=True)

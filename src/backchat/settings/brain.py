@@ -23,7 +23,9 @@ class Llm:
         choices=("native", "transcript"),
     )
     whole: bool = setting(False, "with native ears, send each turn as one clip, not in pieces while you talk")
-    ctx_tokens: int = setting(4096, "size of the context; old turns go when it fills", within=(512, 1e6))
+    ctx_tokens: int | None = setting(
+        None, "size of the context, set by the profile; old turns go when it fills", within=(512, 1e6)
+    )
     predict_tokens: int = setting(200, "the longest reply", within=(1, 1e6))
     temp: float | None = setting(None, "sampling temperature; set by the profile", within=(0, 2))
     threads: int | None = setting(None, "CPU threads; chosen from the cores available", within=(1, 1024))

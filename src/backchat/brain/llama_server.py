@@ -1,0 +1,126 @@
+"""llama.cpp's server, running inside this process.
+
+It always listens, so it gets a socket in a private folder and a random key.
+"""
+
+import http.client
+import json
+import secrets
+import shutil
+import socket
+import tempfile
+import weakref
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from backchat.errors import BackchatError
+from backchat.models.machine import gpu_name, llama_cpp, usable_cores
+from backchat.models.profiles import BrainFiles
+from backchat.settings import Settings
+
+Json = dict[str, Any]
+
+_MOST_THREADS = 8  # beyond this a token waits on memory, and the ears and the voice need cores too
+
+
+class LlamaServer:
+    def __init__(self, settings: Settings, files: BrainFiles, context_tokens: int) -> None:
+        self.gpu = gpu_name()
+        self.threads = settings.llm.threads or min(usable_cores(), _MOST_THREADS)
+        self._key = secrets.token_urlsafe()
+        folder = tempfile.mkdtemp(prefix="backchat-")
+        self._remove_folder = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        params = self._params(settings, files, context_tokens)
+        params.hostnames = [str(Path(folder, "llm.sock")) if hasattr(socket, "AF_UNIX") else "127.0.0.1"]
+        try:
+            self._server = llama_cpp().Server(params)
+        except RuntimeError:
+            self._remove_folder()
+            raise BackchatError(f"cannot load {files.model}; --verbosity 2 shows why") from None
+        self._address: str = self._server.listening_address
+
+    def _params(self, settings: Settings, files: BrainFiles, context_tokens: int) -> Any:
+        library = llama_cpp()
+        params = library.CommonParams()
+        params.model.path = str(files.model)
+        params.api_keys = [self._key]
+        params.offline = True
+        params.ui = params.endpoint_slots = False
+        params.n_threads_http = 2
+        params.verbosity = 3 if settings.verbosity >= 2 else -1
+        params.enable_reasoning = 0
+        params.fit_params = bool(self.gpu)  # a trial load, to see how many layers the GPU has room for
+        # Each conversation owns a slot and its share of the cache, and nothing is copied between them.
+        params.n_parallel = settings.web.sessions
+        params.n_ctx = context_tokens * settings.web.sessions
+        params.kv_unified = params.cache_idle_slots = False
+        params.cache_ram_mib = 0
+        params.swa_full = True  # so any prefix can be returned to, with no checkpoints
+        pools = [params.cpuparams, params.cpuparams_batch]
+        if files.projector:
+            params.mmproj.path = str(files.projector)
+        if files.head:
+            params.speculative.types = [library.common_speculative_type.COMMON_SPECULATIVE_TYPE_DRAFT_MTP]
+            draft = params.speculative.draft
+            draft.mparams.path = str(files.head)
+            draft.n_max = settings.mtp.draft_tokens
+            pools += [draft.cpuparams, draft.cpuparams_batch]
+        for pool in pools:
+            pool.n_threads, pool.poll = self.threads, 0
+        return params
+
+    def call(self, path: str, body: Json | None = None) -> Json:
+        """An endpoint that the library offers only over its socket."""
+        scheme, _, place = self._address.partition("://")
+        connection = http.client.HTTPConnection("localhost" if scheme == "unix" else place)
+        try:
+            if scheme == "unix":
+                connection.sock = socket.socket(socket.AF_UNIX)
+                connection.sock.connect(place)
+            method, payload = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
+            connection.request(method, path, payload, {"Authorization": f"Bearer {self._key}"})
+            answer: Json = json.load(connection.getresponse())
+        except (OSError, http.client.HTTPException) as error:
+            raise BackchatError(f"the model does not answer: {error}") from None
+        finally:
+            connection.close()
+        if "error" in answer:
+            raise failure(answer["error"])
+        return answer
+
+    def complete(self, body: Json, on_chunk: Callable[[Json], bool]) -> None:
+        """Stream a completion until it ends or `on_chunk` returns true."""
+        raised: list[BaseException] = []
+
+        def guarded(chunk: Json) -> bool:
+            try:
+                if "error" in chunk:
+                    raise failure(chunk["error"])
+                return on_chunk(chunk) or not self._server
+            except BaseException as error:  # the library would swallow it
+                raised.append(error)
+                return True
+
+        if not (server := self._server):
+            raise BackchatError("the model has been closed")
+        try:
+            server.handle_completions(body | {"stream": True}, guarded)
+        except RuntimeError as error:
+            raise failure({"message": str(error)}) from None
+        if raised:
+            raise raised.pop()
+
+    def close(self) -> None:
+        """Does not wait for a request in flight: that ends at its next step, and the server with it."""
+        self._server = None
+        self._remove_folder()
+
+
+class ContextFull(BackchatError):
+    pass
+
+
+def failure(error: Json) -> BackchatError:
+    kind = ContextFull if error.get("type") == "exceed_context_size_error" else BackchatError
+    return kind("the model failed: " + " ".join(str(error.get("message")).split())[:200])

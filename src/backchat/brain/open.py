@@ -1,0 +1,18 @@
+"""The brain that the settings name."""
+
+from backchat.brain.brain import Brain
+from backchat.errors import BackchatError
+from backchat.models.profiles import Profile, brain_files
+from backchat.models.store import Store
+from backchat.settings import Settings
+
+
+def open_brain(settings: Settings, profile: Profile, store: Store, *, media: bool = False) -> Brain:
+    """`media` loads the profile's projector even if its ears are a transcript, to show it pictures."""
+    from backchat.brain.embedded import EmbeddedBrain
+
+    brain = EmbeddedBrain(settings, profile, brain_files(settings, profile, store, media=media))
+    if profile.ears == "native" and not brain.traits.hears:
+        brain.close()
+        raise BackchatError(f"{brain.traits.name} cannot hear; use --llm-ears transcript")
+    return brain

@@ -1,0 +1,58 @@
+"""A message's parts, made safe for a model and put in the forms that servers take."""
+
+import base64
+import io
+import re
+import weakref
+from collections.abc import Iterable
+
+import numpy as np
+
+from backchat.audio.samples import HEARING_RATE, Audio, silence
+from backchat.brain.brain import Part, Picture, Speech
+
+# Every server reads the text of a control token as that token. Models write them as <|turn>, </s>, <bos>,
+# [INST] or [|user|]; a space after the bracket leaves text that reads the same and is none of them.
+CONTROL_OPENING = re.compile(r"<(?=\S)|\[(?=[/|]|g?[A-Z_]{2})")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+# llama.cpp aborts the whole process on a clip of a few samples. This much is five of Gemma's tokens.
+_SHORTEST_SPEECH_SAMPLES = HEARING_RATE // 5
+
+_encoded: weakref.WeakKeyDictionary[Speech | Picture, str] = weakref.WeakKeyDictionary()
+
+
+def plain(text: str) -> str:
+    """Text that no model will take for a control token, and no wire for a control byte."""
+    return CONTROL_OPENING.sub(r"\g<0> ", _UNPRINTABLE.sub(" ", text))
+
+
+def safe_parts(parts: Iterable[Part]) -> list[Part]:
+    """Neighbouring texts are joined first, so that a control token cannot arrive in halves."""
+    joined: list[Part] = []
+    for part in parts:
+        if isinstance(part, str) and joined and isinstance(joined[-1], str):
+            joined[-1] += part
+        elif part != "":
+            joined.append(part)
+    return [plain(part) if isinstance(part, str) else part for part in joined]
+
+
+def safe_audio(speech: Speech) -> Audio:
+    padding = silence(max(0, _SHORTEST_SPEECH_SAMPLES - len(speech.audio)))
+    return np.concatenate([np.nan_to_num(speech.audio), padding])
+
+
+def as_base64(part: Speech | Picture) -> str:
+    """A WAV or PNG file. Each part is encoded once, though every request resends it."""
+    if part not in _encoded:
+        file = io.BytesIO()
+        if isinstance(part, Speech):
+            from backchat.audio.files import write_wav
+
+            write_wav(file, HEARING_RATE, safe_audio(part))
+        else:
+            from PIL import Image
+
+            Image.fromarray(part.rgb).save(file, "PNG", compress_level=1)
+        _encoded[part] = base64.b64encode(file.getbuffer()).decode()
+    return _encoded[part]

@@ -1,0 +1,55 @@
+"""What the model is told before anyone speaks."""
+
+from datetime import datetime
+from importlib.resources import files
+from pathlib import Path
+
+from backchat.brain.brain import BrainTraits, Message
+from backchat.errors import BackchatError
+from backchat.settings import Settings
+from backchat.settings.load import read_text
+
+_LANGUAGES = dict(
+    pair.split(":")
+    for pair in """
+        ar:Arabic bg:Bulgarian bn:Bengali ca:Catalan cs:Czech cy:Welsh da:Danish de:German el:Greek
+        en:English es:Spanish fa:Persian fi:Finnish fr:French he:Hebrew hi:Hindi hr:Croatian hu:Hungarian
+        id:Indonesian is:Icelandic it:Italian ja:Japanese ka:Georgian ko:Korean lv:Latvian ne:Nepali
+        nl:Dutch no:Norwegian pl:Polish pt:Portuguese ro:Romanian ru:Russian sk:Slovak sl:Slovenian
+        sr:Serbian sv:Swedish sw:Swahili ta:Tamil th:Thai tr:Turkish uk:Ukrainian ur:Urdu vi:Vietnamese
+        zh:Chinese
+    """.split()  # noqa: SIM905
+)
+
+
+def preamble(settings: Settings, traits: BrainTraits) -> list[Message]:
+    """The system message, and for a small model the example exchanges that do the real instructing."""
+    name = settings.sys.prompt
+    examples: list[str] = []
+    if name not in ("voice", "echo"):
+        path = Path(name).expanduser()
+        if not path.exists():
+            raise BackchatError(f"--sys-prompt must be voice, echo or a file, and there is no {name}")
+        text = read_text(path)
+    elif traits.small:
+        text, *examples = _shipped(f"{name}-small").split("\n\n")
+    else:
+        text = _shipped(name)
+    if settings.lang != "en" and name != "echo":
+        language = _LANGUAGES.get(settings.lang, f"the language whose ISO 639 code is {settings.lang}")
+        text = f"{text.strip()}\nAlways reply in {language}."
+        examples = []  # they would teach it to reply in English
+    messages = [Message("system", (text.strip(),))]
+    for example in examples:
+        question, answer = example.splitlines()
+        messages += [Message("user", (question,)), Message("assistant", (answer,))]
+    return messages
+
+
+def clock_text(now: datetime) -> str:
+    hour = now.hour % 12 or 12
+    return f"{now:%A}, {now:%B} {now.day}, {now.year}, {hour}:{now:%M} {'AM' if now.hour < 12 else 'PM'}"
+
+
+def _shipped(name: str) -> str:
+    return (files("backchat.brain") / "prompts" / f"{name}.txt").read_text(encoding="utf-8")

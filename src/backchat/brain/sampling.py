@@ -1,0 +1,29 @@
+"""How llama.cpp is asked for a reply, and what it says of one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from backchat.brain.brain import ReplyStats
+from backchat.models.profiles import Profile
+from backchat.settings import Settings
+
+
+def sampling(settings: Settings, profile: Profile) -> dict[str, Any]:
+    options: dict[str, Any] = {"samplers": ["top_k", "top_p", "temperature"], "top_k": 64, "top_p": 0.95}
+    temperature = 0.2 if profile.small else 0.7
+    options["temperature"] = temperature if settings.llm.temp is None else settings.llm.temp
+    return options | {"max_tokens": settings.llm.predict_tokens}
+
+
+def stats_from(timings: Mapping[str, Any], prefilled_tokens: int = 0) -> ReplyStats:
+    """`prefilled_tokens` were computed for this reply by requests just ahead of it."""
+    return ReplyStats(
+        cached_tokens=max(0, timings.get("cache_n", 0) - prefilled_tokens),
+        prompt_tokens=max(0, timings.get("prompt_n", 0)) + prefilled_tokens,
+        reply_tokens=max(0, timings.get("predicted_n", 0)),
+        tokens_per_s=(timings.get("predicted_per_second") or 0.0)
+        if timings.get("predicted_n", 0) > 1
+        else 0.0,
+        drafted_tokens=timings.get("draft_n", 0),
+        accepted_tokens=timings.get("draft_n_accepted", 0),
+    )

@@ -1,0 +1,124 @@
+"""Every model that Backchat can fetch: where it is on the Hugging Face hub, its size and its licence."""
+
+import re
+from dataclasses import dataclass
+
+from backchat.errors import BackchatError
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    repo: str
+    files: tuple[str, ...]  # the model, then what must lie beside it
+    about_mb: int
+    licence: str
+    converter: str | None = None  # a module of this package, if the files are not used as they are
+
+
+def _whisper(size: str, about_mb: int) -> Entry:
+    files = (
+        "model.safetensors",
+        "config.json",
+        "generation_config.json",
+        "preprocessor_config.json",
+        "tokenizer.json",
+    )
+    return Entry(
+        f"whisper-{size}", f"openai/whisper-{size}", files, about_mb, "Apache-2.0", "convert_whisper"
+    )
+
+
+def _gemma(size: str, about_mb: tuple[int, int, int], head: str, projector: tuple[str, str]) -> list[Entry]:
+    # A head predicts only the trunk that it was quantised with, so both come from one repository.
+    name, repo = f"gemma-4-{size.lower()}", f"unsloth/gemma-4-{size}-it-qat-GGUF"
+    return [
+        Entry(name, repo, (f"gemma-4-{size}-it-qat-UD-Q4_K_XL.gguf",), about_mb[0], "Apache-2.0"),
+        Entry(f"{name}-mtp", repo, (head,), about_mb[1], "Apache-2.0"),
+        Entry(f"{name}-mmproj", projector[0], projector[1:], about_mb[2], "Apache-2.0"),
+    ]
+
+
+_VIBEVOICE = "cstr/vibevoice-realtime-0.5b-GGUF"
+_ENTRIES = [
+    Entry(
+        "smollm2-135m",
+        "HuggingFaceTB/SmolLM2-135M-Instruct",
+        ("model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json"),
+        270,
+        "Apache-2.0",
+        "convert_smollm",
+    ),
+    *_gemma(
+        "E2B",
+        (2600, 60, 560),
+        "mtp-gemma-4-E2B-it.gguf",
+        ("ggml-org/gemma-4-E2B-it-GGUF", "mmproj-gemma-4-E2B-it-Q8_0.gguf"),
+    ),
+    *_gemma(
+        "E4B",
+        (4200, 60, 560),
+        "MTP/mtp-gemma-4-E4B-it-Q4_0.gguf",
+        ("ggml-org/gemma-4-E4B-it-GGUF", "mmproj-gemma-4-E4B-it-Q8_0.gguf"),
+    ),
+    *_gemma(
+        "12B",
+        (6700, 250, 180),
+        "mtp-gemma-4-12B-it.gguf",
+        ("unsloth/gemma-4-12B-it-qat-GGUF", "mmproj-BF16.gguf"),
+    ),
+    _whisper("tiny", 150),
+    _whisper("base", 290),
+    _whisper("small", 970),
+    Entry("smart-turn", "pipecat-ai/smart-turn-v3", ("smart-turn-v3.2-cpu.onnx",), 9, "BSD-2-Clause"),
+    Entry("vibevoice", _VIBEVOICE, ("vibevoice-realtime-0.5b-q4_k.gguf",), 640, "MIT"),
+    Entry("vibevoice-voice", _VIBEVOICE, ("vibevoice-voice-emma.gguf",), 3, "MIT"),
+    Entry("localvqe", "LocalAI-io/LocalVQE", ("localvqe-v1.3-4.8M-f32.gguf",), 19, "Apache-2.0"),
+    Entry(
+        "moonshine",
+        "cstr/moonshine-streaming-tiny-GGUF",
+        ("moonshine-streaming-tiny-q4_k.gguf", "tokenizer.bin"),
+        32,
+        "MIT",
+    ),
+    Entry("firered", "cstr/firered-vad-GGUF", ("firered-vad.gguf",), 2, "Apache-2.0"),
+]
+CATALOGUE = {entry.name: entry for entry in _ENTRIES}
+
+_DEFAULT_VOICES = {
+    voice.partition("_")[0]: voice
+    for voice in """
+        ar_JO-kareem-medium ca_ES-upc_ona-medium cs_CZ-jirka-medium cy_GB-gwryw_gogleddol-medium
+        da_DK-talesyntese-medium de_DE-thorsten-medium el_GR-rapunzelina-low en_US-kristin-medium
+        es_ES-davefx-medium fa_IR-amir-medium fi_FI-harri-medium fr_FR-siwis-medium hi_IN-pratham-medium
+        hu_HU-anna-medium is_IS-bui-medium it_IT-paola-medium ka_GE-natia-medium lv_LV-aivars-medium
+        ne_NP-google-medium nl_NL-pim-medium no_NO-talesyntese-medium pl_PL-gosia-medium pt_BR-faber-medium
+        ro_RO-mihai-medium ru_RU-irina-medium sk_SK-lili-medium sl_SI-artur-medium sv_SE-nst-medium
+        sw_CD-lanfrica-medium tr_TR-dfki-medium uk_UA-ukrainian_tts-medium vi_VN-vais1000-medium
+        zh_CN-huayan-medium
+    """.split()  # noqa: SIM905
+}
+_VOICE_NAME = re.compile(r"([a-z]{2,3})(_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
+
+
+def default_voice(lang: str) -> str:
+    if lang not in _DEFAULT_VOICES:
+        raise BackchatError(f"there is no default voice for --lang {lang}; name one with --tts-voice")
+    return _DEFAULT_VOICES[lang]
+
+
+def voice_entry(name: str) -> Entry | None:
+    """A Piper voice, whose place in its repository follows from its name."""
+    if not (match := _VOICE_NAME.fullmatch(name)):
+        return None
+    lang, region, speaker, quality = match.groups()
+    file = f"{lang}/{lang}{region}/{speaker}/{quality}/{name}.onnx"
+    licence = "public domain" if name == _DEFAULT_VOICES["en"] else "see its MODEL_CARD"
+    about_mb = {"x_low": 28, "high": 114}.get(quality, 63)
+    return Entry(name, "rhasspy/piper-voices", (file, file + ".json"), about_mb, licence, "split_piper")
+
+
+def entry_named(name: str) -> Entry:
+    if entry := CATALOGUE.get(name) or voice_entry(name):
+        return entry
+    raise BackchatError(f"no model is called {name}; `backchat models` lists them")

@@ -1,0 +1,76 @@
+"""What this machine has to run models on, within the limits of any container around it."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+
+import psutil
+
+
+@dataclass(frozen=True)
+class Machine:
+    cores: int
+    memory_gb: float
+    gpu: str | None = None  # one that the installed build of llama.cpp can use
+
+
+def this_machine() -> Machine:
+    return Machine(usable_cores(), usable_memory_gb(), gpu_name())
+
+
+@cache
+def usable_cores(root: Path = Path("/")) -> int:
+    """Physical cores that this process may keep busy. A second thread on a core only slows ggml."""
+    cores: float = psutil.cpu_count(logical=False) or os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        topology = root / "sys/devices/system/cpu"
+        allowed = os.sched_getaffinity(0)
+        cores = len({_read(topology / f"cpu{cpu}/topology/thread_siblings_list") or cpu for cpu in allowed})
+    for group in _cgroups(root, "cpu"):
+        version_1 = f"{_read(group / 'cpu.cfs_quota_us')} {_read(group / 'cpu.cfs_period_us')}"
+        quota, _, period = (_read(group / "cpu.max") or version_1).partition(" ")
+        if quota.isdigit():  # no limit is "max", or -1
+            cores = min(cores, int(quota) / int(period))
+    return max(1, math.floor(cores))
+
+
+def usable_memory_gb(root: Path = Path("/")) -> float:
+    names = ("memory.max", "memory.limit_in_bytes")
+    limits = (_read(group / name) for group in _cgroups(root, "memory") for name in names)
+    return min([psutil.virtual_memory().total, *(int(limit) for limit in limits if limit.isdigit())]) / 2**30
+
+
+def llama_cpp() -> ModuleType:
+    """The library. Import it only through here: its OpenMP reads the environment once, as it loads."""
+    # Threads spin for this many turns at a barrier and then sleep. The default, 300,000, holds a core for
+    # milliseconds after every step; 0 would put them to sleep at each of a token's hundreds of barriers.
+    os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+    import xllamacpp
+
+    library: ModuleType = xllamacpp
+    return library
+
+
+def gpu_name() -> str | None:
+    devices = llama_cpp().get_device_info()
+    return next((str(d["description"]) for d in devices if d["type"].name.endswith("GPU")), None)
+
+
+def _cgroups(root: Path, controller: str) -> Iterator[Path]:
+    """This process's control group and those above it, any of which may set a limit."""
+    for line in _read(root / "proc/self/cgroup").splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            group = Path(path.lstrip("/"))
+            yield from (root / "sys/fs/cgroup" / controllers / level for level in (group, *group.parents))
+
+
+def _read(path: Path) -> str:
+    with suppress(OSError):
+        return path.read_text().strip()
+    return ""
