@@ -16,8 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="PATTERN",
         action="append",
         default=[],
-        help=f"pass tool calls that match PATTERN ('*' is any run) as lines of their own, as in '{SET_VOICE}'; "
-        "may be repeated",
+        help=f"pass tool calls that match PATTERN ('*' is any run) as lines of their own, "
+        f"as in '{SET_VOICE}'; may be repeated",
     )
     parser.add_argument(
         "--spoken",

@@ -44,7 +44,12 @@ DOTTED_UNITS = frozenset({
     "min", "mins", "sec", "secs",
 })  # fmt: skip
 
-# After "U.S." or "vitamin C." a capital proves nothing, but one of these is no part of a name.
+# A single capital after one of these is a label, not someone's initial.
+LETTERED = frozenset({
+    "vitamin", "plan", "option", "answer", "grade", "type", "point", "letter", "hepatitis", "gate", "a", "an",
+})  # fmt: skip
+
+# After "U.S." or "St." a capital proves nothing, but one of these is no part of a name.
 SENTENCE_OPENERS = frozenset({
     "A", "After", "All", "Also", "Although", "An", "And", "Are", "As", "At", "Because", "Before", "Both",
     "But", "By", "Can", "Could", "Did", "Do", "Does", "Don", "Each", "Enjoy", "For", "From", "Have", "He",

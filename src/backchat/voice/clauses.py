@@ -16,7 +16,10 @@ LONG_CLAUSE_CHARS = 200
 # Room for a long URL. Beyond it, text with no spaces is cut where it stands.
 MAX_CLAUSE_CHARS = 600
 
-EMOJI = r"\u200d\u20e3\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\ufe0e\ufe0f\U0001f000-\U0001faff\U000e0020-\U000e007f"
+EMOJI = (
+    r"\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
+    r"\u20e3\ufe0e\ufe0f\U000e0020-\U000e007f"  # keycaps, styles and regional flags
+)
 # Chinese and Japanese stops, commas, semicolon and colon, which no space follows.
 _UNSPACED_MARKS = "\u3002\uff01\uff1f\uff61\uff0c\u3001\uff1b\uff1a"
 # The ellipsis, then Arabic, Urdu, Devanagari, Armenian, Ethiopic, Greek, Burmese and Khmer marks.
@@ -31,6 +34,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\ufeff]")
 # Matched against a reversed word, which keeps the search for its end linear.
 _CLOSERS = re.compile(rf"""["')\]}}*_`~\u00bb\u00ab\u201c{_WIDE_CLOSERS}{EMOJI}]*""")
 _ITEM_NUMBER = re.compile(r"(?:[#>*+-]+ )?[*_]*\d{1,2}\.[*_]*")
+_TABLE_RULE = re.compile(r"[|:]*-[-|:]*")
 _DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]")
 _MERIDIEM = re.compile(r"[\d:]*[ap]\.m", re.IGNORECASE)
 _MONTH_AND_DAY = re.compile(
@@ -89,7 +93,7 @@ def _english_stop_ends(stem: str, before: str) -> bool | Doubt:
     ):
         return _is_capitalised
     tables = (short.TRAILING, short.TITLE_OR_STREET, short.SHORT_MONTHS, short.SHORT_WEEKDAYS)
-    is_initial = len(stem) == 1 and stem.isupper()
+    is_initial = len(stem) == 1 and stem.isupper() and stem != "I" and before.lower() not in short.LETTERED
     if is_initial or stem == "v" or _DOTTED.fullmatch(stem) or any(stem in table for table in tables):
         return opens_sentence
     return True
@@ -184,7 +188,7 @@ class ClauseSplitter:
     def _ends_clause(self, word: str) -> bool | Doubt:
         closers = _CLOSERS.match(word[::-1])
         bare = word[: len(word) - closers.end()] if closers else word
-        if not bare or bare[-1] not in MARKS:
+        if not bare or bare[-1] not in MARKS or _TABLE_RULE.fullmatch(bare):
             return False
         if bare[-1] == "," and self._english and _MONTH_AND_DAY.search(self._words[-16:] + word):
             return _is_not_year

@@ -45,7 +45,7 @@ class Control:
 
 
 def voice_request(control: Control) -> str | None:
-    """The speaker or voice that a `set_voice` call names. It comes from a model: look it up, never open it."""
+    """The speaker or voice that a `set_voice` call names. A model wrote it, so never use it as a path."""
     call = re.search(r"""(?:call:|"name"\s*:\s*")set_voice\b""", control.text)
     argument = call and _VOICE_ARGUMENT.search(control.text, call.end())
     return (argument[1].strip() or None) if argument else None

@@ -31,9 +31,11 @@ _CURRENCY = any_of(CURRENCIES)
 _UNIT = any_of(UNITS)
 _SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion", "t": "trillion"}
 _SCALE = r"(?: (?:thousand|million|billion|trillion)\b|(?:bn|[kKmMbBT])\b)"
-_DAY_AND_MONTH_UNITS = r"(?:day|week|month|year|hour|night|person|minute|gallon|pound|share)"
+_STATE = r"\b[A-Z]\.?[A-Z]"  # as before a postal code
+_COMPASS = {"N": "north", "S": "south", "E": "east", "W": "west"}
+_PER_WHAT = r"(?:day|week|month|year|hour|night|person|minute|gallon|pound|share)"
 
-_IS_SUM = re.compile(r"=|\b(?:equals|plus|minus|divided by|multiplied by|squared)\b|\d times \d")
+_IS_SUM = re.compile(r"=|\b(?:equals|plus|minus|divided by|multiplied by|squared|power of)\b|\d times \d")
 _BEFORE_YEAR = re.compile(r"\b(?:in|since|by|until|year|circa|before|after|during) $", re.IGNORECASE)
 _COUNTED = re.compile(r" (?:people|feet|men|women|children|(?!was|has|is|as|its|his|this)[a-z]+[^s\W]s)\b")
 
@@ -76,7 +78,7 @@ def _time(match: Match) -> str:
         if hour in (0, 24):
             return "midnight"
         words += " o'clock" if hour <= 12 else " hundred"
-    return f"{words} {meridiem.upper()}-M" if meridiem else words
+    return f"{words} {meridiem.upper()}M" if meridiem else words
 
 
 def _duration(match: Match) -> str:
@@ -93,16 +95,26 @@ def _dash(match: Match) -> str:
 
 
 def _slash(match: Match) -> str:
-    whole, top, bottom = match[1], int(match[2]), int(match[3])
+    whole, top, bottom, unit = match[1], int(match[2]), int(match[3]), match[4] or ""
     if (top, bottom) in ((24, 7), (50, 50), (20, 20), (9, 11)):
-        return f"{whole or ''} {top} {bottom}"
+        return f"{whole or ''} {top} {bottom} {unit}"
     if top >= bottom or bottom not in (2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 16, 32, 100):
         word = "divided by" if _IS_SUM.search(match.string) else "out of" if top == bottom else "over"
-        return f"{whole or ''} {top} {word} {bottom}{match[4] or ''}"
+        return f"{whole or ''} {top} {word} {bottom} {unit}"
     words = numbers.fraction(top, bottom)
     if whole:
         words = f"{numbers.number(whole)} and {re.sub('^one ', 'an ' if bottom == 8 else 'a ', words)}"
-    return f"{words} {unit_name(match[4].strip(), not whole)}" if match[4] else words
+    if not unit:
+        return words
+    name = unit_name(unit, not whole) if unit in UNITS else unit
+    if whole or name.endswith("s"):
+        return f"{words} {name}"
+    article = "an" if name.startswith(("in", "ounce", "hour")) else "a"
+    return f"half {article} {name}" if bottom == 2 else f"{words} of {article} {name}"
+
+
+def _rating(match: Match) -> str:
+    return "/" if _IS_SUM.search(match.string) else " out of "
 
 
 def _scaled(amount: str, scale: str | None) -> str:
@@ -110,13 +122,17 @@ def _scaled(amount: str, scale: str | None) -> str:
     return f"{numbers.number(amount)} {_SCALES.get(scale.lower(), scale)}".rstrip()
 
 
+def _follows_article(match: Match) -> bool:
+    """Then a unit takes no plural: a five dollar bill."""
+    return bool(re.search(r"\b[Aa]n? $", match.string[: match.start()][-4:]))
+
+
 def _money(match: Match) -> str:
     unit, hundredth = CURRENCIES[match["currency"]]
     amount, scale, upper = match["amount"], match["scale"], match.groupdict().get("upper")
     if upper:
         return f"{_scaled(amount, scale)} to {_scaled(upper, match['upper_scale'])} {inflect(unit, False)}"
-    # "A $5 bill" is a five dollar bill.
-    is_adjective = re.search(r"\b[Aa]n? $", match.string[: match.start()][-4:]) is not None
+    is_adjective = _follows_article(match)
     whole, _, cents = amount.partition(".")
     if scale or (cents and (len(cents) != 2 or not hundredth)):
         return f"{_scaled(amount, scale)} {inflect(unit, is_adjective)}"
@@ -130,7 +146,7 @@ def _money(match: Match) -> str:
 
 def _measure(match: Match) -> str:
     amount, scale, gap, unit, power, per = match.groups()
-    is_adjective = gap == "-" or re.search(r"\b[Aa]n? $", match.string[: match.start()][-4:]) is not None
+    is_adjective = gap == "-" or _follows_article(match)
     name = unit_name(unit, is_adjective or (amount == "1" and not scale))
     shape = {"²": "square ", "³": "cubic "}.get(power, "")
     rate = f" per {unit_name(per, True)}" if per else ""
@@ -164,14 +180,13 @@ _CURRENCY_SIGNS = "".join(currency[-1] for currency in CURRENCIES)
 
 _RULES = (
     # Phone numbers and other strings of digits.
-    _rule(
-        "+", r"(?<![\w+])\+\d{1,3}(?:[ .-]?\(\d{1,4}\))?(?:[ .-]\d{2,8}){2,5}\b|(?<![\w+])\+\d{10,}", _phone
-    ),
+    _rule("+", r"(?<![\w+])\+(?:\d{1,3}(?:[ .-]?\(\d{1,4}\))?(?:[ .-]\d{2,8}){2,5}\b|\d{10,})", _phone),
     _rule("-.", rf"{_START}(?:1[ .-])?(?:\(\d{{3}}\) ?|\d{{3}}[ .-])\d{{3}}[.-]\d{{4}}{_END}", _phone),
     _rule("-", rf"{_START}(?<![$-])\d{{3}}-\d{{4}}{_END}(?! ?=| AD\b| CE\b)", _phone),
     _rule(
         "",
-        rf"\b((?i:call|calling|dial|text|zip|(?:zip |area )?code(?: is)?|PIN(?: is)?) )(\d{{3,}}){_END}(?! ?-)",
+        rf"((?:\b(?i:call|calling|dial|text|zip|(?:code|pin)(?: is)?)|{_STATE}(?= \d{{5}}\b)) )"
+        rf"(\d{{3,}}){_END}(?! ?-)",
         lambda m: m[1] + numbers.digits(m[2]),
     ),
     # Dates.
@@ -203,18 +218,25 @@ _RULES = (
     # Versions and network addresses.
     _rule(".", r"(?<![\d.])\d+(?:\.\d+){2,}", lambda m: " point ".join(m[0].split("."))),
     # Arithmetic. Signs that mean the same between words are read with the other symbols.
-    _rule("-", r"(?<![\w)%°²³-])(?<![\d)%] )-(?=[$€£]?\.?\d)", "minus "),
     _rule("e", rf"{_START}({_NUMBER})e([+-]?\d+)\b", r"\1 times 10^\2"),
-    _rule("^", r"\^\(?-(?=\d)|\^minus ", "^minus "),
+    _rule("-", r"(?<![\w)%°²³-])(?<![\d)%] )-(?=[$€£]?\.?\d)", "minus "),
     _rule("^", r" ?\^ ?([23])(?![\d.]\d|\d)", lambda m: "²" if m[1] == "2" else "³"),
     _rule("^", r" ?\^ ?", " to the power of "),
     _rule(
         "x", r"(?<=\d) ?x ?(?=\d)", lambda m: " times " if _IS_SUM.search(m.string) or " " in m[0] else " by "
     ),
     _rule("x", r"(?<=\d)x\b(?= [a-z]{2}|[.,!]?$)", lambda m: " x" if _IS_SUM.search(m.string) else " times"),
-    _rule("/", r"(?<=[\d)]) / (?=[\d(])", " divided by "),
-    _rule("/", rf"{_START}(?:(\d+)[ -])?(\d{{1,6}})/(\d{{1,6}})(?:th|rd)?s?{_END}( {_UNIT}\b)?", _slash),
+    _rule("/", r"(?<=[\d)]) / (?=[\d($€£])", " divided by "),
+    _rule("/", rf"(?<=\d\.\d)/(?=(?:5|10){_END})|(?<=\d)/(?=5 stars|10[.,!]?$)", _rating),
+    _rule(
+        "/",
+        rf"{_START}(?:(\d+)[ -])?(\d{{1,6}})/(\d{{1,6}})(?:th|rd)?s?{_END}"
+        rf"(?: ({_UNIT}|cup|teaspoon|tablespoon|pound|ounce|inch|mile|hour)(?![\w']){INNER_STOP})?",
+        _slash,
+    ),
+    _rule("/", r"(?<=\d)/(?=\d)", " over "),
     # Money.
+    _rule("/", rf"/(?={_PER_WHAT}\b)", " per "),
     _rule(
         _CURRENCY_SIGNS,
         rf"(?<![A-Za-z])(?P<currency>{_CURRENCY}) ?(?P<amount>{_NUMBER})(?P<scale>{_SCALE})?"
@@ -227,7 +249,6 @@ _RULES = (
         rf"{_START}(?P<amount>{_NUMBER})(?P<scale>{_SCALE})? ?(?P<currency>{_CURRENCY})",
         _money,
     ),
-    _rule("/", rf"/(?={_DAY_AND_MONTH_UNITS}\b)", " per "),
     # Ranges.
     _rule("-\u2013", rf"{_START}((?:1\d|20)\d\d)[-\u2013](\d\d){_END}", r"\1 to \2"),
     _rule("-\u2013", rf"(?<!\d)(\d+)( ?{_DASH} ?)(?=(\d+))", _dash),

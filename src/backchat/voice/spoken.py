@@ -14,13 +14,16 @@ _DIGIT = re.compile(r"\d")
 
 _BLOCK = re.compile(r"(?:(?:#{1,6}|>+(?! ?\d)|[-*+•◦▪‣\u2013]) +|•)+(?:\[[ xX]\] )?")
 _ITEM_NUMBER = re.compile(r"(\d{1,2})[.)] (?=\S)")
+_BOLD_LINE = re.compile(r"\*\*[^*]+\*\*")
 _FENCE = re.compile(r"(?:```|~~~)[\w+#-]*")
 _LINK_TARGET = re.compile(r"\]\((?:[^()\s]|\([^()\s]*\))*\)")
 _FOOTNOTE = re.compile(r"\[\^\w+\]|(?<=[a-z.,]{2})\[\d+\]")
-_PRODUCT = re.compile(r"(?<=[\w)]) \* (?=[\w(-])|(?<=[\d)])\*(?=[\d(])")
+_PRODUCT = re.compile(r"(?<=[\w)%]) \* (?=[\w($€£-])|(?<=[\d)])\*(?=[\d(])")
 _POWER = re.compile(r"(?<=\d) ?\*\* ?(?=\d)")
 _EMPHASIS = re.compile(r"[*`]+|~~")
-_PICTURES = re.compile(rf"[{EMOJI}\u2500-\u259f\ufffd]+|(?<!\S)(?:[:;]-?[()DP]|<3)(?![^\s.,!?])")
+_PICTURES = re.compile(
+    rf"[{EMOJI}\u2500-\u259f\ufffd™©®][{EMOJI}\u200d]*|(?<!\S)(?:[:;]-?[()DP]|<3)(?![^\s.,!?])"
+)
 _LATEX_FRACTION = re.compile(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}")
 _LATEX_DOLLARS = re.compile(r"\$\$|(?<![\w$])\$(?=[^$]*[\\=^])(?=\S)([^$]*[^\s$])\$(?!\d)")
 _LATEX = {
@@ -61,17 +64,24 @@ _SHORTHAND = (
     (re.compile(r"\bw/o\b"), "without"),
     (re.compile(r"\bw/ "), "with "),
     (re.compile(r"\bN/A\b"), "not applicable"),
+    (re.compile(rf"\bPh\.D\b{INNER_STOP}"), "PhD"),
+    (re.compile(r"\b(and)/(?=or\b)"), r"\1 "),
+    (re.compile(r"\b(yes|his|him|he|on|true)/(?=[a-z]{2})"), r"\1 or "),
 )
 
 _WORDS = short.LEADING | short.TRAILING
 _ABBREVIATION = re.compile(rf"(?<![\w.])({any_of(_WORDS)})(?=\.(?!\w)){INNER_STOP}")
 _UNDOTTED = re.compile(r"\b(Mr|Mrs|Ms|vs|etc)\b(?![.\w])")
-_CALENDAR = short.SHORT_MONTHS | short.SHORT_WEEKDAYS
-_CALENDAR_WORD = re.compile(rf"\b({any_of(_CALENDAR)})\.(?=,| \S)")
+_MONTH = re.compile(rf"\b({any_of(short.SHORT_MONTHS)})\.(?= \d)")  # with no number, "Jan." may be a person
+_WEEKDAY = re.compile(rf"\b({any_of(short.SHORT_WEEKDAYS)})\.(?=,| \S)")
+_DAY_NAMES = (
+    short.SHORT_WEEKDAYS | {"Sat": "Saturday", "Sun": "Sunday"} | {day: day for day in short.WEEKDAYS}
+)
+_DAY_RANGE = re.compile(rf"\b({any_of(_DAY_NAMES)}) ?[-\u2013] ?({any_of(_DAY_NAMES)})\b")
 _TITLE_OR_STREET = re.compile(rf"(\S+ )?\b({any_of(short.TITLE_OR_STREET)})\b{INNER_STOP}(?=( [A-Z])?)")
 _BEFORE_NUMBER = re.compile(rf"(?<![\w.])({any_of(short.BEFORE_NUMBER)})\. ?(?=\d)")
-_INITIALS = re.compile(rf"(?<![\w.])[A-Z](?:\.[A-Z])+(?=\.){INNER_STOP}")
-_INITIAL = re.compile(r"(?<![\w.°-])([A-Z])\.(?= [A-Z])")
+_INITIALS = re.compile(rf"(?<![\w.])([A-Z](?:\.[A-Z])+)(?=\.){INNER_STOP}")
+_INITIAL = re.compile(r"(?<![\w.°-])([A-Z])\. (?=[A-Z])")
 _ROMAN = {"I": 1, "II": 2, "III": 3, "IV": 4, "V": 5, "VI": 6, "VII": 7, "VIII": 8, "IX": 9, "X": 10,
           "XI": 11, "XII": 12, "XIII": 13, "XIV": 14, "XV": 15, "XVI": 16}  # fmt: skip
 _NUMBERED = re.compile(
@@ -84,7 +94,7 @@ _RULER = re.compile(
 # Words that look plain, yet one of the rules above rewrites.
 _NOT_PLAIN = {*_WORDS, *short.TITLE_OR_STREET, *_ROMAN} - {"I"} | {"War"}
 
-_ASIDE = re.compile(r" ?(?:[\u2014|]|\u2013|--+| - |(?<= )\(|\)(?= \w)) ?")
+_ASIDE = re.compile(r" ?(?:[\u2014|]|\u2013|--+| - |(?<= )\(|\)(?= +\w)) ?")
 _SILENT = re.compile(r"[\\_#~^<>{}\[\]()$•·]+")
 _BEFORE_MARK = re.compile(r"[ ,]+(?=[,;:.!?](?!\w))")
 _AFTER_MARK = re.compile(r"(?<=[;:!?]),")
@@ -113,9 +123,10 @@ def _without_markdown(text: str) -> tuple[str, bool]:
     if _FENCE.fullmatch(text):
         return "", False
     block = _BLOCK.match(text)
-    is_item = bool(block) or text.startswith("|")
+    is_item = bool(block or _BOLD_LINE.fullmatch(text)) or text.startswith("|")
     if block:
         text = text[block.end() :]
+    text = text.strip("| ")
     if "&" in text:  # only whole entities: "&copy=1" in an address is not one
         text = re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), text)
     if "]" in text:
@@ -154,17 +165,20 @@ def _without_abbreviations(text: str) -> str:
     """Spells them out, since the synthesiser would pause at each full stop."""
     if "." in text:
         text = _ABBREVIATION.sub(lambda match: _WORDS[match[1]], text)
-        text = _CALENDAR_WORD.sub(lambda match: _CALENDAR[match[1]], text)
+        text = _MONTH.sub(lambda match: short.SHORT_MONTHS[match[1]], text)
+        text = _WEEKDAY.sub(lambda match: _DAY_NAMES[match[1]], text)
         text = _BEFORE_NUMBER.sub(lambda match: short.BEFORE_NUMBER[match[1]] + " ", text)
     if "St" in text or "Dr" in text:
         text = _TITLE_OR_STREET.sub(_title_or_street, text)
+    text = _DAY_RANGE.sub(lambda match: f"{_DAY_NAMES[match[1]]} to {_DAY_NAMES[match[2]]}", text)
     text = _UNDOTTED.sub(lambda match: _WORDS[match[1]], text)
     if "I" in text or "V" in text or "X" in text:
         text = _NUMBERED.sub(lambda match: f"{match[1]} {_ROMAN[match[2]]}", text)
         text = _RULER.sub(lambda match: f"{match[1]} the {_ROMAN[match[2]]}th", text)
     if "." in text:
-        text = _INITIALS.sub(lambda match: "-".join(match[0].rstrip(".").split(".")), text)
-        text = _INITIAL.sub(r"\1", text)
+        text = _INITIALS.sub(r"\1", text)
+        # The hyphen keeps the letter A from being read as the article.
+        text = _INITIAL.sub(lambda match: "A-" if match[1] == "A" else f"{match[1]} ", text)
     return text
 
 
@@ -180,4 +194,4 @@ def _tidy(text: str) -> str:
     """Turns dashes and brackets into pauses, and drops the signs that would be read by name."""
     text = " ".join(_SILENT.sub(" ", _ASIDE.sub(", ", text)).split())
     text = _AFTER_MARK.sub("", _BEFORE_MARK.sub("", text))
-    return text.lstrip(",;:.!? ")
+    return re.sub(r"^(?:[,;:!? ]|\.(?!\d))+", "", text)

@@ -1,0 +1,71 @@
+"""Start-up, throughput and memory of `backchat clauses`, and what a clause costs on the way to speech.
+
+Run: python benchmarks/clauses.py
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+import timeit
+from functools import partial
+
+from backchat.voice.clauses import ClauseSplitter
+
+PROSE = "Well, Dr. Lee comes at 9 a.m. on Friday. The visit costs $49.95, and it takes about an hour.\n"
+STREAMS = {
+    "prose": ("", PROSE),
+    "no punctuation": ("", "word "),
+    "no spaces": ("", "x"),
+    "only brackets": ("", "<"),
+    "a thought that never closes": ("<|channel>", PROSE),
+    "a call that never closes": ("<|tool_call>", PROSE),
+}
+CLAUSES = (
+    "The capital of France is Paris.",
+    "- **Mix** well 😀",
+    "At 8:00 on May 4 pay $49.95 for 2 kg.",
+)
+
+
+def run_command(opening: str, filler: str, megabytes: int) -> tuple[float, float, float]:
+    """Wall seconds, CPU seconds and peak megabytes."""
+    block = (filler * (100_000 // len(filler))).encode()
+    command = [sys.executable, "-m", "backchat", "clauses", "--allow-control-token", "*"]
+    started = time.perf_counter()
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as tool:
+        tool.stdin.write(opening.encode())
+        for _ in range(megabytes * 10):
+            tool.stdin.write(block)
+        tool.stdin.close()
+        _, status, usage = os.wait4(tool.pid, 0)
+    if status:
+        sys.exit("backchat clauses failed")
+    peak_mb = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_mb
+
+
+def microseconds(call) -> float:
+    return min(timeit.repeat(call, number=200, repeat=5)) / 200 * 1e6
+
+
+def main() -> None:
+    wall, cpu, _ = map(statistics.median, zip(*(run_command("", " ", 0) for _ in range(9)), strict=True))
+    print(f"start-up: {wall * 1000:.0f} ms, {cpu * 1000:.0f} ms of CPU\n")
+    print(f"{'stream':30}{'1 MB':>18}{'4 MB':>18}   (CPU time, peak memory)")
+    for name, (opening, filler) in STREAMS.items():
+        runs = [run_command(opening, filler, megabytes) for megabytes in (1, 4)]
+        print(f"{name:30}" + "".join(f"{cpu:10.2f} s{peak:3.0f} MB" for _, cpu, peak in runs))
+
+    # Imported late, because a child's peak memory starts from its parent's.
+    from backchat.voice.spoken import for_the_ear
+
+    print(f"\n{'clause':42}{'split':>10}{'for the ear':>14}")
+    for clause in CLAUSES:
+        split = microseconds(partial(ClauseSplitter().feed, clause + "\n"))
+        print(f"{clause:42}{split:7.0f} µs{microseconds(partial(for_the_ear, clause)):11.0f} µs")
+
+
+if __name__ == "__main__":
+    main()
