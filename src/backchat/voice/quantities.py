@@ -240,7 +240,8 @@ _RULES = (
     _rule(
         _CURRENCY_SIGNS,
         rf"(?<![A-Za-z])(?P<currency>{_CURRENCY}) ?(?P<amount>{_NUMBER})(?P<scale>{_SCALE})?"
-        rf"(?:(?:{_DASH}| {_DASH} (?={_CURRENCY})){_CURRENCY}?(?P<upper>{_NUMBER})(?P<upper_scale>{_SCALE})?)?"
+        rf"(?:(?:{_DASH}| {_DASH} (?={_CURRENCY})){_CURRENCY}?"
+        rf"(?P<upper>{_NUMBER})(?P<upper_scale>{_SCALE})?)?"
         r"(?: dollars?\b| USD\b)?",
         _money,
     ),
