@@ -1,0 +1,115 @@
+"""What happened, and when. Every moment is in seconds on the one clock that both lanes share."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from backchat.audio.samples import Audio
+
+
+class Span(NamedTuple):
+    start_s: float
+    end_s: float
+
+    @property
+    def length_s(self) -> float:
+        return self.end_s - self.start_s
+
+
+class Event(NamedTuple):
+    """Something the agent said about itself."""
+
+    at_s: float
+    name: str
+    source: str
+    meta: dict[str, Any]
+
+
+class Discontinuity(NamedTuple):
+    """A stretch in which a lane's timing cannot be trusted."""
+
+    start_s: float
+    end_s: float
+    reason: str
+
+
+class DeviceInfo(NamedTuple):
+    name: str
+    latency_ms: float | None = None
+    bluetooth: bool = False
+    drift_ppm: float | None = None
+
+
+class Envelope:
+    """A lane's outline for drawing, a byte a step. When it is full the step doubles, so it never grows."""
+
+    STEP_S = 0.01
+
+    def __init__(self, capacity: int) -> None:
+        self.step_s = self.STEP_S
+        self._heights = np.zeros(capacity, np.uint8)
+        self._used = 0
+
+    @property
+    def heights(self) -> NDArray[np.uint8]:
+        return self._heights[: self._used]
+
+    def add_levels(self, start_s: float, step_s: float, levels: Audio) -> None:
+        # The square root keeps quiet speech visible beside loud speech.
+        self.add_heights(start_s, step_s, (255 * np.sqrt(np.minimum(levels, 1))).astype(np.uint8))
+
+    def add_heights(self, start_s: float, step_s: float, heights: NDArray[np.uint8]) -> None:
+        if not len(heights):
+            return
+        while start_s + len(heights) * step_s >= len(self._heights) * self.step_s:
+            halved = self._heights.reshape(-1, 2).max(axis=1)
+            self._heights = np.concatenate([halved, np.zeros_like(halved)])
+            self._used = (self._used + 1) // 2
+            self.step_s *= 2
+        slots = ((start_s + (np.arange(len(heights)) + 0.5) * step_s) / self.step_s).astype(np.intp)
+        np.maximum.at(self._heights, slots, heights)
+        self._used = max(self._used, int(slots[-1]) + 1)
+
+    def columns(self, start_s: float, end_s: float, count: int) -> NDArray[np.uint8]:
+        """The greatest height in each of `count` equal parts of a stretch."""
+        edges = np.floor(np.linspace(start_s, end_s, count + 1) / self.step_s).astype(np.intp)
+        inside = (edges[:-1] >= 0) & (edges[:-1] < self._used)
+        columns = np.zeros(count, np.uint8)
+        if inside.any():
+            columns[inside] = np.maximum.reduceat(self.heights[: edges[-1] + 1], edges[:-1][inside])
+        return columns
+
+
+@dataclass
+class Lane:
+    envelope: Envelope
+    blocks: list[Span] = field(default_factory=list)
+    sounding: Span | None = None  # the block that has not closed yet
+
+    @property
+    def all_blocks(self) -> list[Span]:
+        return [*self.blocks, self.sounding] if self.sounding else self.blocks
+
+
+@dataclass
+class Timeline:
+    source: str
+    # 22 minutes at full detail, which keeps the report small.
+    user: Lane = field(default_factory=lambda: Lane(Envelope(1 << 17)))
+    bot: Lane = field(default_factory=lambda: Lane(Envelope(1 << 17)))
+    started: str = field(default_factory=lambda: datetime.now().astimezone().isoformat(timespec="seconds"))
+    duration_s: float = 0.0
+    events: list[Event] = field(default_factory=list)
+    malformed_events: int = 0
+    discontinuities: list[Discontinuity] = field(default_factory=list)
+    devices: dict[str, DeviceInfo] = field(default_factory=dict)  # "mic" and "system"
+    warnings: list[str] = field(default_factory=list)
+    reply_starts_s: list[float] = field(default_factory=list)  # where a reply is known to be a new one
+    clips: list[dict[str, Any]] | None = None  # the caller's results
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
