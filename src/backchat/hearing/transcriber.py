@@ -1,0 +1,38 @@
+"""The seam to speech recognition."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from backchat.audio.samples import Audio
+
+
+@dataclass(frozen=True)
+class Transcript:
+    text: str
+    confidence: float = 1.0  # the geometric mean of its tokens' probabilities, where the engine says
+    no_speech: float = 0.0  # the engine's probability that nobody spoke
+
+
+class Transcription(Protocol):
+    """One growing utterance. One thread at a time."""
+
+    def update(self, audio: Audio, cancelled: Callable[[], bool], hurry: bool = False) -> Transcript:
+        """Transcribe all the 16 kHz audio so far; each call's audio extends the last's.
+
+        `hurry` says that a reply waits on this pass. Raises `Cancelled` between steps, after which the
+        next call still works.
+        """
+
+    def log_odds(self, heard: str, instead: str) -> float | None:
+        """How much likelier the audio is to say `instead` where the latest transcript says `heard`.
+
+        None if the engine cannot tell.
+        """
+
+
+class Transcriber(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def begin(self) -> Transcription: ...

@@ -1,0 +1,48 @@
+"""Cuts a Piper voice in two at its vocoder, so that a clause can be rendered a few frames at a time."""
+
+import shutil
+from pathlib import Path
+
+from backchat.errors import BackchatError
+
+VERSION = 1
+
+
+def split_piper(voice_onnx: Path, target_folder: Path) -> None:
+    """Writes `encoder.onnx` (phonemes to `latent`, `durations` and any `speaker`) and `decoder.onnx`."""
+    import onnx
+    import onnxruntime
+    from onnx.utils import Extractor
+
+    model = onnx.load(voice_onnx)
+    graph = model.graph
+    by_weight = {node.input[1]: node for node in graph.node if node.op_type == "Conv"}
+    durations = [node.output[0] for node in graph.node if node.op_type == "Ceil"]
+    if "dec.conv_pre.weight" not in by_weight or len(durations) != 1:
+        raise BackchatError(f"{voice_onnx} is not a Piper voice")
+    names = {by_weight["dec.conv_pre.weight"].input[0]: "latent"}
+    if "dec.cond.weight" in by_weight:
+        names[by_weight["dec.cond.weight"].input[0]] = "speaker"
+    handed_over = list(names.values())
+    names[durations[0]] = "durations"
+    for node in graph.node:
+        node.input[:] = [names.get(name, name) for name in node.input]
+        node.output[:] = [names.get(name, name) for name in node.output]
+    graph.value_info.extend(
+        onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [None] * 3)
+        for name in names.values()
+    )
+    extractor = Extractor(model)
+    halves = {
+        "encoder": extractor.extract_model([i.name for i in graph.input], [*handed_over, "durations"]),
+        "decoder": extractor.extract_model(handed_over, [graph.output[0].name]),
+    }
+    target_folder.mkdir(parents=True, exist_ok=True)
+    for name, half in halves.items():
+        # Folding the export's thousands of constants now spares every start; this level suits any processor.
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.optimized_model_filepath = str(target_folder / f"{name}.onnx")
+        onnxruntime.InferenceSession(half.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    shutil.copyfile(f"{voice_onnx}.json", target_folder / "voice.json")

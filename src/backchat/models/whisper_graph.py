@@ -1,0 +1,145 @@
+"""Whisper as two ONNX graphs that work on a stretch of a stream, given what is remembered of the rest.
+
+Every attention layer takes `keys_N` and `values_N` of shape (heads, positions, head size) from outside and
+returns those of its own positions as `new_keys_N` and `new_values_N`. So the encoder can do only the last
+seconds of a turn, and the decoder can check a whole draft in one step.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+Weights = Mapping[str, NDArray[np.float32]]
+
+_BLOCK = 128  # weights that share one scale in the decoder
+_ORT = "com.microsoft"
+
+
+class _Graph:
+    """Builds one side of the model; tensors are their names."""
+
+    def __init__(self, weights: Weights, heads: int) -> None:
+        self._weights = weights
+        self._heads = heads
+        self._proto = onnx.GraphProto(name="whisper")
+
+    def input(self, name: str, rank: int) -> str:
+        self._proto.input.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, [None] * rank))
+        return name
+
+    def output(self, name: str, tensor: str) -> None:
+        self._proto.node.append(helper.make_node("Identity", [tensor], [name]))
+        self._proto.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
+
+    def op(self, kind: str, *operands: str | NDArray[Any], **attributes: Any) -> str:
+        result = f"t{len(self._proto.node)}"
+        names = []
+        for index, operand in enumerate(operands):
+            if not isinstance(operand, str):
+                self._proto.initializer.append(numpy_helper.from_array(operand, f"{result}_{index}"))
+            names.append(operand if isinstance(operand, str) else f"{result}_{index}")
+        self._proto.node.append(helper.make_node(kind, names, [result], **attributes))
+        return result
+
+    def model(self) -> onnx.ModelProto:
+        opsets = [helper.make_opsetid("", 20), helper.make_opsetid(_ORT, 1)]
+        return helper.make_model(self._proto, opset_imports=opsets, ir_version=10)
+
+    def parameters(self, layer: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        weight = self._weights[f"{layer}.weight"]
+        return weight, self._weights.get(f"{layer}.bias", np.zeros(len(weight), np.float32))
+
+    def norm(self, x: str, layer: str) -> str:
+        return self.op("LayerNormalization", x, *self.parameters(layer))
+
+    def linear(self, x: str, layer: str) -> str:
+        """Eight bits in small blocks: each row's result is the same whichever rows are beside it."""
+        weight, bias = self.parameters(layer)
+        blocks = weight.reshape(len(weight), -1, _BLOCK)
+        scales = np.maximum(np.abs(blocks).max(axis=2), 1e-9) / 127
+        quantised = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
+        size = {"N": weight.shape[0], "K": weight.shape[1], "bits": 8, "block_size": _BLOCK}
+        product = self.op("MatMulNBits", x, quantised, scales.ravel(), domain=_ORT, accuracy_level=4, **size)
+        return self.op("Add", product, bias) if bias.any() else product
+
+    def heads(self, x: str, layer: str) -> str:
+        split = self.op("Reshape", self.linear(x, layer), np.array([0, self._heads, -1]))
+        return self.op("Transpose", split, perm=[1, 0, 2])
+
+    def attend(self, x: str, layer: str, keys: str, values: str, bias: str) -> str:
+        scale = (len(self.parameters(f"{layer}.q_proj")[0]) / self._heads) ** -0.5
+        queries = self.heads(x, f"{layer}.q_proj")
+        scores = self.op("FusedMatMul", queries, keys, domain=_ORT, transB=1, alpha=scale)
+        mixed = self.op("MatMul", self.op("Softmax", self.op("Add", scores, bias), axis=-1), values)
+        merged = self.op("Reshape", self.op("Transpose", mixed, perm=[1, 0, 2]), np.array([0, -1]))
+        return self.linear(merged, f"{layer}.out_proj")
+
+    def self_attention(self, x: str, layer: str, index: int, bias: str) -> str:
+        normed = self.norm(x, f"{layer}.self_attn_layer_norm")
+        known = []
+        for name in ("keys", "values"):
+            own = self.heads(normed, f"{layer}.self_attn.{name[0]}_proj")
+            self.output(f"new_{name}_{index}", own)
+            known.append(self.op("Concat", self.input(f"{name}_{index}", 3), own, axis=1))
+        return self.op("Add", x, self.attend(normed, f"{layer}.self_attn", known[0], known[1], bias))
+
+    def feed_forward(self, x: str, layer: str) -> str:
+        inner = self.op("Gelu", self.linear(self.norm(x, f"{layer}.final_layer_norm"), f"{layer}.fc1"))
+        return self.op("Add", x, self.linear(inner, f"{layer}.fc2"))
+
+
+class _EncoderGraph(_Graph):
+    def linear(self, x: str, layer: str) -> str:
+        """One scale per output: twice as fast as blocks for the encoder's many rows."""
+        weight, bias = self.parameters(layer)
+        scales = np.maximum(np.abs(weight).max(axis=1), 1e-9) / 127
+        # Unsigned, because the signed kernel saturates on processors without VNNI.
+        quantised = (np.rint(weight.T / scales) + 128).astype(np.uint8)
+        zero = np.full(len(scales), 128, np.uint8)
+        if not layer.endswith("fc2"):
+            return self.op("DynamicQuantizeMatMul", x, quantised, scales, zero, bias, domain=_ORT)
+        # A few frames here are hundreds of times larger than the rest, so each gets its own scale.
+        peak = self.op("Max", self.op("ReduceMax", x, np.array([1])), np.ones(1, np.float32))
+        product = self.op(
+            "DynamicQuantizeMatMul", self.op("Div", x, peak), quantised, scales, zero, domain=_ORT
+        )
+        return self.op("Add", self.op("Mul", product, peak), bias)
+
+
+def encoder(weights: Weights, config: Mapping[str, int]) -> onnx.ModelProto:
+    """`mel` and `positions` to the decoder's view of them, `sound_keys_N` and `sound_values_N`."""
+    graph = _EncoderGraph(weights, config["encoder_attention_heads"])
+    x = graph.input("mel", 3)
+    for layer, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
+        x = graph.op("Gelu", graph.op("Conv", x, *graph.parameters(layer), strides=[stride]))
+    x = graph.op("Transpose", graph.op("Squeeze", x, np.array([0])))
+    x = graph.op("Add", x, graph.input("positions", 2))
+    bias = graph.input("bias", 1)
+    for index in range(config["encoder_layers"]):
+        layer = f"encoder.layers.{index}"
+        x = graph.feed_forward(graph.self_attention(x, layer, index, bias), layer)
+    x = graph.norm(x, "encoder.layer_norm")
+    for index in range(config["decoder_layers"]):
+        for name in ("keys", "values"):
+            layer = f"decoder.layers.{index}.encoder_attn.{name[0]}_proj"
+            graph.output(f"sound_{name}_{index}", graph.heads(x, layer))
+    return graph.model()
+
+
+def decoder(weights: Weights, config: Mapping[str, int]) -> onnx.ModelProto:
+    """`embedded` tokens to the `logits` after each."""
+    graph = _Graph(weights, config["decoder_attention_heads"])
+    x, bias, sound_bias = graph.input("embedded", 2), graph.input("bias", 2), graph.input("sound_bias", 1)
+    for index in range(config["decoder_layers"]):
+        layer = f"decoder.layers.{index}"
+        x = graph.self_attention(x, layer, index, bias)
+        keys, values = graph.input(f"sound_keys_{index}", 3), graph.input(f"sound_values_{index}", 3)
+        normed = graph.norm(x, f"{layer}.encoder_attn_layer_norm")
+        x = graph.op("Add", x, graph.attend(normed, f"{layer}.encoder_attn", keys, values, sound_bias))
+        x = graph.feed_forward(x, layer)
+    graph.output("logits", graph.linear(graph.norm(x, "decoder.layer_norm"), "decoder.embed_tokens"))
+    return graph.model()
