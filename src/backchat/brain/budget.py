@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from backchat.audio.samples import HEARING_RATE
-from backchat.brain.brain import Message, Part, Speech
+from backchat.brain.brain import Message, Part, ReplyStats, Speech
+from backchat.errors import BackchatError
 
 MESSAGE_TOKENS = 6  # a template's markers around one message
 _MEDIA_MARKER_TOKENS = 3
@@ -15,8 +16,12 @@ _PATCH_PIXELS = 48 * 48
 _TEXT_TOKEN = re.compile(r"[A-Za-z]{1,7}|[^ ]")
 
 
+class ContextFull(BackchatError):
+    """A brain has counted a prompt's tokens and found too many."""
+
+
 def estimate_tokens(parts: Iterable[Part]) -> int:
-    """Usually a little too many. A brain that finds it too few calls `shrunk`."""
+    """Usually a little too many. A brain that finds it too few raises `ContextFull`."""
     total = 0
     for part in parts:
         if isinstance(part, str):
@@ -61,7 +66,23 @@ def _without_start(part: Part, tokens: int) -> tuple[Part, ...]:
     return ()
 
 
-def shrunk(messages: Sequence[Message]) -> list[Message] | None:
+def with_room(
+    messages: Sequence[Message],
+    attempt: Callable[[Sequence[Message]], ReplyStats],
+    cancelled: Callable[[], bool],
+) -> ReplyStats:
+    """Try with less and less of the conversation until it fits."""
+    while not cancelled():
+        try:
+            return attempt(messages)
+        except ContextFull:
+            if not (smaller := _shrunk(messages)):
+                raise BackchatError("the prompt does not fit in the context; raise --llm-ctx") from None
+            messages = smaller
+    return ReplyStats()
+
+
+def _shrunk(messages: Sequence[Message]) -> list[Message] | None:
     """Without the older half of the history, or else the start of the turn. None if nothing can go."""
     system = [message for message in messages[:1] if message.role == "system"]
     turns = messages[len(system) :]

@@ -3,29 +3,40 @@
 It always listens, so it gets a socket in a private folder and a random key.
 """
 
+import ctypes
 import http.client
 import json
 import secrets
 import shutil
+import signal
 import socket
 import tempfile
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from backchat.brain.budget import ContextFull
 from backchat.errors import BackchatError
+from backchat.models.gguf_header import check_fit
 from backchat.models.machine import gpu_name, llama_cpp, usable_cores
 from backchat.models.profiles import BrainFiles
 from backchat.settings import Settings
 
 Json = dict[str, Any]
 
+# When old turns go, the server moves the rest up in its cache and computes nothing again. A run this long
+# cannot match by chance.
+SHORTEST_MOVED_TOKENS = 32
+_CPU_BATCH_TOKENS = 64  # a request can be stopped only between batches
+_SLOW_TO_LOAD_BYTES = 500e6
 _MOST_THREADS = 8  # beyond this a token waits on memory, and the ears and the voice need cores too
 
 
 class LlamaServer:
     def __init__(self, settings: Settings, files: BrainFiles, context_tokens: int) -> None:
+        check_fit(files.model, files.projector, files.head)
         self.gpu = gpu_name()
         self.threads = settings.llm.threads or min(usable_cores(), _MOST_THREADS)
         self._key = secrets.token_urlsafe()
@@ -34,10 +45,13 @@ class LlamaServer:
         params = self._params(settings, files, context_tokens)
         params.hostnames = [str(Path(folder, "llm.sock")) if hasattr(socket, "AF_UNIX") else "127.0.0.1"]
         try:
-            self._server = llama_cpp().Server(params)
+            with _interruptible(files.model):
+                self._server = llama_cpp().Server(params)
         except RuntimeError:
             self._remove_folder()
-            raise BackchatError(f"cannot load {files.model}; --verbosity 2 shows why") from None
+            names = " with ".join(str(path) for path in (files.model, files.projector, files.head) if path)
+            causes = "damaged, mismatched or too large for this machine"
+            raise BackchatError(f"cannot load {names} ({causes}); --verbosity 2 shows why") from None
         self._address: str = self._server.listening_address
 
     def _params(self, settings: Settings, files: BrainFiles, context_tokens: int) -> Any:
@@ -57,6 +71,12 @@ class LlamaServer:
         params.kv_unified = params.cache_idle_slots = False
         params.cache_ram_mib = 0
         params.swa_full = True  # so any prefix can be returned to, with no checkpoints
+        if not self.gpu:
+            # ggml's CPU flash attention costs three times as much for each token of history in a small batch.
+            params.flash_attn_type = library.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        if not self.gpu and not files.projector:  # a picture must fit in one batch
+            params.n_batch = params.n_ubatch = _CPU_BATCH_TOKENS
+        params.n_cache_reuse = 0 if files.projector else SHORTEST_MOVED_TOKENS
         pools = [params.cpuparams, params.cpuparams_batch]
         if files.projector:
             params.mmproj.path = str(files.projector)
@@ -89,6 +109,10 @@ class LlamaServer:
             raise failure(answer["error"])
         return answer
 
+    def tokenise(self, text: str, first: bool = False) -> list[int]:
+        tokens: list[int] = self.call("/tokenize", {"content": text, "add_special": first})["tokens"]
+        return tokens
+
     def complete(self, body: Json, on_chunk: Callable[[Json], bool]) -> None:
         """Stream a completion until it ends or `on_chunk` returns true."""
         raised: list[BaseException] = []
@@ -117,8 +141,21 @@ class LlamaServer:
         self._remove_folder()
 
 
-class ContextFull(BackchatError):
-    pass
+@contextmanager
+def _interruptible(model: Path) -> Iterator[None]:
+    """Loading holds the GIL, so while a large model loads, Ctrl-C is left to end the process by itself."""
+    if model.stat().st_size < _SLOW_TO_LOAD_BYTES:
+        yield
+        return
+    # Unlike signal.signal, this works from any thread.
+    set_handler = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(
+        ("PyOS_setsig", ctypes.pythonapi)
+    )
+    previous = set_handler(signal.SIGINT, signal.SIG_DFL.value)
+    try:
+        yield
+    finally:
+        set_handler(signal.SIGINT, previous)
 
 
 def failure(error: Json) -> BackchatError:

@@ -1,5 +1,7 @@
 """The brain that the settings name."""
 
+from pathlib import Path
+
 from backchat.brain.brain import Brain
 from backchat.errors import BackchatError
 from backchat.models.profiles import Profile, brain_files
@@ -9,9 +11,21 @@ from backchat.settings import Settings
 
 def open_brain(settings: Settings, profile: Profile, store: Store, *, media: bool = False) -> Brain:
     """`media` loads the profile's projector even if its ears are a transcript, to show it pictures."""
-    from backchat.brain.embedded import EmbeddedBrain
+    url = settings.llm.url
+    brain: Brain
+    if not url:
+        from backchat.brain.embedded import EmbeddedBrain
 
-    brain = EmbeddedBrain(settings, profile, brain_files(settings, profile, store, media=media))
+        brain = EmbeddedBrain(settings, profile, brain_files(settings, profile, store, media=media))
+    elif url.startswith("unix:"):
+        from backchat.brain.runner import RunnerBrain
+
+        path = Path(url.removeprefix("unix:")).expanduser()
+        brain = RunnerBrain(path, settings.llm.ctx_tokens or profile.context_tokens)
+    else:
+        from backchat.brain.remote import RemoteBrain
+
+        brain = RemoteBrain(settings, profile)
     if profile.ears == "native" and not brain.traits.hears:
         brain.close()
         raise BackchatError(f"{brain.traits.name} cannot hear; use --llm-ears transcript")

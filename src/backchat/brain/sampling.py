@@ -15,15 +15,13 @@ def sampling(settings: Settings, profile: Profile) -> dict[str, Any]:
     return options | {"max_tokens": settings.llm.predict_tokens}
 
 
-def stats_from(timings: Mapping[str, Any], prefilled_tokens: int = 0) -> ReplyStats:
-    """`prefilled_tokens` were computed for this reply by requests just ahead of it."""
+def stats_from(timings: Mapping[str, Any]) -> ReplyStats:
+    reply_tokens = max(0, timings.get("predicted_n", 0))
     return ReplyStats(
-        cached_tokens=max(0, timings.get("cache_n", 0) - prefilled_tokens),
-        prompt_tokens=max(0, timings.get("prompt_n", 0)) + prefilled_tokens,
-        reply_tokens=max(0, timings.get("predicted_n", 0)),
-        tokens_per_s=(timings.get("predicted_per_second") or 0.0)
-        if timings.get("predicted_n", 0) > 1
-        else 0.0,
+        cached_tokens=max(0, timings.get("cache_n", 0)),
+        prompt_tokens=max(0, timings.get("prompt_n", 0)),
+        reply_tokens=reply_tokens,
+        tokens_per_s=(timings.get("predicted_per_second") or 0.0) if reply_tokens > 1 else 0.0,
         drafted_tokens=timings.get("draft_n", 0),
         accepted_tokens=timings.get("draft_n_accepted", 0),
     )
