@@ -59,7 +59,7 @@ def _add_service_options(parser: argparse.ArgumentParser) -> None:
     add("--gain-db", type=decibels, default=0, metavar="DB", help="gain after the canceller")
     add("--duck-db", type=decibels, default=12, metavar="DB", help="how far ducking lowers it (default: 12)")
     add("--no-aec", action="store_true", help="for a microphone that cancels echo itself")
-    add_settings(parser, only=["aec"])
+    add_settings(parser, only=["--aec-hpf", "--aec-gate"])
 
 
 def _within(kind: type[float], low: int, high: int) -> Callable[[str], float]:
@@ -73,6 +73,7 @@ def _within(kind: type[float], low: int, high: int) -> Callable[[str], float]:
 
 def _serve(args: argparse.Namespace) -> int:
     from backchat.devices.soundcard import SoundCard
+    from backchat.devices.soundcard_driver import raise_priority
     from backchat.hearing.webrtc import WebRtcCanceller
     from backchat.servers.audio_service import AudioService
     from backchat.servers.audio_service_sound import Ear
@@ -91,6 +92,7 @@ def _serve(args: argparse.Namespace) -> int:
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
             signal.signal(ending, lambda *_: service.stop())
+    raise_priority()
     service.serve(args.socket)
     return 0
 

@@ -199,11 +199,10 @@ class _Stream:
         """Raise if it has gone. Moving to a new default is fine, unless the old one was unplugged."""
         gone = time.perf_counter() - self.called_at > _VANISHED_S
         if self.rerouted:
-            self.rerouted = False
             devices = [device for device in self._backend.devices() if device.role == self.chosen.role]
             gone |= self.chosen.key not in {device.key for device in devices}
             if not gone:
-                self.chosen = choose(devices, self.chosen.role, None)
+                self.chosen, self.rerouted = choose(devices, self.chosen.role, None), False
         if gone:
             raise BackchatError(f"{self} has gone")
 
@@ -262,8 +261,10 @@ class _Card:
 
     def _on_microphone(self, _output: Any, captured: Any, samples: int) -> None:
         if self._warm:
-            channels = self._streams[1].opened.channels
-            self._post("M", 0, ffi.buffer(captured, samples * SAMPLE_BYTES * channels))
+            microphone = self._streams[1]
+            size = samples * SAMPLE_BYTES * microphone.opened.channels
+            # Until `check` has looked, an unplugged microphone's stand-in may be the speaker's own monitor.
+            self._post("M", 0, bytes(size) if microphone.rerouted else ffi.buffer(captured, size))
             self._flush()
 
     def _post(self, kind: str, taken: int, audio: Any) -> None:
@@ -285,11 +286,16 @@ def _send_json(kind: str, value: object) -> None:
     _send(Frame(kind, json.dumps(value).encode()).encode())
 
 
-def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+def raise_priority() -> None:
+    """Run ahead of the engines, by as much as PulseAudio does, where the system allows it."""
     if sys.platform != "win32":
         with suppress(PermissionError):
-            os.setpriority(os.PRIO_PROCESS, 0, -11)  # as PulseAudio does, where it is allowed
+            os.nice(-11)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    raise_priority()
     request = Request(**json.loads(sys.argv[1]))
     try:
         if request.job == "list":

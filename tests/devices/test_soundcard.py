@@ -1,0 +1,169 @@
+"""The sound card, through a real PulseAudio server."""
+
+import ctypes
+import signal
+import sys
+import time
+from contextlib import suppress
+
+import numpy as np
+import psutil
+import pytest
+
+from backchat.audio.echo_measure import measure_echo
+from backchat.audio.files import write_wav
+from backchat.audio.samples import SampleQueue, rms, silence
+from backchat.devices.soundcard import NoSoundCard, SoundCard, list_devices, play_through
+from backchat.errors import BackchatError
+from tests.devices.caller import Caller, noise, pitch_hz, sounding_s, tone
+from tests.pulse import pulse, wait_until  # noqa: F401
+
+# ruff: noqa: F811
+
+
+def drivers():
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            found += [child] if "soundcard_driver" in " ".join(child.cmdline()) else []
+    return found
+
+
+def test_r1_a_48k_stereo_microphone_and_a_44k_speaker(pulse, tmp_path):
+    pulse.add_speaker(rate=44100)
+    pulse.add_microphone(rate=48000, channels=2)
+    write_wav(tmp_path / "right.wav", 48000, silence(24000), tone(700, 0.5, 48000))
+    card = SoundCard(None, None)
+    assert (card.microphone.rate, card.traits.out_rate) == (48000, 44100)
+    with pulse.record() as speaker, Caller(card) as caller:
+        pulse.play(tmp_path / "right.wav")
+        caller.say(tone(440, 0.5, 44100))
+        caller.until(lambda: sounding_s(caller.mic) >= 0.48 and sounding_s(speaker.audio) >= 0.48)
+        caller.listen(0.1)
+    assert pitch_hz(caller.mic) == pytest.approx(700, abs=10)
+    assert pitch_hz(caller.reference) == pytest.approx(440, abs=10)
+    assert pitch_hz(speaker.audio) == pytest.approx(440, abs=10)
+    assert all(len(block.mic) == len(block.reference) for block in caller.blocks)
+    assert not drivers()
+
+
+def test_the_reference_is_what_was_played_and_comes_before_even_an_instant_echo(pulse):
+    pulse.add_speaker(rate=16000)
+    pulse.add_microphone(rate=16000, hears="speaker")
+    played = noise(0.6, 16000)
+    with Caller(SoundCard(None, None)) as caller:
+        caller.listen(0.1)
+        assert 0 < caller.device.room() <= 0.06 * 16000
+        assert not caller.reference.any()
+        caller.say(played)
+        caller.listen(0.2)
+    reference = caller.reference
+    if not caller.device.dropouts():  # which a busy test machine can cause
+        np.testing.assert_array_equal(np.trim_zeros(reference), played)
+    assert 5 < measure_echo(caller.mic, caller.mic, reference).delay_ms < 200
+
+
+@pytest.mark.parametrize("names", [(None, None), ("usb", "desk")], ids=["default", "named"])
+def test_r2_a_speaker_that_vanishes_in_mid_reply_is_reopened_by_name(pulse, names):
+    pulse.add_microphone("usb")
+    plug = pulse.add_speaker("desk")
+    with Caller(SoundCard(*names)) as caller:
+        caller.speech.push(tone(440, 30, 48000))
+        caller.until(lambda: sounding_s(caller.reference) > 0.1)
+        pulse.unload(plug)
+        caller.until(lambda: caller.stalls)
+        assert (caller.device.room(), caller.device.unplayed()) == (0, 0)
+        caller.device.play(tone(440, 0.1, 48000))
+        wait_until(drivers, "an attempt to reopen it")
+        wait_until(lambda: not drivers(), "the attempt to fail")
+        pulse.add_sink("desk", rate=44100)
+        with pulse.record("desk.monitor") as speaker:
+            caller.blocks.clear()
+            caller.until(lambda: sounding_s(speaker.audio) > 0.3 and caller.blocks)
+    assert [stall.reason for stall in caller.stalls] == ["the speaker 'desk' has gone"]
+    assert pitch_hz(speaker.audio) == pytest.approx(440, abs=10)
+
+
+def test_r2_a_vanished_microphone_is_not_replaced_by_the_speakers_monitor(pulse):
+    pulse.add_speaker()
+    plug = pulse.add_microphone()
+    with Caller(SoundCard(None, None)) as caller:
+        caller.speech.push(tone(440, 30, 48000))
+        caller.until(lambda: sounding_s(caller.reference) > 0.1)
+        pulse.unload(plug)
+        caller.until(lambda: caller.stalls)
+        pulse.add_microphone(hears="microphone_air")
+        caller.listen(0.2)
+    assert [stall.reason for stall in caller.stalls] == ["the microphone 'microphone' has gone"]
+    assert not caller.mic.any()
+
+
+def test_a_new_default_speaker_is_followed_with_no_stall(pulse):
+    pulse.add_room()
+    with Caller(SoundCard(None, None)) as caller:
+        caller.speech.push(tone(440, 30, 48000))
+        pulse.add_speaker("headphones")
+        with pulse.record("headphones.monitor") as headphones:
+            caller.until(lambda: sounding_s(headphones.audio) > 0.5)
+    assert not caller.stalls
+
+
+def test_lost_sound_is_counted_and_a_held_gil_loses_none_of_the_microphone(pulse, tmp_path):
+    pulse.add_room()
+    write_wav(tmp_path / "tone.wav", 48000, tone(700, 0.6, 48000))
+    with Caller(SoundCard(None, None)) as caller:
+        caller.speech.push(tone(440, 30, 48000))
+        caller.listen(0.2)
+        before = caller.device.dropouts()
+        pulse.play(tmp_path / "tone.wav")
+        ctypes.PyDLL(None).usleep(700_000)  # a call that keeps the GIL, as a model load does
+        caller.until(lambda: sounding_s(caller.mic) >= 0.59)
+        assert caller.device.dropouts() > before  # the reply ran dry
+
+        caller.speech = SampleQueue()
+        caller.listen(0.4)
+        before, (driver,) = caller.device.dropouts(), drivers()
+        driver.send_signal(signal.SIGSTOP)
+        time.sleep(0.15)
+        driver.send_signal(signal.SIGCONT)
+        caller.until(lambda: caller.device.dropouts() > before)
+
+
+def test_devices_are_listed_and_chosen_by_part_of_a_name(pulse):
+    pulse.add_speaker("USB_Headset_out")
+    pulse.add_microphone("USB_Headset_in")
+    pulse.add_speaker("Desk")
+    assert ("speaker", "Desk", True) in [(d.role, d.name, d.default) for d in list_devices()]
+    assert SoundCard("headset", "set_OUT").traits.name == "USB_Headset_in and USB_Headset_out"
+    with pytest.raises(
+        BackchatError, match=r"more than one speaker: 'USB_Headset_out', 'USB_Headset_in_air'"
+    ):
+        SoundCard(None, "usb")
+    with pytest.raises(BackchatError, match=r"no microphone matches 'yeti'; there is .*'USB_Headset_in'"):
+        SoundCard("yeti", None)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can the machine's own card be hidden")
+@pytest.mark.parametrize("server", ["empty", "stopped"])
+def test_with_no_device_there_is_one_error_and_no_other_output(pulse, server, monkeypatch, tmp_path, capfd):
+    (tmp_path / "alsa.conf").write_text('pcm.plugin { type null hint.description "A plugin" }')
+    monkeypatch.setenv("ALSA_CONFIG_PATH", str(tmp_path / "alsa.conf"))
+    monkeypatch.setenv("JACK_DEFAULT_SERVER", tmp_path.name)
+    if server == "stopped":
+        pulse.stop()
+    with pytest.raises(NoSoundCard):
+        SoundCard(None, None)
+    assert list_devices() == []
+    assert not play_through(tone(440, 0.1, 16000), 16000)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_play_through_plays_the_whole_clip(pulse):
+    pulse.add_speaker(rate=44100)
+    clip = tone(440, 0.4, 22050)
+    with pulse.record() as speaker:
+        assert play_through(clip, 22050)
+        wait_until(lambda: sounding_s(speaker.audio) >= 0.395)
+    assert rms(speaker.audio) ** 2 * len(speaker.audio) / 16000 == pytest.approx(
+        rms(clip) ** 2 * 0.4, rel=0.05
+    )
