@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from backchat.brain.brain import BrainTraits, Message, Picture, ReplyStats, Speech
 from backchat.brain.budget import ContextFull, reply_room_tokens, with_room
@@ -16,6 +17,7 @@ from backchat.brain.llama_server import LlamaServer
 from backchat.brain.parts import CONTROL_OPENING, as_base64, safe_parts
 from backchat.brain.sampling import sampling
 from backchat.brain.slot import Slot
+from backchat.brain.small import Brevity, shunned
 from backchat.errors import BackchatError
 from backchat.models.profiles import BrainFiles, Profile
 from backchat.settings import Settings
@@ -40,6 +42,7 @@ class EmbeddedBrain:
             cancels_cheaply=True,
             small=profile.small,
         )
+        self.is_coached = profile.small and settings.sys.prompt == "voice"
         self.media_marker: str = props["media_marker"]
         self.reply_options = sampling(settings, profile) | {"preserved_tokens": _SHOWN_TOKENS}
         room_tokens = reply_room_tokens(self.traits.context_tokens, settings.llm.predict_tokens)
@@ -78,6 +81,7 @@ class EmbeddedChat:
         self._brain, self._server, self._slot = brain, brain.server, slot
         self._frame: _Frame | None = None
         self._closed = False
+        self._first_token = lru_cache(64)(lambda text: brain.server.tokenise(text)[0])
 
     def prefill(self, messages: Sequence[Message], cancelled: Callable[[], bool]) -> None:
         if not messages or messages[-1].role != "user":
@@ -87,7 +91,10 @@ class EmbeddedChat:
     def reply(
         self, messages: Sequence[Message], on_text: Callable[[str], None], cancelled: Callable[[], bool]
     ) -> ReplyStats:
-        return self._run(messages, on_text, cancelled)
+        if not self._brain.is_coached:
+            return self._run(messages, on_text, cancelled)
+        brevity = Brevity(on_text)
+        return self._run(messages, brevity.take, lambda: brevity.is_over or cancelled())
 
     def close(self) -> None:
         """Cuts the slot's cache back to the system prompt, which the next conversation will want."""
@@ -120,6 +127,10 @@ class EmbeddedChat:
         said, media = self._flattened(messages[-1])
         turn = frame.opening + said.strip() + (frame.closing if on_text else "")
         options = self._brain.reply_options
+        if self._brain.is_coached:  # in prefills too, which leaves the look-ups done for the reply
+            options = options | {
+                "logit_bias": [[self._first_token(text), False] for text in shunned(messages)]
+            }
         if media := frame.media + media:
             prompt = {"prompt_string": frame.settled + turn, "multimodal_data": media}
             return self._slot.complete(prompt, options, on_text, cancelled)

@@ -11,6 +11,7 @@ from functools import cached_property
 from backchat.brain.brain import BrainTraits, Message, Part
 from backchat.brain.budget import MESSAGE_TOKENS, clipped, estimate_tokens, reply_room_tokens
 from backchat.brain.prompt import clock_text, preamble
+from backchat.brain.small import asks_the_time, is_refusal
 from backchat.errors import BackchatError
 from backchat.settings import Settings
 
@@ -46,7 +47,7 @@ class History:
         is_echo = settings.sys.prompt == "echo"  # it would read both back
         self._tells_time = not is_echo
         self._note = "" if is_echo else settings.brg.note.strip()
-        self._append_only = traits.append_only
+        self._append_only, self._is_small = traits.append_only, traits.small
         self._forget_after = timedelta(minutes=min(settings.llm.forget_min, 1e9))
         reserved = reply_room_tokens(traits.context_tokens, settings.llm.predict_tokens) + _OPENING_TOKENS
         self._room_tokens = traits.context_tokens - reserved - _tokens(self._preamble)
@@ -69,15 +70,16 @@ class History:
         if self._append_only and not said:
             return messages  # a clock sent now could not be put right later
         fresh = self._tidied_at and abs(now - self._tidied_at) < _CLOCK_TOLERANCE
-        clock = self._clock(self._tidied_at if fresh else now, kept)
+        wanted = not self._is_small or asks_the_time(said)
+        clock = self._clock(self._tidied_at if fresh else now, kept) if wanted else ""
         return [*messages, _user_message(clock, self._next_note(), said)]
 
     def record(self, user_parts: Sequence[Part], reply: str, truncated: bool) -> None:
         """Add an exchange. `reply` is what was heard of it; if nothing was, the question goes too."""
         self._idle_since = None
         said = clipped(user_parts, self._room_tokens)
-        if said and reply.strip():
-            clock = self._clock(self._tidied_at, self._exchanges)
+        if said and reply.strip() and not (self._is_small and is_refusal(reply)):
+            clock = "" if self._is_small else self._clock(self._tidied_at, self._exchanges)
             self._exchanges.append(_Exchange(clock, self._next_note(), said, reply.strip(), truncated))
 
     def tidy(self, now: datetime) -> bool:

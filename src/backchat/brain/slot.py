@@ -72,7 +72,7 @@ class Slot:
         self._server.complete((options if on_text else _PREFILL_OPTIONS) | request, on_chunk)
         if isinstance(prompt, list):
             self._cached = prompt[: max(seen["processed"], seen.get("cache", 0))]
-            if reply and not cancelled():  # it comes back as history
+            if reply:  # it comes back as history
                 self._cached += self._server.tokenise("".join(reply))
         return stats_from(seen)
 
