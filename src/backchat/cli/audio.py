@@ -59,7 +59,7 @@ def _add_service_options(parser: argparse.ArgumentParser) -> None:
     add("--gain-db", type=decibels, default=0, metavar="DB", help="gain after the canceller")
     add("--duck-db", type=decibels, default=12, metavar="DB", help="how far ducking lowers it (default: 12)")
     add("--no-aec", action="store_true", help="for a microphone that cancels echo itself")
-    add_settings(parser, only=["--aec-hpf", "--aec-gate"])
+    add_settings(parser, only=["aec"])
 
 
 def _within(kind: type[float], low: int, high: int) -> Callable[[str], float]:
@@ -74,14 +74,15 @@ def _within(kind: type[float], low: int, high: int) -> Callable[[str], float]:
 def _serve(args: argparse.Namespace) -> int:
     from backchat.devices.soundcard import SoundCard
     from backchat.devices.soundcard_driver import raise_priority
-    from backchat.hearing.webrtc import WebRtcCanceller
+    from backchat.hearing.open import open_cancellers
+    from backchat.models.store import Store
     from backchat.servers.audio_service import AudioService
     from backchat.servers.audio_service_sound import Ear
 
     settings = settings_from(args)
     source, sink = args.source or settings.dev.in_, args.sink or settings.dev.out
     card = SoundCard(source, sink, channels=args.channels, use_channel=args.use_channel)
-    canceller = None if args.no_aec else WebRtcCanceller()
+    canceller = None if args.no_aec else open_cancellers(settings, Store())[1]()
     service = AudioService(
         card,
         Ear(settings.aec, canceller, args.pre_gain_db, args.gain_db),
