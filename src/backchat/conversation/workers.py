@@ -1,0 +1,114 @@
+"""Threads that run the engines, and the one place where their late results are dropped."""
+
+import itertools
+import logging
+import threading
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from queue import PriorityQueue
+from typing import TypeVar
+
+from backchat.errors import BackchatError, Cancelled
+
+T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
+
+
+class Worker:
+    """One thread for one engine; urgent tasks go first.
+
+    A conversation cancels its job before it submits another, so the queue holds at most one live task for each.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._tasks: PriorityQueue[tuple[int, int, Callable[[], None] | None]] = PriorityQueue()
+        self._order = itertools.count()
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self._thread.start()
+
+    def submit(self, task: Callable[[], None], urgent: bool = False) -> None:
+        self._tasks.put((not urgent, next(self._order), task))
+
+    def close(self, timeout_s: float) -> bool:
+        """Finish what is queued; False if that took too long."""
+        self._tasks.put((2, next(self._order), None))
+        self._thread.join(timeout_s)
+        return not self._thread.is_alive()
+
+    def _run(self) -> None:
+        while task := self._tasks.get()[2]:
+            task()
+            del task  # or its audio and caches would live until the next one
+
+
+class Job:
+    def __init__(self, jobs: "Jobs") -> None:
+        self._jobs = jobs
+        self._cancelled = False
+
+    def cancel(self) -> None:
+        """Returns at once; none of the job's callbacks runs after this."""
+        self._cancelled = True
+
+    def cancelled(self) -> bool:
+        return self._cancelled
+
+    def post(self, callback: Callable[[], None]) -> None:
+        """From the worker, have `callback` run on the conversation's thread."""
+        self._jobs.post(self, callback, last=False)
+
+
+class Jobs:
+    """One conversation's work in flight."""
+
+    def __init__(self, wake: Callable[[], None]) -> None:
+        self._wake = wake
+        self._running: set[Job] = set()
+        self._inbox: deque[tuple[Job, Callable[[], None], bool]] = deque()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._running)
+
+    def submit(
+        self,
+        worker: Worker,
+        work: Callable[[Job], T],
+        on_done: Callable[[T], None],
+        on_failed: Callable[[str], None],
+        urgent: bool = False,
+    ) -> Job:
+        job = Job(self)
+
+        def run() -> None:
+            try:
+                if job.cancelled():
+                    raise Cancelled
+                outcome = partial(on_done, work(job))
+            except Exception as error:
+                if not isinstance(error, BackchatError | Cancelled):
+                    _log.debug("an engine failed", exc_info=True)
+                outcome = partial(on_failed, str(error).partition("\n")[0] or type(error).__name__)
+            self.post(job, outcome, last=True)
+
+        self._running.add(job)
+        worker.submit(run, urgent)
+        return job
+
+    def post(self, job: Job, callback: Callable[[], None], last: bool) -> None:
+        self._inbox.append((job, callback, last))
+        self._wake()
+
+    def deliver(self) -> None:
+        while self._inbox:
+            job, callback, last = self._inbox.popleft()
+            if last:
+                self._running.discard(job)
+            if not job.cancelled():
+                callback()
+
+    def cancel_all(self) -> None:
+        for job in self._running:
+            job.cancel()

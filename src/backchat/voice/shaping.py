@@ -1,0 +1,89 @@
+"""Between a voice and the speaker: a steady loudness, no dead air, and the device's rate."""
+
+import numpy as np
+
+from backchat.audio.resample import Resampler
+from backchat.audio.samples import Audio, SampleQueue, from_db, silence, window_rms
+from backchat.voice.voice import Voice
+
+_AUDIBLE_BELOW_SPEECH = from_db(-30)
+_EDGE_S = 0.005  # kept before the first sound, so that its attack is whole
+_TAIL_S = 0.04
+_LONGEST_PAUSE_S = 0.25
+_LOUDNESS_MEMORY_S = 2.0  # slow enough to leave the stress within a sentence alone
+_LIMIT_ABOVE = 0.8
+
+
+class Leveller:
+    """Follows a voice's level and brings it to `target_rms`."""
+
+    def __init__(self, target_rms: float) -> None:
+        self.target_rms = target_rms
+        self._power = 0.0
+        self._heard_s = 0.0
+
+    def process(self, audio: Audio, rate: int) -> Audio:
+        before = self._gain()
+        levels = window_rms(audio, rate // 100)
+        active = levels[
+            levels > max(levels.max(initial=0), np.sqrt(self._power), 0.01) * _AUDIBLE_BELOW_SPEECH
+        ]
+        if len(active):
+            known = self._heard_s > 0
+            self._heard_s = min(self._heard_s, _LOUDNESS_MEMORY_S) + len(active) / 100
+            self._power += (float(np.mean(active**2)) - self._power) * len(active) / 100 / self._heard_s
+            before = before if known else self._gain()
+        levelled = audio * np.linspace(before, self._gain(), len(audio), dtype=np.float32)
+        room = 1 - _LIMIT_ABOVE
+        within = np.clip(levelled, -_LIMIT_ABOVE, _LIMIT_ABOVE)
+        limited: Audio = within + room * np.tanh((levelled - within) / room)
+        return limited
+
+    def _gain(self) -> float:
+        return self.target_rms / self._power**0.5 if self._power else 1.0
+
+
+class ClauseShaper:
+    """One clause. Silence is held back until sound follows it, so both ends come out trimmed."""
+
+    def __init__(self, leveller: Leveller, from_rate: int, to_rate: int) -> None:
+        self._leveller = leveller
+        self._from_rate, self._rate = from_rate, to_rate
+        self._resampler = Resampler(from_rate, to_rate)
+        self._held = SampleQueue()
+        self._begun = False
+
+    @property
+    def held_samples(self) -> int:
+        return len(self._held)
+
+    def process(self, audio: Audio) -> Audio:
+        self._held.push(self._resampler.process(self._leveller.process(audio, self._from_rate)))
+        pending, window = self._held.pop(len(self._held)), round(_EDGE_S * self._rate)
+        loud = np.flatnonzero(window_rms(pending, window) > self._leveller.target_rms * _AUDIBLE_BELOW_SPEECH)
+        if not len(loud):
+            self._held.push(pending)
+            return silence(0)
+        self._held.push(pending[(loud[-1] + 1) * window :])
+        keep = np.ones(loud[-1] + 1, bool)
+        if not self._begun:
+            keep[: max(0, loud[0] - 1)] = False
+        half_pause = round(_LONGEST_PAUSE_S / _EDGE_S / 2)
+        for before, after in zip([-1, *loud], loud, strict=False):
+            if after - before > 2 * half_pause:
+                keep[before + half_pause : after - half_pause] = False
+        self._begun = True
+        return pending[: len(keep) * window][np.repeat(keep, window)]
+
+    def finish(self) -> Audio:
+        """The decay of the last sound."""
+        self._held.push(self._resampler.flush())
+        tail = self._held.pop(round(_TAIL_S * self._rate) * self._begun)
+        return tail * np.linspace(1, 0, len(tail), dtype=np.float32)
+
+
+def render(voice: Voice, text: str, leveller: Leveller, rate: int) -> Audio:
+    """A whole phrase at once."""
+    shaper = ClauseShaper(leveller, voice.rate, rate)
+    pieces = [shaper.process(chunk.audio) for chunk in voice.begin().say(text, whole=True)]
+    return np.concatenate([*pieces, shaper.finish()])
