@@ -1,6 +1,6 @@
 """What happened, and when. Every moment is in seconds on the one clock that both lanes share."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -50,6 +50,7 @@ class Envelope:
 
     def __init__(self, capacity: int) -> None:
         self.step_s = self.STEP_S
+        self.tallest = 0
         self._heights = np.zeros(capacity, np.uint8)
         self._used = 0
 
@@ -72,6 +73,7 @@ class Envelope:
         slots = ((start_s + (np.arange(len(heights)) + 0.5) * step_s) / self.step_s).astype(np.intp)
         np.maximum.at(self._heights, slots, heights)
         self._used = max(self._used, int(slots[-1]) + 1)
+        self.tallest = max(self.tallest, int(heights.max()))
 
     def columns(self, start_s: float, end_s: float, count: int) -> NDArray[np.uint8]:
         """The greatest height in each of `count` equal parts of a stretch."""
@@ -113,3 +115,8 @@ class Timeline:
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
+
+    def recent(self, blocks: int) -> "Timeline":
+        """Only each lane's last blocks, so that following a long session live stays cheap."""
+        user, bot = (replace(lane, blocks=lane.blocks[-blocks:]) for lane in (self.user, self.bot))
+        return replace(self, user=user, bot=bot, events=self.events[-10 * blocks :])

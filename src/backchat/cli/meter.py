@@ -1,0 +1,171 @@
+"""`backchat meter`: its flags. With no further word it opens the window."""
+
+import argparse
+import math
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+
+from backchat.wire.rtvi import PORT
+
+_UNSET = argparse.SUPPRESS  # so that a flag given before the command's word is not reset by it
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "With no command it opens the window."
+    _add_devices(parser)
+    _add_live(parser)
+    _add_analysis(parser)
+    _add_saving(parser, prints=False)
+    commands = parser.add_subparsers(dest="meter_command", metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+
+    record = command("record", "measure live, with no window, until Ctrl-C")
+    record.add_argument("--seconds", type=_number(0.1, 1e7), metavar="N", help="stop after this long")
+    _add_devices(record)
+
+    analyze = command("analyze", "measure recordings")
+    analyze.add_argument(
+        "paths",
+        nargs="+",
+        type=Path,
+        metavar="PATH",
+        help="MIC BOT; one stereo file (left is the user); a --cap-dir run; or a session's folder",
+    )
+
+    call = command("call", "speak clips to an agent and time its answers")
+    call.usage = "%(prog)s (URL | --dev-in NAME --dev-out NAME) CLIP... [options]"
+    call.add_argument(
+        "targets", nargs="+", metavar="URL CLIP", help="an /api/live address, then a turn per file"
+    )
+    _add_calling(call)
+
+    for each in (record, analyze, call):
+        if each is not analyze:
+            _add_live(each, bridge_by_default=each is record)
+        _add_analysis(each, live_lanes=each is not call)
+        _add_saving(each)
+        gates = each.add_argument_group("gates (exit status 1 if broken)")
+        gates.add_argument("--max-p95", type=_number(0, 1e6), metavar="MS", help="the latency's p95")
+        gates.add_argument("--max-cut-off", type=_number(0, 100), metavar="PERCENT", help="turns cut off")
+
+    compare = command("compare", "set two results side by side")
+    compare.add_argument("a", type=Path, metavar="A", help="a result.json, or its folder")
+    compare.add_argument("b", type=Path, metavar="B")
+    compare.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def run(args: argparse.Namespace) -> int:
+    commands = import_module("backchat.cli.meter_commands")
+    name = (
+        "list_devices" if "list_devices" in args else "diagnose" if "diagnose" in args else args.meter_command
+    )
+    status: int = getattr(commands, name or "window")(args)
+    return status
+
+
+def _number(least: float, most: float, kind: type = float) -> Callable[[str], float]:
+    def convert(text: str) -> float:
+        try:
+            value: float = kind(text)
+        except ValueError:
+            value = math.nan
+        if not least <= value <= most:
+            what = "a whole number" if kind is int else "a number"
+            raise argparse.ArgumentTypeError(f"{text!r} is not {what} from {least:g} to {most:,.0f}")
+        return value
+
+    return convert
+
+
+def _threshold(text: str) -> float | None:
+    return None if text == "auto" else _number(-100, 0)(text)
+
+
+def _add_devices(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("devices", argument_default=_UNSET).add_argument
+    add("--mic", metavar="NAME", help="the user's lane (default: the default microphone)")
+    add("--system", metavar="NAME", help="the bot's lane (default: whatever the default output plays)")
+    add("--list-devices", action="store_true", help="list what can be recorded")
+    add("--diagnose", action="store_true", help="listen for five seconds and show both lanes' levels")
+
+
+def _add_live(parser: argparse.ArgumentParser, bridge_by_default: bool = True) -> None:
+    add = parser.add_argument_group("RTVI bridge", argument_default=_UNSET).add_argument
+    default = f"default: {PORT}" if bridge_by_default else "default: no bridge"
+    add("--rtvi-port", type=_number(1, 65535, int), metavar="PORT", help=f"where it listens ({default})")
+    add("--rtvi-host", metavar="HOST", help="0.0.0.0 opens it to the network (default: 127.0.0.1)")
+    add("--rtvi-origin", action="append", metavar="URL", help="let pages of this site connect; repeatable")
+    add("--rtvi-off", action="store_true", help="no bridge")
+
+
+def _add_analysis(parser: argparse.ArgumentParser, live_lanes: bool = True) -> None:
+    add = parser.add_argument_group("analysis", argument_default=_UNSET).add_argument
+    for lane in ("mic", "bot") if live_lanes else ("bot",):
+        add(
+            f"--{lane}-threshold",
+            dest=f"{lane}_threshold_db",
+            type=_threshold,
+            metavar="DB",
+            help="in dBFS, or auto (default)",
+        )
+    add(
+        "--merge-gap",
+        dest="merge_gap_s",
+        type=_number(0, 30),
+        metavar="S",
+        help="a shorter pause stays inside one response (default: 1)",
+    )
+    band = f"detect in 300 to 3,400 Hz only (default: {'on' if live_lanes else 'off'})"
+    add("--speech-band", action=argparse.BooleanOptionalAction, help=band)
+    if live_lanes:
+        gate = "ignore the microphone while the bot sounds (default: auto, if it hears the bot)"
+        add("--echo-gate", nargs="?", const="on", choices=("auto", "on", "off"), help=gate)
+
+
+def _add_saving(parser: argparse.ArgumentParser, prints: bool = True) -> None:
+    add = parser.add_argument_group("results", argument_default=_UNSET).add_argument
+    add(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="where the dated folder goes (default: Documents/Backchat Meter)",
+    )
+    add("--no-save", action="store_true", help="save nothing")
+    if not parser.prog.endswith("analyze"):
+        add("--wav", action="store_true", help="also save each lane's audio")
+    if prints:
+        parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+
+def _add_calling(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the call").add_argument
+    add("--dev-in", metavar="NAME", help="in place of a URL: the input on which the agent is heard")
+    add("--dev-out", metavar="NAME", help="in place of a URL: the output that the agent listens to")
+    add("--echo-db", type=_number(-80, 20), metavar="DB", help="feed the agent its own echo at this level")
+    add("--noise", type=Path, metavar="FILE", help="loop this behind everything")
+    add("--snr-db", type=_number(-10, 80), default=15.0, metavar="DB", help="speech over noise (default: 15)")
+    add(
+        "--pause-ms",
+        type=_number(0, 10_000),
+        default=0,
+        metavar="MS",
+        help="hesitate in the middle of each clip",
+    )
+    add("--over", type=Path, metavar="QUESTION", help="ask this, and play each clip over its reply")
+    add(
+        "--over-ms", type=_number(0, 60_000), default=600, metavar="MS", help="how far into it (default: 600)"
+    )
+    add(
+        "--repeat", type=_number(1, 100_000, int), default=1, metavar="N", help="go through the clips N times"
+    )
+    add(
+        "--timeout",
+        type=_number(0.1, 100),
+        default=8.0,
+        metavar="S",
+        help="silence that means no answer (default: 8)",
+    )
+    add("--rest", type=_number(0, 100), default=1.0, metavar="S", help="quiet between turns (default: 1)")

@@ -1,0 +1,61 @@
+"""A timeline from a run that `backchat talk --cap-dir` saved. The log places the audio; the audio is measured."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from backchat.errors import BackchatError
+from backchat.meter.detector import Detector, bot_detector
+from backchat.meter.files import read_whole
+from backchat.meter.options import Options
+from backchat.meter.pairing import TURN_CLOSED, join
+from backchat.meter.timeline import Event, Timeline
+
+TRANSCRIPT = "transcript.jsonl"
+
+
+def from_capture(folder: Path, options: Options) -> Timeline:
+    timeline = Timeline(folder.name)
+    lines = (folder / TRANSCRIPT).read_bytes().splitlines(keepends=True)
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            _add_turn(timeline, folder, json.loads(line), options)
+        except (ValueError, KeyError, TypeError):
+            if line.endswith(b"\n"):
+                raise BackchatError(
+                    f"line {number} of {folder / TRANSCRIPT} is not a version 1 turn"
+                ) from None
+            timeline.warn("The transcript's last line is incomplete, and its turn is left out.")
+    if not timeline.user.blocks:
+        raise BackchatError(f"{folder} holds no turn with any speech")
+    for lane in (timeline.user, timeline.bot):  # a turn that was carried on is saved twice
+        lane.blocks = join(sorted(lane.blocks), 0)
+    return timeline
+
+
+def _add_turn(timeline: Timeline, folder: Path, turn: dict[str, Any], options: Options) -> None:
+    if turn["v"] != 1:
+        raise ValueError
+    stem, in_at_s = f"turn-{turn['turn']:04d}", float(turn["in_at_s"])
+    # The raw microphone, unless the last reply was still sounding into it.
+    over_reply = bool(timeline.bot.blocks) and timeline.bot.blocks[-1].end_s > in_at_s
+    rate, audio = read_whole(folder / f"{stem}-in-{'post' if over_reply else 'pre'}.wav")
+    detector = Detector(timeline.user, rate, options.mic_threshold_db, options.speech_band, start_s=in_at_s)
+    detector.prime(audio)
+    detector.process(audio)
+    detector.finish()
+    timeline.duration_s = max(timeline.duration_s, in_at_s + len(audio) / rate)
+    words = {key: turn[key] for key in ("turn", "heard", "said") if key in turn}
+    timeline.events.append(Event(float(turn["closed_s"]), TURN_CLOSED, "backchat", words))
+    if turn["sounded_s"] is None:
+        return
+    sounded_s = float(turn["sounded_s"])
+    rate, audio = read_whole(folder / f"{stem}-out.wav")
+    detector = bot_detector(timeline.bot, rate, options, sounded_s)
+    detector.prime(audio[:0])  # what was played has no noise floor
+    detector.process(audio)
+    detector.finish()
+    timeline.reply_starts_s.append(sounded_s)
+    timeline.duration_s = max(timeline.duration_s, sounded_s + len(audio) / rate)

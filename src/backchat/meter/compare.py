@@ -1,0 +1,100 @@
+"""Judging results: two side by side, or one against a limit."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from backchat.errors import BackchatError
+from backchat.meter.exports import RESULT, find_run
+from backchat.meter.result import FORMAT, STATISTICS, VERSION, Result
+
+FEW_TURNS = 10  # under this a bootstrap interval is too narrow to trust
+_RESAMPLES = 4000
+_BATCH = 200
+
+
+def load_result(path: Path) -> Result:
+    """A result's JSON, or the folder that holds it."""
+    path = find_run(path, RESULT) if path.is_dir() else path
+    try:
+        result: Result = json.loads(path.read_bytes())
+        if result["format"] != FORMAT:
+            raise ValueError
+        if result["v"] != VERSION:
+            raise BackchatError(
+                f"{path} is a version {result['v']} result; this meter reads version {VERSION}"
+            )
+        measured = latencies_ms(result)
+        _ = result["source"], [result["summary"][name] for name in ("cut_off", "user_turns", "unanswered")]
+    except OSError as error:
+        raise BackchatError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise BackchatError(f"{path} is not a result of `backchat meter`") from None
+    if not measured or not all(map(math.isfinite, measured)):
+        raise BackchatError(f"{path} has no measured turn")
+    return result
+
+
+def latencies_ms(result: Result) -> list[float]:
+    return [float(turn["latency_ms"]) for turn in result["turns"] if turn["counted"]]
+
+
+def compare(a: Result, b: Result) -> dict[str, Any]:
+    """Each statistic of B less that of A, with the 95% interval of a percentile bootstrap."""
+    random = np.random.default_rng(0)  # the same files give the same answer
+    sides = [np.array(latencies_ms(result)) for result in (a, b)]
+    resampled = [
+        np.hstack(
+            [_statistics(random.choice(side, (_BATCH, len(side)))) for _ in range(_RESAMPLES // _BATCH)]
+        )
+        for side in sides
+    ]
+    lows, highs = np.percentile(resampled[1] - resampled[0], [2.5, 97.5], axis=1)
+    in_a, in_b = (_statistics(side) for side in sides)
+    enough = min(map(len, sides)) >= FEW_TURNS
+    rows = {}
+    for name, first, second, low, high in zip(STATISTICS, in_a, in_b, lows, highs, strict=True):
+        values = {"a": first, "b": second, "difference": second - first, "low": low, "high": high}
+        verdict = "slower" if low > 0 else "faster" if high < 0 else "no clear change"
+        rows[name] = {key: round(float(value), 1) for key, value in values.items()} | {
+            "verdict": verdict if enough else "too few turns"
+        }
+    counts = ("user_turns", "cut_off", "unanswered")
+    described = [
+        {"source": result["source"], "measured": len(side)}
+        | {name: result["summary"][name] for name in counts}
+        for result, side in zip((a, b), sides, strict=True)
+    ]
+    return {
+        "format": f"{FORMAT}-comparison",
+        "v": VERSION,
+        "a": described[0],
+        "b": described[1],
+        "latency_ms": rows,
+    }
+
+
+def _statistics(samples: np.ndarray) -> np.ndarray:
+    return np.array([samples.mean(axis=-1), *np.percentile(samples, [50, 90, 95, 99], axis=-1)])
+
+
+def failures(result: Result, max_p95_ms: float | None, max_cut_off_percent: float | None) -> list[str]:
+    """The limits that the result breaks. An unanswered turn is slower than any limit."""
+    summary, found = result["summary"], []
+    if max_p95_ms is not None:
+        measured, unanswered = latencies_ms(result), summary["unanswered"]
+        never_ms = 1e12
+        p95_ms = float(np.percentile(measured + [never_ms] * unanswered, 95)) if measured else never_ms
+        if not measured:
+            found.append("no turn was measured")
+        elif p95_ms > max(measured):
+            found.append(f"unanswered turns: {unanswered} of {len(measured) + unanswered}")
+        elif p95_ms > max_p95_ms:
+            found.append(f"p95 is {p95_ms:.1f} ms, over the limit of {max_p95_ms:g} ms")
+    percent = 100 * (summary["cut_off_share"] or 0)
+    if max_cut_off_percent is not None and percent > max_cut_off_percent:
+        found.append(f"{percent:.1f}% of turns were cut off, over the limit of {max_cut_off_percent:g}%")
+    return found

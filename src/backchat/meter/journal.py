@@ -1,0 +1,113 @@
+"""A live session as it is written to disk, twice a second, so that a crash loses next to nothing."""
+
+import base64
+import json
+import wave
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from backchat.audio.samples import Audio, to_pcm16
+from backchat.errors import BackchatError
+from backchat.meter.options import Options
+from backchat.meter.timeline import DeviceInfo, Discontinuity, Event, Span, Timeline
+
+JOURNAL = "journal.jsonl"
+_EVERY_S = 0.5
+_WAV_SAMPLES = 2**31 - 2**20  # the format ends at 4 GB
+
+
+def _lists(timeline: Timeline) -> dict[str, list[Any]]:
+    """The parts of a timeline that only grow."""
+    return {
+        "user": timeline.user.blocks,
+        "bot": timeline.bot.blocks,
+        "events": timeline.events,
+        "discontinuities": timeline.discontinuities,
+        "warnings": timeline.warnings,
+        "clips": [] if timeline.clips is None else timeline.clips,
+    }
+
+
+class Journal:
+    """Each line holds what the timeline has gained. The WAVs, if any, are whole after every write."""
+
+    def __init__(self, folder: Path, timeline: Timeline, options: Options, wav_rate: int | None) -> None:
+        self._timeline = timeline
+        self._files = ExitStack()
+        self._log = self._files.enter_context((folder / JOURNAL).open("xb", buffering=0))
+        self._written = dict.fromkeys(_lists(timeline), 0)
+        self._until_s = 0.0
+        self._wavs = []
+        for name in ("mic.wav", "bot.wav") if wav_rate else ():
+            file = self._files.enter_context((folder / name).open("xb", buffering=0))
+            self._wavs.append(self._files.enter_context(wave.open(file, "wb")))  # noqa: SIM115
+            self._wavs[-1].setparams((1, 2, wav_rate or 0, 0, "NONE", ""))
+        head = {"v": 1, "source": timeline.source, "started": timeline.started}
+        self._append(head | {"options": asdict(options), "call": timeline.clips is not None})
+
+    def add(self, mic: Audio, bot: Audio) -> None:
+        """Call after the timeline has taken in this audio."""
+        for wav, audio in zip(self._wavs, (mic, bot), strict=False):
+            if wav.getnframes() < _WAV_SAMPLES:
+                wav.writeframes(to_pcm16(audio))
+            else:
+                self._timeline.warn("The WAVs end early, at the format's limit of 4 GB.")
+        if self._timeline.duration_s >= self._until_s + _EVERY_S:
+            self._write()
+
+    def close(self) -> None:
+        with self._files:
+            self._write()
+
+    def _write(self) -> None:
+        timeline = self._timeline
+        line: dict[str, Any] = {"until_s": round(timeline.duration_s, 4)}
+        for name, items in _lists(timeline).items():
+            if len(items) > self._written[name]:
+                line[name], self._written[name] = items[self._written[name] :], len(items)
+        lanes = timeline.user, timeline.bot
+        line["sounding"] = [lane.sounding for lane in lanes]
+        step_s = lanes[0].envelope.step_s
+        first = max(0, int(self._until_s / step_s) - 1)
+        outlines = [base64.b64encode(lane.envelope.heights[first:].tobytes()).decode() for lane in lanes]
+        line["outline"] = [round(first * step_s, 4), step_s, *outlines]
+        line |= {"devices": timeline.devices, "malformed": timeline.malformed_events}
+        self._until_s = timeline.duration_s
+        self._append(line)
+
+    def _append(self, line: dict[str, Any]) -> None:
+        self._log.write(json.dumps(line, separators=(",", ":")).encode() + b"\n")
+
+
+def from_journal(folder: Path) -> tuple[Timeline, Options]:
+    """A last line that a crash cut short is left out."""
+    try:
+        with (folder / JOURNAL).open("rb") as file:
+            head = json.loads(file.readline())
+            if head["v"] != 1:
+                raise ValueError
+            timeline = Timeline(head["source"], started=head["started"], clips=[] if head["call"] else None)
+            for line in file:
+                if line.endswith(b"\n"):
+                    _replay(timeline, json.loads(line))
+        return timeline, Options(**head["options"])
+    except (ValueError, KeyError, TypeError):
+        raise BackchatError(f"{folder / JOURNAL} is damaged, or not a version 1 journal") from None
+
+
+def _replay(timeline: Timeline, line: dict[str, Any]) -> None:
+    kinds: dict[str, Any] = {"user": Span, "bot": Span, "events": Event, "discontinuities": Discontinuity}
+    for name, items in _lists(timeline).items():
+        items += [kinds[name](*item) if name in kinds else item for item in line.get(name, ())]
+    start_s, step_s, *outlines = line["outline"]
+    for lane, sounding, outline in zip(
+        (timeline.user, timeline.bot), line["sounding"], outlines, strict=True
+    ):
+        lane.sounding = sounding and Span(*sounding)
+        lane.envelope.add_heights(start_s, step_s, np.frombuffer(base64.b64decode(outline), np.uint8))
+    timeline.devices = {role: DeviceInfo(*device) for role, device in line["devices"].items()}
+    timeline.duration_s, timeline.malformed_events = line["until_s"], line["malformed"]

@@ -1,0 +1,259 @@
+"""From blocks of sound to turns and interruptions. Every response of the bot is a turn; odd ones are flagged."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from backchat.meter.detector import HANGOVER_S
+from backchat.meter.options import Options
+from backchat.meter.timeline import Span, Timeline
+from backchat.wire import rtvi
+
+TURN_CLOSED = "turn_closed"  # the event with which an agent says that it has stopped waiting for more
+
+_ECHO_DELAY_S = 0.35  # a Bluetooth speaker's delay
+_ECHO_TAIL_S = 0.45  # that or a room's reverberation
+_SPOKE_ALONE_S = 0.2  # a word: a pause in which the user says one and stops is no sentence pause
+_REACTION_S = 0.4  # someone who speaks sooner than this after the bot began was going to speak anyway
+_TALKED_THROUGH_S = 2.0  # a bot still going this long after the user's last word took no notice
+FILLER_S = 0.6  # "Well," and "Hmm" are shorter
+_FILLER_WAIT_S = 10.0
+_UNANSWERED_S = 5.0
+_EVENT_SLACK_S = 0.5
+
+
+@dataclass
+class Turn:
+    user_end_s: float | None
+    bot_start_s: float | None
+    latency_ms: float | None = None
+    flags: list[str] = field(default_factory=list)
+    counted: bool = False  # in the distribution
+    sustained_ms: float | None = None
+    perceived_ms: float | None = None
+    vad_delta_ms: float | None = None
+    playout_delta_ms: float | None = None
+    end_of_turn_ms: float | None = None
+    after_end_of_turn_ms: float | None = None
+
+
+@dataclass
+class Interruption:
+    start_s: float
+    bot_end_s: float
+    stop_ms: float
+    flags: list[str] = field(default_factory=list)
+    noticed_ms: float | None = None
+
+
+@dataclass
+class Pairing:
+    turns: list[Turn]
+    interruptions: list[Interruption]
+    user: list[Span]  # without the bot's echo
+    unanswered: int = 0
+    echo_gated: bool = False
+
+
+def milliseconds(seconds: float) -> float:
+    return round(seconds * 1000, 1)
+
+
+def join(spans: Sequence[Span], gap_s: float) -> list[Span]:
+    joined: list[Span] = []
+    for span in spans:
+        if joined and span.start_s - joined[-1].end_s < gap_s:
+            joined[-1] = Span(joined[-1].start_s, max(span.end_s, joined[-1].end_s))
+        else:
+            joined.append(span)
+    return joined
+
+
+class Spans:
+    """Spans in order, searchable by time."""
+
+    def __init__(self, spans: Sequence[Span]) -> None:
+        self.all = spans
+        self._starts = [span.start_s for span in spans]
+
+    def last_begun(self, moment_s: float) -> Span | None:
+        index = bisect_left(self._starts, moment_s)
+        return self.all[index - 1] if index else None
+
+    def starting(self, start_s: float, end_s: float) -> Sequence[Span]:
+        return self.all[bisect_left(self._starts, start_s) : bisect_left(self._starts, end_s)]
+
+
+def responses(bot: Sequence[Span], user: Spans, gap_s: float, starts_s: Sequence[float] = ()) -> list[Span]:
+    """The bot's blocks, joined across its sentence pauses."""
+    found: list[Span] = []
+    for block in bot:
+        if found and block.start_s - found[-1].end_s < gap_s:
+            pause_s = found[-1].end_s
+            said = user.last_begun(block.start_s)
+            prompted = said and max(said.start_s, pause_s) + _SPOKE_ALONE_S <= said.end_s <= block.start_s
+            known_new = bisect_right(starts_s, block.start_s + 0.01) > bisect_left(starts_s, pause_s)
+            if not prompted and not known_new:
+                found[-1] = Span(found[-1].start_s, block.end_s)
+                continue
+        found.append(block)
+    return found
+
+
+def sustained_start_s(blocks: Sequence[Span]) -> float:
+    """Where a reply gets going, after any blips that open it."""
+    return next((block for block in blocks if block.length_s >= FILLER_S), blocks[-1]).start_s
+
+
+def hears_echo(user: Spans, bot: Sequence[Span]) -> bool:
+    """Whether the microphone starts and stops with the bot, time after time, as no person does."""
+    sounds = join(bot, 1.0)
+    echoed = sum(
+        bool(user.starting(sound.start_s - 0.02, sound.start_s + _ECHO_DELAY_S))
+        and (last := user.last_begun(sound.end_s + _ECHO_DELAY_S)) is not None
+        and abs(last.end_s - sound.end_s) < _ECHO_TAIL_S
+        for sound in sounds
+    )
+    return echoed >= 2 and echoed > len(sounds) / 2
+
+
+def without_echo(user: Sequence[Span], bot: Sequence[Span]) -> list[Span]:
+    deaf = Spans(join([Span(block.start_s - 0.02, block.end_s + _ECHO_TAIL_S) for block in bot], 0))
+    kept = []
+    for block in user:
+        start_s, end_s = block
+        if (first := deaf.last_begun(start_s)) and first.end_s > start_s:
+            start_s = first.end_s
+        for gate in deaf.starting(start_s, end_s):
+            # Where the echo took over from the user's voice, the bot began before the user had finished.
+            kept.append(Span(start_s, min(end_s, gate.start_s + 0.03)))
+            start_s = gate.end_s
+        if end_s - start_s > (0 if start_s == block.start_s else _SPOKE_ALONE_S):
+            kept.append(Span(start_s, end_s))
+    return kept
+
+
+def pair(timeline: Timeline, options: Options) -> Pairing:
+    bot, heard = timeline.bot.all_blocks, timeline.user.all_blocks
+    gated = options.echo_gate == "on" or (options.echo_gate == "auto" and hears_echo(Spans(heard), bot))
+    user = Spans(join(without_echo(heard, bot) if gated else heard, HANGOVER_S))
+    replies = Spans(responses(bot, user, options.merge_gap_s, timeline.reply_starts_s))
+    utterances = Spans(join(user.all, options.merge_gap_s))
+    turns = [
+        _turn(reply, replies.all[index - 1] if index else None, user, utterances)
+        for index, reply in enumerate(replies.all)
+    ]
+    _find_fillers(turns, Spans(bot), user)
+    pairing = Pairing(
+        turns, _interruptions(replies, user, options.merge_gap_s), list(user.all), echo_gated=gated
+    )
+    for index, utterance in enumerate(utterances.all):
+        limit_s = utterance.end_s + _UNANSWERED_S
+        over = replies.last_begun(utterance.start_s)
+        following = utterances.all[index + 1 : index + 2]
+        until_s = following[0].start_s if following else timeline.duration_s
+        alone = not over or over.end_s < utterance.start_s
+        pairing.unanswered += alone and until_s > limit_s and not replies.starting(utterance.start_s, until_s)
+    annotate(pairing, timeline)
+    return pairing
+
+
+def _turn(reply: Span, previous: Span | None, user: Spans, utterances: Spans) -> Turn:
+    said, utterance = user.last_begun(reply.start_s), utterances.last_begun(reply.start_s)
+    if not said or not utterance:
+        return Turn(None, reply.start_s, flags=["self_continuation" if previous else "greeting"])
+    flags = []
+    if previous:
+        if said.end_s <= previous.start_s or said.end_s + _TALKED_THROUGH_S < previous.end_s:
+            return Turn(None, reply.start_s, flags=["self_continuation"])
+        # A new turn may follow a short reply so closely that both lie in one utterance.
+        since = user.starting(previous.start_s, reply.start_s)
+        before = user.last_begun(previous.start_s)
+        if (before and before.end_s > previous.start_s) or (
+            since and before and _carried_on(before, since[0], previous)
+        ):
+            flags.append("after_cut_off")
+        elif user.starting(max(previous.start_s, utterance.start_s), previous.end_s):
+            flags.append("barge_in")
+    if said.end_s > reply.start_s:
+        return Turn(said.end_s, reply.start_s, flags=[*flags, "double_talk", "cut_off"])
+    resumed = user.starting(reply.start_s, reply.end_s)[:1]
+    if resumed and _carried_on(said, resumed[0], reply):
+        flags.append("cut_off")
+    return Turn(
+        said.end_s, reply.start_s, milliseconds(reply.start_s - said.end_s), flags, "cut_off" not in flags
+    )
+
+
+def _carried_on(said: Span, resumed: Span, reply: Span) -> bool:
+    """Whether the reply came in a pause of the user's turn."""
+    soon = resumed.start_s < min(reply.start_s + _REACTION_S, reply.end_s)
+    return soon and resumed.start_s - said.end_s < _TALKED_THROUGH_S
+
+
+def _find_fillers(turns: list[Turn], bot: Spans, user: Spans) -> None:
+    for turn in turns:
+        if turn.latency_ms is None or turn.user_end_s is None or turn.bot_start_s is None:
+            continue
+        until_s = turn.bot_start_s + _FILLER_WAIT_S
+        until_s = next((block.start_s for block in user.starting(turn.bot_start_s, until_s)), until_s)
+        blocks = bot.starting(turn.bot_start_s, until_s)
+        start_s = sustained_start_s(blocks) if blocks else turn.bot_start_s
+        turn.sustained_ms = milliseconds(start_s - turn.user_end_s)
+        if start_s > turn.bot_start_s:
+            turn.flags.append("filler")
+
+
+def _interruptions(replies: Spans, user: Spans, gap_s: float) -> list[Interruption]:
+    found = []
+    for reply in replies.all:
+        for barge in join(user.starting(reply.start_s, reply.end_s), gap_s):
+            flags = ["talked_through"] if reply.end_s > barge.end_s + _TALKED_THROUGH_S else []
+            found.append(
+                Interruption(barge.start_s, reply.end_s, milliseconds(reply.end_s - barge.start_s), flags)
+            )
+    return found
+
+
+def annotate(pairing: Pairing, timeline: Timeline) -> None:
+    """Add what the audio alone cannot say: the agent's own events, device delays and broken timing."""
+    moments = defaultdict(list)
+    for event in timeline.events:
+        moments[rtvi.canonical(event.name)].append(event.at_s)
+
+    def nearest(name: str, moment_s: float, before_s: float, after_s: float) -> float | None:
+        """How long after the moment the event came."""
+        times = moments[name]
+        near = times[bisect_left(times, moment_s - before_s) : bisect_right(times, moment_s + after_s)]
+        return min((milliseconds(at_s - moment_s) for at_s in near), key=abs, default=None)
+
+    def broken(start_s: float, end_s: float) -> bool:
+        return any(gap.start_s <= end_s and gap.end_s >= start_s for gap in timeline.discontinuities)
+
+    delays_ms = [device.latency_ms for device in timeline.devices.values() if device.latency_ms is not None]
+    for turn in pairing.turns:
+        if turn.bot_start_s is None:
+            continue
+        start_s = turn.bot_start_s if turn.user_end_s is None else min(turn.user_end_s, turn.bot_start_s)
+        if broken(start_s - HANGOVER_S, turn.bot_start_s):
+            turn.flags.append("discontinuity")
+            turn.counted = False
+        gap_s = turn.bot_start_s - start_s
+        spoke_ms = nearest(rtvi.BOT_STARTED, turn.bot_start_s, gap_s + _EVENT_SLACK_S, _EVENT_SLACK_S)
+        turn.playout_delta_ms = None if spoke_ms is None else 0 - spoke_ms
+        if turn.latency_ms is None:
+            continue
+        turn.vad_delta_ms = nearest(rtvi.USER_STOPPED, start_s, HANGOVER_S, gap_s + _EVENT_SLACK_S)
+        turn.end_of_turn_ms = nearest(TURN_CLOSED, start_s, HANGOVER_S, gap_s)
+        if turn.end_of_turn_ms is not None:
+            turn.after_end_of_turn_ms = round(turn.latency_ms - turn.end_of_turn_ms, 1)
+        if len(delays_ms) == 2:
+            turn.perceived_ms = round(turn.latency_ms + sum(delays_ms), 1)
+    for interruption in pairing.interruptions:
+        lasted_s = interruption.bot_end_s - interruption.start_s
+        interruption.noticed_ms = nearest(
+            rtvi.USER_STARTED, interruption.start_s, HANGOVER_S, lasted_s + _EVENT_SLACK_S
+        )
+        if broken(interruption.start_s, interruption.bot_end_s + HANGOVER_S):
+            interruption.flags.append("discontinuity")

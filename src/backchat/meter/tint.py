@@ -1,0 +1,30 @@
+"""Where Silero hears speech in the microphone's lane. It colours the waveform and changes no number."""
+
+from backchat.audio.resample import Resampler
+from backchat.audio.samples import HEARING_RATE, Audio, SampleQueue
+from backchat.hearing.silero import WINDOW_SAMPLES, Silero
+from backchat.meter.timeline import Span
+
+_WINDOW_S = WINDOW_SAMPLES / HEARING_RATE
+_ON, _OFF = 0.5, 0.35  # Silero's own thresholds
+_LEAD_S = 0.1  # it needs about this much of a word to be sure
+
+
+class Tint:
+    def __init__(self, rate: int, start_s: float = 0.0) -> None:
+        self.speech: list[Span] = []
+        self._silero, self._resampler, self._queue = Silero(), Resampler(rate, HEARING_RATE), SampleQueue()
+        self._now_s, self._speaking = start_s, False
+
+    def process(self, audio: Audio) -> None:
+        self._queue.push(self._resampler.process(audio))
+        while len(self._queue) >= WINDOW_SAMPLES:
+            self._speaking = self._silero.process(self._queue.pop(WINDOW_SAMPLES)) > (
+                _OFF if self._speaking else _ON
+            )
+            self._now_s += _WINDOW_S
+            if self._speaking:
+                start_s = self._now_s - _WINDOW_S - _LEAD_S
+                if self.speech and self.speech[-1].end_s >= start_s:
+                    start_s = self.speech.pop().start_s
+                self.speech.append(Span(start_s, self._now_s))

@@ -1,0 +1,1 @@
+"""The meter's window. Only this package imports Qt."""

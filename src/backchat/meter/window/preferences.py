@@ -1,0 +1,59 @@
+"""What the window remembers between runs."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from platformdirs import user_config_path
+
+from backchat.meter.options import Options
+from backchat.wire.rtvi import PORT
+
+
+@dataclass
+class Preferences:
+    mic: str | None = None
+    system: str | None = None
+    mic_threshold_db: float | None = None
+    bot_threshold_db: float | None = None
+    speech_band: bool = True
+    merge_gap_s: float = Options.merge_gap_s
+    echo_gate: Literal["auto", "on", "off"] = "auto"
+    tint: bool = True
+    wav: bool = False
+    rtvi_off: bool = False
+    rtvi_port: int = PORT
+    hidden_events: list[str] = field(default_factory=lambda: ["metrics"])
+
+    @property
+    def options(self) -> Options:
+        return Options(**{each.name: getattr(self, each.name) for each in fields(Options)})
+
+    def updated(self, values: dict[str, Any]) -> "Preferences":
+        return replace(self, **{each.name: values[each.name] for each in fields(self) if each.name in values})
+
+
+def _path() -> Path:
+    return user_config_path("backchat") / "meter.json"
+
+
+def load() -> Preferences:
+    """The defaults, for whatever is missing or is not the kind of value that the window writes."""
+    kinds = {name: type(value) for name, value in asdict(Preferences("", "", 0.0, 0.0)).items()}
+    try:
+        stored = json.loads(_path().read_bytes())
+        return Preferences().updated(
+            {name: value for name, value in stored.items() if type(value) is kinds.get(name)}
+        )
+    except (OSError, ValueError, AttributeError):
+        return Preferences()
+
+
+def remember(**changes: Any) -> None:
+    """Only what the user changed in the window is stored, never a flag given for one run."""
+    with suppress(OSError):  # a read-only home must not stop a measurement
+        stored = {"v": 1} | asdict(load().updated(changes))
+        _path().parent.mkdir(parents=True, exist_ok=True)
+        _path().write_text(json.dumps(stored, indent=1))
