@@ -39,7 +39,8 @@ def shunned(messages: Sequence[Message]) -> list[str]:
     texts = [*_LISTS, *_PROMISES, *_AGREEMENTS]
     if not _ASKS_TO_KNOW.search(said):
         texts += ["I", "Yes", "Your"]  # it may have been asked to act, and these would say that it did
-    if word := _first_word(said):  # it would say the request back, as if carrying it out
+    # It would say a request back, as if carrying it out. A greeting may be returned.
+    if (word := _first_word(said)) not in ("", "Good", "Hello", "Hi"):
         texts += [word, word.removesuffix("e") + "ing", word + word[-1] + "ing"]
     if len(messages) > 1 and (word := _first_word(_text(messages[-2].parts))):
         texts.append(word)  # an answer that starts like the last one tends to become it
