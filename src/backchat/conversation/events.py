@@ -58,6 +58,7 @@ class TurnReport:
     clean: Audio
     played: Audio
     played_rate: int
+    epoch: float  # the `time.monotonic` at which that clock began
     in_at_s: float
     speech_start_s: float
     speech_end_s: float

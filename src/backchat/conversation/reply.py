@@ -90,7 +90,7 @@ class Reply:
         self._show(playback)
         return speaker.finished and playback.cursor >= len(speaker.track) and playback.quiet
 
-    def end(self, playback: Playback, now_ms: int, cancelled: bool, dropouts: int) -> None:
+    def end(self, playback: Playback, now_ms: int, cancelled: bool, dropouts: int, epoch: float) -> None:
         closing, speaker, sounded = self.closing, self.speaker, self.sounded_ms is not None
         assert closing
         if not self._started:
@@ -107,6 +107,7 @@ class Reply:
             clean=utterance.clean.audio,
             played=playback.sent.audio[: None if sounded else 0],
             played_rate=self._device.out_rate,
+            epoch=epoch,
             in_at_s=utterance.start / HEARING_RATE,
             speech_start_s=closing.release.speech_start_ms / 1000,
             speech_end_s=closing.release.speech_end_ms / 1000,

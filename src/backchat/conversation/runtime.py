@@ -56,11 +56,17 @@ class Conversation:
         self._input_ended_ms: int | None = None
         self._stalled_at: float | None = None
         self._running, self._draining, self._crowded = True, False, False
+        self._epoch = self._active_at = time.monotonic()
         self._mind = Mind(engines, self._jobs)
 
     @property
     def history(self) -> History:
         return self._mind.history
+
+    @property
+    def quiet_s(self) -> float:
+        """How long neither side has made a sound."""
+        return 0 if self._reply else time.monotonic() - self._active_at
 
     def run(self) -> None:
         """Until the device hangs up, its input ends and the last reply is done, or `stop` is called."""
@@ -120,6 +126,8 @@ class Conversation:
 
     def _hear(self, block: Block) -> None:
         for hop in self._ears.hops(block):
+            if hop.sound or self._reply:
+                self._active_at = time.monotonic()
             self._step(hop)
 
     def _fill_stall(self) -> None:
@@ -204,7 +212,7 @@ class Conversation:
     def _end_reply(self, reply: Reply, cancelled: bool) -> None:
         self._playback.stop()
         dropouts = self._device.dropouts()
-        reply.end(self._playback, self._machine.now_ms, cancelled, dropouts - self._dropouts)
+        reply.end(self._playback, self._machine.now_ms, cancelled, dropouts - self._dropouts, self._epoch)
         self._reply, self._dropouts, self._tidy_ms = None, dropouts, 0
 
     def _advance(self) -> None:

@@ -57,6 +57,7 @@ _CROWDED_HINT_MS = 150
 _STALE_DRAFT_MS = 200  # less is a consonant's release, which seldom changes the words
 _DRAFT_AHEAD_MS = 500  # a longer wait is likely to end in more speech
 _ONSET_MS = 30  # a click is shorter
+_VOICE_LAG_MS = 150
 _OVERLAP_PASS_MS = 400
 _OVERLAP_PAUSE_MS = 250
 _LONGEST_SILENCED_MS = 1000
@@ -172,7 +173,7 @@ class Machine:
         unhurried = self._crowded or self.phase is Phase.ASLEEP
         if not active or now - turn.started_ms >= LONGEST_TURN_MS:
             if not turn.paused and quiet_ms >= (_CROWDED_HINT_MS if unhurried else _HINT_MS):
-                turn.paused = True
+                turn.paused, self._sound_ms = True, 0
                 self._transcribe(turn, hurry=True)
             return
         if turn.paused:
@@ -265,10 +266,8 @@ class Machine:
             turn.drafted = turn.heard.text
             self._commands.append(Draft())
         # A sound that the voice detector has yet to judge may be the next word.
-        if (
-            quiet_ms >= turn.wait_ms + (150 if self._sound_ms >= _ONSET_MS else 0)
-            and turn.drafted is not None
-        ):
+        unjudged = self._sound_ms >= _ONSET_MS and quiet_ms < turn.wait_ms + _VOICE_LAG_MS
+        if quiet_ms >= turn.wait_ms and turn.drafted is not None and not unjudged:
             self._release(turn)
         elif self._nods and not turn.nod_considered and nods.EARLIEST_MS <= quiet_ms <= nods.LATEST_MS:
             turn.nod_considered = True

@@ -1,0 +1,61 @@
+"""What every command that runs the assistant shares: loading it, and who watches its conversations."""
+
+import gc
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from backchat.cli.progress import terminal_progress
+from backchat.cli.terminal import Terminal, show_block, start_up_block
+from backchat.conversation.capture import Capture
+from backchat.conversation.engines import Engines
+from backchat.conversation.events import Event, Observer, PhaseChanged
+from backchat.models.store import Store
+from backchat.settings import Settings
+from backchat.turns.events import Phase
+from backchat.wire import live, rtvi
+
+_RTVI_NAMES: dict[type, str] = {
+    live.EndOfUtterance: rtvi.USER_STOPPED,
+    live.Heard: "user_transcription",
+    live.Start: rtvi.BOT_STARTED,
+    live.End: rtvi.BOT_STOPPED,
+}
+
+
+@contextmanager
+def assistant(
+    settings: Settings, *, as_json: bool = False, rtvi_url: str | None = None
+) -> Iterator[tuple[Engines, list[Observer]]]:
+    if settings.verbosity >= 2:
+        logging.basicConfig()
+        logging.getLogger("backchat").setLevel(logging.DEBUG)
+    with ExitStack() as stack:
+        observers = [stack.enter_context(_to_meter(rtvi_url))] if rtvi_url else []
+        store = Store(terminal_progress)
+        engines = stack.enter_context(Engines(settings, store, notify=lambda s: print(s, file=sys.stderr)))
+        terminal = Terminal(settings, as_json, engines.wake.phrases[0] if engines.wake else "")
+        observers.append(terminal)
+        block = start_up_block(engines)
+        if settings.cap.dir:
+            capture = stack.enter_context(closing(Capture(settings.cap.dir, terminal)))
+            observers.append(capture)
+            block["cap"] = str(capture.folder)
+        gc.freeze()  # a full collection over all that was loaded would hold up the audio for tens of ms
+        show_block(settings, block)
+        yield engines, observers
+
+
+@contextmanager
+def _to_meter(url: str) -> Iterator[Observer]:
+    from backchat.meter.sender import RtviSender
+
+    def observe(event: Event) -> None:
+        if event == PhaseChanged(Phase.LISTENING):
+            sender.send(rtvi.USER_STARTED)
+        elif name := _RTVI_NAMES.get(type(event)):
+            sender.send(name)
+
+    with closing(RtviSender(url)) as sender:
+        yield observe

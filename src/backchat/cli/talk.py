@@ -1,0 +1,124 @@
+"""`backchat talk`: the live assistant."""
+
+import argparse
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from backchat.cli.flags import add_settings, settings_from
+from backchat.errors import BackchatError
+from backchat.settings import Settings
+
+if TYPE_CHECKING:
+    from backchat.devices.device import Device
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print events as JSON, one a line")
+    parser.add_argument("--realtime", action="store_true", help="pace --dev-stdin as a microphone would")
+    parser.add_argument("--rtvi", metavar="URL", help="send events to a meter, as ws://127.0.0.1:8123")
+    add_settings(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    settings = settings_from(args)
+    dev = settings.dev
+    if dev.remote + dev.stdin + bool(dev.service) > 1:
+        raise BackchatError("give only one of --dev-remote, --dev-stdin and --dev-service")
+    if dev.list:
+        _list_devices()
+    elif settings.nod.dump:
+        _dump_nods(settings, settings.nod.dump)
+    elif dev.remote:
+        _serve(settings, args)
+    else:
+        _converse(settings, args)
+    return 0
+
+
+def _serve(settings: Settings, args: argparse.Namespace) -> None:
+    from backchat.cli.assistant import assistant
+    from backchat.cli.terminal import show_block
+    from backchat.servers.live import LiveServer, listen
+
+    listener = listen(settings.web.host, settings.web.port)
+    with (
+        assistant(settings, as_json=args.json, rtvi_url=args.rtvi) as (engines, observers),
+        LiveServer(engines, observers, listener) as server,
+    ):
+        signal.signal(signal.SIGTERM, lambda *_: server.stop(after_reply=True))
+        if server.access.made_token:  # nobody could connect without seeing it, so whatever the verbosity
+            print(f"    web  {server.url}?t={server.access.token}", file=sys.stderr, flush=True)
+        else:
+            show_block(settings, {"web": server.url + (" with your token" if settings.web.token else "")})
+        server.run()
+
+
+def _converse(settings: Settings, args: argparse.Namespace) -> None:
+    import threading
+
+    from backchat.audio.cues import training_sound
+    from backchat.cli.assistant import assistant
+    from backchat.cli.terminal import show_block
+    from backchat.conversation.runtime import Conversation
+    from backchat.servers.live import GRACE_S
+    from backchat.wire import live
+
+    device = _device(settings, args.realtime)
+    with assistant(settings, as_json=args.json, rtvi_url=args.rtvi) as (engines, observers):
+        conversation = Conversation(engines, device, observers)
+
+        def finish(*_: object) -> None:
+            conversation.stop(after_reply=True)
+            deadline = threading.Timer(GRACE_S, conversation.stop)
+            deadline.daemon = True
+            deadline.start()
+
+        signal.signal(signal.SIGTERM, finish)
+        if engines.voice and not (settings.dev.stdin or device.traits.echo_cancelled):
+            conversation.play(training_sound(device.traits.out_rate))
+        show_block(settings, {"dev": device.traits.name})
+        for observer in observers:
+            observer(live.Ready(16_000, device.traits.out_rate, 1))
+        conversation.run()
+
+
+def _device(settings: Settings, realtime: bool) -> "Device":
+    if settings.dev.stdin:
+        from backchat.devices.stdin import stdin_device
+
+        return stdin_device(sys.stdin.fileno(), realtime)
+    if settings.dev.service:
+        from backchat.devices.service import ServiceDevice
+
+        return ServiceDevice(settings.dev.service)
+    from backchat.devices.soundcard import NoSoundCard, SoundCard
+
+    try:
+        return SoundCard(settings.dev.in_, settings.dev.out)
+    except NoSoundCard as error:
+        raise BackchatError(f"{error}; `backchat demo` and `backchat web` need none") from None
+
+
+def _list_devices() -> None:
+    from backchat.devices.soundcard import list_devices
+
+    if not (devices := list_devices()):
+        raise BackchatError("there is no sound device; `backchat demo` and `backchat web` need none")
+    for device in devices:
+        print(f"{device.role:<11}{device.name}" + " (default)" * device.default)
+
+
+def _dump_nods(settings: Settings, folder: Path) -> None:
+    from backchat.audio.files import write_wav
+    from backchat.cli.progress import terminal_progress
+    from backchat.models.store import Store
+    from backchat.voice.clips import RATE, Clips
+    from backchat.voice.open import open_voice
+
+    folder.mkdir(parents=True, exist_ok=True)
+    clips = Clips(open_voice(settings, Store(terminal_progress), 1), settings)
+    for number, (phrase, audio) in enumerate(clips.nods.items(), 1):
+        write_wav(path := folder / f"nod-{number}.wav", RATE, audio)
+        print(f"{path}  {phrase}")

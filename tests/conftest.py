@@ -1,0 +1,24 @@
+import os
+
+import pytest
+
+from backchat.conversation.engines import Engines
+from backchat.settings import Settings
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_user_settings(tmp_path_factory):
+    """Whoever runs the tests may have settings of their own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        for name in [name for name in os.environ if name.startswith("BACKCHAT_")]:
+            if name != "BACKCHAT_MODELS":
+                patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def engines():
+    """The tiny profile's real models. They hold one conversation at a time."""
+    with Engines(Settings(profile="tiny")) as loaded:
+        yield loaded
