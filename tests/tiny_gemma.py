@@ -36,7 +36,9 @@ class TinyGemma:
 def write_tiny_gemma(folder, width=WIDTH):
     """With `width=576` the projectors also fit SmolLM2-135M, which then talks words about what it hears."""
     folder.mkdir(parents=True, exist_ok=True)
-    files = TinyGemma(*(folder / f"{name}.gguf" for name in ("gemma", "mtp", "mmproj-audio", "mmproj-unified")))
+    files = TinyGemma(
+        *(folder / f"{name}.gguf" for name in ("gemma", "mtp", "mmproj-audio", "mmproj-unified"))
+    )
     _write_language_model(files.model, width, is_head=False)
     _write_language_model(files.head, width, is_head=True)
     _write_conformer(files.audio_projector, width)

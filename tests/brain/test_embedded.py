@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -45,7 +46,9 @@ def test_it_answers_as_the_servers_own_chat_endpoint_does(gemma):
     with opened(settings_for(gemma)) as brain:
         text, stats = ask(brain.chat(), [Message(role, (text,)) for role, text in turns])
         messages = [{"role": role, "content": text} for role, text in turns]
-        own = brain.server.call("/v1/chat/completions", {"messages": messages, "max_tokens": 12, "temperature": 0})
+        own = brain.server.call(
+            "/v1/chat/completions", {"messages": messages, "max_tokens": 12, "temperature": 0}
+        )
     assert text == own["choices"][0]["message"]["content"]
     assert stats.prompt_tokens + stats.cached_tokens == own["usage"]["prompt_tokens"]
     assert stats.reply_tokens == len(text) == 12
@@ -122,7 +125,27 @@ def test_chats_have_their_own_whole_context_and_share_nothing(gemma):
         assert (text, stats.cached_tokens) == (answer, 0)
         assert ask(first, secret)[1].prompt_tokens == 1
         first.close()
-        assert ask(brain.chat(), secret)[1].cached_tokens == len("BSsystem\nBe brief.E\n")
+        assert ask(brain.chat(), secret)[1].cached_tokens == len("BSsystem\n")
+
+
+@pytest.mark.parametrize("profile", ["tiny", "e4b"])
+def test_the_next_conversation_finds_the_prompt_and_its_examples_ready(gemma, profile):
+    said = ["Hello"] if profile == "tiny" else [speech(1)]
+    settings = replace(settings_for(gemma, mmproj=gemma.audio_projector, ears="native"), profile=profile)
+    with opened(settings) as brain:
+        first = brain.chat()
+        ask(first, [*brain.preamble, user(*said)])
+        first.close()
+        assert (
+            ask(brain.chat(), [*brain.preamble, user("Go")])[1].prompt_tokens
+            == len("Suser\nGo") + CLOSING_TOKENS
+        )
+
+
+def test_taking_back_a_sound_keeps_the_text_before_it(listener):
+    system = Message("system", (LONG,))
+    ask(listener, [system, user(speech(1))], stop_after=1)
+    assert ask(listener, [system, user("Go")])[1].prompt_tokens <= len("Suser\nGo") + CLOSING_TOKENS
 
 
 def test_after_a_long_spoken_turn_only_the_last_piece_is_computed(listener):
@@ -207,8 +230,8 @@ def test_files_that_do_not_belong_together_get_one_line(gemma, tmp_path, capfd):
 
 
 def test_its_socket_is_private_and_goes_with_it(gemma, monkeypatch, capfd):
-    with tempfile.TemporaryDirectory() as scratch:
-        monkeypatch.setattr(tempfile, "tempdir", scratch)
+    with tempfile.TemporaryDirectory() as scratch, monkeypatch.context() as patch:
+        patch.setattr(tempfile, "tempdir", scratch)
         with opened(settings_for(gemma)) as brain:
             (folder,) = Path(scratch).iterdir()
             assert stat.S_IMODE(folder.stat().st_mode) == 0o700
@@ -253,7 +276,9 @@ try:
 except KeyboardInterrupt:
     sys.exit(130)
 """
-    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as child:
         child.stdout.readline()
         child.send_signal(signal.SIGINT)
         assert (child.communicate(timeout=30)[1], child.returncode) == (b"", 130)

@@ -10,14 +10,17 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 
 from backchat.brain.brain import BrainTraits, Message, Picture, ReplyStats, Speech
 from backchat.brain.budget import ContextFull, reply_room_tokens, with_room
 from backchat.brain.llama_server import LlamaServer
 from backchat.brain.parts import CONTROL_OPENING, as_base64, safe_parts
+from backchat.brain.prompt import preamble
 from backchat.brain.sampling import sampling
 from backchat.brain.slot import Slot
 from backchat.brain.small import Brevity, shunned
+from backchat.brain.warm import warm
 from backchat.errors import BackchatError
 from backchat.models.profiles import BrainFiles, Profile
 from backchat.settings import Settings
@@ -28,7 +31,10 @@ _SHOWN_TOKENS = ["<|channel>", "<channel|>", "<|tool_call>", "<tool_call|>", '<|
 
 
 class EmbeddedBrain:
-    def __init__(self, settings: Settings, profile: Profile, files: BrainFiles) -> None:
+    def __init__(
+        self, settings: Settings, profile: Profile, files: BrainFiles, warm_folder: Path | None
+    ) -> None:
+        """`warm_folder` is where the prefilled system prompt may be kept between runs."""
         context_tokens = settings.llm.ctx_tokens or profile.context_tokens
         self.server = server = LlamaServer(settings, files, context_tokens)
         props = server.call("/props")
@@ -43,12 +49,17 @@ class EmbeddedBrain:
             small=profile.small,
         )
         self.is_coached = profile.small and settings.sys.prompt == "voice"
+        self.preamble = tuple(preamble(settings, self.traits))
         self.media_marker: str = props["media_marker"]
         self.reply_options = sampling(settings, profile) | {"preserved_tokens": _SHOWN_TOKENS}
         room_tokens = reply_room_tokens(self.traits.context_tokens, settings.llm.predict_tokens)
         self.longest_prompt_tokens = self.traits.context_tokens - room_tokens // 2
         self._free_slots = [Slot(server, index) for index in reversed(range(settings.web.sessions))]
         self._lock = threading.Lock()
+        if warm_folder and not files.projector:  # the server saves no cache that could hold media
+            tokens = EmbeddedChat(self, self._free_slots[0]).preamble_tokens()
+            if 0 < len(tokens) <= self.longest_prompt_tokens:
+                warm(server, self._free_slots, tokens, files.model, warm_folder)
 
     def chat(self) -> "EmbeddedChat":
         with self._lock:
@@ -73,7 +84,7 @@ class _Frame:
     opening: str
     closing: str
     media: list[str]
-    settled_tokens: list[int]  # empty if there is media, which the server takes only with a text prompt
+    settled_tokens: list[int]  # as far as the first sound or picture
 
 
 class EmbeddedChat:
@@ -97,15 +108,16 @@ class EmbeddedChat:
         return self._run(messages, brevity.take, lambda: brevity.is_over or cancelled())
 
     def close(self) -> None:
-        """Cuts the slot's cache back to the system prompt, which the next conversation will want."""
+        """Cuts the slot's cache back to the system prompt and its examples, which the next conversation will want."""
         if self._closed:
             return
         with suppress(BackchatError):
-            earlier = self._frame.earlier if self._frame else ()
-            system = tuple(message for message in earlier[:1] if message.role == "system")
-            self._slot.keep_only(self._framed(system).settled_tokens)
+            self._slot.keep_only(self.preamble_tokens())
         self._closed = True
         self._brain.release(self._slot)
+
+    def preamble_tokens(self) -> list[int]:
+        return self._framed(self._brain.preamble).settled_tokens
 
     def _run(
         self,
@@ -133,7 +145,7 @@ class EmbeddedChat:
             }
         if media := frame.media + media:
             prompt = {"prompt_string": frame.settled + turn, "multimodal_data": media}
-            return self._slot.complete(prompt, options, on_text, cancelled)
+            return self._slot.complete(frame.settled_tokens, options, on_text, cancelled, prompt)
 
         tokens = frame.settled_tokens + self._server.tokenise(turn, first=not frame.settled)
         if len(tokens) > self._brain.longest_prompt_tokens:
@@ -156,7 +168,8 @@ class EmbeddedChat:
         templated = self._server.call("/apply-template", {"messages": conversation})["prompt"]
         head, _, closing = templated.partition(_TURN_MARK)
         cut = max((match.start() for match in CONTROL_OPENING.finditer(head)), default=0)
-        tokens = self._server.tokenise(head[:cut], first=True) if cut and not media else []
+        before_media = head[:cut].partition(self._brain.media_marker)[0]
+        tokens = self._server.tokenise(before_media, first=True) if cut else []
         self._frame = _Frame(earlier, head[:cut], head[cut:], closing, media, tokens)
         return self._frame
 

@@ -75,8 +75,10 @@ class History:
         return [*messages, _user_message(clock, self._next_note(), said)]
 
     def record(self, user_parts: Sequence[Part], reply: str, truncated: bool) -> None:
-        """Add an exchange. `reply` is what was heard of it; if nothing was, the question goes too."""
+        """Add an exchange. `reply` is what was heard of it."""
         self._idle_since = None
+        if truncated and not reply.strip() and not self._is_small:  # a small model would copy the dots
+            reply = "..."  # cut inside its first clause, and what comes next may refer to the question
         said = clipped(user_parts, self._room_tokens)
         if said and reply.strip() and not (self._is_small and is_refusal(reply)):
             clock = "" if self._is_small else self._clock(self._tidied_at, self._exchanges)

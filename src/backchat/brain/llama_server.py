@@ -3,6 +3,7 @@
 It always listens, so it gets a socket in a private folder and a random key.
 """
 
+import atexit
 import ctypes
 import http.client
 import json
@@ -11,6 +12,7 @@ import shutil
 import signal
 import socket
 import tempfile
+import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -32,6 +34,18 @@ SHORTEST_MOVED_TOKENS = 32
 _CPU_BATCH_TOKENS = 64  # a request can be stopped only between batches
 _SLOW_TO_LOAD_BYTES = 500e6
 _MOST_THREADS = 8  # beyond this a token waits on memory, and the ears and the voice need cores too
+_LONGEST_STEP_S = 5
+
+_direct_calls: set[threading.Event] = set()  # each is set when its call has ended
+_exiting = threading.Event()
+
+
+@atexit.register
+def _end_direct_calls() -> None:
+    """A thread that calls back from the library while Python exits would abort the process."""
+    _exiting.set()
+    for ended in list(_direct_calls):
+        ended.wait(_LONGEST_STEP_S)
 
 
 class LlamaServer:
@@ -39,11 +53,12 @@ class LlamaServer:
         check_fit(files.model, files.projector, files.head)
         self.gpu = gpu_name()
         self.threads = settings.llm.threads or min(usable_cores(), _MOST_THREADS)
+        self._has_projector = files.projector is not None
         self._key = secrets.token_urlsafe()
-        folder = tempfile.mkdtemp(prefix="backchat-")
+        self.folder = folder = Path(tempfile.mkdtemp(prefix="backchat-"))
         self._remove_folder = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         params = self._params(settings, files, context_tokens)
-        params.hostnames = [str(Path(folder, "llm.sock")) if hasattr(socket, "AF_UNIX") else "127.0.0.1"]
+        params.hostnames = [str(folder / "llm.sock") if hasattr(socket, "AF_UNIX") else "127.0.0.1"]
         try:
             with _interruptible(files.model):
                 self._server = llama_cpp().Server(params)
@@ -59,9 +74,10 @@ class LlamaServer:
         params = library.CommonParams()
         params.model.path = str(files.model)
         params.api_keys = [self._key]
+        params.slot_save_path = f"{self.folder}/"
         params.offline = True
         params.ui = params.endpoint_slots = False
-        params.n_threads_http = 2
+        params.n_threads_http = settings.web.sessions + 1
         params.verbosity = 3 if settings.verbosity >= 2 else -1
         params.enable_reasoning = 0
         params.fit_params = bool(self.gpu)  # a trial load, to see how many layers the GPU has room for
@@ -92,6 +108,51 @@ class LlamaServer:
 
     def call(self, path: str, body: Json | None = None) -> Json:
         """An endpoint that the library offers only over its socket."""
+        with self._response(path, body) as response:
+            answer: Json = json.load(response)
+        return answer
+
+    def tokenise(self, text: str, first: bool = False) -> list[int]:
+        tokens: list[int] = self.call("/tokenize", {"content": text, "add_special": first})["tokens"]
+        return tokens
+
+    def complete(self, body: Json, on_chunk: Callable[[str, Json], bool]) -> None:
+        """Stream a completion until it ends or `on_chunk`, given the text and all else, returns true."""
+        raised: list[BaseException] = []
+
+        def is_last(chunk: Json) -> bool:
+            try:
+                if "error" in chunk:
+                    raise failure(chunk["error"])
+                text = chunk["content"] if self._has_projector else chunk["choices"][0]["text"]
+                return on_chunk(text, chunk) or not self._server or _exiting.is_set()
+            except BaseException as error:  # the library would swallow it
+                raised.append(error)
+                return True
+
+        if not (server := self._server) or _exiting.is_set():
+            raise BackchatError("the model has been closed")
+        body = body | {"stream": True}
+        if self._has_projector:
+            # The direct call then takes neither tokens nor media. Here a cancel costs one more step.
+            with self._response("/completion", body) as lines:
+                any(is_last(json.loads(line[5:])) for line in lines if line.startswith(b"data:"))
+        else:
+            _direct_calls.add(ended := threading.Event())
+            try:
+                server.handle_completions(body, is_last)
+            except RuntimeError as error:
+                raise failure({"message": str(error)}) from None
+            finally:
+                del server  # if it was closed meanwhile, this is what stops it
+                _direct_calls.remove(ended)
+                ended.set()
+        if raised:
+            raise raised.pop()
+
+    @contextmanager
+    def _response(self, path: str, body: Json | None) -> Iterator[http.client.HTTPResponse]:
+        """Leaving early closes the connection, which stops the request."""
         scheme, _, place = self._address.partition("://")
         connection = http.client.HTTPConnection("localhost" if scheme == "unix" else place)
         try:
@@ -100,40 +161,14 @@ class LlamaServer:
                 connection.sock.connect(place)
             method, payload = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
             connection.request(method, path, payload, {"Authorization": f"Bearer {self._key}"})
-            answer: Json = json.load(connection.getresponse())
+            with connection.getresponse() as response:
+                if response.status != 200:
+                    raise failure(json.load(response)["error"])
+                yield response
         except (OSError, http.client.HTTPException) as error:
             raise BackchatError(f"the model does not answer: {error}") from None
         finally:
             connection.close()
-        if "error" in answer:
-            raise failure(answer["error"])
-        return answer
-
-    def tokenise(self, text: str, first: bool = False) -> list[int]:
-        tokens: list[int] = self.call("/tokenize", {"content": text, "add_special": first})["tokens"]
-        return tokens
-
-    def complete(self, body: Json, on_chunk: Callable[[Json], bool]) -> None:
-        """Stream a completion until it ends or `on_chunk` returns true."""
-        raised: list[BaseException] = []
-
-        def guarded(chunk: Json) -> bool:
-            try:
-                if "error" in chunk:
-                    raise failure(chunk["error"])
-                return on_chunk(chunk) or not self._server
-            except BaseException as error:  # the library would swallow it
-                raised.append(error)
-                return True
-
-        if not (server := self._server):
-            raise BackchatError("the model has been closed")
-        try:
-            server.handle_completions(body | {"stream": True}, guarded)
-        except RuntimeError as error:
-            raise failure({"message": str(error)}) from None
-        if raised:
-            raise raised.pop()
 
     def close(self) -> None:
         """Does not wait for a request in flight: that ends at its next step, and the server with it."""

@@ -16,7 +16,10 @@ def open_brain(settings: Settings, profile: Profile, store: Store, *, media: boo
     if not url:
         from backchat.brain.embedded import EmbeddedBrain
 
-        brain = EmbeddedBrain(settings, profile, brain_files(settings, profile, store, media=media))
+        warm_folder = store.folder / "prefilled" / profile.brain if profile.brain else None
+        brain = EmbeddedBrain(
+            settings, profile, brain_files(settings, profile, store, media=media), warm_folder
+        )
     elif url.startswith("unix:"):
         from backchat.brain.runner import RunnerBrain
 

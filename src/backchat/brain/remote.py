@@ -7,7 +7,7 @@ server be abandoned at once.
 import asyncio
 import json
 import time
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -168,7 +168,7 @@ class RemoteChat:
             "POST", f"{self._endpoint.url}/chat/completions", json=body
         ) as response:
             await self._endpoint.check(response)
-            async for line in response.aiter_lines():
+            async for line in _lines(response):
                 if line.startswith("data:") and (data := line[5:].strip()):
                     self._take(data, stream)
         if not stream.finished:
@@ -218,6 +218,16 @@ class _Stream:
         span_s = self._arrivals[-1] - self._arrivals[0] if self._arrivals else 0
         rate = self._reported.tokens_per_s or ((tokens - 1) / span_s if span_s else 0.0)
         return replace(self._reported, reply_tokens=tokens, tokens_per_s=rate)
+
+
+async def _lines(response: httpx.Response) -> AsyncIterator[str]:
+    """httpx's own would also break at Unicode's line separators, which a reply may hold."""
+    rest = ""
+    async for text in response.aiter_text():
+        *lines, rest = (rest + text).split("\n")
+        for line in lines:
+            yield line
+    yield rest
 
 
 def _content(message: Message) -> str | list[Json]:

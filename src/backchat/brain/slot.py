@@ -6,10 +6,12 @@ That takes knowing what the cache holds. The server goes by its own record, so a
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from backchat.brain.brain import ReplyStats
 from backchat.brain.llama_server import SHORTEST_MOVED_TOKENS, Json, LlamaServer
 from backchat.brain.sampling import stats_from
+from backchat.errors import BackchatError
 
 _STEP_S = 0.03  # how long a cancelled prefill may hold the cores
 _STEP_TOKENS = range(8, 513, 4)  # ggml's kernels take four tokens at a time; fewer than 8 waste the weights
@@ -44,35 +46,48 @@ class Slot:
         """Drop everything but what is cached of `tokens`."""
         self.complete(tokens[: _shared(tokens, self._cached)] or [0], {}, None, lambda: False)
 
+    def save(self, name: str) -> None:
+        """To a file in the server's folder."""
+        self._server.call(f"/slots/{self._index}?action=save", {"filename": name})
+
+    def restore(self, name: str, tokens: list[int]) -> None:
+        """From a file that was saved when the cache held `tokens`."""
+        self._server.call(f"/slots/{self._index}?action=restore", {"filename": name})
+        self._cached = list(tokens)
+
     def complete(
         self,
-        prompt: list[int] | Json,
+        tokens: list[int],
         options: Json,
         on_text: Callable[[str], None] | None,
         cancelled: Callable[[], bool],
+        with_media: Json | None = None,
     ) -> ReplyStats:
-        """One request. Without `on_text` it only fills the cache."""
+        """One request. Without `on_text` it only fills the cache.
+
+        Sounds and pictures have no tokens. `with_media` is then the prompt, and `tokens` only its start.
+        """
         seen: Json = {"processed": 0}
         reply: list[str] = []
 
-        def on_chunk(chunk: Json) -> bool:
+        def on_chunk(text: str, chunk: Json) -> bool:
             seen.update(chunk.get("timings", {}) | chunk.get("prompt_progress", {}))
-            if on_text and (text := chunk["choices"][0]["text"]) and not cancelled():
+            if on_text and text and not cancelled():
                 reply.append(text)
                 on_text(text)
             return cancelled()
 
         self._cached = []
         request = {
-            "prompt": prompt,
+            "prompt": with_media or tokens,
             "id_slot": self._index,
             "timings_per_token": True,
             "return_progress": True,
         }
         self._server.complete((options if on_text else _PREFILL_OPTIONS) | request, on_chunk)
-        if isinstance(prompt, list):
-            self._cached = prompt[: max(seen["processed"], seen.get("cache", 0))]
-            if reply:  # it comes back as history
+        self._cached = tokens[: max(seen["processed"], seen.get("cache", 0))]
+        if reply and not with_media:  # it comes back as history
+            with suppress(BackchatError):  # closed meanwhile
                 self._cached += self._server.tokenise("".join(reply))
         return stats_from(seen)
 

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from backchat.errors import BackchatError
 
 
+class Unavailable(BackchatError):
+    """The hub refused a model or could not be reached, so another model may still do."""
+
+
 @dataclass(frozen=True)
 class Entry:
     name: str

@@ -1,6 +1,9 @@
 """One file from the Hugging Face hub. Importing this is slow, so only a download does."""
 
+import errno
 import logging
+import os
+import shutil
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -9,11 +12,7 @@ from typing import Any, Self
 from huggingface_hub import constants, hf_hub_download
 
 from backchat.errors import BackchatError
-from backchat.models.catalogue import Entry
-
-
-class Unavailable(BackchatError):
-    """The hub refused a model or could not be reached, so another model may still do."""
+from backchat.models.catalogue import Entry, Unavailable
 
 
 def download(entry: Entry, file: str, folder: Path, on_bytes: Callable[[int, int], None]) -> None:
@@ -23,6 +22,8 @@ def download(entry: Entry, file: str, folder: Path, on_bytes: Callable[[int, int
         """The part of tqdm that the hub's client calls."""
 
         def __init__(self, total: int | None = None, initial: int = 0, **_: Any) -> None:
+            if (total or 0) - initial > shutil.disk_usage(folder).free:  # the client would only warn
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             self.total, self.n, self._received = total, initial, initial
             self.update(0)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from backchat.errors import BackchatError
-from backchat.models.catalogue import CATALOGUE
+from backchat.models.catalogue import CATALOGUE, Unavailable
 from backchat.models.convert_smollm import GGUF_NAME
 from backchat.models.machine import Machine, this_machine
 from backchat.models.store import Store
@@ -81,12 +81,10 @@ def choose_profile(
         try:
             profile = _fetched(name, settings, store)
             break
-        except BackchatError as error:
-            from backchat.models.download import Unavailable
-
+        except Unavailable as error:
             # A remembered brain that is on disk lacks only what a flag asked for: keep the pick.
             in_use = name == remembered and store.find(str(PROFILES[name].brain))
-            if name == names[0] or in_use or not isinstance(error, Unavailable):
+            if name == names[0] or in_use:
                 raise
             name = names[names.index(name) - 1]
             notify(f"{error}; trying the {name} profile")
@@ -102,15 +100,24 @@ def brain_files(settings: Settings, profile: Profile, store: Store, *, media: bo
     for flag, path in (("--llm-model", llm.model), ("--llm-mmproj", llm.mmproj), ("--mtp-model", mtp.model)):
         if path and not path.is_file():
             raise BackchatError(f"{flag}: {path} is not a file")
-    projector = head = None
-    if profile.ears == "native" or media:
-        projector = llm.mmproj or (store.fetch(profile.projector) if profile.projector else None)
-    if profile.ears == "native" and not projector:
+    if profile.ears == "native" and not (llm.mmproj or profile.projector):
         raise BackchatError("--llm-ears native needs an audio projector: use a Gemma profile or --llm-mmproj")
     model = llm.model or store.fetch(str(profile.brain))
+    projector = head = None
+    if profile.ears == "native" or media:
+        projector = llm.mmproj or _companion(
+            store, profile.projector, "--llm-mmproj takes a file of your own"
+        )
     if not mtp.off:
-        head = mtp.model or (store.fetch(profile.head) if profile.head else None)
+        head = mtp.model or _companion(store, profile.head, "--mtp-off runs without it")
     return BrainFiles(model / GGUF_NAME if model.is_dir() else model, projector, head)
+
+
+def _companion(store: Store, name: str | None, advice: str) -> Path | None:
+    try:
+        return store.fetch(name) if name else None
+    except Unavailable as error:
+        raise Unavailable(f"{error}; {advice}") from None
 
 
 def _fetched(name: str, settings: Settings, store: Store) -> Profile:
