@@ -11,7 +11,7 @@ class Aec:
     """Echo cancellation"""
 
     model: str = setting("webrtc", "`webrtc`, `localvqe`, or a LocalVQE file", metavar="NAME|PATH")
-    threads: int = setting(1, "LocalVQE's CPU threads", within=(1, 64))
+    threads: int = setting(1, "LocalVQE's CPU threads", within=(1, 32))
     hpf_hz: float = setting(80, "corner of the high-pass after the canceller; 0 is off", within=(0, 1000))
     gate_dbfs: float = setting(-100, "mute cleaned audio that is quieter than this", within=(-200, 0))
 
