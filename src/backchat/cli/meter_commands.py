@@ -24,7 +24,7 @@ from backchat.wire.rtvi import PORT
 if TYPE_CHECKING:
     from backchat.meter.bridge import Bridge
 
-_POLL_S = 0.1
+_POLL_S = 0.25  # with the journal's interval and the devices' batch, what a crash can lose
 _DIAGNOSE_S = 5
 
 

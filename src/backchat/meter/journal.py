@@ -16,7 +16,7 @@ from backchat.meter.options import Options
 from backchat.meter.timeline import DeviceInfo, Discontinuity, Event, Span, Timeline
 
 JOURNAL = "journal.jsonl"
-_EVERY_S = 0.5
+_EVERY_S = 0.4
 _WAV_SAMPLES = 2**31 - 2**20  # the format ends at 4 GB
 
 

@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -26,7 +27,8 @@ _STALL_S = 0.005  # a shorter hole is the network's jitter, which any real playe
 
 class SocketLine(Line):
     def __init__(self, url: str, surroundings: Surroundings | None = None) -> None:
-        self.name, self._socket = _dial(url)
+        self._open = ExitStack()
+        self.name, self._socket = _dial(url, self._open)
         try:
             self.rate, out_rate, self._channels = self._await_ready()
             self._microphone = Microphone(self.rate, surroundings or Surroundings())
@@ -67,7 +69,7 @@ class SocketLine(Line):
         return mic, played
 
     def close(self) -> None:
-        self._socket.close()
+        self._open.close()
 
     def _run_block(self) -> Audio:
         """A block is sent once its last sample has passed, as a sound card would deliver it."""
@@ -153,7 +155,7 @@ def _parse(message: str | bytes) -> dict[str, object]:
     return event if isinstance(event, dict) else {}
 
 
-def _dial(url: str) -> tuple[str, ClientConnection]:
+def _dial(url: str, stack: ExitStack) -> tuple[str, ClientConnection]:
     """The address without its secrets, and the connection."""
     try:
         parts = urlsplit(url)
@@ -163,7 +165,9 @@ def _dial(url: str) -> tuple[str, ClientConnection]:
         raise BackchatError("the address must be a WebSocket's, like ws://127.0.0.1:8927/api/live") from None
     name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
     try:
-        socket = connect(url, compression=None, proxy=None, max_size=1 << 25, close_timeout=1, logger=QUIET)
+        socket = stack.enter_context(
+            connect(url, compression=None, proxy=None, max_size=1 << 25, close_timeout=1, logger=QUIET)
+        )
     except InvalidStatus as error:
         status = error.response.status_code
         hint = " (add ?t=TOKEN to the address)" if status == 401 else ""

@@ -1,11 +1,14 @@
 """Finding and opening devices. SoundCard speaks to PulseAudio, PipeWire, WASAPI and Core Audio."""
 
+import math
 import re
 import sys
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -16,9 +19,10 @@ from backchat.errors import BackchatError
 from backchat.meter.timeline import DeviceInfo
 
 RATE = 48_000  # what devices run at, so that no resampler's delay comes between the lanes
-BLOCK_SAMPLES = RATE // 100
+BLOCK_SAMPLES = RATE // 50  # half of this costs 6% of a core; more lets the server mix further ahead
 # What SoundCard raises when a device or the server has gone.
 DEVICE_ERRORS = (RuntimeError, IndexError, KeyError, OSError, AssertionError, TypeError, ValueError)
+_FORGET_S = 0.001  # a batch: more than any drift, so that a reader is never behind for good
 _BLUETOOTH = re.compile(r"bluez|bluetooth|airpods|hands-free|a2dp", re.IGNORECASE)
 _ON_MAC = sys.platform == "darwin"
 
@@ -95,8 +99,8 @@ def describe(device: Input, is_output: bool) -> DeviceInfo:
     return DeviceInfo(device.name, latency_ms, device.bluetooth)
 
 
-def listen(device: Input, deliver: Callable[[Audio], None], stop: threading.Event) -> None:
-    """Hand over each buffer as it arrives, untouched but for mixing to mono, until told to stop."""
+def listen(device: Input, deliver: Callable[[Audio], None], stop: threading.Event, batch_s: float) -> None:
+    """Hand over audio the moment its last sample arrives, untouched but for mixing to mono, until stopped."""
     if device is _TAP:
         return _listen_to_tap(deliver, stop)
     every = library().all_microphones(include_loopback=not _ON_MAC)
@@ -106,13 +110,29 @@ def listen(device: Input, deliver: Callable[[Audio], None], stop: threading.Even
             stack.enter_context(library().get_speaker(device.id).player(RATE)).play(silence(BLOCK_SAMPLES))
         recorder = stack.enter_context(microphone.recorder(RATE, blocksize=BLOCK_SAMPLES))
         mix = np.full(microphone.channels, 1 / microphone.channels, np.float32)
+        batches = _batches(recorder, batch_s)
         while not stop.is_set():
-            if len(frames := recorder.record()):
+            # Only PulseAudio keeps more than a block for a reader that is asleep.
+            if len(frames := next(batches) if sys.platform == "linux" else recorder.record()):
                 deliver((frames @ mix).astype(np.float32, copy=False))
     return None
 
 
+def _batches(recorder: Any, batch_s: float) -> Iterator[Audio]:
+    """Waking for every block would double the cost, so sleep through a batch and wait only for its end."""
+    samples, earliest_s = 0, math.inf
+    while True:
+        frames = np.concatenate([recorder.record(round(batch_s * RATE)), recorder.flush()])
+        yield frames
+        samples += len(frames)
+        origin_s = time.monotonic() - samples / RATE
+        earliest_s = min(earliest_s + _FORGET_S, origin_s)
+        time.sleep(max(0, batch_s - BLOCK_SAMPLES / RATE - (origin_s - earliest_s)))
+
+
 def _listen_to_tap(deliver: Callable[[Audio], None], stop: threading.Event) -> None:
+    if not find_spec("catap"):
+        raise BackchatError('on macOS, system audio needs the meter\'s extra: pip install ".[meter]"')
     import catap
 
     resamplers: dict[int, Resampler] = {}

@@ -21,8 +21,8 @@ _OPEN_S = 8.0
 class Feed:
     """One lane's device. It is reopened when it fails, and when the default that it follows moves."""
 
-    def __init__(self, wanted: str | None, is_output: bool, origin_s: float) -> None:
-        self._wanted, self._is_output = wanted, is_output
+    def __init__(self, wanted: str | None, is_output: bool, origin_s: float, batch_s: float) -> None:
+        self._wanted, self._is_output, self._batch_s = wanted, is_output, batch_s
         self.device = devices.find_input(wanted, is_output)
         self.info = devices.describe(self.device, is_output)
         self.aligner = Aligner(RATE, origin_s)
@@ -76,8 +76,8 @@ class Feed:
                 self._arrivals.append((stop, time.monotonic(), audio))
 
         try:
-            devices.listen(device, deliver, stop)
-        except DEVICE_ERRORS as error:
+            devices.listen(device, deliver, stop, self._batch_s)
+        except (BackchatError, *DEVICE_ERRORS) as error:
             self.failure = str(error)
 
 
@@ -92,14 +92,14 @@ class Reading:
 class Rig:
     """Call `read` several times a second. The next sample it gives was taken at `read_until_s`."""
 
-    def __init__(self, mic: str | None, system: str | None) -> None:
+    def __init__(self, mic: str | None, system: str | None, batch_s: float = 0.1) -> None:
         """Returns once both devices deliver. None is the default device, wherever that moves."""
         self.feeds: dict[str, Feed] = {}
         self._origin_s = time.monotonic()
         self._samples = 0
         try:
             for role, wanted in (("mic", mic), ("system", system)):
-                self.feeds[role] = Feed(wanted, role == "system", self._origin_s)
+                self.feeds[role] = Feed(wanted, role == "system", self._origin_s, batch_s)
             if self.feeds["mic"].device == self.feeds["system"].device:
                 raise BackchatError(
                     f"both lanes would record {self.feeds['mic'].device.name!r}: choose another device for one"

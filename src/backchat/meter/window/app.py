@@ -126,7 +126,7 @@ class Window(QWidget):
         self.meter = None
         self._problems.pop("devices", None)
         try:
-            rig = Rig(self.preferences.mic, self.preferences.system)
+            rig = Rig(self.preferences.mic, self.preferences.system, batch_s=0.02)
             self.meter = Meter(rig, self.preferences.options, self._bridge)
         except BackchatError as error:
             self._problems["devices"] = str(error)

@@ -1,0 +1,132 @@
+"""The meter's accuracy and cost.
+
+python -m benchmarks.meter                  # all three parts, in about a minute
+python -m benchmarks.meter files --hours 1 10
+python -m benchmarks.meter live --minutes 10
+"""
+
+import argparse
+import json
+import os
+import signal
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import numpy as np
+import psutil
+
+from backchat.audio.samples import to_pcm16
+from backchat.meter.files import from_stereo
+from backchat.meter.options import Options
+from backchat.meter.result import build_result
+from tests.meter import lanes
+from tests.meter.wiring import add_two_lanes
+from tests.pulse import PulseServer, wait_until
+
+METER = [sys.executable, "-m", "backchat", "meter"]
+RATE = 48000
+LEAD_S = 6.0  # of fan alone, in which the live meter starts
+# Linux counts the memory of whatever starts a program toward that program's peak, so a small one does it.
+MEASURED = """
+import os, sys
+_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, file=sys.stderr)
+sys.exit(status != 0)
+"""
+
+
+def known_gaps(count):
+    return np.random.default_rng(0).uniform(120, 1500, count)
+
+
+def write_looped(path, seconds, rate, start_s=1.0):
+    """The same ten turns again and again, as a WAV of any length. Returns their gaps."""
+    gaps_ms = known_gaps(10)
+    user, bot, length_s = lanes.exchange(gaps_ms, start_s)
+    loop = to_pcm16(np.stack(lanes.lanes(user, bot, length_s, rate, "fan"), axis=1))
+    repeats = int(np.ceil(seconds / length_s))
+    size = min(repeats * len(loop), 2**32 - 1)  # the largest stands for "to the end of the file"
+    with path.open("wb") as file:
+        file.write(struct.pack("<4sI8sI", b"RIFF", min(size + 36, 2**32 - 1), b"WAVEfmt ", 16))
+        file.write(struct.pack("<HHIIHH4sI", 1, 2, rate, 4 * rate, 4, 16, b"data", size))
+        for _ in range(repeats):
+            file.write(loop)
+    return np.tile(gaps_ms, repeats)
+
+
+def accuracy(folder, _):
+    gaps_ms = known_gaps(20)
+    for background in ("hiss", "hum", "fan"):
+        worst = {}
+        for rate in (8000, 16000, 22050, 44100, 48000):
+            path = lanes.write_stereo(folder / "known.wav", gaps_ms, rate, background)
+            turns = build_result(from_stereo(path, Options()), Options())["turns"]
+            worst[rate] = round(float(abs([turn["latency_ms"] for turn in turns] - gaps_ms).max()), 2)
+        print(f"{background}: worst error of {len(gaps_ms)} turns in ms, by rate: {worst}")
+
+
+def files(folder, args):
+    for hours in args.hours:
+        gaps_ms = write_looped(folder / "long.wav", hours * 3600, args.rate)
+        command = [*METER, "analyze", str(folder / "long.wav"), "--json", "--out", str(folder)]
+        began_s = time.monotonic()
+        done = subprocess.run([sys.executable, "-c", MEASURED, *command], capture_output=True, check=True)
+        wall_s, (cpu_s, megabytes) = time.monotonic() - began_s, map(float, done.stderr.split()[-2:])
+        found = json.loads(done.stdout)["summary"]["measured"]
+        print(
+            f"{hours:g} h of {args.rate} Hz stereo: {wall_s:.1f} s ({cpu_s:.1f} s of CPU), "
+            f"{megabytes:.0f} MB, {found} of {len(gaps_ms)} turns"
+        )
+
+
+def live(folder, args):
+    gaps_ms = write_looped(folder / "played.wav", args.minutes * 60, RATE, start_s=LEAD_S)
+    with PulseServer() as pulse:
+        add_two_lanes(pulse)
+        flags = ["--mic", "left", "--system", "right", "--rtvi-off", "--json", "--out", str(folder / "live")]
+        play = ["paplay", "--device=lanes", "--latency-msec=1000", str(folder / "played.wav")]
+        player = subprocess.Popen(play, env=pulse.env)
+        with subprocess.Popen([*METER, "record", *flags], env=pulse.env, stdout=subprocess.PIPE) as meter:
+            try:
+                wait_until(lambda: list(folder.glob("live/*/journal.jsonl")), "the recording to begin")
+                process, began_s = psutil.Process(meter.pid), time.monotonic()
+                before_s = sum(process.cpu_times()[:2])
+                player.wait()
+                share = (sum(process.cpu_times()[:2]) - before_s) / (time.monotonic() - began_s)
+            finally:
+                meter.send_signal(signal.SIGINT)
+            result = json.loads(meter.communicate()[0])
+    turns = [turn for turn in result["turns"] if turn["counted"]]
+    errors_ms = [
+        abs(turn["latency_ms"] - gap_ms)
+        for turn, gap_ms in zip(result["turns"], gaps_ms, strict=True)
+        if turn["counted"]
+    ]
+    print(
+        f"{result['duration_s'] / 60:.1f} min through PulseAudio: {len(turns)} of {len(gaps_ms)} turns counted, "
+        f"error p50 {np.median(errors_ms):.2f} ms and worst {max(errors_ms):.2f} ms, "
+        f"{len(result['discontinuities'])} discontinuities, {share:.1%} of a core"
+    )
+
+
+def main():
+    parts = {part.__name__: part for part in (accuracy, files, live)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", nargs="?", choices=parts)
+    parser.add_argument("--hours", type=float, nargs="+", default=[1])
+    parser.add_argument("--rate", type=int, default=RATE)
+    parser.add_argument("--minutes", type=float, default=0.5)
+    args = parser.parse_args()
+    for name in [args.part] if args.part else parts:
+        with tempfile.TemporaryDirectory() as folder:
+            parts[name](Path(folder), args)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""Generated conversations whose every edge is known to the sample."""
+
+import numpy as np
+
+from backchat.audio.files import write_wav
+from backchat.audio.samples import from_db, rms
+
+
+def voice(seconds, rate, pitch_hz=140.0):
+    """A buzz with a voice's harmonics and syllables, which starts and stops at once."""
+    t = np.arange(round(seconds * rate)) / rate
+    harmonics = np.arange(1, int(3000 / pitch_hz))
+    phases = np.pi * harmonics**2 / len(harmonics)  # spreads the energy over the whole period
+    period = np.linspace(0, 1, 2049)
+    shape = (np.sin(2 * np.pi * np.outer(period, harmonics) + phases) / np.sqrt(harmonics)).sum(axis=1)
+    buzz = np.interp(t * pitch_hz % 1, period, shape) * (0.75 + 0.25 * np.cos(2 * np.pi * 4 * t))
+    return (buzz * from_db(-22) / rms(buzz)).astype(np.float32)
+
+
+def lane(spans, seconds, rate, pitch_hz=140.0):
+    audio = np.zeros(round(seconds * rate), np.float32)
+    for start_s, end_s in spans:
+        first, end = round(start_s * rate), round(end_s * rate)
+        audio[first:end] += voice((end - first) / rate, rate, pitch_hz)
+    return audio
+
+
+def noise(kind, samples, rate):
+    """`hum` is as loud as a quiet voice, and `fan` is a rumble with a blade's tone."""
+    random, t = np.random.default_rng(1), np.arange(samples) / rate
+    hiss = random.normal(0, from_db(-70), samples)
+    if kind == "hum":
+        hiss += sum(
+            from_db(db) * np.sin(2 * np.pi * hz * t) for hz, db in ((50, -28), (100, -38), (150, -42))
+        )
+    elif kind == "fan":
+        size = 1 << samples.bit_length()
+        spectrum = np.fft.rfft(random.normal(size=size)) / np.hypot(1, np.fft.rfftfreq(size, 1 / rate) / 80)
+        rumble = np.fft.irfft(spectrum)[:samples]
+        hiss += rumble * from_db(-42) / rumble.std() + from_db(-44) * np.sin(2 * np.pi * 117 * t)
+    return hiss.astype(np.float32)
+
+
+def exchange(gaps_ms, start_s=1.0, user_s=0.8, bot_s=0.9, rest_s=1.2):
+    """The user's spans, the bot's, and the length of it all."""
+    user, bot = [], []
+    for gap_ms in gaps_ms:
+        user.append((start_s, start_s + user_s))
+        reply_s = start_s + user_s + gap_ms / 1000
+        bot.append((reply_s, reply_s + bot_s))
+        start_s = reply_s + bot_s + rest_s
+    return user, bot, start_s
+
+
+def lanes(user, bot, seconds, rate=16000, background="hiss"):
+    mic = lane(user, seconds, rate)
+    return mic + noise(background, len(mic), rate), lane(bot, seconds, rate, 210.0)
+
+
+def write_stereo(path, gaps_ms, rate=16000, background="hiss"):
+    write_wav(path, rate, *lanes(*exchange(gaps_ms), rate, background))
+    return path
