@@ -1,0 +1,96 @@
+"""Carries a page's `/api/live` socket to the assistant, frame for frame, and its closing back."""
+
+import asyncio
+import secrets
+import ssl
+from contextlib import suppress
+from http import HTTPStatus
+from urllib.parse import urlsplit, urlunsplit
+
+from websockets import CloseCode, ConnectionClosed, InvalidHandshake, InvalidStatus, InvalidURI
+from websockets.asyncio.client import connect
+from websockets.asyncio.connection import Connection
+from websockets.asyncio.server import ServerConnection
+from websockets.uri import parse_uri
+
+from backchat.errors import BackchatError
+from backchat.servers.access import query
+from backchat.wire.live import PATH
+
+_CLOSE_S = 1.0
+_OPEN_S = 5.0
+_SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
+
+
+def socket_url(text: str) -> str:
+    """An assistant's address as a user would paste it: its socket, its page, or only HOST:PORT."""
+    try:
+        parts = urlsplit(text.strip() if "://" in text else f"ws://{text.strip()}")
+        url = urlunsplit(
+            (_SCHEMES[parts.scheme], parts.netloc, parts.path.rstrip("/") or PATH, parts.query, "")
+        )
+        parse_uri(url)
+    except (KeyError, ValueError, InvalidURI):  # not repeated, since it may hold a token
+        raise BackchatError(f"--url must look like ws://HOST:PORT{PATH}?t=TOKEN") from None
+    return url
+
+
+class Relay:
+    """The assistant's address and token stay here: a page is never told them."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._via = f"1.1 backchat-{secrets.token_hex(4)}"
+
+    async def carry(self, page: ServerConnection) -> None:
+        assert page.request
+        passed = page.request.headers.get_all("Via")
+        if any(self._via in hop for hop in passed):
+            await page.close(CloseCode.BAD_GATEWAY, "--url leads back to this page")
+            return
+        url = self._url
+        if query(page.request, "phonemes") == "1":
+            url += ("&" if "?" in url else "?") + "phonemes=1"
+        try:
+            assistant = await connect(
+                url,
+                additional_headers=[("Via", hop) for hop in (*passed, self._via)],
+                compression=None,
+                proxy=None,
+                open_timeout=_OPEN_S,
+            )
+        except (OSError, InvalidHandshake) as error:
+            await page.close(*_explained(error))
+            return
+        up, down = asyncio.create_task(_pump(page, assistant)), asyncio.create_task(_pump(assistant, page))
+        await asyncio.wait((up, down), return_when=asyncio.FIRST_COMPLETED)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_CLOSE_S):  # a side that has stopped reading would hold this for ever
+                await assistant.close()
+                await down
+                await page.close(*_farewell(assistant))
+        for task, connection in ((up, page), (down, assistant)):
+            task.cancel()
+            connection.transport.abort()
+
+
+async def _pump(source: Connection, sink: Connection) -> None:
+    with suppress(ConnectionClosed):
+        async for message in source:
+            await sink.send(message)
+
+
+def _farewell(assistant: Connection) -> tuple[int, str]:
+    if assistant.close_code in (None, CloseCode.NO_STATUS_RCVD, CloseCode.ABNORMAL_CLOSURE):
+        return CloseCode.BAD_GATEWAY, "the assistant went away"
+    return assistant.close_code or 0, assistant.close_reason or ""
+
+
+def _explained(error: Exception) -> tuple[int, str]:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return CloseCode.BAD_GATEWAY, "its certificate is not trusted; name its CA in SSL_CERT_FILE"
+    if not isinstance(error, InvalidStatus):
+        return CloseCode.BAD_GATEWAY, "no assistant answers at the address that backchat web was given"
+    if (status := error.response.status_code) == HTTPStatus.UNAUTHORIZED:
+        return CloseCode.BAD_GATEWAY, "it wants a token; add the right ?t=TOKEN to --url"
+    return CloseCode.BAD_GATEWAY, f"its address answered with HTTP {status}"

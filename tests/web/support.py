@@ -1,0 +1,88 @@
+"""The product as a process, and a scripted assistant for the cases that a real one cannot be made to show."""
+
+import re
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager, suppress
+
+from websockets import ConnectionClosed
+from websockets.sync.server import serve
+
+from backchat.servers.access import Access
+from backchat.servers.live import listen
+from backchat.servers.web import PageServer
+from backchat.wire import live
+
+PATIENCE_S = 90
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+class Program:
+    """A process whose output goes to a file. Leaving the `with` block kills it."""
+
+    def __init__(self, log, *command, **options):
+        self.log = log
+        with log.open("w") as file:
+            self.process = subprocess.Popen(command, stdout=file, stderr=file, **options)
+
+    def printed(self, pattern):
+        def look():
+            ended = self.process.poll() is not None
+            found = re.search(pattern, text := self.log.read_text())
+            assert found or not ended, text
+            return found
+
+        return until(look)[1]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+
+
+def backchat(log, *arguments, **options):
+    return Program(log, sys.executable, "-m", "backchat", *map(str, arguments), **options)
+
+
+@contextmanager
+def page_for(url, token=None, port=0, **options):
+    with PageServer(listen("127.0.0.1", port), Access("127.0.0.1", token), url, **options) as server:
+        yield server
+
+
+class Scripted:
+    """Says `ready`, keeps what it is sent, and does the rest when the test tells it to."""
+
+    def __init__(self, **options):
+        self.connection, self.frames = None, []
+        self._server = serve(self._answer, "127.0.0.1", 0, **options)
+        self.url = f"ws://127.0.0.1:{self._server.socket.getsockname()[1]}{live.PATH}"
+
+    def _answer(self, connection):
+        self.frames, self.connection = (frames := []), connection
+        with suppress(ConnectionClosed):
+            connection.send(live.Ready().encode())
+            for frame in connection:
+                frames.append(frame)
+
+    def send(self, *items):
+        for item in items:
+            self.connection.send(item.encode() if isinstance(item, live.Event) else item)
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()

@@ -1,0 +1,188 @@
+"""The page's host and its relay, without a browser."""
+
+import json
+import os
+import pty
+import re
+import socket
+import ssl
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import httpx
+import psutil
+import pytest
+import segno
+import trustme
+from websockets import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from backchat.cli.main import parse
+from backchat.errors import BackchatError
+from backchat.servers.live import listen
+from backchat.servers.web_lan import addresses, self_signed
+from backchat.servers.web_relay import socket_url
+from tests.web.support import PATIENCE_S, Scripted, backchat, page_for, until
+
+
+def dial(link, **options):
+    return connect(socket_url(link), proxy=None, **options)
+
+
+def closing_of(client):
+    with pytest.raises(ConnectionClosed) as closed:
+        while True:
+            client.recv(PATIENCE_S)
+    return closed.value.rcvd.code, closed.value.rcvd.reason
+
+
+def get(url, **options):
+    return httpx.get(url, trust_env=False, **options)
+
+
+def test_frames_pass_unchanged_and_each_token_stays_on_its_own_side(scripted):
+    with page_for(scripted.url + "?t=inner", "a b&c") as server, dial(server.link("127.0.0.1")) as client:
+        assert json.loads(client.recv())["t"] == "ready"
+        assert scripted.connection.request.path == "/api/live?t=inner"
+        for frame in (frames := [b"\1\2\3", '{"t":"cancel"}', b""]):
+            client.send(frame)
+        until(lambda: scripted.frames == frames)
+        scripted.send(*frames)
+        scripted.connection.close(1013, "full")
+        assert [client.recv() for _ in frames] == frames
+        assert closing_of(client) == (1013, "full")
+        assert "inner" not in get(server.link("127.0.0.1")).text
+
+
+def test_the_page_and_the_socket_need_the_token(scripted):
+    with page_for(scripted.url, "s3cret") as server:
+        bare = server.link("127.0.0.1", with_token=False)
+        assert [get(bare + query).status_code for query in ("", "?t=no", "?t=s3cret")] == [401, 401, 200]
+        with pytest.raises(InvalidStatus, match="401"):
+            dial(bare + "?t=no")
+        assert [get(bare + path).status_code for path in ("index.html", "..%2fweb.py")] == [404, 404]
+    assert scripted.connection is None
+
+
+def test_without_a_token_a_page_from_elsewhere_is_refused(scripted):
+    with page_for(scripted.url) as server, pytest.raises(InvalidStatus, match="403"):
+        dial(server.link("127.0.0.1"), origin="https://example.com")
+
+
+def test_phonemes_are_off_unless_asked_for(scripted):
+    with page_for(scripted.url) as server:
+        assert "data-phonemes" not in get(server.link("127.0.0.1")).text
+
+
+@pytest.mark.parametrize(("status", "reason"), [(401, "wants a token"), (502, "HTTP 502")])
+def test_an_assistant_that_refuses_is_explained(status, reason):
+    with (
+        Scripted(process_request=lambda connection, _: connection.respond(status, "")) as assistant,
+        page_for(assistant.url) as server,
+        dial(server.link("127.0.0.1")) as client,
+    ):
+        assert reason in closing_of(client)[1]
+
+
+def test_an_assistant_that_is_not_there_is_explained():
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"ws://127.0.0.1:{deaf.getsockname()[1]}/api/live"
+        with page_for(url) as server, dial(server.link("127.0.0.1")) as client:
+            assert "no assistant answers" in closing_of(client)[1]
+
+
+def test_a_url_that_names_the_page_itself_is_no_endless_loop():
+    with listen("127.0.0.1", 0) as reserved:
+        port = reserved.getsockname()[1]
+    with (
+        page_for(socket_url(f"127.0.0.1:{port}"), port=port) as server,
+        dial(server.link("127.0.0.1")) as client,
+    ):
+        assert closing_of(client) == (1014, "--url leads back to this page")
+
+
+@pytest.mark.parametrize(
+    ("typed", "url"),
+    [
+        ("den:8927", "ws://den:8927/api/live"),
+        (" ws://den:8927/api/live/?t=x\n", "ws://den:8927/api/live?t=x"),
+        ("HTTPS://[::1]:8443/?t=x#top", "wss://[::1]:8443/api/live?t=x"),
+    ],
+)
+def test_an_address_is_taken_as_it_is_pasted(typed, url):
+    assert socket_url(typed) == url
+
+
+@pytest.mark.parametrize("url", ["", "ftp://den?t=s3cret", "ws://den:port", "ws://[", "ws:///?t=s3cret"])
+def test_a_bad_address_is_refused_without_repeating_its_token(url):
+    with pytest.raises(BackchatError, match="--url must look like") as error:
+        socket_url(url)
+    assert "s3cret" not in str(error.value)
+
+
+def test_a_bad_certificate_is_refused_before_any_model_loads(tmp_path):
+    trustme.CA().cert_pem.write_to_path(keyless := tmp_path / "keyless.pem")
+    cases = {"is not a file": ["--cert", tmp_path], "its unencrypted key": ["--cert", keyless]}
+    for message, flags in (cases | {"needs --cert": ["--key", keyless]}).items():
+        args = parse(["web", "--web-port", "0", *map(str, flags)])
+        with pytest.raises(BackchatError, match=message):
+            args.run(args)
+
+
+def test_the_address_for_a_phone_comes_before_those_of_containers(monkeypatch):
+    cards = {"lo": "127.0.0.1", "docker0": "172.17.0.1", "eth0": "169.254.1.1", "wlan0": "192.168.1.9"}
+    entries = {name: [SimpleNamespace(family=socket.AF_INET, address=ip)] for name, ip in cards.items()}
+    monkeypatch.setattr(psutil, "net_if_addrs", lambda: entries)
+    monkeypatch.setattr(psutil, "net_if_stats", lambda: dict.fromkeys(cards, SimpleNamespace(isup=True)))
+    assert addresses("0.0.0.0") == ["192.168.1.9", "172.17.0.1"]
+
+
+def test_the_certificate_is_private_kept_and_renewed(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    first = (path := self_signed("192.168.1.9")).read_bytes()
+    assert path.stat().st_mode & 0o077 == 0
+    assert self_signed("192.168.1.9").read_bytes() == first
+    os.utime(path, (0, 0))
+    assert self_signed("192.168.1.9").read_bytes() != first
+
+
+def test_lan_serves_https_with_a_new_token_and_draws_its_link(scripted, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    # The link names this machine's address on the network; the test stays on loopback.
+    code = "import backchat.servers.web_lan as lan; lan.addresses = lambda _: ['den']\n"
+    code += "from backchat.cli.main import main; main()"
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-c", code, "web", "--lan", "--web-port", "0", "--url", scripted.url]
+    with subprocess.Popen(command, stderr=terminal) as web, os.fdopen(screen, encoding="utf-8") as lines:
+        os.close(terminal)
+        try:
+            shown = ""
+            while "self-signed" not in shown:
+                shown += lines.readline()
+            link = re.search(r"https://den:\d+/\?t=\S{20,}", shown)[0]
+            segno.make_qr(link).terminal(compact=True, border=2)
+            assert capsys.readouterr().out in shown
+            local, unchecked = link.replace("den", "127.0.0.1", 1), ssl._create_unverified_context()
+            assert get(local, verify=unchecked).status_code == 200
+            with dial(local, ssl=unchecked) as client:
+                assert "ready" in client.recv()
+        finally:
+            web.terminate()
+    assert web.returncode == 0
+
+
+def test_a_certificate_of_ones_own_is_used_and_a_chosen_token_is_not_logged(scripted, tmp_path):
+    authority, trusting = trustme.CA(), ssl.create_default_context()
+    authority.configure_trust(trusting)
+    issued = authority.issue_cert("127.0.0.1")
+    issued.cert_chain_pems[0].write_to_path(cert := tmp_path / "cert.pem")
+    issued.private_key_pem.write_to_path(key := tmp_path / "key.pem")
+    flags = ["--url", scripted.url, "--web-port", 0, "--web-token", "s3cret", "--cert", cert, "--key", key]
+    with backchat(tmp_path / "log", "web", *flags) as web:
+        link = web.printed(r"open  (\S+) with your")
+        with pytest.raises(httpx.TransportError):
+            get(link.replace("https", "http") + "?t=s3cret")
+        assert get(link + "?t=s3cret", verify=trusting).status_code == 200
+        assert web.log.read_text().splitlines() == [f"   open  {link} with your ?t=TOKEN"]
