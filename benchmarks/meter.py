@@ -109,7 +109,7 @@ def live(folder, args):
         if turn["counted"]
     ]
     print(
-        f"{result['duration_s'] / 60:.1f} min through PulseAudio: {len(turns)} of {len(gaps_ms)} turns counted, "
+        f"{result['duration_s'] / 60:.1f} min through PulseAudio: {len(turns)} of {len(gaps_ms)} turns, "
         f"error p50 {np.median(errors_ms):.2f} ms and worst {max(errors_ms):.2f} ms, "
         f"{len(result['discontinuities'])} discontinuities, {share:.1%} of a core"
     )

@@ -83,8 +83,8 @@ def test_the_size_of_the_pieces_changes_nothing():
         ("float.wav", "pcm_f32le", 1),
         ("8.wav", "pcm_u8", 1),
         ("call.flac", "flac", 1),
-        ("call.mp3", "libmp3lame", 15),  # lossy codecs smear an edge
-        ("call.m4a", "aac", 15),
+        ("call.mp3", "libmp3lame", 20),  # MP3 spreads a sudden sound over its frame
+        ("call.m4a", "aac", 2),
     ],
 )
 def test_files_as_people_save_them(analyze, tmp_path, name, codec, tolerance_ms):

@@ -1,4 +1,25 @@
-"""Sound devices for the live meter, on a private PulseAudio server."""
+"""Sound devices for the live meter: scripted ones, and real ones on a private PulseAudio server."""
+
+from backchat.audio.samples import SampleQueue
+from backchat.meter.live import devices
+from backchat.meter.live.rig import Reading
+from backchat.meter.timeline import DeviceInfo
+
+
+class ScriptedRig:
+    """Delivers what is pushed into its queues, up to a second at a time."""
+
+    def __init__(self, mic, system, batch_s):
+        self.devices = {"mic": DeviceInfo(mic or "default"), "system": DeviceInfo(system or "default")}
+        self.read_until_s, self.queues = 0.0, (SampleQueue(), SampleQueue())
+
+    def read(self):
+        mic, bot = (queue.pop(devices.RATE) for queue in self.queues)
+        self.read_until_s += len(mic) / devices.RATE
+        return Reading(mic, bot)
+
+    def close(self):
+        pass
 
 
 def add_two_lanes(pulse):

@@ -167,9 +167,9 @@ def diagnose(args: Namespace) -> int:
             verdict = "hears sound" if detector.lane.all_blocks else "nothing passed the threshold"
             if to_db(detector.loudest) < -100:
                 verdict = "digital silence: nothing is playing, it is muted, or recording is not permitted"
-            levels = f"peak {max(-120, to_db(detector.loudest)):.0f} dBFS, threshold {to_db(detector.threshold):.0f} dBFS"
+            peak_db, threshold_db = max(-120, to_db(detector.loudest)), to_db(detector.threshold)
             print(output.plain(f"{role:<7}{words.device(rig.devices[role]._asdict())}"))
-            print(f"       {levels}: {verdict}")
+            print(f"       peak {peak_db:.0f} dBFS, threshold {threshold_db:.0f} dBFS: {verdict}")
         for warning in build_result(meter.timeline, meter.options)["warnings"]:
             output.note(warning)
     return 0 if all(detector.lane.all_blocks for detector in lanes.values()) else 1

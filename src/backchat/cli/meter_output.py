@@ -83,9 +83,8 @@ def result(found: Result, with_turns: bool) -> None:
         block = "█" if plain("█") == "█" else "#"
         for index, count in enumerate(histogram["counts"]):
             bar = block * -(-_BAR_CHARS * count // max(histogram["counts"]))
-            print(
-                f"{words.ms(histogram['start_ms'] + index * histogram['bin_ms']):>7} ms  {bar} {count or ''}".rstrip()
-            )
+            start_ms = histogram["start_ms"] + index * histogram["bin_ms"]
+            print(f"{words.ms(start_ms):>7} ms  {bar} {count or ''}".rstrip())
     if rows := [
         [label, *(words.ms(values[name]) for name in STATISTICS)] for label, values in figures(summary)
     ]:

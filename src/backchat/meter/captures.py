@@ -1,4 +1,4 @@
-"""A timeline from a run that `backchat talk --cap-dir` saved. The log places the audio; the audio is measured."""
+"""A timeline from a `--cap-dir` run. Its log only places the audio, and the audio is measured."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""From blocks of sound to turns and interruptions. Every response of the bot is a turn; odd ones are flagged."""
+"""From blocks of sound to turns and interruptions. Every response is a turn; odd ones are flagged."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict

@@ -132,4 +132,5 @@ def _table(headings: list[str], rows: Iterable[tuple[str, list[str]]], text_colu
         )
 
     body = "".join(f"<tr{attributes}>{cells('td', values)}</tr>\n" for attributes, values in rows)
-    return f'<div class="scroll"><table><thead><tr>{cells("th", headings)}</tr></thead><tbody>{body}</tbody></table></div>'
+    head = f"<thead><tr>{cells('th', headings)}</tr></thead>"
+    return f'<div class="scroll"><table>{head}<tbody>{body}</tbody></table></div>'

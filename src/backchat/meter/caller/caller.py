@@ -148,7 +148,7 @@ class Caller:
         return Span(at_s + clip.speech.start_s, at_s + clip.speech.end_s)
 
     def _hear_out(self, speech: Span, patience_s: float) -> bool:
-        """Wait until the agent has answered and is done, or has been silent too long. False if it never ends."""
+        """Wait until the agent has answered in full, or is silent too long. False if it never ends."""
 
         def done() -> bool:
             quiet_s, replies = self._quiet_s(speech.end_s), self._replies(speech.start_s)

@@ -1,4 +1,4 @@
-"""A line to an `/api/live` server. Audio sounds from the sample at which it arrives, with no jitter buffer."""
+"""A line to an `/api/live` server. Audio sounds the moment it arrives, with no jitter buffer."""
 
 import json
 import time

@@ -1,7 +1,7 @@
 """Puts a device's samples on the machine's monotonic clock.
 
-A buffer can arrive late but never early, so the earliest arrivals show where the stream really lies. Following
-their minimum rejects scheduling jitter and tracks the drift of the device's crystal.
+A buffer can arrive late but never early, so the earliest arrivals show where the stream really lies.
+Following their minimum rejects scheduling jitter and tracks the drift of the device's crystal.
 """
 
 import math

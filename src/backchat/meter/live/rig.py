@@ -102,7 +102,7 @@ class Rig:
                 self.feeds[role] = Feed(wanted, role == "system", self._origin_s, batch_s)
             if self.feeds["mic"].device == self.feeds["system"].device:
                 raise BackchatError(
-                    f"both lanes would record {self.feeds['mic'].device.name!r}: choose another device for one"
+                    f"both lanes would record {self.feeds['mic'].device.name!r}: choose another for one"
                 )
             self._settle()
         except BaseException:

@@ -22,7 +22,8 @@ QPushButton#start:disabled {{ background: {line}; color: {dim}; }}
 QCheckBox::indicator {{ width: 12px; height: 12px; border: 1px solid {dim}; border-radius: 4px; }}
 QCheckBox::indicator:checked {{ background: {speech}; border-color: {speech}; }}
 QTableView {{ background: {card}; border: 0; selection-background-color: {line}; selection-color: {text}; }}
-QHeaderView::section {{ background: {card}; color: {dim}; border: 0; border-bottom: 1px solid {line}; padding: 4px; }}
+QHeaderView::section {{ background: {card}; color: {dim}; padding: 4px;
+    border: 0; border-bottom: 1px solid {line}; }}
 QTabWidget::pane {{ border: 0; }}
 QTabBar::tab {{ color: {dim}; background: none; padding: 6px 10px; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {text}; border-color: {speech}; }}

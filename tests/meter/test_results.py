@@ -1,0 +1,141 @@
+"""Saving, reading back and comparing."""
+
+import csv
+import json
+import shutil
+import wave
+from pathlib import Path
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+
+from backchat.errors import BackchatError
+from backchat.meter import exports
+from backchat.meter.compare import failures
+from backchat.meter.detector import Detectors
+from backchat.meter.files import from_stereo
+from backchat.meter.journal import Journal
+from backchat.meter.options import Options
+from backchat.meter.result import build_result
+from backchat.meter.timeline import Envelope, Event, Span, Timeline
+from tests.meter.lanes import exchange, lanes, write_stereo
+from tests.web.browser import CHROMIUM
+
+SAVED = Path(__file__).parent / "saved_v1"  # written once by version 1, and never to be regenerated
+NAMES = ["=1+1", "</script><img src=x onerror=document.title=1>", 'a,"b"\nc', "naïve ✓"]
+
+
+def result_of(gaps_ms):
+    user, bot, seconds = exchange(gaps_ms)
+    timeline = Timeline("test", duration_s=seconds)
+    timeline.user.blocks, timeline.bot.blocks = [Span(*s) for s in user], [Span(*s) for s in bot]
+    return build_result(timeline, Options())
+
+
+@pytest.fixture
+def saved(tmp_path):
+    timeline = from_stereo(write_stereo(tmp_path / "<i>.wav", [300, 700]), Options())
+    timeline.events += [Event(2.0 + i, name, "test", {}) for i, name in enumerate(NAMES)]
+    folder = exports.new_folder()
+    exports.save(folder, build_result(timeline, Options()), timeline)
+    return folder
+
+
+def test_each_run_gets_a_dated_folder_of_its_own(meter, tmp_path):
+    call = write_stereo(tmp_path / "call.wav", [300])
+    printed = [meter("analyze", call, "--json").json for _ in range(2)]
+    folders = sorted((tmp_path / "Documents" / "Backchat Meter").glob("20??-??-??_*"))
+    assert [json.loads((folder / "result.json").read_text()) for folder in folders] == printed
+    assert {path.name for path in folders[0].iterdir()} == {"result.json", "turns.csv", "report.html"}
+
+
+def test_event_names_stay_text_in_csv(saved):
+    with (saved / "events.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert [row["name"] for row in csv.DictReader(file)] == ["'=1+1", *NAMES[1:]]
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+def test_the_report_needs_nothing_else_keeps_names_as_text_and_zooms(saved):
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"]).new_page()
+        requests, errors = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto((saved / "report.html").as_uri())
+        assert page.title() == "Turn latency: <i>.wav"
+        assert page.inner_text(".lead b") == "500ms"
+        assert page.evaluate("data.events.map((event) => event[1])") == NAMES
+        page.locator("[data-zoom]").nth(1).click()
+        assert page.get_attribute("canvas", "data-view") == "3.00 7.70"
+        assert (len(requests), errors, page.locator("img").count()) == (1, [], 0)
+
+
+def test_a_version_1_session_stays_readable(meter, tmp_path):
+    expected = json.loads((SAVED / "result.json").read_text())
+    again = meter("analyze", SAVED, "--json", "--no-save").json
+    assert again.keys() >= expected.keys()
+    for table in ("turns", "interruptions", "events"):
+        for old, new in zip(expected[table], again[table], strict=True):
+            assert old.items() <= new.items()
+    shutil.copy(SAVED / "result.json", tmp_path / "b.json")
+    row = meter("compare", SAVED, tmp_path / "b.json", "--json").json["latency_ms"]["p50"]
+    assert (row["a"], row["difference"], row["verdict"]) == (pytest.approx(450, abs=1), 0, "too few turns")
+
+
+def test_a_crash_loses_under_a_second(meter, tmp_path):
+    mic, bot = lanes(*exchange([300, 700]))
+    timeline, fed = Timeline("live"), 6 * 16000 + 8000
+    journal, detectors = (
+        Journal(tmp_path, timeline, Options(), 16000),
+        Detectors(timeline, Options(), 16000, 16000),
+    )
+    detectors.user.prime(mic)
+    for first in range(0, fed, 4000):
+        detectors.process(mic[first : first + 4000], bot[first : first + 4000])
+        journal.add(mic[first : first + 4000], bot[first : first + 4000])
+    crashed = shutil.copytree(tmp_path, tmp_path / "crashed")
+    journal.close()
+    with (crashed / "journal.jsonl").open("ab") as file:
+        file.write(b'{"until_s":7')
+    result = meter("analyze", crashed, "--json").json
+    assert [turn["latency_ms"] for turn in result["turns"]] == pytest.approx([300, 700], abs=1)
+    assert result["duration_s"] >= 6
+    with wave.open(str(crashed / "mic.wav")) as wav:
+        assert wav.getnframes() == fed
+
+
+def test_an_outline_never_outgrows_its_memory():
+    envelope = Envelope(64)
+    for second in range(100):
+        envelope.add_heights(second, 0.01, np.full(100, 200 if second == 75 else 1, np.uint8))
+    assert len(envelope.heights) <= 64
+    assert envelope.columns(0, 100, 10).argmax() == 7
+
+
+@pytest.mark.parametrize(("shift_ms", "verdict"), [(100, "slower"), (-100, "faster"), (3, "no clear change")])
+def test_compare_gives_an_interval_around_the_true_change(meter, tmp_path, shift_ms, verdict):
+    spread_ms = np.random.default_rng(0).normal(0, 50, 40)
+    for name, mean_ms in (("a", 600), ("b", 600 + shift_ms)):
+        (tmp_path / name).write_text(json.dumps(result_of((mean_ms + spread_ms).tolist())))
+    row = meter("compare", tmp_path / "a", tmp_path / "b", "--json").json["latency_ms"]["mean"]
+    assert row["low"] < shift_ms < row["high"] < row["low"] + 60
+    assert row["verdict"] == verdict
+    assert verdict in meter("compare", tmp_path / "a", tmp_path / "b").out
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("[]", "not a result"), ("{", "not a result"), ('{"format":"backchat-meter","v":2}', "version 2")],
+)
+def test_compare_names_what_it_cannot_read(meter, tmp_path, text, cause):
+    (tmp_path / "a").write_text(text)
+    with pytest.raises(BackchatError, match=cause):
+        meter("compare", tmp_path / "a", SAVED)
+
+
+def test_ignoring_a_turn_cannot_pass_the_gate():
+    result = result_of([300] * 5)
+    assert not failures(result, 400, None)
+    result["summary"]["unanswered"] = 1
+    assert failures(result, 400, None) == ["unanswered turns: 1 of 6"]
