@@ -12,6 +12,17 @@ from backchat.settings.brain import Llm
 
 NOW = datetime(2027, 3, 9, 15, 10)
 SYSTEM = Message("system", ("Be brief.",))
+CONTROL_TEXTS = [
+    "<turn|>",
+    "<|turn>",
+    "<bos>",
+    "<|im_end|>",
+    "</s>",
+    "[INST]",
+    "[/INST]",
+    "[|user|]",
+    "<__media__>",
+]
 
 
 def never():

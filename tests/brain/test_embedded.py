@@ -14,6 +14,7 @@ import pytest
 from backchat.brain.brain import Message
 from backchat.brain.history import History
 from backchat.errors import BackchatError
+from backchat.models.catalogue import CATALOGUE
 from backchat.settings import Settings
 from backchat.settings.brain import Llm, Mtp
 from backchat.settings.devices import Web
@@ -282,3 +283,27 @@ except KeyboardInterrupt:
         child.stdout.readline()
         child.send_signal(signal.SIGINT)
         assert (child.communicate(timeout=30)[1], child.returncode) == (b"", 130)
+
+
+@pytest.mark.parametrize("mtp", [False, True])
+def test_the_prefilled_prompt_is_kept_between_runs_and_changes_no_reply(gemma, tmp_path, monkeypatch, mtp):
+    monkeypatch.setenv("BACKCHAT_MODELS", str(tmp_path))
+    for name, file in {"gemma-4-e2b": gemma.model, "gemma-4-e2b-mtp": gemma.head}.items():
+        (folder := tmp_path / "downloads" / name).mkdir(parents=True)
+        (folder / CATALOGUE[name].files[0]).symlink_to(file)
+    settings = replace(settings_for(gemma, sessions=2, model=None), profile="e2b", mtp=Mtp(off=not mtp))
+
+    def run(settings):
+        with opened(settings) as brain:
+            replies = [ask(brain.chat(), [*brain.preamble, user("Go")]) for _ in range(2)]
+        assert [stats.prompt_tokens for _, stats in replies] == [len("Suser\nGo") + CLOSING_TOKENS] * 2
+        (kept,) = (tmp_path / "prefilled" / "gemma-4-e2b").iterdir()
+        return [text for text, _ in replies], kept, kept.stat().st_mtime_ns
+
+    texts, kept, _ = computed = run(settings)
+    assert texts[0] == texts[1]
+    assert run(settings) == computed
+    kept.write_bytes(kept.read_bytes()[:9000])
+    assert run(settings)[:2] == (texts, kept)
+    assert kept.stat().st_size > 9000
+    assert run(replace(settings, lang="de"))[1] != kept

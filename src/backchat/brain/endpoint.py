@@ -105,8 +105,11 @@ async def discover(client: httpx.AsyncClient, endpoint: Endpoint, name: str | No
         case "llamacpp":
             server = replace(server, is_nimble=True, options=_NO_THINKING)
             props_url = endpoint.url.removesuffix("/v1") + "/props"
+            response = await client.get(props_url, timeout=_DISCOVERY_TIMEOUT_S)
+            if response.status_code == 401:  # it lists its models to anyone, so a wrong key shows only here
+                await endpoint.check(response)
             with suppress(ValueError, LookupError, TypeError):  # a proxy may pass only /v1
-                props = (await client.get(props_url, timeout=_DISCOVERY_TIMEOUT_S)).json()
+                props = response.json()
                 server = replace(
                     server,
                     context_tokens=props["default_generation_settings"]["n_ctx"],

@@ -10,7 +10,7 @@ import select
 import socket
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -150,7 +150,7 @@ class _Link:
         """Stop a reply that is still coming. Its remainder is discarded by the next `pump`."""
         if self._replying:
             self._outbox += _BARGE
-            if select.select([], [self.socket], [], 0)[1]:
+            with suppress(OSError):  # its buffer is full or it has gone, which the next call finds
                 del self._outbox[: self.socket.send(self._outbox)]
 
     def has_hung_up(self) -> bool:

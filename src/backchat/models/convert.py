@@ -14,6 +14,13 @@ from pathlib import Path
 
 from backchat.errors import BackchatError
 
+_UNREADABLE_STATUS = 1  # Python's own, for an exception that nothing caught
+_MACHINE_STATUS = 3
+
+
+class Unreadable(BackchatError):
+    """The fault is in the source, not in the disk or the memory."""
+
 
 def version(converter: str) -> int:
     return int(import_module(f"backchat.models.{converter}").VERSION)
@@ -30,7 +37,8 @@ def convert(converter: str, source: Path, target: Path) -> None:
         child = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
         if child.returncode:
             reason = (child.stderr.strip().splitlines() or [f"exit status {child.returncode}"])[-1]
-            raise BackchatError(f"cannot convert {source}: {reason}")
+            kind = Unreadable if child.returncode == _UNREADABLE_STATUS else BackchatError
+            raise kind(f"cannot convert {source}: {reason}")
         staged.rename(target)
 
 
@@ -40,8 +48,11 @@ def _main(converter: str, source: str, target: str) -> None:
         for path in filter(Path.is_file, Path(target).rglob("*")):
             with path.open("r+b") as file:
                 os.fsync(file.fileno())  # or a power cut could leave the name without the bytes
-    except (BackchatError, OSError) as error:
+    except BackchatError as error:
         sys.exit(str(error))
+    except (OSError, MemoryError, ImportError) as error:
+        sys.stderr.write(str(error) or "out of memory")
+        sys.exit(_MACHINE_STATUS)
 
 
 if __name__ == "__main__":

@@ -6,10 +6,12 @@ import os
 import shutil
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-from huggingface_hub import constants, hf_hub_download
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+from huggingface_hub.errors import HfHubHTTPError
 
 from backchat.errors import BackchatError
 from backchat.models.catalogue import Entry, Unavailable
@@ -22,8 +24,6 @@ def download(entry: Entry, file: str, folder: Path, on_bytes: Callable[[int, int
         """The part of tqdm that the hub's client calls."""
 
         def __init__(self, total: int | None = None, initial: int = 0, **_: Any) -> None:
-            if (total or 0) - initial > shutil.disk_usage(folder).free:  # the client would only warn
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             self.total, self.n, self._received = total, initial, initial
             self.update(0)
 
@@ -46,9 +46,19 @@ def download(entry: Entry, file: str, folder: Path, on_bytes: Callable[[int, int
     bar: Any = Bar
     try:
         with warnings.catch_warnings(action="ignore"):
+            _look_ahead(entry, file, folder)
             hf_hub_download(entry.repo, file, local_dir=folder, tqdm_class=bar)
     except Exception as error:  # the client raises its own, its HTTP library's and Xet's
         raise _explained(entry, folder, error) from error
+
+
+def _look_ahead(entry: Entry, file: str, folder: Path) -> None:
+    """Left to itself the client retries for half a minute when offline, and only warns of a small disk."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with suppress(HfHubHTTPError):  # the hub is there, and the client knows which answers to retry
+        size_bytes = get_hf_file_metadata(hf_hub_url(entry.repo, file)).size or 0
+        if size_bytes > shutil.disk_usage(folder).free:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
 def _explained(entry: Entry, folder: Path, error: Exception) -> BackchatError:

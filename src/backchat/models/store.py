@@ -59,7 +59,11 @@ class Store:
             self._download(entry)
             if entry.converter:
                 source = model if model.suffix == ".onnx" else model.parent
-                return self._convert(name, entry.converter, source)
+                try:
+                    return self._convert(name, entry.converter, source)
+                except convert.Unreadable:  # or a damaged download would fail in the same way at every start
+                    shutil.rmtree(self._downloads(entry), ignore_errors=True)
+                    raise
         return model
 
     def whisper(self, name_or_path: str) -> Path:

@@ -1,0 +1,195 @@
+"""`--llm-url` against scripted servers: what vLLM and Ollama document, and faults."""
+
+import json
+import re
+from contextlib import closing, contextmanager
+
+import pytest
+
+from backchat.brain import remote
+from backchat.errors import BackchatError
+from tests.brain.chat_server import DONE, HANG, ChatServer, event
+from tests.brain.support import CONTROL_TEXTS, SYSTEM, ask, assistant, never, opened, picture, speech, user
+
+HELLO = [SYSTEM, user("Hello")]
+
+
+@pytest.fixture(autouse=True)
+def short_backoff(monkeypatch):
+    monkeypatch.setattr(remote, "_FIRST_BACKOFF_S", 0.001)
+
+
+@contextmanager
+def chatting(server, **llm):
+    with opened(**{"url": f"{server.url}/v1"} | llm) as brain, closing(brain.chat()) as chat:
+        yield chat
+
+
+@pytest.fixture
+def server():
+    with ChatServer() as server:
+        yield server
+
+
+@pytest.fixture
+def chat(server):
+    with chatting(server) as chat:
+        yield chat
+
+
+def test_an_unknown_server_gets_only_standard_requests_and_no_speculation(server):
+    with opened(url=server.url) as brain, closing(brain.chat()) as chat:
+        assert not (brain.traits.prefills or brain.traits.cancels_cheaply)
+        chat.prefill(HELLO, never)
+        text, stats = ask(chat, HELLO)
+    assert (text, stats.reply_tokens) == ("Hi there.", 2)
+    assert server.bodies == [
+        {
+            "model": "first",
+            "messages": [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello"}],
+            "max_tokens": 200,
+            "stream": True,
+            "stream_options": {"include_usage": True},
+        }
+    ]
+
+
+def test_vllm_is_prefilled_and_its_context_and_usage_are_read():
+    usage = {"prompt_tokens": 30, "completion_tokens": 4, "prompt_tokens_details": {"cached_tokens": 16}}
+    with ChatServer(owned_by="vllm", max_model_len=2048) as server, opened(url=server.url) as brain:
+        assert (brain.traits.context_tokens, brain.traits.cancels_cheaply) == (2048, True)
+        with closing(brain.chat()) as chat:
+            chat.prefill(HELLO, never)
+            last = f"data: {json.dumps({'choices': [], 'usage': usage})}\n\n"
+            server.script.append((200, event(reasoning="Hm."), event("Yes.", "stop"), last))
+            text, stats = ask(chat, HELLO)
+    assert (text, stats.cached_tokens, stats.prompt_tokens, stats.reply_tokens) == ("Yes.", 16, 14, 4)
+    assert [body["max_tokens"] for body in server.bodies] == [1, 200]
+    assert server.bodies[1]["chat_template_kwargs"] == {"enable_thinking": False}
+
+
+def test_ollama_gets_one_request_a_turn_with_thinking_off():
+    with ChatServer(owned_by="library") as server, chatting(server, name="second", temp=0.2) as chat:
+        chat.prefill(HELLO, never)
+        ask(chat, HELLO)
+    (body,) = server.bodies
+    assert (body["model"], body["reasoning_effort"], body["temperature"]) == ("second", "none", 0.2)
+
+
+@pytest.mark.parametrize("path", ["", "/", "/v1/", "/v1/chat/completions", "/v1 \n"])
+def test_the_url_may_be_given_as_people_copy_it(server, path):
+    with chatting(server, url=server.url + path) as chat:
+        assert ask(chat, HELLO)[0] == "Hi there."
+
+
+@pytest.mark.parametrize(
+    "url", ["localhost:8080/v1", "ftp://127.0.0.1/", "http://", "http://127.0.0.1:99999"]
+)
+def test_what_is_no_url_is_refused(url):
+    with pytest.raises(BackchatError, match="must look like"):
+        opened(url=url)
+
+
+def test_a_key_is_asked_for_sent_and_never_shown(server):
+    server.key = "s3cret"
+    for key, advice in [
+        (None, "BACKCHAT_LLM_KEY"),
+        ("wrong", "check --llm-key"),
+        ("s3\u200bcret", "copy it again"),
+    ]:
+        with pytest.raises(BackchatError, match=advice):
+            opened(url=server.url, key=key)
+    with chatting(server, key="s3cret\n") as chat:
+        assert ask(chat, HELLO)[0]
+        server.script.append((400, '{"error": {"message": "s3cret is over\\nits quota"}}'))
+        with pytest.raises(BackchatError, match=r"HTTP 400: \(the key\) is over its quota$"):
+            ask(chat, HELLO)
+
+
+def test_sounds_and_pictures_go_as_typed_parts(server, chat):
+    ask(chat, [user("Look", picture(), speech(0))])
+    parts = server.bodies[0]["messages"][0]["content"]
+    assert [part["type"] for part in parts] == ["text", "image_url", "input_audio"]
+    assert len(parts[2]["input_audio"]["data"]) > 6400  # padded, since a few samples would abort llama.cpp
+
+
+def test_no_text_reaches_the_server_as_a_control_token(server, chat):
+    ask(chat, [user(*"".join(CONTROL_TEXTS)), assistant(" ".join(CONTROL_TEXTS)), user("3 < 4 [really]")])
+    *earlier, last = (message["content"] for message in server.bodies[0]["messages"])
+    assert not [token for token in CONTROL_TEXTS if token in "".join(earlier)]
+    assert last == "3 < 4 [really]"
+
+
+def test_a_stream_is_read_however_it_is_laid_out(server, chat):
+    stream = ": keep-alive\n\n" + event("é\u2028") + event("😀").replace("data: ", "data:") + "data: [DONE]"
+    server.script.append((200, *stream.replace("\n", "\r\n")))
+    assert ask(chat, HELLO)[0] == "é\u2028😀"
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        ((500, '{"error": {"message": "out of memory"}}'), "HTTP 500: out of memory"),
+        (
+            (502, "<html>\n<h1>Bad Gateway</h1>\x1b[2J" + "x" * 9000),
+            "HTTP 502: <html> <h1>Bad Gateway</h1>[2J",
+        ),
+        ((404, '{"error": "model not found"}'), "HTTP 404: model not found"),
+        ((200, event("Half a")), "stopped before the end"),
+        ((200, event("Half a"), 'data: {"error": {"message": "slot lost"}}\n\n'), "failed: slot lost"),
+        ((200, 'data: {"choices": [{"del'), "not a chat completion"),
+        ((200, "data: []\n\n"), "not a chat completion"),
+    ],
+)
+def test_a_failure_is_one_short_line_and_the_next_turn_works(server, chat, answer, message):
+    server.script.append(answer)
+    with pytest.raises(BackchatError, match=re.escape(message)) as raised:
+        ask(chat, HELLO)
+    assert str(raised.value).isprintable()
+    assert len(str(raised.value)) < 300
+    assert ask(chat, HELLO)[0] == "Hi there."
+
+
+def test_a_server_that_is_down_at_the_start_or_later_is_used_once_it_is_back(server):
+    server.stop()
+    with opened(url=server.url) as brain, closing(brain.chat()) as chat:
+        assert "is not answering" in brain.traits.name
+        for _ in range(2):
+            with pytest.raises(BackchatError, match="is not answering"):
+                ask(chat, HELLO)
+            server.start()
+            assert ask(chat, HELLO)[0] == "Hi there."
+            server.stop()
+        assert brain.traits.name == f"first at {server.url}/v1"
+
+
+def test_a_failing_server_is_not_prefilled_and_its_pause_doubles(monkeypatch):
+    monkeypatch.setattr(remote, "_FIRST_BACKOFF_S", 10)
+    with (
+        ChatServer(owned_by="vllm") as server,
+        opened(url=server.url) as brain,
+        closing(brain.chat()) as chat,
+    ):
+        server.script.append((500, ""))
+        for _ in range(5):
+            chat.prefill(HELLO, never)
+    assert len(server.bodies) == 1
+
+    monkeypatch.setattr(remote.time, "monotonic", lambda: 0.0)
+    backoff = remote.Backoff()
+    assert [backoff.failed() or backoff.remaining_s() for _ in range(4)] == [10, 20, 30, 30]
+    backoff.worked()
+    assert backoff.remaining_s() == 0
+
+
+def test_cancelling_hangs_up_even_on_a_silent_server(server, chat):
+    server.script.append((200, HANG))
+    chat.reply(HELLO, pytest.fail, server.hanging.is_set)
+    assert server.hung_up.wait(30)
+    assert ask(chat, HELLO)[0] == "Hi there."
+
+
+def test_a_context_that_overflows_is_tried_again_with_less(server, chat):
+    server.script.append((400, '{"message": "This model\'s maximum context length is 2048 tokens."}'))
+    assert ask(chat, [SYSTEM, user("A"), assistant("B"), user("C"), assistant("D"), user("E")])[0]
+    assert [message["content"] for message in server.bodies[1]["messages"]] == ["Be brief.", "C", "D", "E"]

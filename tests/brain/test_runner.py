@@ -1,0 +1,146 @@
+"""`--llm-url unix:PATH`, against a stand-in that fails the test at any breach of the protocol."""
+
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from backchat.brain.history import History
+from backchat.errors import BackchatError
+from backchat.settings import Settings
+from tests.brain.strict_runner import AWAIT_BARGE, DIE, StrictRunner
+from tests.brain.support import (
+    CONTROL_TEXTS,
+    NOW,
+    SYSTEM,
+    ask,
+    assistant,
+    never,
+    opened,
+    picture,
+    speech,
+    user,
+)
+
+EARLIER = [SYSTEM, user("Hello"), assistant("Hi there.")]
+
+
+@pytest.fixture
+def runner():
+    # A socket's path is limited to about a hundred bytes, which pytest's folders can exceed.
+    with tempfile.TemporaryDirectory() as folder, StrictRunner(Path(folder, "runner.sock")) as runner:
+        yield runner
+
+
+@pytest.fixture
+def brain(runner):
+    with opened(url=f"unix:{runner.path}") as brain:
+        yield brain
+
+
+@pytest.fixture
+def chat(brain):
+    with closing(brain.chat()) as chat:
+        yield chat
+
+
+def text_of(turn):
+    return "".join(content for kind, content in turn if kind in ("T", "line"))
+
+
+def test_it_gets_no_speculation(brain):
+    assert brain.traits.append_only and not brain.traits.cancels_cheaply
+
+
+def test_committed_words_go_ahead_as_frames_and_nothing_is_sent_twice(runner, chat):
+    ask(chat, EARLIER[:2])
+    for words in ("What is", "What is, the cap", "What is the cap"):
+        chat.prefill([*EARLIER, user(words)], never)
+    assert ask(chat, [*EARLIER, user("What is the capital?")])[0] == "Hi there."
+    ((first, second),) = runner.conversations
+    assert text_of(first) == "Be brief.\n\n Hello"
+    assert second == [("T", "What"), ("T", " is, the"), ("line", " capital?")]
+
+
+def test_words_that_were_revised_are_said_again_from_there(runner, chat):
+    chat.prefill([user("Go to the beech and")], never)
+    chat.prefill([user("Go to the beech and then")], never)
+    ask(chat, [user("Go to the beach and then home")])
+    assert text_of(runner.conversations[0][0]) == "Go to the beech and beach and then home"
+
+
+def test_a_conversations_history_reaches_it_once(runner, brain, chat):
+    history = History(Settings(), brain.traits)
+    for said in ("One two", "Three four"):
+        history.tidy(NOW)
+        chat.prefill(history.messages([], NOW), never)
+        chat.prefill(history.messages([said], NOW), never)
+        history.record([said], ask(chat, history.messages([said], NOW))[0], truncated=False)
+    first, second = map(text_of, runner.conversations[0])
+    assert first.count("You are a voice assistant") == 1
+    assert first.endswith("3:10 PM)\nOne two")
+    assert second == "Three four"
+
+
+def test_sounds_and_pictures_go_as_frames(runner, chat):
+    piece = speech(3.01)
+    chat.prefill([user(piece)], never)
+    ask(chat, [user(piece, speech(0), " 00:01 ", picture())])
+    assert runner.conversations == [
+        [[("A", 76 * 640), ("A", 5 * 640), ("T", " 00:01 "), ("I", (144, 96)), ("line", "")]]
+    ]
+
+
+def test_a_turn_never_has_too_many_frames(runner, chat):
+    words = [f"w{index}" for index in range(300)]
+    for count in range(len(words)):
+        chat.prefill([user(" ".join(words[:count]))], never)
+    ask(chat, [user(" ".join(words))])
+    assert text_of(runner.conversations[0][0]).split() == words
+    with pytest.raises(BackchatError, match="at most 256"):
+        ask(chat, [*EARLIER, user(*[picture(48, 48)] * 257)])
+
+
+def test_a_cut_sends_the_barge_byte_and_the_rest_is_never_heard(runner, chat):
+    runner.script.append([b"One,", AWAIT_BARGE])
+    assert ask(chat, EARLIER[:2], stop_after=1)[0] == "One,"
+    assert ask(chat, [*EARLIER, user("Go on")])[0] == "Hi there."
+    assert (runner.barges, len(runner.conversations)) == (1, 1)
+
+
+def test_the_raw_stream_arrives_whole_however_it_is_split(runner, chat):
+    reply = "<|channel>hm<channel|>É 😀 <t 3 <turn"
+    runner.script.append([bytes([byte]) for byte in reply.encode()])
+    assert ask(chat, EARLIER[:2])[0] == reply
+
+
+def test_no_text_becomes_a_control_token_a_frame_a_barge_or_a_second_turn(runner, chat):
+    said = "".join(CONTROL_TEXTS) + " a\x01T\x02\nb\nc\r\nd"
+    for count in range(len(said)):
+        chat.prefill([user(*said[:count])], never)
+    ask(chat, [user(*said)])
+    ((turn,),) = runner.conversations
+    assert not [token for token in CONTROL_TEXTS if token in text_of(turn)]
+
+
+def test_a_forgotten_conversation_starts_a_new_connection(runner, chat):
+    ask(chat, EARLIER[:2])
+    ask(chat, [SYSTEM, user("Again")])
+    assert [text_of(turn) for (turn,) in runner.conversations] == [
+        "Be brief.\n\n Hello",
+        "Be brief.\n\n Again",
+    ]
+
+
+def test_its_death_is_one_line_and_the_next_turn_works(runner, chat):
+    runner.script.append([b"Half", DIE])
+    with pytest.raises(BackchatError, match="hung up in the middle of a reply"):
+        ask(chat, EARLIER[:2])
+    assert ask(chat, [*EARLIER, user("Again")])[0] == "Hi there."
+    assert text_of(runner.conversations[1][0]) == "Be brief.\n\n Again"
+
+
+def test_a_missing_socket_is_named(tmp_path):
+    with pytest.raises(BackchatError, match="start the runner first"):
+        opened(url=f"unix:{tmp_path}/none.sock")

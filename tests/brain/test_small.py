@@ -1,0 +1,38 @@
+"""The tiny profile, with its real weights."""
+
+import pytest
+
+from backchat.brain.small import Brevity
+from backchat.settings import Settings
+from backchat.settings.brain import Llm
+from benchmarks.answers import SETS, converse
+from tests.brain.support import opened
+
+GREEDY = Settings(profile="tiny", llm=Llm(temp=0.0))
+
+
+def test_twenty_everyday_questions_in_a_row_get_twenty_answers_on_the_subject():
+    with opened(GREEDY) as brain:
+        turns = list(converse(GREEDY, brain, SETS["tuning"]))
+    assert len(turns) == 20
+    assert [turn for turn in turns if turn[-1]] == []
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("Hello! How are you? I am well.", "Hello! How are you?"),
+        (
+            "Dr. Lee met John F. Smith in the park at noon today. Then they left.",
+            "Dr. Lee met John F. Smith in the park at noon today.",
+        ),
+        ("It is" + " big," * 40, "It is" + " big," * 27 + " big."),
+    ],
+)
+def test_a_reply_ends_after_a_sentence_or_two(written, kept):
+    pieces = []
+    brevity = Brevity(pieces.append)
+    for token in written.replace(" ", "| ").replace(",", "|,").split("|"):
+        if not brevity.is_over:
+            brevity.take(token)
+    assert "".join(pieces) == kept
