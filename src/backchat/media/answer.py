@@ -55,7 +55,8 @@ def answer(
         messages = _instructions(settings, traits, request.aloud)
         tokens = traits.context_tokens - reply_room_tokens(traits.context_tokens, settings.llm.predict_tokens)
         tokens -= 2 * MESSAGE_TOKENS + sum(estimate_tokens(m.parts) + MESSAGE_TOKENS for m in messages)
-        listener = Listener(settings, store) if request.transcriber else None
+        listens = request.transcriber and any(source.has_sound for source in sources)
+        listener = Listener(settings, store) if listens else None
         room = Room(traits, tokens, native)
         parts = build_turn(sources, request.question, request.policy, room, listener, reporter)
         del listener  # and its model, before the brain needs the memory

@@ -46,6 +46,7 @@ class Listener:
 
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings, self._store = settings, store
+        _, self._new_detector = open_detectors(settings, store)
 
     def hear(self, piece: Audio) -> Heard:
         peak = float(np.abs(piece).max(initial=0))
@@ -53,7 +54,7 @@ class Listener:
             return Heard()
         piece = piece * np.float32(min(_PEAK / peak, _MOST_GAIN))
         windows = piece[: len(piece) // WINDOW_SAMPLES * WINDOW_SAMPLES].reshape(-1, WINDOW_SAMPLES)
-        detector = open_detectors(self._settings, self._store)[1]()
+        detector = self._new_detector()
         voiced = np.array([detector.process(window) > _VOICED for window in windows])
         levels = window_rms(piece, WINDOW_SAMPLES)
         if voiced.sum() >= _FEWEST_VOICED_WINDOWS:

@@ -72,6 +72,8 @@ def identify(path: Path) -> Source:
         if not videos:
             return Source(path, has_sound=True, stated_sound_s=sound_s)
         video = videos[0]
+        if not (video.width or sounds):  # only its name made FFmpeg take it for a picture
+            raise BackchatError(f"{path} is damaged, or not a picture or a video")
         size = (video.width * float(video.sample_aspect_ratio or 1), video.height)
         return Source(path, False, video.index, _length_s(container, video), size, bool(sounds), sound_s)
 
