@@ -26,6 +26,7 @@ class Asr:
         metavar="NAME|PATH",
     )
     url: str | None = setting(None, "a whisper.cpp server to transcribe instead", metavar="URL")
+    gpu: bool = setting(False, "run Moonshine on the GPU, if crispasr's build has one")
     commit_ms: int = setting(600, "time between passes while you talk", within=(100, 10_000))
 
 

@@ -1,0 +1,83 @@
+"""Transcription by a resident whisper.cpp server."""
+
+import io
+import math
+import re
+import weakref
+from contextlib import suppress
+from statistics import fmean
+from typing import Any
+
+import httpx
+import numpy as np
+
+from backchat.audio.files import write_wav
+from backchat.audio.samples import HEARING_RATE, Audio
+from backchat.errors import BackchatError
+from backchat.hearing.passes import WholePasses, joined
+from backchat.hearing.transcriber import Transcript
+
+_TIMEOUT = httpx.Timeout(30, connect=3)  # slower than this, it cannot keep up with a 28 s piece
+_SHORTEST_SAMPLES = HEARING_RATE * 11 // 10  # some versions return nothing for a second or less
+_NOT_WORDS = re.compile(r"\[[^\]]*\]|\([^)]*\)|\*[^*]*\*|[♪♫]")  # [BLANK_AUDIO], (door slams)
+_FORM = {
+    "response_format": "verbose_json",  # the only one with probabilities
+    "no_language_probabilities": "true",  # they cost a second run of the encoder
+    "no_timestamps": "false",  # without them it hears "you" in silence, and is sure that someone spoke
+    "temperature": "0",
+    "temperature_inc": "0",  # or it decodes noise again at five more temperatures
+    "translate": "false",
+}
+
+
+class WhisperServer:
+    def __init__(self, url: str, lang: str) -> None:
+        parsed = httpx.URL()
+        with suppress(httpx.InvalidURL):
+            parsed = httpx.URL(url.strip())
+        if parsed.scheme not in ("http", "https") or not parsed.host or (parsed.port or 0) > 0xFFFF:
+            raise BackchatError("--asr-url must look like http://HOST:PORT or http://HOST:PORT/inference")
+        self._url = parsed.copy_with(path=parsed.path.rstrip("/") or "/inference")
+        self._shown = str(self._url.copy_with(userinfo=b"", query=None))
+        self._lang = lang
+        self.name = f"whisper.cpp at {self._shown}"
+        # The user's voice goes to the server that was named, never to a proxy from the environment.
+        self._client = httpx.Client(timeout=_TIMEOUT, trust_env=False, verify=httpx.create_ssl_context())
+        weakref.finalize(self, self._client.close)
+
+    def begin(self) -> WholePasses:
+        return WholePasses(self._transcribe)
+
+    def _transcribe(self, audio: Audio) -> Transcript:
+        wav = io.BytesIO()
+        write_wav(wav, HEARING_RATE, np.pad(audio, (0, max(0, _SHORTEST_SAMPLES - len(audio)))))
+        try:
+            response = self._client.post(
+                self._url,
+                data=_FORM | {"language": self._lang},
+                files={"file": ("speech.wav", wav.getvalue(), "audio/wav")},
+            )
+        except httpx.HTTPError as error:
+            reason = (
+                "timed out" if isinstance(error, httpx.TimeoutException) else str(error) or "connection lost"
+            )
+            raise BackchatError(f"--asr-url: {self._shown} is not answering ({reason})") from None
+        try:
+            return self._read(response.raise_for_status().json())
+        except (httpx.HTTPStatusError, ValueError, LookupError, TypeError, AttributeError):
+            said = "".join(filter(str.isprintable, " ".join(response.text.split())))[:100]
+            raise BackchatError(
+                f"--asr-url: {self._shown} sent no transcript (HTTP {response.status_code}: {said})"
+            ) from None
+
+    def _read(self, answer: dict[str, Any]) -> Transcript:
+        if self._lang != "en" and answer.get("language") == "english":
+            raise BackchatError(f"--asr-url: {self._shown} has a model that knows only English")
+        segments = answer.get("segments", [])
+        heard = Transcript(
+            # Its segments end in line breaks, which may fall inside a word.
+            _NOT_WORDS.sub("", answer["text"].replace("\n", "")),
+            confidence=math.exp(fmean([segment.get("avg_logprob") or 0 for segment in segments] or [0])),
+            no_speech=min((segment.get("no_speech_prob") or 0.0 for segment in segments), default=0.0),
+        )
+        return joined([heard])

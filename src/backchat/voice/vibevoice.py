@@ -1,0 +1,58 @@
+"""VibeVoice Realtime. Its library neither streams within a sentence nor cancels, so a clause is one step.
+
+The 800 ms of silence that it puts before a clause go where every voice's do, in `shaping`.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from backchat.errors import BackchatError
+from backchat.models.crisp import Crisp, device_name
+from backchat.settings import Settings
+from backchat.voice.voice import Chunk
+
+_SENTENCE_END = re.compile(r"(?<=[.?!]) ")
+_MOST_WORDS_SOFTENED = 2  # an exclamation this short often comes out as noise; longer ones are delivered
+
+
+class VibeVoice:
+    rate = 24_000
+
+    def __init__(self, model: Path, voice: Path, settings: Settings, threads: int) -> None:
+        tts = settings.tts
+        device = device_name(not tts.cpu)
+        self.name = f"VibeVoice {voice.stem.removeprefix('vibevoice-voice-')} on {device}"
+        # It may garble the start of a short reply; a filler takes the damage in place of the answer.
+        self.fillers = ("Ahh,", "Well,") if settings.lang == "en" else ()
+        self._crisp = Crisp("VibeVoice", show_log=settings.verbosity == 2)
+        # Its backend opens any GGUF file, and fails only when asked to speak.
+        if not self._crisp.call("detect_backend_from_gguf", str(model)).startswith("vibevoice"):
+            raise BackchatError(f"--tts-model: {model} is not a VibeVoice model")
+        self._crisp.set_up(
+            "Session", str(model), n_threads=threads, backend="vibevoice-tts", use_gpu=not tts.cpu
+        )
+        self._crisp.set_up("set_voice", str(voice))
+        self._crisp.set_up("set_tts_steps", tts.steps)
+        self._crisp.set_up("set_tts_cfg_scale", tts.cfg)
+
+    def begin(self) -> "VibeVoice":
+        return self  # a clause has no state
+
+    def say(self, text: str, whole: bool) -> Iterator[Chunk]:
+        if whole and (text := _prepared(text)):
+            yield Chunk(self._crisp.call("synthesize", text))
+
+    def switched(self, speaker: str) -> "VibeVoice":
+        return self
+
+
+def _prepared(text: str) -> str:
+    """Each space or line break is a pause to this model, so runs of them collapse."""
+    sentences = _SENTENCE_END.split(" ".join(text.split()))
+    return " ".join(
+        re.sub(r"(?<![?!])!+(?=[\"'\u201d\u2019)]*$)", ".", sentence)
+        if len(sentence.split()) <= _MOST_WORDS_SOFTENED
+        else sentence
+        for sentence in sentences
+    )

@@ -1,0 +1,43 @@
+"""What every voice must do."""
+
+import numpy as np
+import pytest
+
+from backchat.audio.samples import HEARING_RATE, rms
+from backchat.hearing.open import open_transcriber
+from backchat.models.store import Store
+from backchat.voice.open import open_voice
+from backchat.voice.shaping import Leveller, render
+from tests.hearing.engine_support import flags, needs
+
+
+@pytest.fixture(scope="module", params=["piper", "vibevoice"])
+def voice(request):
+    if request.param == "vibevoice":
+        needs("crispasr", "vibevoice", "vibevoice-voice")
+        return open_voice(flags(tts_model="vibevoice"), Store(), 1)
+    piper = open_voice(flags(), Store(), 1)
+    piper.config.noise_scale = piper.config.noise_w_scale = 0.0  # the same sound on every run
+    return piper
+
+
+def test_a_clause_starts_at_once_and_is_understood(voice):
+    audio = render(voice, "The capital of France is Paris.", Leveller(0.08), HEARING_RATE)
+    assert rms(audio[: HEARING_RATE // 10]) > 0.003
+    heard = open_transcriber(flags(), Store(), 1).begin().update(np.pad(audio, 3200), lambda: False)
+    assert "capital of france is paris" in heard.text.lower()
+
+
+def test_a_clause_begun_early_is_said_once(voice):
+    text, synthesis = "I think that we should take the early train.", voice.begin()
+    chunks = [*synthesis.say(text[:25], whole=False), *synthesis.say(text, whole=True)]
+    for chunk in chunks:
+        assert chunk.audio.dtype == np.float32 and chunk.audio.ndim == 1 and np.isfinite(chunk.audio).all()
+        assert all(0 <= at_s <= len(chunk.audio) / voice.rate for _, at_s in chunk.phonemes)
+    at_once = sum(len(chunk.audio) for chunk in voice.begin().say(text, whole=True))
+    assert sum(len(chunk.audio) for chunk in chunks) == pytest.approx(at_once, rel=0.25)
+
+
+@pytest.mark.parametrize("name", ["nobody", "", "../../voice.onnx", "-1"])
+def test_an_unknown_speaker_changes_nothing(voice, name):
+    assert voice.switched(name) is voice
