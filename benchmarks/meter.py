@@ -1,6 +1,6 @@
 """The meter's accuracy and cost.
 
-python -m benchmarks.meter                  # all three parts, in about a minute
+python -m benchmarks.meter                  # every part, in a minute or two
 python -m benchmarks.meter files --hours 1 10
 python -m benchmarks.meter live --minutes 10
 """
@@ -25,8 +25,9 @@ from backchat.audio.samples import to_pcm16
 from backchat.meter.files import from_stereo
 from backchat.meter.options import Options
 from backchat.meter.result import build_result
+from backchat.meter.timeline import Event
 from tests.meter import lanes
-from tests.meter.wiring import add_two_lanes
+from tests.meter.wiring import ScriptedRig, add_two_lanes
 from tests.pulse import PulseServer, wait_until
 
 METER = [sys.executable, "-m", "backchat", "meter"]
@@ -115,8 +116,44 @@ def live(folder, args):
     )
 
 
+def window(folder, _):
+    """Frames as the recording goes on, with an hour of turns and events already on the timeline."""
+    os.environ |= {"QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": str(folder)}
+    from PySide6.QtTest import QTest
+    from PySide6.QtWidgets import QApplication
+
+    from backchat.meter.window import app, style
+
+    app.Rig, app.devices.inputs = ScriptedRig, list
+    application = QApplication([])
+    style.apply(application)
+    shown = app.Window({"rtvi_off": True, "no_save": True})
+    shown.show()
+    while not shown.meter:
+        QTest.qWait(20)
+    shown.toggle()
+    user, bot, length_s = lanes.exchange(known_gaps(10))
+    loop, timeline, frame = lanes.lanes(user, bot, length_s, RATE), shown.meter.timeline, RATE // 30
+    for age_s, everything in ((0, False), (3600, False), (3600, True)):
+        while timeline.duration_s < age_s:
+            timeline.events += [Event(timeline.duration_s + i / 2, "user_spoke", "", {}) for i in range(60)]
+            shown.meter.detectors.process(*loop)
+        (shown.toolbar.show_all if everything else shown.toolbar.follow).click()
+        frames_ms = []
+        for first in range(0, 4 * RATE, frame):
+            for queue, audio in zip(shown.meter.rig.queues, loop, strict=True):
+                queue.push(audio[first : first + frame])
+            began_s = time.thread_time()
+            QTest.qWait(33)
+            frames_ms.append((time.thread_time() - began_s) * 1000)
+        p50, p99 = np.percentile(frames_ms, [50, 99])
+        view = "all of it" if everything else "20 s"
+        print(f"window at {age_s} s, showing {view}: CPU a frame p50 {p50:.1f} ms, p99 {p99:.1f} ms")
+    shown.close()
+
+
 def main():
-    parts = {part.__name__: part for part in (accuracy, files, live)}
+    parts = {part.__name__: part for part in (accuracy, files, live, window)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", nargs="?", choices=parts)
     parser.add_argument("--hours", type=float, nargs="+", default=[1])

@@ -53,7 +53,7 @@ async def turn(url, listening):
     sent = [frames.TextFrame("hello")]
     passed, _ = await run_test(stages, frames_to_send=sent, observers=[observer], start_timeout=60)
     left = [task for task in asyncio.all_tasks() if "MeterObserver" in task.get_coro().__qualname__]
-    print(json.dumps({"frames": len(passed), "tasks_left": len(left)}))
+    print(json.dumps({"frames": len(passed), "tasks_left": len(left)}))  # noqa: T201
 
 
 asyncio.run(turn(sys.argv[1], listening=True))

@@ -5,7 +5,7 @@ const canvas = document.querySelector("canvas");
 const pen = canvas.getContext("2d");
 const hint = document.getElementById("hint");
 const HINT = "Scroll to zoom, drag to move, or click a row below.";
-const LANE = 92, MIDDLE = 44, TOP = 16;
+const LANE = 120, MIDDLE = 44, TOP = 16;
 const tops = { user: TOP, bot: TOP + LANE + MIDDLE };
 const hidden = new Set(["metrics"]);
 const whole = Math.max(data.duration_s, 1);
@@ -43,10 +43,10 @@ function drawLane({ name, step, heights }) {
     const end = Math.max(first + 1, Math.floor((start + (x + 1) / width * span) / step));
     let height = 0;
     for (let i = first; i < end && i < heights.length; i++) height = Math.max(height, heights[i]);
-    const half = Math.max(0.5, height / tallest * LANE * 0.44);
+    const half = Math.max(0.5, height / tallest * LANE * 0.36);
     fill(colours[name], 0.9, x, top + LANE / 2 - half, 1, 2 * half);
   }
-  write(name.toUpperCase(), colours[name], 8, top + 12, "left");
+  write(name.toUpperCase(), colours[name], 8, top + 10, "left");
 }
 
 function drawMiddle() {
@@ -137,4 +137,4 @@ for (const category of new Set(data.events.map((event) => event[2]))) {
 showAll.onclick = () => show(0, whole);
 hint.textContent = HINT;
 addEventListener("resize", draw);
-show(0, Math.min(whole, 120));
+show(0, Math.min(whole, 60));

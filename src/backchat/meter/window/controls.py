@@ -58,6 +58,14 @@ class DevicePicker(QComboBox):
         self.opening.emit()  # something may have been plugged in
         super().showPopup()
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self) as painter:  # a style sheet can draw an arrow only from an image file
+            painter.setPen(colour("dim"))
+            painter.drawText(
+                QRectF(self.width() - 26, 0, 22, self.height()), Qt.AlignmentFlag.AlignCenter, "▾"
+            )
+
 
 class LaneControls(QFrame):
     device_chosen = Signal(object)

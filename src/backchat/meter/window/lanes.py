@@ -141,6 +141,7 @@ class LanesView(pg.PlotWidget):  # type: ignore[misc]
                 painter.fillRect(box, colour("alert", 0.2))
                 _write(painter, QPointF(box.center().x(), box.bottom() - 14), "⚠", "alert")
             self._paint_markers(painter, area)
+            painter.fillRect(middle, colour("card"))
             self._paint_gaps(painter, middle)
             if self._pointer and middle.contains(self._pointer) and (tip := self.interruption_tip()):
                 self._paint_tip(painter, self._pointer.x(), middle.bottom() + 16, tip, colour("interruption"))
@@ -186,7 +187,7 @@ class LanesView(pg.PlotWidget):  # type: ignore[misc]
         scale = self.devicePixelRatioF()
         columns, rows = int(box.width() * scale), max(2, int(box.height() * scale))
         heights = lane.envelope.columns(*self.view_s, columns)
-        half = np.maximum(0.6, heights / max(70, lane.envelope.tallest) * rows * 0.45).astype(np.float32)
+        half = np.maximum(0.6, heights / max(70, lane.envelope.tallest) * rows * 0.38).astype(np.float32)
         half[np.linspace(*self.view_s, columns) > self.shown.timeline.duration_s] = 0
         active = self._covered(lane.all_blocks, columns)
         glow = 0.3 * max(0, 1 - (time.monotonic() - self._flashes_s[name]) / _FLASH_S)

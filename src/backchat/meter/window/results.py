@@ -100,7 +100,7 @@ class ResultsPanel(QFrame):
         self.tabs.tabBar().setDrawBase(False)
         self.turns = self._add_table(
             "Turns",
-            {"At": 54, "Latency": 66, "Δvad": 52, "Δplayout": 72, "Flags": 0},
+            {"At": 62, "Latency": 66, "Δvad": 50, "Δplayout": 72, "Flags": 0},
             lambda turn: [
                 words.clock(_turn_span(turn)[0]),
                 *map(words.ms, (turn.latency_ms, turn.vad_delta_ms, turn.playout_delta_ms)),
@@ -110,7 +110,7 @@ class ResultsPanel(QFrame):
         )
         self.interruptions = self._add_table(
             "Interruptions",
-            {"At": 54, "To silence": 86, "Noticed": 72, "Flags": 0},
+            {"At": 62, "To silence": 86, "Noticed": 72, "Flags": 0},
             lambda each: [
                 words.clock(each.start_s),
                 words.ms(each.stop_ms),

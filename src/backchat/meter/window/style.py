@@ -12,18 +12,22 @@ QLabel#heading {{ color: {dim}; font-size: 11px; font-weight: 600; letter-spacin
 QLabel#dim {{ color: {dim}; }}
 QLabel#figure {{ font-size: 24px; font-weight: 600; }}
 QLabel#warning {{ color: {interruption}; background: #26241a; border-radius: 8px; padding: 8px 12px; }}
-QPushButton, QToolButton {{ background: {line}; border: 0; border-radius: 6px; padding: 7px 12px; }}
-QPushButton:hover, QToolButton:hover {{ background: #354155; }}
-QPushButton:disabled, QToolButton:disabled {{ color: #566275; background: {card}; }}
-QToolButton::menu-indicator {{ image: none; }}
+QPushButton {{ background: {line}; border: 0; border-radius: 6px; padding: 7px 12px; }}
+QPushButton:hover {{ background: #354155; }}
+QPushButton:disabled {{ color: #566275; background: {card}; }}
+QPushButton::menu-indicator {{ image: none; width: 0; }}
+QComboBox {{ background: {page}; border: 1px solid {line}; border-radius: 6px; padding: 4px 10px; }}
+QComboBox:hover {{ border-color: {dim}; }}
+QComboBox::drop-down {{ border: 0; }}
 QPushButton#start {{ background: {speech}; color: {page}; font-size: 15px; font-weight: 700; padding: 9px; }}
 QPushButton#start:checked {{ background: {alert}; }}
 QPushButton#start:disabled {{ background: {line}; color: {dim}; }}
 QCheckBox::indicator {{ width: 12px; height: 12px; border: 1px solid {dim}; border-radius: 4px; }}
 QCheckBox::indicator:checked {{ background: {speech}; border-color: {speech}; }}
 QTableView {{ background: {card}; border: 0; selection-background-color: {line}; selection-color: {text}; }}
-QHeaderView::section {{ background: {card}; color: {dim}; padding: 4px;
+QHeaderView::section {{ background: {card}; color: {dim}; padding: 4px 7px;
     border: 0; border-bottom: 1px solid {line}; }}
+QTableView::item {{ padding: 0 4px; }}
 QTabWidget::pane {{ border: 0; }}
 QTabBar::tab {{ color: {dim}; background: none; padding: 6px 10px; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {text}; border-color: {speech}; }}

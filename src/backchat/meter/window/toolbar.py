@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QMenu,
     QPushButton,
     QSpinBox,
-    QToolButton,
     QVBoxLayout,
     QWidget,
     QWidgetAction,
@@ -118,13 +117,11 @@ class Toolbar(QWidget):
         return panel
 
 
-def _menu(title: str, panel: QWidget) -> QToolButton:
-    button = QToolButton()
+def _menu(title: str, panel: QWidget) -> QPushButton:
+    button = QPushButton(f"{title} ▾")
     menu = QMenu(button)
     holder = QWidgetAction(menu)
     holder.setDefaultWidget(panel)
     menu.addAction(holder)
-    button.setText(f"{title} ▾")
     button.setMenu(menu)
-    button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     return button
