@@ -8,7 +8,7 @@ from backchat.errors import BackchatError
 from backchat.hearing.open import open_transcriber
 from backchat.models.store import Store
 from tests.hearing.engine_support import flags
-from tests.hearing.whisper_servers import stand_in, verbose_json
+from tests.hearing.whisper_servers import StandIn, verbose_json
 
 
 def begin(url, **others):
@@ -29,23 +29,23 @@ def hear(url, **others):
     ],
 )
 def test_only_words_come_back(segments, text):
-    with stand_in(lambda *_: verbose_json(*segments, avg_logprob=-1)) as url:
-        heard = hear(url)
+    with StandIn(lambda *_: verbose_json(*segments, avg_logprob=-1)) as server:
+        heard = hear(server.url)
     assert heard.text == text
     assert (heard.confidence, heard.no_speech) == pytest.approx((np.exp(-1), 0.01) if text else (0, 1))
 
 
 @pytest.mark.parametrize("path", ["", "/", "/inference", "/inference/ "])
 def test_the_language_is_sent_to_the_address_however_it_is_written(path):
-    with stand_in(lambda _, language: verbose_json(language, language="german")) as url:
-        assert hear(url + path, lang="de").text == "de"
+    with StandIn(lambda _, language: verbose_json(language, language="german")) as server:
+        assert hear(server.url + path, lang="de").text == "de"
 
 
 def test_a_proxy_in_the_environment_is_not_given_the_audio(monkeypatch):
-    with stand_in(lambda *_: verbose_json("server")) as url, stand_in(lambda *_: (500, "")) as proxy:
-        for name, value in {"http_proxy": proxy, "no_proxy": "", "NO_PROXY": ""}.items():
+    with StandIn(lambda *_: verbose_json("server")) as server, StandIn(lambda *_: (500, "")) as proxy:
+        for name, value in {"http_proxy": proxy.url, "no_proxy": "", "NO_PROXY": ""}.items():
             monkeypatch.setenv(name, value)
-        assert hear(url).text == "server"
+        assert hear(server.url).text == "server"
 
 
 def test_a_long_turn_is_cut_at_pauses_and_each_closed_piece_is_sent_once():
@@ -56,8 +56,8 @@ def test_a_long_turn_is_cut_at_pauses_and_each_closed_piece_is_sent_once():
         return verbose_json(" word" * round(np.count_nonzero(audio) / HEARING_RATE))
 
     word = np.concatenate([np.full(HEARING_RATE, 0.1, np.float32), silence(HEARING_RATE // 2)])
-    with stand_in(count_words) as url:
-        transcription = begin(url)
+    with StandIn(count_words) as server:
+        transcription = begin(server.url)
         assert len(transcription.update(np.tile(word, 60), lambda: False).text.split()) == 60
         assert max(sent_s) < 30
         sent_s.clear()
@@ -77,8 +77,8 @@ def test_a_long_turn_is_cut_at_pauses_and_each_closed_piece_is_sent_once():
 )
 def test_a_failure_is_one_line_and_the_next_pass_works(answer, expected):
     answers = [answer, verbose_json("Hallo.", language="german")]
-    with stand_in(lambda *_: answers.pop(0)) as url:
-        transcription = begin(url, lang="de")
+    with StandIn(lambda *_: answers.pop(0)) as server:
+        transcription = begin(server.url, lang="de")
         with pytest.raises(BackchatError, match=expected):
             transcription.update(silence(100), lambda: False)
         assert transcription.update(silence(200), lambda: False).text == "Hallo."

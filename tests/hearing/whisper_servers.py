@@ -6,17 +6,16 @@ import json
 import shutil
 import socket
 import subprocess
-import threading
 import time
 import wave
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from backchat.audio.samples import from_pcm16
 from backchat.models.store import Store
 from tests.hearing.engine_files import write_whisper_cpp
+from tests.mock_http import MockServer
 
 FIELDS = {
     "file",
@@ -37,40 +36,29 @@ def verbose_json(*texts, language="english", avg_logprob=-0.1):
     )
 
 
-@contextmanager
-def stand_in(answer):
-    """`answer(audio, language)` gives a status and a body. Yields the URL."""
+class StandIn(MockServer):
+    """`transcribe(audio, language)` gives a status and a body."""
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            status, text = self.inference(body) if self.path == "/inference" else (404, "File Not Found")
-            self.send_response(status)
-            self.end_headers()
-            self.wfile.write(text.encode())
+    def __init__(self, transcribe):
+        self._transcribe = transcribe
 
-        def inference(self, body):
-            form = email.message_from_bytes(
-                f"Content-Type: {self.headers['Content-Type']}\n\n".encode() + body
-            )
-            fields = {
-                part.get_param("name", header="Content-Disposition"): part.get_payload(decode=True)
-                for part in form.get_payload()
-            }
-            assert set(fields) <= FIELDS and fields["response_format"] == b"verbose_json"
-            with wave.open(io.BytesIO(fields["file"])) as wav:
-                assert wav.getparams()[:3] == (1, 2, 16_000) and wav.getnframes() > 16_000
-                return answer(from_pcm16(wav.readframes(wav.getnframes())), fields["language"].decode())
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    def answer(self, request):
+        body = request.rfile.read(int(request.headers["Content-Length"]))
+        assert (request.command, request.path) == ("POST", "/inference")
+        form = email.message_from_bytes(
+            f"Content-Type: {request.headers['Content-Type']}\n\n".encode() + body
+        )
+        fields = {
+            part.get_param("name", header="Content-Disposition"): part.get_payload(decode=True)
+            for part in form.get_payload()
+        }
+        assert set(fields) <= FIELDS and fields["response_format"] == b"verbose_json"
+        with wave.open(io.BytesIO(fields["file"])) as wav:
+            assert wav.getparams()[:3] == (1, 2, 16_000) and wav.getnframes() > 16_000
+            audio = from_pcm16(wav.readframes(wav.getnframes()))
+        status, text = self._transcribe(audio, fields["language"].decode())
+        request.begin(status)
+        request.wfile.write(text.encode())
 
 
 @contextmanager

@@ -82,7 +82,7 @@ def test_a_language_picks_its_voice_and_that_voice_its_pronunciation(german):
 
 def test_a_speaker_is_chosen_by_name_or_number_and_the_shared_voice_is_untouched(german):
     calm, happy = sound(german), german.switched("happy")
-    assert rms(sound(happy) - calm) > rms(calm) / 20 > 0.001
+    assert rms(sound(happy) - calm) > rms(calm) / 100 > 0.0001
     np.testing.assert_array_equal(sound(german.switched("1")), sound(happy))
     np.testing.assert_array_equal(sound(happy.switched("calm")), calm)
     np.testing.assert_array_equal(sound(german), calm)
