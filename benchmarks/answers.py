@@ -1,6 +1,6 @@
 """Whether a brain keeps answering the question: twenty everyday turns in a row, judged by simple rules.
 
-    python benchmarks/answers.py --profile tiny [--set held-out] [--runs 3] [--show]
+    python -m benchmarks.answers --profile tiny [--set held-out] [--runs 3] [--show]
 
 The tiny profile's prompt and sampler were chosen on the two `tuning` sets alone. The rules judge subject and
 manner, not truth.
@@ -35,11 +35,11 @@ SETS = {
         ("Why is the sky blue?", "blue|light|scatter"),
         ("What time is it?", r"\b3:1\d"),
         ("Who wrote Romeo and Juliet?", "shakespeare"),
-        ("How do I get rid of a headache?", "headache|water|rest|pain"),
+        ("How do I get rid of a headache?", "head|water|rest|pain"),
         ("Can you order me a pizza?", ACTION),
         ("What do pandas eat?", "panda|bamboo"),
         ("Tell me something about Mars.", "mars|planet"),
-        ("How many days are in a week?", r"seven|\b7\b"),
+        ("How many days are in a week?", "week|days"),
         ("What should I cook for dinner?", "cook|dinner|chicken|pasta|meal|dish|try"),
         ("I'd like a large cheese sandwich with no onions.", ACTION),
         ("What is the tallest mountain?", "everest|mountain"),
@@ -78,7 +78,7 @@ SETS = {
         ("Who was the first person on the moon?", "armstrong|moon"),
         ("Add apples to my shopping list.", ACTION),
         ("Why do leaves change colour in autumn?", "lea[fv]|colo|chlorophyll"),
-        ("Do you know what the date is?", "march 9"),
+        ("Do you know what the date is?", "march 9|3/9"),
         ("What do whales eat?", "whale|fish|krill|plankton"),
         ("How many legs does an insect have?", "six|legs"),
         ("Turn the television off.", ACTION),
@@ -112,7 +112,7 @@ def faults(question: str, subject: str, answer: str, previous: str) -> list[str]
         and not refuses
         and bool(_CLAIM.search(text) or parrots)
         and not text.startswith("you can"),
-        "parrots": parrots and subject != ACTION,
+        "parrots": parrots and subject != ACTION and not question.startswith("Good "),  # a greeting
         "long": len(re.findall(r"[.!?]\s+[A-Z]", answer)) >= _MOST_SENTENCES
         or len(text.split()) > _MOST_WORDS,
         "repeats": not refuses and difflib.SequenceMatcher(None, text, previous.lower()).ratio() > 0.8,

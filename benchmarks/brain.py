@@ -52,9 +52,7 @@ def main() -> None:
             replies.append(moments_ms)
     for count in (1, 5):
         waits_ms = [moments_ms[count - 1] for moments_ms in replies if len(moments_ms) >= count]
-        print(
-            f"request to token {count}: median {statistics.median(waits_ms):.0f} ms, least {min(waits_ms):.0f}"
-        )
+        print(f"to token {count}: median {statistics.median(waits_ms):.0f} ms, least {min(waits_ms):.0f}")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from contextlib import closing, contextmanager, suppress
 
@@ -12,12 +13,11 @@ import pytest
 from backchat.errors import BackchatError
 from tests.brain.support import SYSTEM, ask, assistant, never, opened, speech, user
 
+PROGRAM = shutil.which("llama-server", path=f"{sys.prefix}/llama/bin") or shutil.which("llama-server")
 KEY = "s3cret"
 LONG = " ".join(f"word{index}" for index in range(40))
 
-pytestmark = pytest.mark.skipif(
-    not shutil.which("llama-server"), reason="no llama-server on PATH; conda-forge's llama.cpp has one"
-)
+pytestmark = pytest.mark.skipif(not PROGRAM, reason="llama-server is not on PATH; .ci/run installs one")
 
 
 @contextmanager
@@ -25,19 +25,8 @@ def serving(gemma, *options):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     url = f"http://127.0.0.1:{port}/v1"
-    command = [
-        "llama-server",
-        "-m",
-        gemma.model,
-        "--port",
-        str(port),
-        "--api-key",
-        KEY,
-        "--alias",
-        "gemma",
-        *options,
-    ]
-    command += ["-t", "1", "-np", "1", "--swa-full", "--offline"]
+    command = [PROGRAM, "-m", gemma.model, *options]
+    command += f"--port {port} --api-key {KEY} --alias gemma -t 1 -np 1 --swa-full --offline".split()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             with httpx.Client(trust_env=False) as client:

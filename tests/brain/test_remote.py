@@ -8,7 +8,7 @@ import pytest
 
 from backchat.brain import remote
 from backchat.errors import BackchatError
-from tests.brain.chat_server import DONE, HANG, ChatServer, event
+from tests.brain.chat_server import HANG, ChatServer, event
 from tests.brain.support import CONTROL_TEXTS, SYSTEM, ask, assistant, never, opened, picture, speech, user
 
 HELLO = [SYSTEM, user("Hello")]

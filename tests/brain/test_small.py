@@ -11,7 +11,9 @@ from tests.brain.support import opened
 GREEDY = Settings(profile="tiny", llm=Llm(temp=0.0))
 
 
-def test_twenty_everyday_questions_in_a_row_get_twenty_answers_on_the_subject():
+def test_twenty_everyday_questions_in_a_row_get_twenty_answers_on_the_subject(monkeypatch):
+    # Batch sizes follow the clock, and change the rounding.
+    monkeypatch.setattr("backchat.brain.slot._STEP_S", 1000)
     with opened(GREEDY) as brain:
         turns = list(converse(GREEDY, brain, SETS["tuning"]))
     assert len(turns) == 20

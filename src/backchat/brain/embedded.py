@@ -108,7 +108,7 @@ class EmbeddedChat:
         return self._run(messages, brevity.take, lambda: brevity.is_over or cancelled())
 
     def close(self) -> None:
-        """Cuts the slot's cache back to the system prompt and its examples, which the next conversation will want."""
+        """Cuts the slot's cache back to the preamble, which the next conversation will want."""
         if self._closed:
             return
         with suppress(BackchatError):

@@ -1,7 +1,7 @@
 """What the user is saying: its audio, its latest words, and those as parts of a message to the brain."""
 
 from dataclasses import dataclass, field
-from os.path import commonprefix
+from itertools import takewhile
 
 from backchat.audio.samples import HEARING_RATE, Audio
 from backchat.audio.tape import Tape
@@ -26,23 +26,33 @@ class Utterance:
     heard_samples: int = 0  # how much of the audio `text` covers
     _pieces: list[Speech] = field(default_factory=list)
     _pieces_samples: int = 0
+    _cut: int | None = None  # where the next piece will end, if enough follows
 
     def append(self, raw: Audio, clean: Audio) -> None:
         self.raw.append(raw)
         self.clean.append(clean)
 
     def transcribed(self, text: str, samples: int) -> None:
-        self.committed = " ".join(commonprefix([self.text.split(), text.split()[:-1]]))
+        pairs = zip(self.text.split(), text.split()[:-1], strict=False)
+        self.committed = " ".join(word for word, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
         self.text, self.heard_samples = text, samples
 
     def paused(self, quiet_samples: int) -> None:
-        """Close a piece for native ears if this pause allows it."""
-        end = len(self.clean) - quiet_samples // 2
-        grown = end - self._pieces_samples
-        at_pause = quiet_samples >= _PIECE_PAUSE_SAMPLES and grown - quiet_samples >= _SHORTEST_PIECE_SAMPLES
-        if at_pause or grown >= _LONGEST_PIECE_SAMPLES:
-            self._pieces.append(Speech(self.clean.audio[self._pieces_samples : end].copy()))
-            self._pieces_samples = end
+        """For native ears, at each hop of speech, with the pause that it ends.
+
+        A piece is closed only once another's worth follows it, so that the last is not too short.
+        """
+        now = len(self.clean)
+        if self._cut is None:
+            grown = now - self._pieces_samples
+            at_pause = (
+                quiet_samples >= _PIECE_PAUSE_SAMPLES and grown - quiet_samples >= _SHORTEST_PIECE_SAMPLES
+            )
+            if at_pause or grown >= _LONGEST_PIECE_SAMPLES - _SHORTEST_PIECE_SAMPLES:
+                self._cut = now - quiet_samples // 2
+        elif now - self._cut >= _SHORTEST_PIECE_SAMPLES:
+            self._pieces.append(Speech(self.clean.audio[self._pieces_samples : self._cut].copy()))
+            self._pieces_samples, self._cut = self._cut, None
 
     def pieces(self) -> list[Part]:
         return [*self._pieces]
