@@ -71,7 +71,8 @@ def main() -> None:
             wall_s, cpu_s = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
             peak_mb = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
             turn = runner.conversations[-1][0]
-            pictures, words = sum(kind == "I" for kind, _ in turn), len(turn[-1][1].split())
+            texts = [content for _, content in turn if isinstance(content, str)]
+            pictures, words = sum(kind == "I" for kind, _ in turn), len(" ".join(texts).split())
             print(
                 f"{case:18}{wall_s:6.1f} s{cpu_s:7.1f} s{peak_mb:6.0f} MB{pictures:10}{words:7}", flush=True
             )

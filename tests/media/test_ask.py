@@ -117,6 +117,17 @@ def test_silence_and_noise_are_notes_and_faint_speech_is_words(ask, runner, tmp_
     assert re.match(rf"{FUSED}The meeting is on Friday.* \[[a-z ]+ in the background]", text(runner))
 
 
+def test_opposite_channels_and_half_a_download_are_still_heard(ask, runner, tmp_path):
+    speech = spoken(0.2, "The meeting is on Friday.", 0.3)
+    write_wav(tmp_path / "phase.wav", 16000, speech, -speech)
+    ask(tmp_path / "phase.wav")
+    assert text(runner) == "The meeting is on Friday."
+    half = write_video(tmp_path / "half.mp4", 6, np.tile(speech, 3), muxer={"movflags": "faststart"})
+    half.write_bytes(half.read_bytes()[: half.stat().st_size // 2])
+    assert "half.mp4: its sound" in ask(half, "-nv").err
+    assert "Friday" in text(runner)
+
+
 def test_without_a_transcriber(ask, runner):
     ask("song.mp3", "-nw", "What?", *NATIVE)
     assert kinds(runner) == "Al"

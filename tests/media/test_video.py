@@ -9,10 +9,8 @@ from tests.media.files import looped, second_of, write_video
 
 def frames(path, fps=1.0, count=None, notices=None):
     source = identify(path)
-    times_s = video.sample_times(source, fps, count or video.frames_wanted(source, fps))
-    return video.read_frames(
-        source, times_s, 70, Reporter(notify=[].append if notices is None else notices.append)
-    )
+    reporter = Reporter() if notices is None else Reporter(notices.append)
+    return video.read_frames(source, fps, count or video.frames_wanted(source, fps), 70, reporter)
 
 
 @pytest.mark.parametrize(
@@ -47,6 +45,14 @@ def test_sparse_sampling_of_an_hour_decodes_few_frames(tmp_path, monkeypatch):
     assert [at_s for at_s, _ in taken] == pytest.approx(np.arange(90, 3600, 180), abs=2)
     assert all(second_of(picture) == int(at_s) % 30 for at_s, picture in taken)
     assert len(decoded) < 50  # of 18,000
+
+
+def test_thinned_frames_move_to_a_near_key_frame_and_those_asked_for_do_not(tmp_path):
+    path = write_video(tmp_path / "a.mp4", 28, gop=40)
+    assert [at_s for at_s, _ in frames(path, count=2)] == [8, 21]
+    assert [(at_s, second_of(picture)) for at_s, picture in frames(path, 1 / 9)] == [
+        (s, s) for s in (0, 9, 18, 27)
+    ]
 
 
 def test_a_frame_that_stays_on_the_screen_is_given_once(tmp_path):

@@ -83,7 +83,7 @@ def _steady(topic: str, name: str, process: Callable[[Audio], object], clips: li
 
 def _canceller(engines: Engines, clips: list[Audio]) -> Finding:
     cleaner = Cleaner(engines.settings.aec, engines.new_canceller())
-    return _steady("canceller", engines.canceller_name, lambda hop: cleaner.process(hop / 2, hop), clips)
+    return _steady("canceller", engines.canceller_name, lambda hop: cleaner.process(hop, hop), clips)
 
 
 def _detector(engines: Engines, clips: list[Audio]) -> Finding:

@@ -13,7 +13,7 @@ from typing import IO
 import numpy as np
 
 from backchat.audio.files import read_blocks
-from backchat.audio.samples import HEARING_RATE, Audio, SampleQueue, from_pcm16, silence, to_pcm16
+from backchat.audio.samples import HEARING_RATE, Audio, from_pcm16, rms, silence, to_pcm16
 from backchat.brain.brain import Speech
 from backchat.brain.budget import estimate_tokens
 from backchat.errors import BackchatError
@@ -23,6 +23,7 @@ from backchat.media.source import Reporter, Source, clock
 
 NOTE_TOKENS = 48  # the names of the sounds, and the words around a transcript
 _STAMP_TOKENS = 8
+_PIECE_SAMPLES = 28 * HEARING_RATE  # Whisper and Gemma each take at most 30 s at once
 _MOST_NAMED_SOUNDS = 3  # each costs a pass of the transcriber
 _LONGEST_NATIVE_SAMPLES = 600 * HEARING_RATE  # 38 MB, and as much again in each copy on its way out
 _CUT_SHORT = 0.8  # of the stated length, which for some formats is only an estimate
@@ -47,23 +48,38 @@ class Soundtrack:
         return " ".join(filter(None, ["" if self.is_whole else "[excerpts]", *lines, self.note]))
 
 
+def _mono_blocks(source: Source, reporter: Reporter) -> Iterator[Audio]:
+    done_s, stated_s = 0.0, source.stated_sound_s
+    try:
+        for channels in read_blocks(source.path, HEARING_RATE):
+            done_s += channels.shape[1] / HEARING_RATE
+            mixed, loudest = channels.mean(axis=0), max(channels, key=rms)
+            # A microphone that is wired in opposite phase cancels itself in a mix.
+            yield loudest if rms(mixed) * len(channels) < rms(loudest) / 2 else mixed
+    except (BackchatError, ValueError):  # the second, when the stream changes its rate or channels
+        if not done_s:
+            raise BackchatError(f"{source.path} is damaged: its sound cannot be decoded") from None
+        reporter.notify(f"{source.path}: its sound cannot be decoded past {clock(done_s)}")
+        return
+    if done_s < min(_CUT_SHORT * stated_s, stated_s - 1):
+        reporter.notify(f"{source.path}: its sound ends at {clock(done_s)} of {clock(stated_s)}")
+
+
 class _Pieces:
     def __init__(self, source: Source, scratch: IO[bytes], reporter: Reporter) -> None:
         self._scratch = scratch
         self.edges = [0]
-        queue, stated = SampleQueue(), source.stated_sound_s * HEARING_RATE
-        for block in read_blocks(source.path, HEARING_RATE):
-            queue.push(np.nan_to_num(block.mean(axis=0)))
-            audio = queue.pop(len(queue))
-            cut = next_cut(audio, hurry=True)
-            queue.push(audio[cut:])
-            self._add(audio[:cut])
-            share = min(1, self.edges[-1] / stated) if stated else None
-            reporter.progress(f"decoding the sound of {source.path.name}", share)
-        self._add(queue.pop(len(queue)))
-        if self.edges[-1] < min(_CUT_SHORT * stated, stated - HEARING_RATE):
-            ends, should = clock(self.edges[-1] / HEARING_RATE), clock(source.stated_sound_s)
-            reporter.notify(f"{source.path}: its sound ends at {ends} of {should}")
+        blocks, stated = [silence(0)], source.stated_sound_s * HEARING_RATE
+        for block in _mono_blocks(source, reporter):
+            blocks.append(block)
+            if sum(map(len, blocks)) >= _PIECE_SAMPLES:
+                audio = np.nan_to_num(np.concatenate(blocks))
+                cut = next_cut(audio, hurry=True)
+                self._add(audio[:cut])
+                blocks = [audio[cut:]]
+                share = min(1, self.edges[-1] / stated) if stated else None
+                reporter.progress(f"decoding the sound of {source.path.name}", share)
+        self._add(np.nan_to_num(np.concatenate(blocks)))
 
     def __len__(self) -> int:
         return len(self.edges) - 1

@@ -14,14 +14,15 @@ from backchat.media.listening import Listener
 from backchat.media.pictures import PATCH, read_still
 from backchat.media.soundtrack import Soundtrack, transcribed, unjudged
 from backchat.media.source import Reporter, Source, clock
-from backchat.media.video import frames_wanted, read_frames, sample_times
+from backchat.media.video import frames_wanted, read_frames
 
 VIDEO_TAG = "downsampled video"
 _DEFAULT_QUESTION = "Describe this."
 _FRAME_EXTRA_TOKENS = 10  # its markers and its timestamp
 _LLAMA_CPP_LEAST_TOKENS = 90  # it enlarges a picture to at least 70 patches, rounding each side up
 _RUNNER_PICTURES = 127  # of its 256 spans, a picture and the text before it take two
-_MOST_PICTURE_BYTES = 62e6  # on their way to a brain they are copied up to four times
+# To stay within 400 MB. On its way out a picture is held four times over for the runner, and six as JSON.
+_RUNNER_PICTURE_BYTES, _JSON_PICTURE_BYTES = 62e6, 40e6
 _SMALLEST_BUDGET_TOKENS = 16
 
 
@@ -110,11 +111,10 @@ def _cost_tokens(picture_tokens: int, room: Room) -> int:
 def _limits(picture_tokens: int, tokens: int, room: Room) -> dict[str, int]:
     """How many pictures of that size each limit allows, under what to tell the user if it is the least."""
     context = f"the context of {room.traits.context_tokens} tokens; lower -n or raise --llm-ctx for more"
+    most_bytes = _RUNNER_PICTURE_BYTES if room.traits.append_only else _JSON_PICTURE_BYTES
     limits = {
         context: tokens // _cost_tokens(picture_tokens, room),
-        "the memory for pictures; lower -n for more": int(
-            _MOST_PICTURE_BYTES / (3 * PATCH**2 * picture_tokens)
-        ),
+        "the memory for pictures; lower -n for more": int(most_bytes / (3 * PATCH**2 * picture_tokens)),
     }
     return limits | ({"the runner's 256 spans": _RUNNER_PICTURES} if room.traits.append_only else {})
 
@@ -148,7 +148,7 @@ def _pictures(
         if source.is_still:
             pictures[source] = [_still(source, budget, reporter)]
             continue
-        frames = read_frames(source, sample_times(source, policy.fps, count), budget, reporter)
+        frames = read_frames(source, policy.fps, count, budget, reporter)
         stamped = ((f" {clock(at_s)} " * bool(source.video_s), picture) for at_s, picture in frames)
         pictures[source] = [part for pair in stamped for part in pair]
     return pictures

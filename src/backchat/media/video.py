@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import av
 from av.container import InputContainer
@@ -18,7 +18,9 @@ from backchat.media.source import Reporter, Source, clock, frame_s
 from backchat.models.machine import usable_cores
 
 _SHORTEST_SEEK_S = 2.0  # key frames are seldom closer than this
-_NEAR_ENOUGH = 0.1  # of the time between samples: a key frame this near saves decoding all those after it
+# Of the time between thinned frames. A key frame this near saves decoding all those after it, and leaves no
+# gap twice as long as another.
+_NEAR_ENOUGH = 0.15
 _MOST_THREADS = 4  # each holds frames of its own
 _ROUNDING_S = 1e-3
 _CUT_SHORT = 0.8  # of the stated length, which may count a longer soundtrack or a held last frame
@@ -31,27 +33,26 @@ def frames_wanted(source: Source, fps: float) -> int:
     return max(1, math.ceil((source.video_s - min(0.1, 0.5 / fps)) * fps))
 
 
-def sample_times(source: Source, fps: float, count: int) -> list[float]:
-    """At `fps`; or if `count` is fewer than that gives, the middles of equal stretches."""
-    if count >= frames_wanted(source, fps):
-        return [index / fps for index in range(count)]
-    return [(index + 0.5) * source.video_s / count for index in range(count)]
-
-
 def read_frames(
-    source: Source, times_s: Sequence[float], budget_tokens: int, reporter: Reporter
+    source: Source, fps: float, count: int, budget_tokens: int, reporter: Reporter
 ) -> list[tuple[float, Picture]]:
-    """What is on the screen at each time. A frame that stays there is given once."""
+    """At `fps`; or if `count` is fewer than that gives, from the middles of equal stretches.
+
+    A frame that stays on the screen is given once.
+    """
     assert source.video_stream is not None
+    is_thinned = count < frames_wanted(source, fps)
+    step_s = source.video_s / count if is_thinned else 1 / fps
     taken: list[tuple[float, Picture]] = []
     with open_media(source.path) as container:
         stream = container.streams[source.video_stream]
         assert isinstance(stream, VideoStream)
         stream.thread_type, stream.thread_count = "AUTO", min(usable_cores(), _MOST_THREADS)
-        player = _Player(container, stream, _NEAR_ENOUGH * source.video_s / len(times_s))
+        player = _Player(container, stream, _NEAR_ENOUGH * step_s * is_thinned)
         last_s = None
-        for index, time_s in enumerate(times_s):
-            reporter.progress(f"watching {source.path.name}", index / len(times_s))
+        for index in range(count):
+            time_s = (index + 0.5 * is_thinned) * step_s
+            reporter.progress(f"watching {source.path.name}", index / count)
             if (shown := player.at(time_s)) and shown[0] != last_s:
                 last_s, frame = shown
                 stamp_s = time_s if player.is_exact and last_s <= time_s else last_s
@@ -83,6 +84,8 @@ class _Player:
     def at(self, time_s: float) -> Timed | None:
         if self._can_seek and self._next and time_s - self._next[0] > self._key_gap_s:
             self._seek(time_s)
+            if self._slack_s and self._next and time_s - self._next[0] > self._slack_s:
+                self._seek(time_s + self._slack_s)  # the next key frame may be near, or else it is this one
             if self._next and abs(time_s - self._next[0]) <= self._slack_s:
                 self.is_exact = False
                 return self._next
@@ -125,7 +128,7 @@ class _Player:
 def _picture(frame: VideoFrame, source: Source, budget_tokens: int) -> Picture:
     # A recorded call changes size as it goes, and the room was counted for the first.
     shown = source.frame_size if all(source.frame_size) else (frame.width, frame.height)
-    width, height = grid_size(*shown, budget_tokens)
+    width, height = grid_size(shown[0], shown[1], budget_tokens)
     is_clear = frame.format.has_palette or any(part.is_alpha for part in frame.format.components)
     scaled = frame.reformat(width, height, "rgba" if is_clear else "rgb24", interpolation="AREA")
     return flattened(
