@@ -82,7 +82,7 @@ def main() -> None:
     for name, each in zip(("the page", "the assistant"), measured, strict=True):
         p50, p90 = np.percentile(each or [np.nan], (50, 90))
         print(
-            f"gap by {name}: p50 {p50:.0f} ms, p90 {p90:.0f} ms, {len(each)} of {len(QUESTIONS)} turns: {each}"
+            f"{name}: gap p50 {p50:.0f} ms, p90 {p90:.0f} ms, {len(each)} of {len(QUESTIONS)} turns: {each}"
         )
 
 

@@ -18,6 +18,7 @@ from backchat.servers.web_relay import Relay
 from backchat.wire import live
 
 _CLOSE_S = 1.0
+_PING_S = 6.0  # a phone that has left the network holds its conversation for up to twice this
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -79,6 +80,8 @@ class PageServer:
             server_header=None,
             max_size=MOST_FRAME_BYTES,
             open_timeout=HANDSHAKE_S,
+            ping_interval=_PING_S,
+            ping_timeout=_PING_S,
             close_timeout=_CLOSE_S,
             logger=_QUIET,
         ):
