@@ -29,7 +29,7 @@ def call(meter, clip, monkeypatch):
         socket = SimulatedSocket(agent)
         monkeypatch.setattr(socket_line, "time", socket)
         monkeypatch.setattr(socket_line, "connect", lambda *_, **__: nullcontext(socket))
-        return meter("call", URL, clip, "--json", *flags)
+        return meter("call", URL, "--json", clip, *flags)
 
     return run
 

@@ -37,9 +37,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     call = command("call", "speak clips to an agent and time its answers")
     call.usage = "%(prog)s (URL | --dev-in NAME --dev-out NAME) CLIP... [options]"
+    call.add_argument("first", metavar="URL", help="an /api/live address")
+    # Through devices `first` is a clip, and may be the only one. With "*", no flag could follow the URL.
     call.add_argument(
-        "targets", nargs="+", metavar="URL CLIP", help="an /api/live address, then a turn per file"
-    )
+        "clips", nargs="+", default=[], metavar="CLIP", help="a turn of speech"
+    ).required = False
     _add_calling(call)
 
     for each in (record, analyze, call):

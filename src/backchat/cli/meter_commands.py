@@ -79,11 +79,11 @@ def call(args: Namespace) -> int:
     through_devices = bool(args.dev_in or args.dev_out)
     if through_devices and not (args.dev_in and args.dev_out):
         raise BackchatError("a call through devices needs both --dev-in and --dev-out")
-    if not through_devices and ("://" not in args.targets[0] or len(args.targets) < 2):
+    if not through_devices and ("://" not in args.first or not args.clips):
         raise BackchatError(
             "give a URL like ws://127.0.0.1:8927/api/live (or --dev-in and --dev-out), then clips"
         )
-    clips = [load_clip(Path(path)) for path in args.targets[0 if through_devices else 1 :]]
+    clips = [load_clip(Path(path)) for path in [args.first] * through_devices + args.clips]
     clips = [clip.with_pause(args.pause_ms / 1000) for clip in clips] if args.pause_ms else clips
     question = load_clip(args.over) if args.over else None
     room = Surroundings(args.echo_db, args.noise, args.snr_db)
@@ -91,9 +91,7 @@ def call(args: Namespace) -> int:
     with ExitStack() as stack:
         bridge = stack.enter_context(_bridge(args)) if "rtvi_port" in args else None
         line: Line = (
-            DeviceLine(args.dev_in, args.dev_out, room)
-            if through_devices
-            else SocketLine(args.targets[0], room)
+            DeviceLine(args.dev_in, args.dev_out, room) if through_devices else SocketLine(args.first, room)
         )
         stack.enter_context(line)
         folder, options = _folder(args), _options(args, Options(speech_band=False))

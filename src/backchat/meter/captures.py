@@ -47,7 +47,7 @@ def _add_turn(timeline: Timeline, folder: Path, turn: dict[str, Any], options: O
     detector.process(audio)
     detector.finish()
     timeline.duration_s = max(timeline.duration_s, in_at_s + len(audio) / rate)
-    words = {key: turn[key] for key in ("turn", "heard", "said") if key in turn}
+    words: dict[str, Any] = {key: turn[key] for key in ("turn", "heard", "said") if key in turn}
     timeline.events.append(Event(float(turn["closed_s"]), TURN_CLOSED, "backchat", words))
     if turn["sounded_s"] is None:
         return

@@ -3,9 +3,9 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -51,16 +51,17 @@ def find_run(folder: Path, *markers: str) -> Path:
 
 
 def save(folder: Path, result: Result, timeline: Timeline) -> None:
-    _write(folder / RESULT, json.dumps(result, indent=1) + "\n")
+    _write(folder / RESULT, chain(json.JSONEncoder(indent=1).iterencode(result), "\n"))
     for table in ("turns", "interruptions", "events", "clips"):
         if result.get(table):
-            _write(folder / f"{table}.csv", "\ufeff" + _csv(result[table]))  # Excel needs the mark
-    _write(folder / REPORT, render_report(result, timeline))
+            _write(folder / f"{table}.csv", ["\ufeff", _csv(result[table])])  # Excel needs the mark
+    _write(folder / REPORT, [render_report(result, timeline)])
 
 
-def _write(path: Path, text: str) -> None:
+def _write(path: Path, pieces: Iterable[str]) -> None:
     partial = path.with_name(path.name + ".part")
-    partial.write_text(text, "utf-8", errors="replace", newline="")
+    with partial.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        file.writelines(pieces)
     partial.replace(path)
 
 

@@ -31,20 +31,23 @@ def read_pieces(path: Path) -> Iterator[tuple[int, Audio]]:
         if not _LOWEST_RATE <= rate <= _HIGHEST_RATE:
             raise BackchatError(f"{path} is sampled at {rate} Hz; the meter takes 4 to 384 kHz")
         piece, filled = np.empty((channels, rate * _PIECE_S), np.float32), 0
+        stored, planar = first.to_ndarray().dtype, first.format.is_planar
         for frame in chain([first], frames):
             if (frame.sample_rate, frame.layout.nb_channels) != (rate, channels):
                 raise BackchatError(f"{path} changes its sample rate or channels part of the way through")
-            samples = frame.to_ndarray()
-            if not frame.format.is_planar:
-                samples = samples.reshape(-1, channels).T
+            if planar:
+                samples = frame.to_ndarray()
+            else:  # a WAV has so many frames that `to_ndarray` would be a fifth of the whole analysis
+                packed = np.frombuffer(frame.planes[0], stored, frame.samples * channels)  # type: ignore[call-overload]
+                samples = packed.reshape(-1, channels).T
             while samples.shape[1]:
                 taken = min(samples.shape[1], piece.shape[1] - filled)
                 piece[:, filled : filled + taken] = samples[:, :taken]
                 samples, filled = samples[:, taken:], filled + taken
                 if filled == piece.shape[1]:
-                    yield rate, _scaled(piece, samples.dtype)
+                    yield rate, _scaled(piece, stored)
                     piece, filled = np.empty_like(piece), 0
-        yield rate, _scaled(piece[:, :filled], samples.dtype)
+        yield rate, _scaled(piece[:, :filled], stored)
 
 
 def _scaled(piece: Audio, stored: np.dtype) -> Audio:

@@ -62,11 +62,11 @@ function drawMiddle() {
     for (const edge of [from, to]) band(colour, 1, edge, edge, y + 26, 12);
     labels.push([from, to, latency, colour]);
   }
-  let free = -Infinity;
+  let free = 0;
   for (const [from, to, value, colour] of labels.filter(([a, b]) => visible(a, b)).sort((a, b) => a[0] - b[0])) {
     const text = `${Math.round(value).toLocaleString("en")} ms`, x = xOf((from + to) / 2);
     const half = pen.measureText(text).width / 2 + 4;
-    if (x - half < free) continue;
+    if (x - half < free || x + half > canvas.clientWidth) continue;
     write(text, colour, x, y + 14);
     free = x + half;
   }

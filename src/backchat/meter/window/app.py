@@ -30,7 +30,7 @@ from backchat.meter.window.results import ResultsPanel
 from backchat.meter.window.toolbar import Toolbar
 from backchat.wire.rtvi import category
 
-_FRAME_MS = 33
+_FRAME_MS, _SLOWEST_FRAME_MS = 33, 400
 _PAIRING_SHARE = 0.05  # of the time: the longer the session, the less often all of it is paired again
 _ZOOM_MARGIN_S = 2.0
 
@@ -166,6 +166,8 @@ class Window(QWidget):
             self.lanes.refresh()
         self.toolbar.elapsed.setText(words.clock(scene.timeline.duration_s))
         self._show_status(scene)
+        # Painting holds the GIL, which the devices' threads need on time: a slow machine gets fewer frames.
+        self._timer.setInterval(min(max(_FRAME_MS, round(3000 * self.lanes.paint_s)), _SLOWEST_FRAME_MS))
 
     def _listen(self, meter: Meter) -> None:
         try:
@@ -275,6 +277,7 @@ def open_window(flags: dict[str, Any]) -> int:
         map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
     ):
         raise BackchatError("there is no display for the window; `backchat meter record` needs none")
+    sys.setswitchinterval(0.0002)  # or a frame would delay each step of reading a device by 5 ms
     application = QApplication(["backchat"])
     style.apply(application)
     window = Window(flags)

@@ -47,6 +47,7 @@ class LanesView(pg.PlotWidget):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self.shown, self.following = Scene(), True
+        self.paint_s = 0.0  # how long the last frame took
         self._pointer: QPointF | None = None
         self._flashes_s = {"user": 0.0, "bot": 0.0}
         axis = _ClockAxis("bottom", pen=colour("line"), textPen=colour("dim"), maxTickLength=4)
@@ -122,7 +123,12 @@ class LanesView(pg.PlotWidget):  # type: ignore[misc]
         self.viewport().update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        began_s = time.monotonic()
         super().paintEvent(event)
+        self._paint_scene()
+        self.paint_s = time.monotonic() - began_s
+
+    def _paint_scene(self) -> None:
         area, timeline = self._area, self.shown.timeline
         height = (area.height() - _MARKER_PX - _MIDDLE_PX) // 2
         user = QRectF(area.left(), area.top() + _MARKER_PX, area.width(), height)
@@ -190,7 +196,7 @@ class LanesView(pg.PlotWidget):  # type: ignore[misc]
         half = np.maximum(0.6, heights / max(70, lane.envelope.tallest) * rows * 0.38).astype(np.float32)
         half[np.linspace(*self.view_s, columns) > self.shown.timeline.duration_s] = 0
         active = self._covered(lane.all_blocks, columns)
-        glow = 0.3 * max(0, 1 - (time.monotonic() - self._flashes_s[name]) / _FLASH_S)
+        glow = 0.18 * max(0, 1 - (time.monotonic() - self._flashes_s[name]) / _FLASH_S)
         ground = np.where(active, _mixed(name, 0.11 + glow), _mixed(name, glow))
         ink = np.where(active, _mixed(name, 1), _mixed("dim", 0.5))
         if speech is not None:
