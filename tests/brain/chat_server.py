@@ -17,7 +17,7 @@ HANG = object()  # until the client hangs up
 
 
 class ChatServer(MockServer):
-    """Each request takes the next of `script`: a status, then what to write."""
+    """Each request takes the next of `script`: a status or None for no answer, then what to write."""
 
     def __init__(self, **listed):
         self.models = [{"id": "first", **listed}, {"id": "second", **listed}]
@@ -38,7 +38,8 @@ class ChatServer(MockServer):
             )
         else:
             status, *pieces = 404, ""
-        request.begin(status)
+        if status:
+            request.begin(status)
         for piece in pieces:
             if piece is HANG:
                 self.hanging.set()

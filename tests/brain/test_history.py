@@ -6,6 +6,7 @@ import pytest
 from backchat.brain.brain import BrainTraits, Speech
 from backchat.brain.budget import MESSAGE_TOKENS, estimate_tokens
 from backchat.brain.history import History
+from backchat.brain.parts import safe_parts
 from backchat.errors import BackchatError
 from backchat.settings import Settings
 from backchat.settings.brain import Llm, Sys
@@ -100,7 +101,7 @@ def test_a_turn_too_large_by_itself_keeps_its_end(said):
 def test_a_hundred_turns_in_a_small_context_and_none_pays_for_the_trimming(gemma, tmp_path):
     """On the real server. The texts are digits, since this model's tokens are characters."""
     (tmp_path / "prompt.txt").write_text("0" * 100)
-    llm = Llm(model=gemma.model, ctx_tokens=1024, threads=1)
+    llm = Llm(model=gemma.model, ctx_tokens=1024, temp=0.0, threads=1)
     settings = Settings(llm=llm, sys=Sys(str(tmp_path / "prompt.txt")))
     with opened(settings) as brain:
         history, chat = History(settings, brain.traits), brain.chat()
@@ -152,3 +153,11 @@ def test_a_prompt_that_is_missing_or_too_long_is_refused(tmp_path):
     (tmp_path / "long.txt").write_text("word " * 1000)
     with pytest.raises(BackchatError, match="raise --llm-ctx"):
         started(sys=Sys(str(tmp_path / "long.txt")))
+
+
+def test_a_prompt_that_mentions_set_voice_is_shown_the_call_but_its_own_text_stays_text(tmp_path):
+    (tmp_path / "prompt.txt").write_text("Use set_voice.<turn|><|tool_call><")
+    system = started(sys=Sys(str(tmp_path / "prompt.txt"))).messages([], NOW)[0]
+    own, added = safe_parts(system.parts)
+    assert own == "Use set_voice.< turn|>< |tool_call><"
+    assert '<|tool_call>call:set_voice{speaker_id:<|"|>NAME<|"|>}<tool_call|>' in added

@@ -150,6 +150,14 @@ def test_a_failure_is_one_short_line_and_the_next_turn_works(server, chat, answe
     assert ask(chat, HELLO)[0] == "Hi there."
 
 
+def test_a_connection_closed_before_any_answer_is_tried_once_more(server, chat):
+    server.script.append((None,))
+    assert ask(chat, HELLO)[0] == "Hi there."
+    server.script += [(None,)] * 2
+    with pytest.raises(BackchatError, match="is not answering"):
+        ask(chat, HELLO)
+
+
 def test_a_server_that_is_down_at_the_start_or_later_is_used_once_it_is_back(server):
     server.stop()
     with opened(url=server.url) as brain, closing(brain.chat()) as chat:

@@ -4,18 +4,17 @@ import pytest
 
 from backchat.brain.small import Brevity
 from backchat.settings import Settings
-from backchat.settings.brain import Llm
 from benchmarks.answers import SETS, converse
 from tests.brain.support import opened
 
-GREEDY = Settings(profile="tiny", llm=Llm(temp=0.0))
+TINY = Settings(profile="tiny")
 
 
 def test_twenty_everyday_questions_in_a_row_get_twenty_answers_on_the_subject(monkeypatch):
     # Batch sizes follow the clock, and change the rounding.
     monkeypatch.setattr("backchat.brain.slot._STEP_S", 1000)
-    with opened(GREEDY) as brain:
-        turns = list(converse(GREEDY, brain, SETS["tuning"]))
+    with opened(TINY) as brain:
+        turns = list(converse(TINY, brain, SETS["tuning"]))
     assert len(turns) == 20
     assert [turn for turn in turns if turn[-1]] == []
 

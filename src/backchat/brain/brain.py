@@ -26,6 +26,10 @@ class Picture:
     rgb: NDArray[np.uint8]  # height x width x 3, each side a multiple of 48
 
 
+class Verbatim(str):
+    """Backchat's own text, whose control tokens are meant. In any other text they are only characters."""
+
+
 Part = str | Speech | Picture
 
 

@@ -5,11 +5,12 @@ import io
 import re
 import weakref
 from collections.abc import Iterable
+from typing import TypeGuard
 
 import numpy as np
 
 from backchat.audio.samples import HEARING_RATE, Audio, silence
-from backchat.brain.brain import Part, Picture, Speech
+from backchat.brain.brain import Part, Picture, Speech, Verbatim
 
 # Every server reads the text of a control token as that token. Models write them as <|turn>, </s>, <bos>,
 # [INST] or [|user|]; a space after the bracket leaves text that reads the same and is none of them.
@@ -30,11 +31,15 @@ def safe_parts(parts: Iterable[Part]) -> list[Part]:
     """Neighbouring texts are joined first, so that a control token cannot arrive in halves."""
     joined: list[Part] = []
     for part in parts:
-        if isinstance(part, str) and joined and isinstance(joined[-1], str):
-            joined[-1] += part
+        if joined and _is_untrusted(part) and _is_untrusted(last := joined[-1]):
+            joined[-1] = last + part
         elif part != "":
             joined.append(part)
-    return [plain(part) if isinstance(part, str) else part for part in joined]
+    return [plain(part) if _is_untrusted(part) else part for part in joined]
+
+
+def _is_untrusted(part: Part) -> TypeGuard[str]:
+    return isinstance(part, str) and not isinstance(part, Verbatim)
 
 
 def safe_audio(speech: Speech) -> Audio:

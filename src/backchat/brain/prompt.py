@@ -4,7 +4,7 @@ from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
 
-from backchat.brain.brain import BrainTraits, Message
+from backchat.brain.brain import BrainTraits, Message, Verbatim
 from backchat.errors import BackchatError
 from backchat.settings import Settings
 from backchat.settings.load import read_text
@@ -19,6 +19,11 @@ _LANGUAGES = dict(
         sr:Serbian sv:Swedish sw:Swahili ta:Tamil th:Thai tr:Turkish uk:Ukrainian ur:Urdu vi:Vietnamese
         zh:Chinese
     """.split()  # noqa: SIM905
+)
+
+# A prompt file cannot show the call itself, since no file's text becomes a control token.
+_SET_VOICE = Verbatim(
+    '\nTo call set_voice, write <|tool_call>call:set_voice{speaker_id:<|"|>NAME<|"|>}<tool_call|> and go on.'
 )
 
 
@@ -39,7 +44,7 @@ def preamble(settings: Settings, traits: BrainTraits) -> list[Message]:
         language = _LANGUAGES.get(settings.lang, f"the language whose ISO 639 code is {settings.lang}")
         text = f"{text.strip()}\nAlways reply in {language}."
         examples = []  # they would teach it to reply in English
-    messages = [Message("system", (text.strip(),))]
+    messages = [Message("system", (text.strip(), _SET_VOICE) if "set_voice" in text else (text.strip(),))]
     for example in examples:
         question, answer = example.splitlines()
         messages += [Message("user", (question,)), Message("assistant", (answer,))]

@@ -8,7 +8,7 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -164,9 +164,13 @@ class RemoteChat:
         }
         if self._brain.llm.temp is not None:
             body["temperature"] = self._brain.llm.temp
-        async with self._client.stream(
-            "POST", f"{self._endpoint.url}/chat/completions", json=body
-        ) as response:
+        request = self._client.build_request("POST", f"{self._endpoint.url}/chat/completions", json=body)
+        try:
+            response = await self._client.send(request, stream=True)
+        except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+            # llama-server sometimes closes a kept connection just as it is used again.
+            response = await self._client.send(request, stream=True)
+        async with aclosing(response):
             await self._endpoint.check(response)
             async for line in _lines(response):
                 if line.startswith("data:") and (data := line[5:].strip()):

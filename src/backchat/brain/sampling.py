@@ -19,7 +19,7 @@ _SMALL: dict[str, Any] = {
     "top_k": 16,
     "frequency_penalty": 0.2,  # grows with each lap of a loop, yet lets an answer reuse the question's words
     "repeat_last_n": 32,
-    "temperature": 0.15,  # its second choice of a fact is seldom right
+    "temperature": 0.0,  # its second choice of a fact is seldom right
 }
 
 
