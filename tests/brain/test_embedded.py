@@ -202,10 +202,11 @@ def test_greedy_output_is_the_same_with_and_without_mtp(gemma):
     for mtp in (False, True):
         with opened(settings_for(gemma, mtp=mtp, mmproj=gemma.audio_projector, predict_tokens=40)) as brain:
             chat = brain.chat()
-            replies.append([ask(chat, [SYSTEM, user(part)]) for part in ("Hello", speech(2))])
+            replies.append([ask(chat, [SYSTEM, user(part)]) for part in ("Hello", speech(1))])
     plain, drafted = replies
     assert [text for text, _ in plain] == [text for text, _ in drafted]
     assert [stats.drafted_tokens > 0 for _, stats in plain + drafted] == [False, False, True, True]
+    assert any(stats.accepted_tokens for _, stats in drafted)
 
 
 def test_files_that_do_not_belong_together_get_one_line(gemma, tmp_path, capfd):

@@ -4,10 +4,11 @@ import pytest
 
 from backchat.brain.small import Brevity
 from backchat.settings import Settings
+from backchat.settings.brain import Llm
 from benchmarks.answers import SETS, converse
 from tests.brain.support import opened
 
-TINY = Settings(profile="tiny")
+TINY = Settings(profile="tiny", llm=Llm(threads=1))
 
 
 def test_twenty_everyday_questions_in_a_row_get_twenty_answers_on_the_subject(monkeypatch):
