@@ -25,7 +25,7 @@ def load_result(path: Path) -> Result:
             raise ValueError
         if result["v"] != VERSION:
             raise BackchatError(
-                f"{path} is a version {result['v']} result; this meter reads version {VERSION}"
+                f"{path} is a version {result['v']!r} result; this meter reads version {VERSION}"
             )
         measured = latencies_ms(result)
         _ = result["source"], [result["summary"][name] for name in ("cut_off", "user_turns", "unanswered")]
