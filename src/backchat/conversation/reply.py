@@ -19,6 +19,7 @@ from backchat.wire import live
 
 _APOLOGY = "\nSorry, something went wrong.\n"
 _PHONEMES_AHEAD_S = 0.3
+_RINGING_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,11 @@ class Reply:
     def heard_text(self, played: int) -> str:
         """The clauses that were played to their end."""
         return " ".join(s.text for s in self.speaker.spans if s.end is not None and s.end <= played)
+
+    def just_said(self, cursor: int) -> str:
+        """The clauses that may still be ringing in the room."""
+        since = cursor - _RINGING_S * self._device.out_rate
+        return " ".join(s.text for s in self.speaker.spans if s.start < cursor and (s.end or cursor) > since)
 
     def play(self, playback: Playback, now_ms: int) -> bool:
         """Keep a released reply going. True once all of it has been heard."""

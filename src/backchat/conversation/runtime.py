@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterable
+from dataclasses import replace
 
 from backchat.audio import cues
 from backchat.audio.resample import resample
@@ -22,6 +23,7 @@ from backchat.devices.device import Block, Device
 from backchat.turns import events as turns
 from backchat.turns.events import Phase
 from backchat.turns.machine import Machine
+from backchat.turns.words import is_echo
 from backchat.voice import clips
 from backchat.wire import live
 
@@ -151,7 +153,7 @@ class Conversation:
             case turns.Listen():
                 self._ears.listen(command)
             case turns.Transcribe():
-                self._ears.transcribe(command, self._step)
+                self._ears.transcribe(command, self._transcribed)
             case turns.Discard():
                 self._ears.take()
             case turns.Prefill():
@@ -180,6 +182,11 @@ class Conversation:
             case turns.Cue(sound):
                 make = cues.wake_cue if sound == "wake" else cues.failure_cue
                 self._playback.clip(make(self._device.traits.out_rate))
+
+    def _transcribed(self, heard: turns.Transcribed) -> None:
+        if self._reply and self._reply.sounded_ms is not None:
+            heard = replace(heard, echoed=is_echo(heard.text, self._reply.just_said(self._playback.cursor)))
+        self._step(heard)
 
     def _draft(self) -> None:
         parts, traits = self._ears.parts(), self._device.traits

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Protocol
 
+from backchat.audio.percentile import Percentile
 from backchat.audio.samples import Audio, rms, to_db
 from backchat.settings.turns import Brg
 
@@ -61,7 +62,7 @@ class Activity:
         self._settings = settings
         self._echo = _EchoFloor()
         self._behind = _TalkBehind()
-        self._room = _Percentile(_ROOM_HOPS, 0.85, _QUIETEST_RMS)
+        self._room = Percentile(_ROOM_HOPS, 0.85, _QUIETEST_RMS)
         self._peak = 0.0
         self._voice_hops = 0  # how much longer the voice detector's last yes holds
 
@@ -85,29 +86,13 @@ class Activity:
         return Reading(sound, sound and self._voice_hops > 0, level, voice, self._room.value, echo or 0)
 
 
-class _Percentile:
-    """Of the latest values, brought up to date with every tenth."""
-
-    def __init__(self, count: int, share: float, first: float) -> None:
-        self.value = first
-        self._values: deque[float] = deque(maxlen=count)
-        self._share = share
-        self._added = 0
-
-    def add(self, value: float) -> None:
-        self._values.append(value)
-        self._added += 1
-        if self._added % 10 == 0:
-            self.value = sorted(self._values)[int(self._share * len(self._values))]
-
-
 class _EchoFloor:
     """Learns how much of what is played survives the canceller."""
 
     def __init__(self) -> None:
         self._reference: deque[float] = deque(maxlen=_ECHO_HOPS)
         # An interruption silences the reply within a few hops, so it stays above this percentile.
-        self._leak = _Percentile(_LEAK_HOPS, 0.85, _FIRST_LEAK)
+        self._leak = Percentile(_LEAK_HOPS, 0.85, _FIRST_LEAK)
         self._first_leak = _FIRST_LEAK
 
     def expected(self, reference_level: float, level: float) -> float | None:

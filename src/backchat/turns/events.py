@@ -32,6 +32,7 @@ class Transcribed:
     woke: bool = False
     finished: float | None = None  # an end-of-turn model's probability
     failed: bool = False
+    echoed: bool = False  # the reply has just said these very words
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def meaning(heard: Transcribed, voiced_ms: int, english: bool) -> Meaning:
     if _HUM.fullmatch(" ".join(words)):
         return Meaning.AGREEMENT
     if not english:
-        return Meaning.WORDS
+        return Meaning.NOTHING if heard.echoed else Meaning.WORDS
     said = "".join(
         f"{word} " for word in words if not (_HESITATION.fullmatch(word) or _LAUGH.fullmatch(word))
     )
@@ -55,7 +55,15 @@ def meaning(heard: Transcribed, voiced_ms: int, english: bool) -> Meaning:
         return Meaning.NOTHING
     if _STOP.fullmatch(said):
         return Meaning.STOP
+    if heard.echoed:
+        return Meaning.NOTHING
     return Meaning.AGREEMENT if _AGREEMENT.fullmatch(said) else Meaning.WORDS
+
+
+def is_echo(heard: str, played: str) -> bool:
+    """A canceller leaks when the speaker is moved or turned up. One word could as well be an answer."""
+    words = words_of(heard)
+    return len(words) > 1 and f" {' '.join(words)} " in f" {' '.join(words_of(played))} "
 
 
 def _invented(heard: Transcribed, voiced_ms: int) -> bool:
