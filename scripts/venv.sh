@@ -11,6 +11,7 @@ ensure_venv() {
     echo "Installing Backchat into $venv ..." >&2
     [ -x "$venv/bin/pip" ] || "$python" -m venv "$venv" >&2
     "$venv/bin/python" -m pip install --quiet --prefer-binary --editable "$root${1:+[$1]}" >&2
+    "$venv/bin/python" -m compileall -q "$root/src" >&2
     cp "$root/pyproject.toml" "$stamp"
     cp "$root/pyproject.toml" "$venv/installed-base"
 }

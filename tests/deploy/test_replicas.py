@@ -12,7 +12,7 @@ from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from backchat.audio.samples import to_pcm16
-from backchat.servers.live import listen
+from backchat.servers.listening import listen
 from backchat.wire.live import RATE
 from tests.deploy.support import CADDYFILE, environment, needs
 from tests.speech import spoken

@@ -11,7 +11,7 @@ from websockets import ConnectionClosed
 from websockets.sync.server import serve
 
 from backchat.servers.access import Access
-from backchat.servers.live import listen
+from backchat.servers.listening import listen
 from backchat.servers.web import PageServer
 from backchat.wire import live
 

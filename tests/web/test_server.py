@@ -20,7 +20,7 @@ from websockets.sync.client import connect
 
 from backchat.cli.main import parse
 from backchat.errors import BackchatError
-from backchat.servers.live import listen
+from backchat.servers.listening import listen
 from backchat.servers.web_lan import addresses, self_signed
 from backchat.servers.web_relay import socket_url
 from tests.web.support import PATIENCE_S, Scripted, backchat, page_for, until

@@ -2,7 +2,8 @@
 
 import wave
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain, groupby
 from pathlib import Path
 from typing import BinaryIO
 
@@ -34,11 +35,22 @@ def read_blocks(path: Path, rate: int) -> Iterator[Audio]:
     with open_media(path) as container:
         if not container.streams.audio:
             raise BackchatError(f"{path} has no sound")
-        resampler = av.AudioResampler("fltp", rate=rate, frame_size=rate)
-        for frame in container.decode(audio=0):
-            frame.pts = None  # gaps in a damaged file's timestamps must not stop the resampler
-            yield from (np.asarray(out.to_ndarray(), np.float32) for out in resampler.resample(frame))
-        yield from (np.asarray(out.to_ndarray(), np.float32) for out in resampler.resample(None))
+        for stream in container.streams.video:
+            stream.discard = av.stream.Discard.all
+        layout = container.streams.audio[0].layout
+        # A broadcast changes its format as it goes, and a resampler takes only one.
+        for _, frames in groupby(_frames(container), lambda f: (f.format.name, f.layout.name, f.sample_rate)):
+            resampler = av.AudioResampler("fltp", layout, rate, frame_size=rate)
+            for frame in chain(frames, [None]):
+                yield from (np.asarray(out.to_ndarray(), np.float32) for out in resampler.resample(frame))
+
+
+def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    for packet in container.demux(container.streams.audio[0]):
+        with suppress(av.InvalidDataError):  # such as the tag between two joined MP3 files
+            for frame in packet.decode():
+                frame.pts = None  # gaps in a damaged file's timestamps must not stop the resampler
+                yield frame
 
 
 def read_mono(path: Path, rate: int) -> Audio:

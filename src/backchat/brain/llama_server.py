@@ -32,7 +32,7 @@ Json = dict[str, Any]
 # cannot match by chance.
 SHORTEST_MOVED_TOKENS = 32
 _CPU_BATCH_TOKENS = 64  # a request can be stopped only between batches
-_SLOW_TO_LOAD_BYTES = 500e6
+_SMALL_BYTES = 500e6
 _MOST_THREADS = 8  # beyond this a token waits on memory, and the ears and the voice need cores too
 _LONGEST_STEP_S = 5
 
@@ -104,6 +104,10 @@ class LlamaServer:
             pools += [draft.cpuparams, draft.cpuparams_batch]
         for pool in pools:
             pool.n_threads, pool.poll = self.threads, 0
+        if self.threads == 2 and not settings.llm.threads and files.model.stat().st_size < _SMALL_BYTES:
+            # Writing waits on memory, so a second thread gains a quarter, and loses more whenever the voice
+            # takes its core.
+            params.cpuparams.n_threads = 1
         return params
 
     def call(self, path: str, body: Json | None = None) -> Json:
@@ -179,7 +183,7 @@ class LlamaServer:
 @contextmanager
 def _interruptible(model: Path) -> Iterator[None]:
     """Loading holds the GIL, so while a large model loads, Ctrl-C is left to end the process by itself."""
-    if model.stat().st_size < _SLOW_TO_LOAD_BYTES:
+    if model.stat().st_size < _SMALL_BYTES:
         yield
         return
     # Unlike signal.signal, this works from any thread.

@@ -6,11 +6,11 @@ import shutil
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from backchat.cli.flags import add_settings, settings_from
+from backchat.cli.flags import add_settings, settings_from, within
 from backchat.errors import BackchatError
 from backchat.settings import Settings
 from backchat.voice.markup import Control, MarkupFilter
@@ -31,13 +31,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = f"Here --llm-predict is {_PREDICT_TOKENS} unless you set it."
     add = parser.add_argument
     add("inputs", nargs="*", metavar="FILE", help="pictures, videos and sounds; other text is the question")
-    add(
-        "--fps", type=_within(float, 1e-4, 120), default=1.0, metavar="N", help="frames a second (default: 1)"
-    )
+    add("--fps", type=within(float, 1e-4, 120), default=1.0, metavar="N", help="frames a second (default: 1)")
     add(
         "-n",
         "--budget",
-        type=_within(int, 1, 1120),
+        type=within(int, 1, 1120),
         default=280,
         metavar="TOKENS",
         help="for each picture; about 70 suits video (default: 280)",
@@ -57,15 +55,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--speak", action="store_true", help="say the answer too, on the default speaker")
     add_settings(parser, only=_SETTINGS)
     _allow_flags_between_inputs(parser)
-
-
-def _within(kind: type[float], low: float, high: float) -> Callable[[str], float]:
-    def number(text: str) -> float:
-        if not low <= kind(text) <= high:
-            raise argparse.ArgumentTypeError(f"must be between {low:g} and {high:g}, not {text}")
-        return kind(text)
-
-    return number
 
 
 def _allow_flags_between_inputs(parser: Any) -> None:

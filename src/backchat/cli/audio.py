@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from backchat.cli.flags import add_settings, settings_from
+from backchat.cli.flags import add_settings, settings_from, within
 from backchat.devices import service_wire as wire
 from backchat.errors import BackchatError
 from backchat.servers import audio_service_clients as clients
@@ -50,25 +50,16 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _add_service_options(parser: argparse.ArgumentParser) -> None:
-    add, decibels = parser.add_argument, _within(float, -60, 60)
+    add, decibels = parser.add_argument, within(float, -60, 60)
     add("--source", metavar="NAME", help="the microphone, by part of its name")
     add("--sink", metavar="NAME", help="the speaker, by part of its name")
-    add("--channels", type=_within(int, 1, 32), metavar="N", help="open the microphone with N channels")
-    add("--use-channel", type=_within(int, 0, 31), metavar="N", help="hear only this one, counting from 0")
+    add("--channels", type=within(int, 1, 32), metavar="N", help="open the microphone with N channels")
+    add("--use-channel", type=within(int, 0, 31), metavar="N", help="hear only this one, counting from 0")
     add("--pre-gain-db", type=decibels, default=0, metavar="DB", help="gain before the canceller")
     add("--gain-db", type=decibels, default=0, metavar="DB", help="gain after the canceller")
     add("--duck-db", type=decibels, default=12, metavar="DB", help="how far ducking lowers it (default: 12)")
     add("--no-aec", action="store_true", help="for a microphone that cancels echo itself")
     add_settings(parser, only=["aec"])
-
-
-def _within(kind: type[float], low: int, high: int) -> Callable[[str], float]:
-    def number(text: str) -> float:
-        if not low <= kind(text) <= high:
-            raise argparse.ArgumentTypeError(f"must be between {low} and {high}, not {text}")
-        return kind(text)
-
-    return number
 
 
 def _serve(args: argparse.Namespace) -> int:

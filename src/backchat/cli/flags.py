@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,15 @@ def add_settings(parser: argparse.ArgumentParser, only: Collection[str] = ()) ->
             else:
                 text += "" if default is None else f" (default: {default})"
                 section.add_argument(declared.flag, metavar=declared.metavar, help=text, **shared)
+
+
+def within(kind: type[float], low: float, high: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not low <= kind(text) <= high:
+            raise argparse.ArgumentTypeError(f"must be between {low:g} and {high:g}, not {text}")
+        return kind(text)
+
+    return number
 
 
 def settings_from(args: argparse.Namespace) -> Settings:

@@ -4,7 +4,7 @@ import argparse
 from contextlib import nullcontext
 from pathlib import Path
 
-from backchat.cli.flags import add_settings, settings_from
+from backchat.cli.flags import add_settings, settings_from, within
 from backchat.errors import BackchatError
 
 # There is no device to choose, and a file needs no wake phrase.
@@ -16,7 +16,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="+", type=Path, metavar="FILE", help="one turn each, in any format and rate")
     add("--fast", action="store_true", help="as fast as the engines allow; no latency is reported")
     add("--out", type=Path, metavar="WAV", help="save the call: the caller left, the assistant right")
-    add("--cancel-after", type=int, metavar="MS", help="cut every reply this long after it begins")
+    add(
+        "--cancel-after",
+        type=within(int, 0, 600_000),
+        metavar="MS",
+        help="cut every reply this long after it begins",
+    )
     add("--json", action="store_true", help="print events as JSON, one a line")
     add_settings(parser, SETTINGS)
 

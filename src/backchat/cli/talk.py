@@ -40,7 +40,8 @@ def run(args: argparse.Namespace) -> int:
 def _serve(settings: Settings, args: argparse.Namespace) -> None:
     from backchat.cli.assistant import assistant
     from backchat.cli.terminal import show_block
-    from backchat.servers.live import LiveServer, listen
+    from backchat.servers.listening import listen
+    from backchat.servers.live import LiveServer
 
     listener = listen(settings.web.host, settings.web.port)
     with (
@@ -119,6 +120,7 @@ def _dump_nods(settings: Settings, folder: Path) -> None:
 
     folder.mkdir(parents=True, exist_ok=True)
     clips = Clips(open_voice(settings, Store(terminal_progress), 1), settings)
-    for number, (phrase, audio) in enumerate(clips.nods.items(), 1):
+    clips.render_nods()
+    for number, (phrase, audio) in enumerate(zip(clips.phrases, clips.nods, strict=True), 1):
         write_wav(path := folder / f"nod-{number}.wav", RATE, audio)
         print(f"{path}  {phrase}")

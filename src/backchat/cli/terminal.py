@@ -32,7 +32,7 @@ def start_up_block(engines: Engines) -> dict[str, str]:
         "kwd": phrases,
         "fup": f"{settings.fup.timeout_s:g} s",
         "brg": f"ducks at once, silent after {settings.brg.sustain_ms} ms, cut by words",
-        "nod": " ".join(engines.clips.nods) or "off",
+        "nod": " ".join(engines.clips.phrases) or "off",
     }
 
 

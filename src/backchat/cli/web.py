@@ -45,7 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from backchat.servers.access import Access
-    from backchat.servers.live import listen
+    from backchat.servers.listening import listen
     from backchat.servers.web import PageServer
     from backchat.servers.web_lan import addresses
     from backchat.servers.web_relay import socket_url

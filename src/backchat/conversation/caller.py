@@ -77,3 +77,8 @@ def read_turn(path: Path) -> Audio:
             limit = f"{LONGEST_TURN_MS // 60_000} minutes"
             raise BackchatError(f"{path} is longer than a turn may be ({limit}); try `backchat ask`")
     return tape.audio
+
+
+def file_device(path: Path) -> SimulatedDevice:
+    """One recording as the microphone, as fast as the engines allow."""
+    return SimulatedDevice(path.name, in_blocks(read_turn(path)), realtime=False, always_awake=True)

@@ -73,12 +73,14 @@ class Ears:
         return utterance
 
     def continue_from(self, first: Utterance) -> None:
-        """Make the utterance being collected the second half of `first`, with silence for the time between."""
+        """Make the utterance being collected the second half of `first`, with silence between them."""
         second = self.take()
         assert second
         between = second.start - first.start - len(first.clean)
         gap = silence(max(0, between))
         first.append(gap, gap)
+        if self.native and not self._engines.settings.llm.whole:
+            first.paused(len(first.clean) - first.heard_samples)
         first.append(second.raw.audio[max(0, -between) :], second.clean.audio[max(0, -between) :])
         self.utterance = first
 

@@ -3,8 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import datetime
 
 from backchat.audio.samples import HEARING_RATE, silence
@@ -14,13 +13,15 @@ from backchat.brain.open import open_brain
 from backchat.conversation.workers import Worker
 from backchat.hearing.open import open_cancellers, open_detectors, open_transcriber
 from backchat.hearing.smart_turn import SmartTurn
+from backchat.hearing.transcriber import Transcriber
 from backchat.hearing.wake import WakeSpotter, wake_phrases
-from backchat.models.machine import usable_cores
+from backchat.models.machine import return_free_memory, usable_cores
 from backchat.models.profiles import Profile, choose_profile
 from backchat.models.store import Store
 from backchat.settings import Settings
 from backchat.voice.clips import Clips
 from backchat.voice.open import open_voice
+from backchat.voice.voice import Voice
 
 _MOST_THREADS = 4  # the ears and the voice work in steps too small to use more
 _BRAIN_NICENESS = 8
@@ -48,28 +49,28 @@ class Engines:
         self.smart_turn = SmartTurn(turn_model, threads) if turn_model else None
         own = Profile("custom", "your own brain", settings.llm.ears or "transcript")
         self.profile = own if brain else choose_profile(settings, store, notify)
-        self.brain = brain or _in_background_priority(lambda: open_brain(settings, self.profile, store))
-        try:
-            self._warm_brain()
-            self.transcriber = open_transcriber(settings, store, threads)
-            self.transcriber.begin().update(silence(HEARING_RATE // 2), lambda: False)
-            self.voice = None if settings.tts.off else open_voice(settings, store, threads)
-            self.clips = Clips(self.voice, settings)
-        except BaseException:
-            self.brain.close()
-            raise
-        self.ears_worker, self.voice_worker = Worker("ears"), Worker("voice")
         self.talking: set[object] = set()  # the conversations that are in a turn
+        with ExitStack() as on_failure:
+            self.ears_worker, self.voice_worker, loader = map(Worker, ("ears", "voice", "loader"))
+            on_failure.callback(self._close_workers)
+            transcriber = self.ears_worker.call(lambda: _warm_transcriber(settings, store, threads))
+            voice = self.voice_worker.call(lambda: _warm_voice(settings, store, threads))
+            loaded = loader.call(lambda: brain or _warm_brain(settings, self.profile, store))
+            loader.close(0)
+            self.brain = loaded.result()
+            on_failure.callback(self.brain.close)
+            self.transcriber = transcriber.result()
+            self.voice, self.clips = voice.result()
+            on_failure.pop_all()
+        self.voice_worker.call(self.clips.render_nods)  # no nod is due for seconds
+        self.voice_worker.submit(return_free_memory)
 
-    def _warm_brain(self) -> None:
-        messages = History(self.settings, self.brain.traits).messages((), datetime.now())
-        if self.brain.traits.prefills and not self.settings.llm.url:
-            with closing(self.brain.chat()) as chat:
-                chat.prefill(messages, lambda: False)
-
-    def close(self) -> None:
+    def _close_workers(self) -> None:
         self.ears_worker.close(_CLOSE_S)
         self.voice_worker.close(_CLOSE_S)
+
+    def close(self) -> None:
+        self._close_workers()
         self.brain.close()
 
     def __enter__(self) -> "Engines":
@@ -79,16 +80,27 @@ class Engines:
         self.close()
 
 
-def _in_background_priority(load: Callable[[], Brain]) -> Brain:
-    """llama.cpp cannot be paused, yet the audio loop, the ears and the voice must not wait for it.
+def _warm_transcriber(settings: Settings, store: Store, threads: int) -> Transcriber:
+    transcriber = open_transcriber(settings, store, threads)
+    transcriber.begin().update(silence(HEARING_RATE // 2), lambda: False)
+    return transcriber
 
-    On Linux niceness belongs to a thread and is inherited by those it starts.
-    """
 
-    def niced() -> Brain:
-        if sys.platform == "linux":
-            os.nice(_BRAIN_NICENESS)
-        return load()
+def _warm_voice(settings: Settings, store: Store, threads: int) -> tuple[Voice | None, Clips]:
+    voice = None if settings.tts.off else open_voice(settings, store, threads)
+    return voice, Clips(voice, settings)
 
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(niced).result()
+
+def _warm_brain(settings: Settings, profile: Profile, store: Store) -> Brain:
+    # llama.cpp cannot be paused, yet the audio loop, the ears and the voice must not wait for it.
+    # On Linux niceness belongs to a thread, and is inherited by those it starts.
+    if sys.platform == "linux":
+        os.nice(_BRAIN_NICENESS)
+    with ExitStack() as on_failure:
+        brain = on_failure.enter_context(closing(open_brain(settings, profile, store)))
+        messages = History(settings, brain.traits).messages((), datetime.now())
+        if brain.traits.prefills and not settings.llm.url:
+            with closing(brain.chat()) as chat:
+                chat.prefill(messages, lambda: False)
+        on_failure.pop_all()
+    return brain

@@ -20,6 +20,7 @@ from backchat.conversation.reply import Closing, Reply
 from backchat.conversation.workers import Jobs
 from backchat.devices import device as inputs
 from backchat.devices.device import Block, Device
+from backchat.models.machine import return_free_memory
 from backchat.turns import events as turns
 from backchat.turns.events import Phase
 from backchat.turns.machine import Machine
@@ -51,13 +52,12 @@ class Conversation:
         fillers = settings.tts.filler
         default_fillers = engines.voice.fillers if engines.voice else ()
         self._fillers = deque(default_fillers if fillers is None else fillers.split("|"))
-        nods = [resample(clip, clips.RATE, traits.out_rate) for clip in engines.clips.nods.values()]
-        self._nods = itertools.cycle(nods or [silence(0)])
+        self._nods_made = itertools.count()
         self._phase: Phase | None = None
         self._tidy_ms = self._dropouts = 0
         self._input_ended_ms: int | None = None
         self._stalled_at: float | None = None
-        self._running, self._draining, self._crowded = True, False, False
+        self._running, self._draining, self._crowded, self._turn_ended = True, False, False, False
         self._epoch = self._active_at = time.monotonic()
         self._mind = Mind(engines, self._jobs)
 
@@ -173,8 +173,9 @@ class Conversation:
             case turns.Cut():
                 self._cut(command)
             case turns.Nod(reason) | turns.NodWithheld(reason):
-                if nodded := isinstance(command, turns.Nod):
-                    self._playback.clip(next(self._nods))
+                if (nodded := isinstance(command, turns.Nod)) and (nods := self._engines.clips.nods):
+                    nod = nods[next(self._nods_made) % len(nods)]
+                    self._playback.clip(resample(nod, clips.RATE, self._device.traits.out_rate))
                 if settings.nod.debug:
                     self._emit(Debug("nod", f"{'nod' if nodded else 'no nod'}: {reason}"))
             case turns.Wake():
@@ -220,14 +221,14 @@ class Conversation:
         self._playback.stop()
         dropouts = self._device.dropouts()
         reply.end(self._playback, self._machine.now_ms, cancelled, dropouts - self._dropouts, self._epoch)
-        self._reply, self._dropouts, self._tidy_ms = None, dropouts, 0
+        self._reply, self._dropouts, self._tidy_ms, self._turn_ended = None, dropouts, 0, True
 
     def _advance(self) -> None:
         reply = self._reply
-        if reply:
-            released = reply.closing is not None
-            cursor = self._playback.cursor if reply.sounded_ms is not None else 0
-            reply.speaker.advance(cursor if released else None)
+        if reply and reply.closing:
+            reply.speaker.advance(self._playback.cursor if reply.sounded_ms is not None else 0)
+        elif reply and self._machine.paused:  # once speech resumes, the ears need the cores
+            reply.speaker.advance(None)
         if not reply or not reply.closing:
             self._playback.feed(more_coming=False)
             return
@@ -254,6 +255,9 @@ class Conversation:
         if machine.phase in (Phase.ASLEEP, Phase.WAITING) and machine.now_ms >= self._tidy_ms:
             self._tidy_ms = machine.now_ms + _TIDY_EVERY_MS
             self._mind.tidy()
+            if self._turn_ended:
+                self._turn_ended = False
+                self._engines.ears_worker.submit(return_free_memory)
         ended = self._input_ended_ms is not None and machine.now_ms - self._input_ended_ms >= _SETTLE_MS
         replying = machine.phase in (Phase.REPLYING, Phase.OVERLAP)
         if (ended and machine.idle and self._playback.quiet) or (self._draining and not replying):

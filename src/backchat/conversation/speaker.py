@@ -23,11 +23,11 @@ _AHEAD_S = 2.0  # covers planning a long clause on a busy machine
 _HELD_AHEAD_S = 0.6  # a draft may never be heard
 _LOW_S = 0.3
 _CLAUSE_PAUSE_S, _SENTENCE_PAUSE_S = 0.1, 0.25
-# A clause starts before its end is known only on plain words, which nothing later can make read differently,
-# and only from a model that writes several times faster than speech, or the voice would stumble.
-_OPENING = re.compile(r"(?:[^\W\d_]+(?:['\u2019-][^\W\d_]+)* ){2,}[^\W\d_]+")
-_FAST_TOKEN_S = 0.04
-_LONGEST_OPENING = 80
+# A clause starts before its end is known only up to two plain words, since a number is read according to what
+# follows it, and only from a model that writes several times faster than speech, or the voice would stumble.
+_OPENING = re.compile(r".*\S [^\W\d_]+(?:['\u2019-][^\W\d_]+)* [^\W\d_]+")
+_FAST_TOKEN_S = 0.09
+_LONGEST_OPENING = 200
 
 
 @dataclass

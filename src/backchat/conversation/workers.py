@@ -5,6 +5,7 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
 from queue import PriorityQueue
 from typing import TypeVar
@@ -19,7 +20,7 @@ _log = logging.getLogger(__name__)
 class Worker:
     """One thread for one engine; urgent tasks go first.
 
-    A conversation cancels its job before it submits another, so the queue holds at most one live task for each.
+    A conversation cancels its job before it submits another, so the queue holds one live task for each.
     """
 
     def __init__(self, name: str) -> None:
@@ -30,6 +31,18 @@ class Worker:
 
     def submit(self, task: Callable[[], None], urgent: bool = False) -> None:
         self._tasks.put((not urgent, next(self._order), task))
+
+    def call(self, work: Callable[[], T]) -> Future[T]:
+        future: Future[T] = Future()
+
+        def task() -> None:
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+
+        self.submit(task)
+        return future
 
     def close(self, timeout_s: float) -> bool:
         """Finish what is queued; False if that took too long."""

@@ -21,7 +21,7 @@ _STALL_S = 1.0
 
 
 class RemoteDevice:
-    """Paces playback by the wall clock, as far ahead as the client's own frames show that the network needs."""
+    """Paces playback by the wall clock, as far ahead as the jitter of the client's own frames asks for."""
 
     def __init__(self, send: Callable[[bytes], None]) -> None:
         self.traits = DeviceTraits("the client", RATE, always_awake=True)

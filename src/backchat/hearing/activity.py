@@ -108,7 +108,7 @@ class _EchoFloor:
 
 
 class _TalkBehind:
-    """Notices the user starting over a television or other people, so that those cannot hold the turn open."""
+    """Notices the user starting over a television or other people, so they cannot hold the turn open."""
 
     def __init__(self) -> None:
         self._voiced_levels: deque[float] = deque([0.0] * 300, maxlen=300)

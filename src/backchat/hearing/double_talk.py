@@ -48,7 +48,7 @@ class LinearEcho:
         self._played_power[0], self._last = _power(self._played[0]), reference
         echo: Audio = np.fft.irfft((self._room * self._played).sum(axis=0))[HOP_SAMPLES:]
         error = np.fft.rfft(np.concatenate([silence(HOP_SAMPLES), mic - echo]))
-        self._noise_power += 0.5 * (_power(error) - self._noise_power)
+        self._noise_power += (_power(error) - self._noise_power) / np.float32(2)
         doubt = self._uncertainty * self._played_power
         inverse = 1 / (doubt.sum(axis=0) + 2 * self._noise_power + 1e-9)
         self._room += self._uncertainty * self._played.conj() * (error * inverse)

@@ -125,8 +125,10 @@ class _Segment:
         columns = 2 * (frames + _TAIL_FRAMES - len(kept)) + 3
         mel = log_mel(audio, 2 * len(kept) - 2, columns, self._model.config["num_mel_bins"])
         self._peak_decades = max(self._peak_decades, float(mel.max()))
+        self._sound = None  # a long segment's frames are tens of MB, so old copies go before new ones come
         encoded = kept + self._model.encode(mel - self._peak_decades, kept)
         self._encoded = encoded[:frames]
+        del kept
         if not hurry:
             self._thorough_frames = frames
         sound = self._model.sound(encoded)

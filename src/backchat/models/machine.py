@@ -1,7 +1,9 @@
 """What this machine has to run models on, within the limits of any container around it."""
 
+import ctypes
 import math
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -45,12 +47,18 @@ def usable_memory_gb(root: Path = Path("/")) -> float:
     return min([psutil.virtual_memory().total, *(int(limit) for limit in limits if limit.isdigit())]) / 2**30
 
 
+def return_free_memory() -> None:
+    """glibc keeps what each thread has freed, which after loading or a long turn is over 100 MB."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def llama_cpp() -> ModuleType:
     """The library. Import it only through here: its OpenMP reads the environment once, as it loads."""
     # Threads spin for this many turns at a barrier and then sleep. The default, 300,000, holds a core for
     # milliseconds after every step; 0 would put them to sleep at each of a token's hundreds of barriers.
     # When another engine has one of the cores, every barrier costs the whole spin, so it must be short.
-    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     import xllamacpp
 
     library: ModuleType = xllamacpp

@@ -1,32 +1,25 @@
 """Serves `/api/live`: admits clients, and gives each a conversation on the shared engines."""
 
 import asyncio
-import logging
-import os
 import socket
 import threading
 from collections.abc import Iterable
 from concurrent.futures import Future
 from http import HTTPStatus
 
-from websockets.asyncio.server import ServerConnection, serve
+from websockets.asyncio.server import ServerConnection
 from websockets.frames import CloseCode
 from websockets.http11 import Request, Response
 from websockets.protocol import State
 
 from backchat.conversation.engines import Engines
 from backchat.conversation.events import Observer
-from backchat.errors import BackchatError
 from backchat.servers.access import Access
+from backchat.servers.listening import CLOSE_S, listen, serve_on
 from backchat.servers.live_call import Call
 from backchat.wire import live
 
-MOST_FRAME_BYTES = 1 << 20  # eleven seconds of audio
-MOST_HANDSHAKES = 64
-HANDSHAKE_S = 5
 GRACE_S = 8  # under the ten seconds that a container is given to stop
-_CLOSE_S = 0.3
-_QUIET = logging.Logger("backchat.live", logging.CRITICAL)  # the library's log would show tokens
 
 
 class LiveServer:
@@ -52,7 +45,7 @@ class LiveServer:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-        self._thread.join(2 * _CLOSE_S)
+        self._thread.join(2 * CLOSE_S)
 
     def stop(self, after_reply: bool = False) -> None:
         """From any thread. With `after_reply`, replies that are sounding get a few seconds to finish."""
@@ -64,18 +57,7 @@ class LiveServer:
         self._thread.join()
 
     async def _serve(self) -> None:
-        server = await serve(
-            self._answer,
-            sock=self._listener,
-            create_connection=_limiting_handshakes(),
-            process_request=self._refusal,
-            compression=None,
-            server_header=None,
-            max_size=MOST_FRAME_BYTES,
-            open_timeout=HANDSHAKE_S,
-            close_timeout=_CLOSE_S,
-            logger=_QUIET,
-        )
+        server = await serve_on(self._listener, self._answer, self._refusal)
         grace_s = await asyncio.wrap_future(self._grace_s)
         server.close(close_connections=False)
         for call in self._calls:
@@ -101,29 +83,3 @@ class LiveServer:
                 await call.run()
         finally:
             self._calls.discard(call)
-
-
-def listen(host: str, port: int) -> socket.socket:
-    """Call it before loading the models, to learn of a busy port at once."""
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
-        raise BackchatError(f"cannot listen on {host}:{port}: {cause}; see --web-host, --web-port") from None
-
-
-def _limiting_handshakes() -> type[ServerConnection]:
-    unfinished: dict[ServerConnection, None] = {}
-
-    class Connection(ServerConnection):
-        def connection_made(self, transport: asyncio.BaseTransport) -> None:
-            super().connection_made(transport)
-            for other in [other for other in unfinished if other.state is not State.CONNECTING]:
-                del unfinished[other]
-            if len(unfinished) >= MOST_HANDSHAKES:  # the oldest goes, so that idlers cannot lock others out
-                oldest = next(iter(unfinished))
-                del unfinished[oldest]
-                oldest.transport.abort()
-            unfinished[self] = None
-
-    return Connection

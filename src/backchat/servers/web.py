@@ -9,16 +9,14 @@ from http import HTTPStatus
 from importlib.resources import files
 from urllib.parse import urlencode
 
-from websockets.asyncio.server import ServerConnection, serve
+from websockets.asyncio.server import ServerConnection
 from websockets.http11 import Request, Response
 
 from backchat.servers.access import Access
-from backchat.servers.live import _QUIET, HANDSHAKE_S, MOST_FRAME_BYTES, _limiting_handshakes
+from backchat.servers.listening import CLOSE_S, serve_on
 from backchat.servers.web_relay import Relay
 from backchat.wire import live
 
-_CLOSE_S = 1.0
-_PING_S = 6.0  # a phone that has left the network holds its conversation for up to twice this
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -58,7 +56,7 @@ class PageServer:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-        self._thread.join(2 * _CLOSE_S)
+        self._thread.join(2 * CLOSE_S)
 
     def stop(self) -> None:
         """From any thread."""
@@ -70,21 +68,7 @@ class PageServer:
         self._stopped.result()
 
     async def _serve(self) -> None:
-        async with serve(
-            self._relay.carry,
-            sock=self._listener,
-            ssl=self._tls,
-            create_connection=_limiting_handshakes(),
-            process_request=self._respond,
-            compression=None,
-            server_header=None,
-            max_size=MOST_FRAME_BYTES,
-            open_timeout=HANDSHAKE_S,
-            ping_interval=_PING_S,
-            ping_timeout=_PING_S,
-            close_timeout=_CLOSE_S,
-            logger=_QUIET,
-        ):
+        async with await serve_on(self._listener, self._relay.carry, self._respond, self._tls):
             await asyncio.wrap_future(self._stopped)
 
     def _respond(self, connection: ServerConnection, request: Request) -> Response | None:

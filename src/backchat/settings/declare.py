@@ -6,6 +6,7 @@ The field `silence_ms` of the group `vad` is `--vad-silence`, `silence` under `[
 
 import dataclasses
 import math
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -78,7 +79,7 @@ class Declared:
             raise BackchatError(f"{source} must be {bounds}, not {value}")
         if (choices := self.field.metadata["choices"]) and converted not in choices:
             raise BackchatError(f"{source} must be one of {', '.join(choices)}, not {value!r}")
-        return converted.expanduser() if isinstance(converted, Path) else converted
+        return Path(os.path.expanduser(converted)) if isinstance(converted, Path) else converted  # noqa: PTH111
 
 
 def declarations(settings: Any, group: str = "") -> Iterator[Declared]:

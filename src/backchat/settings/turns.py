@@ -10,7 +10,9 @@ from backchat.settings.declare import setting
 class Fup:
     """The follow-up window"""
 
-    timeout_s: float = setting(5, "how long after a reply you can go on without the wake phrase")
+    timeout_s: float = setting(
+        5, "how long after a reply you can go on without the wake phrase", within=(0, 600)
+    )
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,11 @@ class Machine:
     def idle(self) -> bool:
         return self._turn is None and self.phase in (Phase.ASLEEP, Phase.WAITING)
 
+    @property
+    def paused(self) -> bool:
+        """The user has stopped for now, and what they said is known."""
+        return self._turn is not None and self._turn.heard is not None
+
     def step(self, event: Event) -> list[Command]:
         self._commands = []
         match event:
@@ -142,7 +147,7 @@ class Machine:
 
     def _hop(self, hop: Hop) -> None:
         self.now_ms += HOP_MS
-        # A canceller chops speech in double talk, so a quiet hop takes away only half of what a loud one adds.
+        # A canceller chops speech in double talk, so a quiet hop takes only half of what a loud one adds.
         self._sound_ms = (
             min(200, self._sound_ms + HOP_MS) if hop.sound else max(0, self._sound_ms - HOP_MS // 2)
         )

@@ -18,7 +18,7 @@ _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
 _HESITATION = re.compile(r"u+[hm]+|e+r+m*|a+h*|h+m+|m+|e+h+")
 _LAUGH = re.compile(r"a?(?:h+[aeou]+)+h*")
 _HUM = re.compile(r"m+ ?h+m+|uh ?huh|aha")
-_AGREEMENT = re.compile(r"(?:(?:yeah|yep|yup|ok|okay|right|alright|all right|sure|oh|wow|i see|cool|nice) )+")
+_AGREEMENT = re.compile(r"(?:(?:yeah|yep|yup|ok|okay|(?:al|all )?right|sure|oh|wow|i see|cool|nice) )+")
 _STOP = re.compile(
     r"(?:(?:ok|okay|oh|no|please|just|hey|alright) )*"
     r"(?:(?:stop(?: it| that| talking)?|(?:be )?quiet|shut up|shush|(?:that's )?enough|cancel|never ?mind) )+"
@@ -27,7 +27,8 @@ _STOP = re.compile(
 # No English sentence ends on these, whatever mark the transcriber puts after them.
 _NEVER_LAST = frozenset(
     "a an the and or but because if than my your our their its of whose although unless whether "  # noqa: SIM905
-    "i'm i'd i'll i've we're we'd we'll you're they're let's what's where's who's how's very every into".split()
+    "i'm i'd i'll i've we're we'd we'll you're they're let's what's where's who's how's very every "
+    "into".split()
 )
 # These end only questions and a few set phrases: "What is it for?", "I'd like to."
 _SELDOM_LAST = frozenset(

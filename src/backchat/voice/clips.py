@@ -16,16 +16,20 @@ _FADE_S = 0.04
 
 class Clips:
     def __init__(self, voice: Voice | None, settings: Settings) -> None:
-        self.nods: dict[str, Audio] = {}
+        self.nods: list[Audio] = []
+        self._voice, self._settings = voice, settings.nod
+        phrases = settings.nod.phrases.split(",") if voice and not settings.nod.off else []
+        self.phrases = [phrase.strip() for phrase in phrases if phrase.strip()]
         self._leveller = Leveller(settings.tts.rms)
-        if not voice:
-            return
-        render(voice, _CALIBRATION, self._leveller, RATE)  # which also warms the engine
-        phrases = [] if settings.nod.off else filter(None, map(str.strip, settings.nod.phrases.split(",")))
-        for phrase in phrases:
-            clip = render(voice, phrase, self.leveller(), RATE)[: settings.nod.len_ms * RATE // 1000]
+        if voice:
+            render(voice, _CALIBRATION, self._leveller, RATE)  # which also warms the engine
+
+    def render_nods(self) -> None:
+        for phrase in self.phrases:
+            assert self._voice
+            clip = render(self._voice, phrase, self.leveller(), RATE)[: self._settings.len_ms * RATE // 1000]
             fade = np.minimum(1, np.arange(len(clip), 0, -1, dtype=np.float32) / (_FADE_S * RATE))
-            self.nods[phrase] = clip * fade * settings.nod.gain
+            self.nods.append(clip * fade * self._settings.gain)
 
     def leveller(self) -> Leveller:
         """One that already knows this voice's level."""

@@ -36,8 +36,7 @@ class Leveller:
         levelled = audio * np.linspace(before, self._gain(), len(audio), dtype=np.float32)
         room = 1 - _LIMIT_ABOVE
         within = np.clip(levelled, -_LIMIT_ABOVE, _LIMIT_ABOVE)
-        limited: Audio = within + room * np.tanh((levelled - within) / room)
-        return limited
+        return (within + room * np.tanh((levelled - within) / room)).astype(np.float32)
 
     def _gain(self) -> float:
         return self.target_rms / self._power**0.5 if self._power else 1.0
@@ -73,7 +72,7 @@ class ClauseShaper:
             if after - before > 2 * half_pause:
                 keep[before + half_pause : after - half_pause] = False
         self._begun = True
-        return pending[: len(keep) * window][np.repeat(keep, window)]
+        return np.compress(np.repeat(keep, window), pending[: len(keep) * window])
 
     def finish(self) -> Audio:
         """The decay of the last sound."""

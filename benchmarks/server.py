@@ -1,0 +1,41 @@
+"""A real `backchat talk --dev-remote` for a benchmark to call."""
+
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    ready_s: float
+    process: psutil.Process
+
+    @property
+    def resident_mb(self) -> float:
+        return self.process.memory_info().rss / 1e6
+
+
+@contextmanager
+def talk_server(flags: Sequence[str]) -> Iterator[Server]:
+    command = [sys.executable, "-m", "backchat", "talk", "--dev-remote", "--web-port", "0", *flags]
+    with tempfile.NamedTemporaryFile() as log:
+        started = time.monotonic()
+        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
+        try:
+            while not (url := re.search(r"ws://\S+", said := Path(log.name).read_text())):
+                if child.poll() is not None:
+                    sys.exit(said)
+                time.sleep(0.02)
+            yield Server(url[0], time.monotonic() - started, psutil.Process(child.pid))
+        finally:
+            child.terminate()
+            child.wait()

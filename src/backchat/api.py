@@ -1,0 +1,22 @@
+"""What a program needs to embed the assistant. Names that are not here may change between releases."""
+
+from backchat.brain.brain import Brain, BrainTraits, Chat, Message, ReplyStats
+from backchat.brain.simple import SimpleBrain
+from backchat.conversation.caller import file_device
+from backchat.conversation.engines import Engines
+from backchat.conversation.events import Notice, PhaseChanged, TurnReport
+from backchat.conversation.runtime import Conversation
+from backchat.devices.device import Block, Device, DeviceTraits, HungUp, InputEnded
+from backchat.devices.soundcard import SoundCard
+from backchat.errors import BackchatError
+from backchat.servers.live import LiveServer
+from backchat.settings import Settings
+from backchat.settings.load import load as load_settings
+from backchat.wire.live import End, Heard, Start, Text, Wake
+
+__all__ = [
+    "BackchatError", "Block", "Brain", "BrainTraits", "Chat", "Conversation", "Device", "DeviceTraits", "End",
+    "Engines", "Heard", "HungUp", "InputEnded", "LiveServer", "Message", "Notice", "PhaseChanged",
+    "ReplyStats", "Settings", "SimpleBrain", "SoundCard", "Start", "Text", "TurnReport", "Wake", "file_device",
+    "load_settings",
+]  # fmt: skip

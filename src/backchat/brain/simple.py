@@ -1,0 +1,34 @@
+"""A brain from one method, for a program that embeds the assistant."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+
+from backchat.brain.brain import BrainTraits, Chat, Message, ReplyStats
+
+
+class SimpleBrain(ABC):
+    """It is asked only once a turn is over, so `answer` may act on the world."""
+
+    traits = BrainTraits("your own brain", context_tokens=4096)
+
+    @abstractmethod
+    def answer(self, messages: Sequence[Message]) -> Iterable[str]:
+        """The reply to the last message, in pieces. Each conversation calls it from a thread of its own."""
+
+    def chat(self) -> Chat:
+        return self
+
+    def prefill(self, messages: Sequence[Message], cancelled: Callable[[], bool]) -> None:  # noqa: B027
+        pass
+
+    def reply(
+        self, messages: Sequence[Message], on_text: Callable[[str], None], cancelled: Callable[[], bool]
+    ) -> ReplyStats:
+        for text in self.answer(messages):
+            if cancelled():
+                break
+            on_text(text)
+        return ReplyStats()
+
+    def close(self) -> None:  # noqa: B027
+        pass

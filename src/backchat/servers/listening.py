@@ -1,0 +1,71 @@
+"""Taking WebSocket connections within limits, for `/api/live` and the browser client's host alike."""
+
+import asyncio
+import logging
+import os
+import socket
+from collections.abc import Awaitable, Callable
+from ssl import SSLContext
+
+from websockets.asyncio.server import Server, ServerConnection, serve
+from websockets.http11 import Request, Response
+from websockets.protocol import State
+
+from backchat.errors import BackchatError
+
+MOST_FRAME_BYTES = 1 << 20  # eleven seconds of audio
+MOST_HANDSHAKES = 64
+HANDSHAKE_S = 5
+CLOSE_S = 0.3
+_PING_S = 10  # a client that has vanished frees its place within twice this
+_QUIET = logging.Logger("backchat.listening", logging.CRITICAL)  # the library's log would show tokens
+
+
+async def serve_on(
+    listener: socket.socket,
+    handler: Callable[[ServerConnection], Awaitable[None]],
+    respond: Callable[[ServerConnection, Request], Response | None],
+    tls: SSLContext | None = None,
+) -> Server:
+    """`respond` answers a request itself, or returns None to let it become a WebSocket."""
+    return await serve(
+        handler,
+        sock=listener,
+        ssl=tls,
+        create_connection=_limiting_handshakes(),
+        process_request=respond,
+        compression=None,
+        server_header=None,
+        max_size=MOST_FRAME_BYTES,
+        open_timeout=HANDSHAKE_S,
+        ping_interval=_PING_S,
+        ping_timeout=_PING_S,
+        close_timeout=CLOSE_S,
+        logger=_QUIET,
+    )
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Call it before loading the models, to learn of a busy port at once."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise BackchatError(f"cannot listen on {host}:{port}: {cause}; see --web-host, --web-port") from None
+
+
+def _limiting_handshakes() -> type[ServerConnection]:
+    unfinished: dict[ServerConnection, None] = {}
+
+    class Connection(ServerConnection):
+        def connection_made(self, transport: asyncio.BaseTransport) -> None:
+            super().connection_made(transport)
+            for other in [other for other in unfinished if other.state is not State.CONNECTING]:
+                del unfinished[other]
+            if len(unfinished) >= MOST_HANDSHAKES:  # the oldest goes, so that idlers cannot lock others out
+                oldest = next(iter(unfinished))
+                del unfinished[oldest]
+                oldest.transport.abort()
+            unfinished[self] = None
+
+    return Connection

@@ -1,0 +1,43 @@
+import numpy as np
+import onnxruntime
+import pytest
+
+from backchat.audio.samples import rms
+from backchat.models.store import Store
+from backchat.voice.shaping import Leveller, render
+
+TEXT = "The quick brown fox jumps over the lazy dog."
+
+
+@pytest.fixture
+def piper(engines, monkeypatch):
+    for scale in ("noise_scale", "noise_w_scale"):
+        monkeypatch.setattr(engines.voice.config, scale, 0.0)
+    return engines.voice
+
+
+def test_the_split_vocoder_sounds_as_the_whole_voice_does(piper):
+    chunks = [chunk.audio for chunk in piper.begin().say(TEXT, whole=True)]
+    whole = onnxruntime.InferenceSession(next(Store().folder.glob("downloads/**/en_US-kristin-medium.onnx")))
+    ids = np.array([piper._text_rules.phonemes_to_ids(piper.plan(TEXT).phonemes)])
+    feed = {"input": ids, "input_lengths": np.array([ids.size]), "scales": np.float32([0, 1, 0])}
+    assert len(chunks) > 3
+    np.testing.assert_allclose(np.concatenate(chunks), whole.run(None, feed)[0].ravel(), atol=1e-3)
+
+
+def test_a_clause_begun_before_its_end_was_known_says_each_word_once(piper, engines):
+    from backchat.audio.resample import resample
+
+    synthesis, pieces = piper.begin(), []
+    for text in ("The quick brow", "The quick brown fox jumps ov", TEXT):
+        pieces.append([chunk.audio for chunk in synthesis.say(text, whole=text == TEXT)])
+    assert all(pieces)
+    audio = resample(np.concatenate([chunk for piece in pieces for chunk in piece]), piper.rate, 16_000)
+    assert engines.transcriber.begin().update(audio, lambda: False).text.lower() == TEXT.lower()
+
+
+@pytest.mark.parametrize("text", ["Yes.", TEXT])
+def test_speech_starts_at_once_at_the_level_asked_for(piper, text):
+    audio = render(piper, text, Leveller(0.08), 24_000)
+    assert rms(audio[:480]) > 0.001
+    assert 0.05 < rms(audio) < 0.1
