@@ -15,7 +15,8 @@ def strip_chart(latencies_ms: dict[str, list[float]]) -> str:
         return round(_LEFT + ms / end_ms * (_WIDTH - _LEFT - 40), 1)
 
     def text(at_x: float, at_y: float, words: str, anchor: str = "middle", weight: int = 400) -> str:
-        return f'<text x="{at_x}" y="{at_y}" text-anchor="{anchor}" font-weight="{weight}">{escape(words)}</text>'
+        style = f'text-anchor="{anchor}" font-weight="{weight}"'
+        return f'<text x="{at_x}" y="{at_y}" {style}>{escape(words)}</text>'
 
     shapes = [
         text(16, 24, "End of speech to the reply's first sound, each turn and the median", "start", 600)

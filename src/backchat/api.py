@@ -17,6 +17,6 @@ from backchat.wire.live import End, Heard, Start, Text, Wake
 __all__ = [
     "BackchatError", "Block", "Brain", "BrainTraits", "Chat", "Conversation", "Device", "DeviceTraits", "End",
     "Engines", "Heard", "HungUp", "InputEnded", "LiveServer", "Message", "Notice", "PhaseChanged",
-    "ReplyStats", "Settings", "SimpleBrain", "SoundCard", "Start", "Text", "TurnReport", "Wake", "file_device",
-    "load_settings",
+    "ReplyStats", "Settings", "SimpleBrain", "SoundCard", "Start", "Text", "TurnReport", "Wake",
+    "file_device", "load_settings",
 ]  # fmt: skip

@@ -66,7 +66,7 @@ class Scene:
         self.brain = ScriptedBrain(*replies)
         self.engines = variant(engines, self.brain, **{"asr_commit": 2000} | flags)
         self.events, self.speaker, self.phase = [], Tape(), None
-        self._blocks, self._rng, self._behind = 0, np.random.default_rng(0), behind
+        self._rng, self._behind = np.random.default_rng(0), behind
         room = Room(HEARING_RATE, -200 if echo_db is None else echo_db)
         self._device = {"realtime": realtime, "always_awake": awake, "room": room}
 
@@ -88,13 +88,12 @@ class Scene:
 
     @property
     def now(self):
-        return self._blocks * BLOCK_S
+        return round(len(self.speaker) / HEARING_RATE, 2)
 
     def say(self, *items):
         for block in in_blocks(spoken(*items)):
             if self._behind is not None:
                 block = block + self._behind.take(np.arange(BLOCK_SAMPLES) + len(self.speaker), mode="wrap")
-            self._blocks += 1
             yield block + self._rng.normal(0, 5e-4, BLOCK_SAMPLES).astype(np.float32)
 
     def until(self, kind, count=1):

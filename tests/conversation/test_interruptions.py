@@ -1,4 +1,4 @@
-"""Interrupts one conversation at every event, in every way. The engines are fakes, so each clause is a tone."""
+"""Interrupts a conversation at every event, in every way. The engines are fakes: each clause is a tone."""
 
 import random
 import threading
@@ -8,7 +8,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from backchat.audio.samples import rms
 from backchat.devices.device import CancelRequested
 from backchat.hearing.transcriber import Transcript
 from backchat.voice.voice import Chunk
@@ -54,7 +53,7 @@ def play(engines, at_s=None, how=None, length_s=0.3):
     fakes.transcriber = fakes.voice = Tones()
     fakes.wake = fakes.smart_turn = None
     fakes.new_canceller = lambda: None
-    fakes.new_detector = lambda: SimpleNamespace(process=lambda audio: float(rms(audio) > 0.01))
+    fakes.new_detector = lambda: SimpleNamespace(process=lambda audio: float(0 < pitches(audio)[0] < 4400))
     interruption = (i for i in [CancelRequested()]) if how == "cancel" else tone(SAID[how or ""], length_s)
     return scene.run(tone(3000, 0.5), *([] if at_s is None else [max(0.0, at_s - 1), interruption]))
 
@@ -72,7 +71,12 @@ def test_an_interruption_at_any_event_leaves_the_conversation_whole(engines, how
         played, history = pitches(scene.speaker.audio), " ".join(scene.history()[1::2])
         for clauses, (start_s, _), (end_s, end) in zip(REPLIES, marks[::2], marks[1::2], strict=False):
             hops = [np.flatnonzero(played == CLAUSES[clause]) / 100 for clause in clauses]
-            assert all(start_s - 0.03 <= at <= end_s + 0.09 for times in hops for at in times), at_s
+            assert all(start_s - 0.03 <= at <= end_s + 0.09 for times in hops for at in times), (
+                at_s,
+                start_s,
+                end_s,
+                hops,
+            )
             kept = sum(clause in history for clause in clauses)
             assert " ".join(clauses[:kept]) in history
             assert all(len(times) >= CLAUSE_S * 100 - 3 for times in hops[:kept]), at_s

@@ -66,17 +66,23 @@ def test_talk_behind_the_user_does_not_hold_the_turn_open(engines):
     assert scene.times(live.EndOfUtterance)[0] < 4.5 + len(request) / 16_000 + 2
 
 
-def test_a_turn_of_ninety_seconds_loses_nothing(engines):
-    animals = "horse rabbit tiger monkey spider turtle donkey chicken dolphin camel penguin lion".split()  # noqa: SIM905
-    sentence = (
-        "On the next morning we walked down to the old farm by the lake, and there we saw a very large {}."
-    )
-    audio = spoken(*(item for animal in animals * 2 for item in (sentence.format(animal), 0.15)))[
-        : 92 * 16_000
-    ]
-    (turn,) = Scene(engines, asr_commit=10_000, nod_off=True).run(audio).completed
-    assert [animal for animal in animals if animal not in turn.heard] == []
-    assert turn.speech_end_s - turn.speech_start_s > 88
+def test_a_turn_longer_than_the_transcribers_window_loses_nothing(engines):
+    sentences = {
+        "horse": "On Monday morning we walked down to the farm and fed the horse.",
+        "garden": "After lunch my sister showed us everything that grows in her garden.",
+        "window": "It rained so hard that evening that somebody had to close the window.",
+        "bicycle": "The next day I borrowed a bicycle and rode along the coast.",
+        "library": "There is a little library in the village, which opens only twice a week.",
+        "guitar": "An old man was playing the guitar outside, and people stopped to listen.",
+        "mountain": "We had planned to climb the mountain, but nobody brought any boots.",
+        "kitchen": "Instead we stayed in the kitchen and baked far too much bread.",
+        "letter": "Before leaving I wrote a long letter to thank them for their kindness.",
+        "station": "Then we ran to the station and caught the very last train home.",
+    }
+    scene = Scene(engines, asr_commit=3000, nod_off=True).run(*list(sentences.values()) * 2)
+    (turn,) = scene.completed
+    assert [word for word in sentences if turn.heard.count(word) != 2] == []
+    assert turn.speech_end_s - turn.speech_start_s > 60
 
 
 def test_the_wake_phrase_is_needed_and_is_no_part_of_the_request(engines):
@@ -114,7 +120,7 @@ def test_nothing_is_kept_of_a_silent_room(engines):
 
     held = []
     scene = Scene(engines, awake=False)
-    scene.speaker = type("Deaf", (), {"append": lambda *_: None})()
+    scene.speaker = type("Deaf", (), {"append": lambda *_: None, "__len__": lambda _: 0})()
     tracemalloc.start()
     try:
         scene.run(5.0, measure(), *[5.0] * 8, measure())

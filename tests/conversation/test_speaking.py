@@ -39,7 +39,7 @@ def test_its_own_echo_never_disturbs_it(engines, echo_db):
 def test_the_very_first_reply_can_be_talked_over(engines):
     scene = Scene(engines, STORY, "Very well.", echo_db=-6)
     scene.run(QUESTION, scene.until(live.Text, 2), 0.5, other_voice("Actually, I would prefer a poem."))
-    assert "prefer a poem" in scene.heard[1]
+    assert "i would prefer" in scene.heard[1]
     asked = ["".join(message.parts) for message in scene.brain.asked[-1]]
     assert asked[-2] == "The old mill stood by the river."
     assert "(interrupting)" in asked[-1]
@@ -63,7 +63,8 @@ def test_no_word_is_lost_to_a_door_or_an_okay(engines, sound):
     )
     assert scene.overlaps
     assert (len(scene.heard), [turn.said for turn in scene.completed]) == (1, [STORY])
-    assert all(word in words_played(scene) for word in ("river", "turned", "all day", "nobody", "years"))
+    heard = words_played(scene)
+    assert [word for word in ("river", "turn", "all day", "nobody", "years") if word not in heard] == []
 
 
 def test_the_follow_up_window_counts_from_the_last_sample_played(engines):

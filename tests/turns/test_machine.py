@@ -90,7 +90,7 @@ def test_a_speaker_who_pauses_is_given_longer_until_they_stop_pausing():
     for _ in range(3):
         talk.say("I want a").wait(700).say("I want a coffee.").wait(1200).step(e.ReplyFinished())
     assert talk.gap_ms() > 700
-    for _ in range(5):
+    for _ in range(6):
         talk.say("Thank you very much.").wait(1200).step(e.ReplyFinished())
     assert talk.gap_ms() == 250
 
@@ -119,6 +119,12 @@ def test_carrying_on_just_after_the_reply_began_makes_one_turn():
     first, second = talk.say("With some milk.").wait(1500).all(e.Release)
     assert talk.all(e.Cut) == [e.Cut("question")]
     assert second.speech_start_ms == first.speech_start_ms
+
+
+@pytest.mark.parametrize(("words", "into_reply_ms"), [("Um.", 700), ("Okay.", 100)])
+def test_a_hesitation_or_any_voice_just_after_the_reply_began_is_the_same_turn(words, into_reply_ms):
+    talk = Talk().say("Book a table.").wait(300).step(e.ReplySounded()).wait(into_reply_ms)
+    assert talk.say(words, 300).wait(200).all(e.Cut) == [e.Cut("question")]
 
 
 def test_words_over_a_reply_duck_it_silence_it_and_cut_it():

@@ -38,11 +38,13 @@ class Playback:
         return not len(self._clips) and not self._device.unplayed()
 
     def clip(self, audio: Audio) -> None:
-        """A nod or a cue. A reply waits for it."""
+        """A nod or a cue. A reply cuts it short."""
         self._clips.push(audio)
 
     def start(self, track: Tape) -> None:
         """Play a reply, which may still be growing."""
+        fade = self._clips.pop(len(self._clips))[: round(_RAMP_S * self._rate)]
+        self._clips.push(fade * np.linspace(1, 0, len(fade), dtype=np.float32))
         self._track, self.sent = track, Tape()
         self._gain = self._target_gain  # it may have been silenced before it began
         self._ducked_at, self._dry = None if self._gain == 1 else 0, False

@@ -91,7 +91,6 @@ class _EchoFloor:
 
     def __init__(self) -> None:
         self._reference: deque[float] = deque(maxlen=_ECHO_HOPS)
-        # An interruption silences the reply within a few hops, so it stays above this percentile.
         self._leak = Percentile(_LEAK_HOPS, 0.85, _FIRST_LEAK)
         self._first_leak = _FIRST_LEAK
 
@@ -101,10 +100,11 @@ class _EchoFloor:
         played = max(self._reference)
         if played < _PLAYING_RMS:
             return None
+        expected = played * max(self._first_leak, min(self._leak.value, _MOST_LEAK))
         if reference_level > played / 4:
-            self._leak.add(level / played)
+            self._leak.add(level / played, suspect=level > 3 * expected)
             self._first_leak *= 0.998
-        return played * max(self._first_leak, min(self._leak.value, _MOST_LEAK))
+        return expected
 
 
 class _TalkBehind:

@@ -69,7 +69,7 @@ class DoubleTalk:
         self._echo_power = self._played_power = np.zeros(_BINS, np.float32)[_SPEECH_BINS]
         self._noise = Percentile(300, 0.3, 1.0)
         self._residue = Percentile(100, 0.75, 1.0)  # the share of the power played that the filter leaves
-        self._ringing_hops = self._unexplained_hops = self._open_hops = 0
+        self._played_hops = self._ringing_hops = self._unexplained_hops = self._open_hops = 0
 
     def process(self, mic: Audio, reference: Audio) -> tuple[Audio, bool]:
         """The microphone less the linear echo, and whether someone is talking over that echo."""
@@ -86,8 +86,9 @@ class DoubleTalk:
         self._played_power = np.maximum(played_power, self._played_power * 0.9)
         total, played = float(left_power.sum()), float(self._played_power.sum()) + 1e-9
         residue = self._residue.value
-        loud = total > _ABOVE_RESIDUE * (residue * played + self._noise.value) and residue < _MOST_RESIDUE
-        self._noise.add(total)
+        trusted = residue < _MOST_RESIDUE or not playing
+        loud = total > _ABOVE_RESIDUE * (residue * played + self._noise.value) and trusted
+        self._noise.add(total, suspect=self._open_hops > 0)
         explained = _ABOVE_ECHO * (self._echo_power + 4 * residue * self._played_power)
         unexplained = loud and left_power[left_power > explained].sum() > _OPENING_SHARE * total
         self._unexplained_hops = self._unexplained_hops + 1 if unexplained else 0
@@ -95,9 +96,10 @@ class DoubleTalk:
             self._open_hops = _HOLD_HOPS
         elif self._open_hops:
             self._open_hops -= 1
-        # An interruption silences the reply too soon to move this; a speaker that was turned up does not.
-        if played_power.sum() > played / 4:
-            self._residue.add(total / played)
+        self._played_hops += 1
+        # Until the longest delay has passed, no echo so far does not mean that there is none.
+        if played_power.sum() > played / 4 and self._played_hops > _PARTITIONS:
+            self._residue.add(total / played, suspect=loud)
         return left, self._open_hops > 0
 
 

@@ -6,6 +6,7 @@ encoded again. The previous pass's tokens are a draft that one decoder step chec
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from os.path import commonprefix
 from pathlib import Path
 
@@ -22,7 +23,10 @@ from backchat.models.whisper_model import Floats, Memory, Sound, WhisperModel
 _FRAME_SAMPLES = 2 * HOP_SAMPLES
 _LOOKAHEAD_FRAMES = 75  # a frame encoded with 1.5 s after it transcribes as well as with the whole turn
 _HURRIED_LOOKAHEAD_FRAMES = 25  # enough to finish the word that the last pass cut through
+_REFRESH_GROWTH = 1.6  # all is encoded again each time it has grown this much, as early frames lack context
 _TAIL_FRAMES = 10  # real silence after the speech, before the stored padding takes over
+_SKIPPED_TOKENS = 4  # a better spelling of the same words saves fewer
+_SURE_LOG_PROB = -0.9  # on average; what it invents for a noise scores less
 _OPEN_TOKENS = 8  # the latest tokens are checked again even in a hurry, though two passes agree
 _FRAMES_PER_TOKEN = 4  # nobody speaks faster in any script, so more tokens than this is a loop
 _MAX_TOKENS = 440  # the decoder has 448 positions
@@ -113,7 +117,7 @@ class _Segment:
         self._whisper = whisper
         self._model = whisper.model
         self._encoded = self._model.no_frames
-        self._thorough_frames = 0
+        self._thorough_frames = self._whole_frames = 0
         self._peak_decades = -np.inf
         self._sound: Sound | None = None
         self._decoded = _Decoded([], [], self._model.no_tokens, 0, 1.0)
@@ -121,6 +125,8 @@ class _Segment:
     def update(self, audio: Audio, cancelled: Callable[[], bool], hurry: bool) -> _Decoded:
         frames = len(audio) // _FRAME_SAMPLES
         known = min(frames, len(self._encoded) if hurry else self._thorough_frames)
+        if not hurry and frames >= _REFRESH_GROWTH * self._whole_frames:
+            known, self._whole_frames = 0, frames
         kept = self._encoded[: max(0, known - (_HURRIED_LOOKAHEAD_FRAMES if hurry else _LOOKAHEAD_FRAMES))]
         columns = 2 * (frames + _TAIL_FRAMES - len(kept)) + 3
         mel = log_mel(audio, 2 * len(kept) - 2, columns, self._model.config["num_mel_bins"])
@@ -133,9 +139,12 @@ class _Segment:
             self._thorough_frames = frames
         sound = self._model.sound(encoded)
         limit = min(_MAX_TOKENS, 8 + frames // _FRAMES_PER_TOKEN)
-        self._decoded = self._decode(sound, self._decoded.settled if hurry else 0, limit, cancelled)
-        self._sound = sound
-        return self._decoded
+        before = self._decoded
+        decoded = self._decode(sound, before.settled * hurry, limit, cancelled)
+        if _skipped(before, decoded):
+            decoded = self._decode(sound, len(before.tokens) - 2, limit, cancelled)
+        self._decoded, self._sound = decoded, sound
+        return decoded
 
     def _decode(self, sound: Sound, settled: int, limit: int, cancelled: Callable[[], bool]) -> _Decoded:
         """Greedy decoding. A draft only saves steps: each of its tokens is taken only if it is the best."""
@@ -185,6 +194,16 @@ class _Segment:
         shared = len(tokens) - len(logits)
         fresh = self._whisper.text_log_probs(logits)[np.arange(len(logits)), tokens[shared:]]
         return sum(self._decoded.log_probs[:shared]) + float(fresh.sum())
+
+
+def _skipped(before: _Decoded, after: _Decoded) -> bool:
+    """Given more audio, Whisper sometimes leaves out a whole sentence that it had heard."""
+    changes = SequenceMatcher(None, before.tokens[:-2], after.tokens, autojunk=False).get_opcodes()
+    return any(
+        (end - start) - (new_end - new_start) >= _SKIPPED_TOKENS
+        and np.mean(before.log_probs[start:end]) > _SURE_LOG_PROB
+        for _, start, end, new_start, new_end in changes
+    )
 
 
 def _realigned(draft: list[int], token: int) -> list[int]:

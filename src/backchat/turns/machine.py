@@ -53,7 +53,8 @@ _LONGEST_ASLEEP_MS = 15_000  # talk that is not for us is kept no longer
 PRE_ROLL_MS = 400  # the voice detector confirms speech up to 250 ms after it began
 RESTART_ROLL_MS = 1500  # so that a wake phrase is not cut in two
 _HINT_MS = 50  # many closures of a "t" or "k" are shorter, and a pass that proves early is not wasted
-_CROWDED_HINT_MS = 150
+_UNHURRIED_HINT_MS = 150
+_REPLY_READY_MS = 300  # after the hint, on a slow machine
 _STALE_DRAFT_MS = 200  # less is a consonant's release, which seldom changes the words
 _DRAFT_AHEAD_MS = 500  # a longer wait is likely to end in more speech
 _ONSET_MS = 30  # a click is shorter
@@ -65,7 +66,9 @@ _WARY_MS = 3000  # after a false alarm, only a voice raises the next
 _ASLEEP_PAUSE_MS = 500
 _BARE_WAKE_MS = 400
 # Someone who goes on this soon into a reply had not finished. A question mark makes that less likely.
-_MERGE_AFTER_QUESTION_MS, _MERGE_MS = 600, 1200
+_MERGE_AFTER_QUESTION_MS, _MERGE_MS = 500, 1200
+_JUST_BEGUN_MS = 400
+_SYLLABLE_MS = 150
 
 
 @dataclass
@@ -159,7 +162,7 @@ class Machine:
         elif self.phase is Phase.REPLYING and (hop.speech or onset):
             self._enter(Phase.OVERLAP)
             self._open_turn(PRE_ROLL_MS)
-            self._play("silent" if self._sounded_ms is None else "ducked")
+            self._play("silent" if self._into_reply_ms(self.now_ms) < _JUST_BEGUN_MS else "ducked")
         elif hop.speech:
             if self.phase is Phase.WAITING:
                 self._enter(Phase.LISTENING)
@@ -177,7 +180,9 @@ class Machine:
         now, quiet_ms = self.now_ms, self.now_ms - turn.last_sound_ms
         unhurried = self._crowded or self.phase is Phase.ASLEEP
         if not active or now - turn.started_ms >= LONGEST_TURN_MS:
-            if not turn.paused and quiet_ms >= (_CROWDED_HINT_MS if unhurried else _HINT_MS):
+            if not turn.paused and quiet_ms >= (
+                _UNHURRIED_HINT_MS if unhurried or self._long_wait(turn) else _HINT_MS
+            ):
                 turn.paused, self._sound_ms = True, 0
                 self._transcribe(turn, hurry=True)
             return
@@ -194,6 +199,14 @@ class Machine:
         if not turn.passing and now - turn.last_pass_ms >= every_ms:
             turn.last_pass_ms = now
             self._transcribe(turn, hurry=False)
+
+    def _long_wait(self, turn: _Turn) -> bool:
+        """So long that a later hint costs nothing, and saves a pass at every gap between words."""
+        talked_ms = turn.last_sound_ms - turn.started_ms
+        return (
+            talked_ms > 1000
+            and self._endpoint.least_wait_ms(talked_ms) >= _UNHURRIED_HINT_MS + _REPLY_READY_MS
+        )
 
     def _transcribe(self, turn: _Turn, hurry: bool) -> None:
         self._revision += 1
@@ -214,9 +227,15 @@ class Machine:
         if self.phase is Phase.OVERLAP:
             # Half a word is easily misheard, so one alone cuts only once it is whole.
             sure = turn.paused or len(words_of(heard.text)) > 1
-            if heard.woke or turn.meaning is Meaning.STOP or (turn.meaning is Meaning.WORDS and sure):
+            words = turn.meaning is Meaning.STOP or (turn.meaning is Meaning.WORDS and sure)
+            # Nobody agrees with a reply they have yet to hear, so a voice then is the turn going on.
+            at_once = self._into_reply_ms(turn.started_ms) < _JUST_BEGUN_MS and turn.voiced_ms >= _SYLLABLE_MS
+            going_on = (
+                turn.paused and (at_once or turn.meaning is Meaning.HESITATION) and self._continues(turn)
+            )
+            if heard.woke or words or (going_on and not heard.echoed):
                 self._cut(turn)
-        elif self.phase is Phase.LISTENING and turn.meaning is not Meaning.NOTHING:
+        elif self.phase is Phase.LISTENING and not turn.meaning.is_empty:
             if turn.paused and turn.drafted != heard.text:
                 self._drop_draft(turn)
             if turn.drafted is None and not self._should_draft(turn):
@@ -241,15 +260,22 @@ class Machine:
         elif lasted_ms >= _LONGEST_SILENCED_MS:
             self._play("full")  # but go on listening: words can still cut it
 
-    def _cut(self, turn: _Turn) -> None:
+    def _into_reply_ms(self, moment_ms: int) -> int:
+        return 0 if self._sounded_ms is None else moment_ms - self._sounded_ms
+
+    def _continues(self, turn: _Turn) -> bool:
         first = self._answered
         assert first and first.drafted is not None
-        into_reply_ms = 0 if self._sounded_ms is None else turn.started_ms - self._sounded_ms
         window_ms = _MERGE_AFTER_QUESTION_MS if first.drafted.endswith("?") else _MERGE_MS
-        fits = self.now_ms - first.started_ms < LONGEST_TURN_MS
+        soon = self._into_reply_ms(turn.started_ms) < window_ms + first.longest_pause_ms
+        return soon and self.now_ms - first.started_ms < LONGEST_TURN_MS
+
+    def _cut(self, turn: _Turn) -> None:
+        first = self._answered
+        assert first
         self._enter(Phase.LISTENING)
         self._sleep_ms = self.now_ms + round(self._settings.fup.timeout_s * 1000)
-        if turn.meaning is Meaning.STOP or turn.woke or into_reply_ms >= window_ms or not fits:
+        if turn.meaning is Meaning.STOP or turn.woke or not self._continues(turn):
             turn.interrupted = True
             self._commands.append(Cut("heard"))
             return
@@ -264,7 +290,7 @@ class Machine:
         if not turn.heard:
             return
         quiet_ms = self.now_ms - turn.last_sound_ms
-        if turn.meaning is Meaning.NOTHING or (turn.meaning is Meaning.STOP and turn.interrupted):
+        if turn.meaning.is_empty or (turn.meaning is Meaning.STOP and turn.interrupted):
             self._judge_empty(turn, turn.heard, quiet_ms)
             return
         if turn.drafted is None and self._should_draft(turn):
@@ -289,7 +315,7 @@ class Machine:
             return
         if heard.failed:
             self._commands.append(Cue("failure"))
-        elif turn.woke and turn.meaning is Meaning.NOTHING:
+        elif turn.woke and turn.meaning.is_empty:
             self._commands.append(Cue("wake"))
             self._sleep_ms = self.now_ms + self._settings.vad.empty_ms
         self._discard(turn)

@@ -5,6 +5,7 @@ from backchat.turns.events import Nod, NodWithheld
 
 EARLIEST_MS = 200  # sooner would clip a word that is still ending
 LATEST_MS = 450  # later sounds like the start of an answer
+_LEAST_HEARD = 0.8  # of a nod; the answer cuts off the rest
 
 
 class Nods:
@@ -26,7 +27,7 @@ class Nods:
             "too soon after the last": now_ms - self._last_ms < settings.gap_ms,
             "enough for one turn": self._in_turn >= settings.per_turn,
             "no sign that more is coming": not mid_thought and talked_ms < settings.mono_ms,
-            "it would delay the answer": spare_ms < settings.len_ms,
+            "it would delay the answer": spare_ms < settings.len_ms * _LEAST_HEARD,
         }
         if reason := next((reason for reason, holds in objections.items() if holds), None):
             return NodWithheld(reason)

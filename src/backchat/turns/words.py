@@ -7,10 +7,15 @@ from backchat.turns.events import Transcribed
 
 
 class Meaning(Enum):
-    NOTHING = auto()  # a noise, a laugh, an "um"
+    NOTHING = auto()  # a noise, a laugh
+    HESITATION = auto()  # "um": more is coming
     AGREEMENT = auto()  # "mm-hm": over a reply, it asks for more of it
     STOP = auto()
     WORDS = auto()
+
+    @property
+    def is_empty(self) -> bool:
+        return self in (Meaning.NOTHING, Meaning.HESITATION)
 
 
 _ASIDE = re.compile(r"\[[^]]*]|\([^)]*\)|\*[^*]*\*")  # how transcribers note music or applause
@@ -53,7 +58,7 @@ def meaning(heard: Transcribed, voiced_ms: int, english: bool) -> Meaning:
         f"{word} " for word in words if not (_HESITATION.fullmatch(word) or _LAUGH.fullmatch(word))
     )
     if not said:
-        return Meaning.NOTHING
+        return Meaning.HESITATION if words[-1] in ("um", "umm", "uh", "er", "erm") else Meaning.NOTHING
     if _STOP.fullmatch(said):
         return Meaning.STOP
     if heard.echoed:
