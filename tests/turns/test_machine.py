@@ -163,6 +163,16 @@ def test_invented_words_are_no_turn():
     assert talk.phase is Phase.WAITING
 
 
+@pytest.mark.parametrize(("no_speech", "turns"), [(0.1, 2), (0.65, 1)])
+def test_a_voice_far_fainter_than_the_users_must_be_clear(no_speech, turns):
+    talk = Talk()
+    for level in (0.1, 0.01):
+        talk.words, talk.evidence = "Okay.", {"confidence": 0.5, "no_speech": no_speech}
+        if talk._hops(300, Hop(True, True, level)).wait(2000).phase is Phase.REPLYING:
+            talk.step(e.ReplyFinished())
+    assert len(talk.all(e.Release)) == turns
+
+
 def test_cancel_drops_the_whole_reply_and_means_nothing_otherwise():
     assert Talk().step(e.CancelAsked()).log == []
     assert Talk().replying().step(e.CancelAsked()).all(e.Cut) == [e.Cut("nothing")]

@@ -21,6 +21,7 @@ class Hop:
 
     sound: bool = False  # something louder than the room and the echo
     speech: bool = False  # and it is a voice
+    level: float = 0.0  # RMS
 
 
 @dataclass(frozen=True)

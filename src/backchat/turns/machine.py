@@ -66,9 +66,10 @@ _WARY_MS = 3000  # after a false alarm, only a voice raises the next
 _ASLEEP_PAUSE_MS = 500
 _BARE_WAKE_MS = 400
 # Someone who goes on this soon into a reply had not finished. A question mark makes that less likely.
-_MERGE_AFTER_QUESTION_MS, _MERGE_MS = 500, 1200
+_MERGE_AFTER_QUESTION_MS, _MERGE_MS = 600, 1200
 _JUST_BEGUN_MS = 400
 _SYLLABLE_MS = 150
+_FAINT = 0.3  # 10 dB below the last turn is more likely the next table than the same person
 
 
 @dataclass
@@ -79,6 +80,7 @@ class _Turn:
     woke: bool = False  # it opened with the wake phrase
     interrupted: bool = False  # it cut a reply
     voiced_ms: int = 0
+    loudest: float = 0.0
     longest_pause_ms: int = 0
     resumed_ms: int = 0
     passing: bool = False
@@ -156,6 +158,7 @@ class Machine:
         )
         onset = hop.sound and self._sound_ms >= _ONSET_MS and self.now_ms >= self._wary_until_ms
         if self._turn:
+            self._turn.loudest = max(self._turn.loudest, hop.level)
             # For the same reason the voice detector is not trusted with the start of an interruption.
             early = self.phase is Phase.OVERLAP and self.now_ms - self._turn.started_ms < 500
             self._follow(self._turn, hop.speech or (early and hop.sound), hop.speech)
@@ -215,7 +218,8 @@ class Machine:
 
     def _transcribed(self, turn: _Turn, heard: Transcribed) -> None:
         turn.passing = False
-        turn.meaning = meaning(heard, turn.voiced_ms, self._english)
+        faint = self._answered is not None and turn.loudest < self._answered.loudest * _FAINT
+        turn.meaning = meaning(heard, turn.voiced_ms, faint, self._english)
         if heard.woke and not turn.woke:
             turn.woke = True
             if self.phase is Phase.ASLEEP:
@@ -267,7 +271,8 @@ class Machine:
         first = self._answered
         assert first and first.drafted is not None
         window_ms = _MERGE_AFTER_QUESTION_MS if first.drafted.endswith("?") else _MERGE_MS
-        soon = self._into_reply_ms(turn.started_ms) < window_ms + first.longest_pause_ms
+        pauser_ms = first.longest_pause_ms * (first.longest_pause_ms > self._settings.vad.silence_ms)
+        soon = self._into_reply_ms(turn.started_ms) < window_ms + pauser_ms
         return soon and self.now_ms - first.started_ms < LONGEST_TURN_MS
 
     def _cut(self, turn: _Turn) -> None:

@@ -18,6 +18,8 @@ class Meaning(Enum):
         return self in (Meaning.NOTHING, Meaning.HESITATION)
 
 
+_CLEAR = 0.3  # confidence; hardly any noise gets words that score this
+_LEAST_VOICED_MS = 60
 _ASIDE = re.compile(r"\[[^]]*]|\([^)]*\)|\*[^*]*\*")  # how transcribers note music or applause
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
 _HESITATION = re.compile(r"u+[hm]+|e+r+m*|a+h*|h+m+|m+|e+h+")
@@ -46,9 +48,9 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(_ASIDE.sub(" ", text).lower().replace("\u2019", "'"))
 
 
-def meaning(heard: Transcribed, voiced_ms: int, english: bool) -> Meaning:
+def meaning(heard: Transcribed, voiced_ms: int, faint: bool, english: bool) -> Meaning:
     words = words_of(heard.text)
-    if not words or _invented(heard, voiced_ms):
+    if not words or _invented(heard, doubted=faint or voiced_ms < _LEAST_VOICED_MS):
         return Meaning.NOTHING
     if _HUM.fullmatch(" ".join(words)):
         return Meaning.AGREEMENT
@@ -58,7 +60,8 @@ def meaning(heard: Transcribed, voiced_ms: int, english: bool) -> Meaning:
         f"{word} " for word in words if not (_HESITATION.fullmatch(word) or _LAUGH.fullmatch(word))
     )
     if not said:
-        return Meaning.HESITATION if words[-1] in ("um", "umm", "uh", "er", "erm") else Meaning.NOTHING
+        hesitates = words[-1] in ("um", "umm", "uh", "er", "erm") and heard.confidence > _CLEAR
+        return Meaning.HESITATION if hesitates else Meaning.NOTHING
     if _STOP.fullmatch(said):
         return Meaning.STOP
     if heard.echoed:
@@ -72,10 +75,10 @@ def is_echo(heard: str, played: str) -> bool:
     return len(words) > 1 and f" {' '.join(words)} " in f" {' '.join(words_of(played))} "
 
 
-def _invented(heard: Transcribed, voiced_ms: int) -> bool:
+def _invented(heard: Transcribed, doubted: bool) -> bool:
     """Whisper finds words in any noise, but at about 0.05 a token; a real lone word scores 0.15 and up."""
-    if voiced_ms < 60:  # the voice detector saw nothing, so the words must speak for themselves
-        return heard.confidence < 0.3 or heard.no_speech > 0.55
+    if doubted:  # the words must speak for themselves
+        return heard.confidence < _CLEAR or heard.no_speech > 0.55
     return heard.confidence < 0.12 or (heard.no_speech > 0.7 and heard.confidence < 0.4)
 
 
