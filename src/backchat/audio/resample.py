@@ -1,6 +1,9 @@
 """Rate conversion. FFmpeg's resampler holds back about 1 ms, where FFT-based ones hold back tens."""
 
+from contextlib import suppress
+
 import av
+import av.filter
 import numpy as np
 
 from backchat.audio.samples import Audio, silence
@@ -11,24 +14,35 @@ class Resampler:
 
     def __init__(self, from_rate: int, to_rate: int) -> None:
         self._from_rate = from_rate
-        self._resampler = av.AudioResampler("flt", "mono", to_rate)
+        # Not AudioResampler, whose graph starts a thread for each core and keeps them until it is collected.
+        self._graph = graph = av.filter.Graph()
+        graph.threads = 1
+        graph.link_nodes(
+            graph.add("abuffer", f"sample_rate={from_rate}:sample_fmt=flt:channel_layout=mono"),
+            graph.add("aformat", f"sample_rates={to_rate}:sample_fmts=flt"),
+            graph.add("abuffersink"),
+        ).configure()
 
     def process(self, audio: Audio) -> Audio:
         if not len(audio):
             return audio
         frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(audio, np.float32)[None], "flt", "mono")
         frame.sample_rate = self._from_rate
-        return _joined(self._resampler.resample(frame))
+        return self._converted(frame)
 
     def flush(self) -> Audio:
         """What was held back; the stream ends here."""
-        return _joined(self._resampler.resample(None))
+        return self._converted(None)
+
+    def _converted(self, frame: av.AudioFrame | None) -> Audio:
+        self._graph.push(frame)
+        pieces = [silence(0)]
+        with suppress(BlockingIOError, EOFError):
+            while True:
+                pieces.append(np.asarray(self._graph.pull().to_ndarray()[0], np.float32))
+        return np.concatenate(pieces)
 
 
 def resample(audio: Audio, from_rate: int, to_rate: int) -> Audio:
     resampler = Resampler(from_rate, to_rate)
     return np.concatenate([resampler.process(audio), resampler.flush()])
-
-
-def _joined(frames: list[av.AudioFrame]) -> Audio:
-    return np.concatenate([silence(0), *(frame.to_ndarray()[0] for frame in frames)])

@@ -52,7 +52,8 @@ class LlamaServer:
     def __init__(self, settings: Settings, files: BrainFiles, context_tokens: int) -> None:
         check_fit(files.model, files.projector, files.head)
         self.gpu = gpu_name()
-        self.threads = settings.llm.threads or min(usable_cores(), _MOST_THREADS)
+        spared = settings.web.sessions > 1  # a core for hearing one caller while answering another
+        self.threads = settings.llm.threads or min(max(1, usable_cores() - spared), _MOST_THREADS)
         self._has_projector = files.projector is not None
         self._key = secrets.token_urlsafe()
         self.folder = folder = Path(tempfile.mkdtemp(prefix="backchat-"))

@@ -40,7 +40,8 @@ class Engines:
         notify: Callable[[str], None] = lambda _: None,
     ) -> None:
         store = store or Store()
-        threads = min(usable_cores(), _MOST_THREADS)
+        # With several callers the engines run side by side, and a second thread each would only wait.
+        threads = min(max(1, usable_cores() // min(settings.web.sessions, 3)), _MOST_THREADS)
         self.settings = settings
         self.wake = None if settings.kwd.off else WakeSpotter(wake_phrases(settings.kwd), settings.lang)
         self.canceller_name, self.new_canceller = open_cancellers(settings, store)
@@ -49,7 +50,7 @@ class Engines:
         self.smart_turn = SmartTurn(turn_model, threads) if turn_model else None
         own = Profile("custom", "your own brain", settings.llm.ears or "transcript")
         self.profile = own if brain else choose_profile(settings, store, notify)
-        self.talking: set[object] = set()  # the conversations that are in a turn
+        self.talking: set[object] = set()  # the conversations that are using the engines
         with ExitStack() as on_failure:
             self.ears_worker, self.voice_worker, loader = map(Worker, ("ears", "voice", "loader"))
             on_failure.callback(self._close_workers)
@@ -94,7 +95,7 @@ def _warm_voice(settings: Settings, store: Store, threads: int) -> tuple[Voice |
 def _warm_brain(settings: Settings, profile: Profile, store: Store) -> Brain:
     # llama.cpp cannot be paused, yet the audio loop, the ears and the voice must not wait for it.
     # On Linux niceness belongs to a thread, and is inherited by those it starts.
-    if sys.platform == "linux":
+    if sys.platform == "linux" and settings.web.sessions == 1:  # with more, it would starve
         os.nice(_BRAIN_NICENESS)
     with ExitStack() as on_failure:
         brain = on_failure.enter_context(closing(open_brain(settings, profile, store)))

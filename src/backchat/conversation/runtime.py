@@ -19,7 +19,7 @@ from backchat.conversation.playback import Playback
 from backchat.conversation.reply import Closing, Reply
 from backchat.conversation.workers import Jobs
 from backchat.devices import device as inputs
-from backchat.devices.device import Block, Device
+from backchat.devices.device import Block, Device, joined
 from backchat.models.machine import return_free_memory
 from backchat.turns import events as turns
 from backchat.turns.events import Phase
@@ -29,7 +29,8 @@ from backchat.voice import clips
 from backchat.wire import live
 
 _PLAYING_TICK_S = 0.01  # the speaker must be fed even while the microphone's blocks are late
-_IDLE_TICK_S = 0.1
+# While nobody talks, audio is taken in batches, at a third of the cost. No word is over within one.
+_IDLE_TICK_S, _ASLEEP_TICK_S = 0.1, 0.25
 _TIDY_EVERY_MS = 5000
 _SETTLE_MS = 500  # after the input ends, for speech at its very end to be noticed
 
@@ -100,14 +101,17 @@ class Conversation:
         self._jobs.deliver()
         self._advance()
         if realtime or not self._jobs.busy:  # fed faster than real time, the clock stops while a job runs
-            for item in self._device.read():
+            for item in joined(self._device.read()):
                 self._receive(item)
             self._fill_stall()
             self._advance()
             self._settle()
         if self._running and (realtime or self._jobs.busy):
             playing = self._reply or not self._playback.quiet or self._stalled_at
-            self._alarm.wait(_PLAYING_TICK_S if playing else _IDLE_TICK_S)
+            if realtime and self._machine.idle and not playing:
+                time.sleep(_ASLEEP_TICK_S if self._machine.phase is Phase.ASLEEP else _IDLE_TICK_S)
+            else:
+                self._alarm.wait(_PLAYING_TICK_S if playing else _IDLE_TICK_S)
 
     def _receive(self, item: inputs.Input) -> None:
         match item:
@@ -193,6 +197,7 @@ class Conversation:
         parts, traits = self._ears.parts(), self._device.traits
         self._reply = Reply(parts, self._engines, self._jobs, self._mind, traits, self._emit)
         self._reply.speaker.voice = self._voice
+        self._reply.speaker.opens_early &= not self._crowded  # it could not be kept fed
         self._reply.speaker.open_with(self._fillers[0] if self._fillers else "")
 
     def _release(self, command: turns.Release) -> None:
@@ -248,7 +253,8 @@ class Conversation:
     def _settle(self) -> None:
         """What is not urgent: sharing the engines, tidying the history, and knowing when to end."""
         machine, talking = self._machine, self._engines.talking
-        (talking.add if machine.phase is Phase.LISTENING else talking.discard)(self)
+        busy = machine.phase is Phase.LISTENING or (self._reply and self._jobs.busy)
+        (talking.add if busy else talking.discard)(self)
         if self._crowded != (crowded := len(talking) > (self in talking)):
             self._crowded = crowded
             self._step(turns.Crowded(crowded))

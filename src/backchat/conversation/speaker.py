@@ -60,7 +60,7 @@ class Speaker:
         self.first_audio_at: float | None = None
         self.working_s = 0.0
         self._engines, self._jobs, self._rate = engines, jobs, rate
-        self._opens_early, self._on_failed = opens_early, on_failed
+        self.opens_early, self._on_failed = opens_early, on_failed
         self._english = engines.settings.lang == "en"
         self._leveller = engines.clips.leveller()
         self._splitter = ClauseSplitter([SET_VOICE], self._english)
@@ -123,7 +123,7 @@ class Speaker:
 
     def _open_early(self) -> bool:
         times, pending = self._token_times, self._splitter.pending.lstrip()
-        opening = _OPENING.match(pending[:_LONGEST_OPENING]) if self.voice and self._opens_early else None
+        opening = _OPENING.match(pending[:_LONGEST_OPENING]) if self.voice and self.opens_early else None
         if not (opening and self.voice) or times[-1] - times[0] > _FAST_TOKEN_S * (len(times) - 1):
             return False
         if self._saying and opening[0].count(" ") <= self._saying.opening.count(" "):

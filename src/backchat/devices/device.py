@@ -1,8 +1,11 @@
 """The seam between a conversation and its sound. A device moves audio; it has no turn logic."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Protocol
+
+import numpy as np
 
 from backchat.audio.samples import Audio
 
@@ -38,6 +41,17 @@ class HungUp:
 
 
 Input = Block | Stalled | CancelRequested | InputEnded | HungUp
+
+
+def joined(inputs: Iterable[Input]) -> Iterator[Input]:
+    """With each run of blocks as one."""
+    for kind, run in groupby(inputs, type):
+        items = list(run)
+        if kind is Block and len(items) > 1:
+            lanes = zip(*((i.mic, i.reference) for i in items if isinstance(i, Block)), strict=True)
+            yield Block(*map(np.concatenate, lanes))
+        else:
+            yield from items
 
 
 @dataclass(frozen=True)

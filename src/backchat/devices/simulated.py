@@ -41,6 +41,7 @@ class SimulatedDevice:
         self._queue, self._heard = SampleQueue(), SampleQueue()
         self._heard.push(silence(BLOCK_SAMPLES // 10))  # what the resampler holds back
         self._resampler = Resampler(OUT_RATE, HEARING_RATE)
+        self._sounding = False
         self._ready: deque[Audio | CancelRequested | InputEnded | Exception] = deque()
         self._closed = threading.Event()
 
@@ -94,9 +95,11 @@ class SimulatedDevice:
         self._ready.append(item if self._script else silence(BLOCK_SAMPLES))
 
     def _block(self, voice: Audio) -> Block:
-        speaker = self._queue.pop_padded(round(BLOCK_S * OUT_RATE))
-        self._heard.push(self._resampler.process(speaker))
-        played = self._heard.pop_padded(BLOCK_SAMPLES)
+        played = silence(BLOCK_SAMPLES)
+        if len(self._queue) or self._sounding:
+            self._sounding = len(self._queue) > 0
+            self._heard.push(self._resampler.process(self._queue.pop_padded(round(BLOCK_S * OUT_RATE))))
+            played = self._heard.pop_padded(BLOCK_SAMPLES)
         mic = voice + self._room.process(played) if self._room else voice
         self._on_block(mic, played)
         return Block(mic, played if self._room else silence(BLOCK_SAMPLES))

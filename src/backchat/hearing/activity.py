@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Protocol
 
+import numpy as np
+
 from backchat.audio.percentile import Percentile
 from backchat.audio.samples import Audio, rms, to_db
 from backchat.settings.turns import Brg
@@ -16,6 +18,7 @@ from backchat.settings.turns import Brg
 _VOICE_ON, _VOICE_OFF = 0.5, 0.2
 _VOICE_HOLD_HOPS = 12  # a consonant's release comes after the voice detector has let go
 _ABOVE_ROOM = 2.0
+_STIRRING, _AWAKE_HOPS = 1.4, 100  # steady noise stays below this, and speech at its level does not
 _BELOW_PEAK = 1 / 35  # fainter than this is a word's reverberation or a breath
 _PEAK_DECAY = 0.997  # 2.6 dB a second
 _QUIETEST_RMS = 2e-4
@@ -63,12 +66,15 @@ class Activity:
         self._echo = _EchoFloor()
         self._behind = _TalkBehind()
         self._room = Percentile(_ROOM_HOPS, 0.85, _QUIETEST_RMS)
+        self._unheard: deque[Audio] = deque(maxlen=20)
+        self._awake_hops = 0
         self._peak = 0.0
         self._voice_hops = 0  # how much longer the voice detector's last yes holds
 
     def process(self, raw: Audio, clean: Audio, reference: Audio) -> Reading:
         """One hop of each."""
-        level, voice = rms(clean), self._detector.process(clean)
+        level = rms(clean)
+        voice = self._voice(clean, level)
         echo = self._echo.expected(rms(reference), level)
         if voice > (_VOICE_OFF if self._voice_hops else _VOICE_ON):
             self._voice_hops = _VOICE_HOLD_HOPS
@@ -84,6 +90,17 @@ class Activity:
             sound &= level > max(echo * self._settings.ratio, rms(raw) * _SURVIVING, self._settings.floor)
         sound &= not self._behind.covers(level, self._voice_hops > 0)
         return Reading(sound, sound and self._voice_hops > 0, level, voice, self._room.value, echo or 0)
+
+    def _voice(self, clean: Audio, level: float) -> float:
+        """The detector rests in a quiet room, and is given the moments before a sound along with it."""
+        stirring = self._voice_hops or level > self._room.value * _STIRRING
+        self._awake_hops = _AWAKE_HOPS if stirring else self._awake_hops - 1
+        self._unheard.append(clean)
+        if self._awake_hops < 0:
+            return 0.0
+        audio = np.concatenate(self._unheard)
+        self._unheard.clear()
+        return self._detector.process(audio)
 
 
 class _EchoFloor:

@@ -1,6 +1,7 @@
 """Serves `/api/live`: admits clients, and gives each a conversation on the shared engines."""
 
 import asyncio
+import gc
 import socket
 import threading
 from collections.abc import Iterable
@@ -83,3 +84,4 @@ class LiveServer:
                 await call.run()
         finally:
             self._calls.discard(call)
+            self._engines.ears_worker.submit(gc.collect)  # earlier calls' audio hangs in reference cycles
