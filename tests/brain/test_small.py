@@ -23,6 +23,7 @@ def test_twenty_everyday_questions_in_a_row_get_twenty_answers_on_the_subject(mo
 @pytest.mark.parametrize(
     ("written", "kept"),
     [
+        ("It is a good tea" + " is a good tea" * 9, "It is a good tea is a good tea is a good."),
         ("Hello! How are you? I am well.", "Hello! How are you?"),
         (
             "Dr. Lee met John F. Smith in the park at noon today. Then they left.",

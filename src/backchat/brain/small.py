@@ -20,6 +20,7 @@ _PROMISES = ("'m", "'ll", "'ve")  # "I'm sorry", "I'll do it", "I've done it"
 _AGREEMENTS = ("Sure", "Okay", "OK", "Certainly", "Of", "Done", "Here")
 _SENTENCE_END = re.compile(r"(?:[!?]|(?<![A-Z])(?<![A-Z][a-z])(?<!Mrs)(?<!\s\d)\.)[\"')]?(?=\s+[\"A-Z])")
 _ENOUGH_WORDS = 10  # a shorter sentence, such as "Hello!" or a joke's question, may have a second
+_LOOP_WORDS = 3  # a sentence that has them three times will never end
 _TOO_MANY_WORDS = 30  # a sentence this long is going round in circles
 
 
@@ -56,6 +57,12 @@ def _first_word(text: str) -> str:
     return match[0] if match else ""
 
 
+def _is_looping(text: str) -> bool:
+    words = text.lower().split()
+    runs = [words[at : at + _LOOP_WORDS] for at in range(len(words) - _LOOP_WORDS + 1)]
+    return bool(runs) and text[-1].isalpha() and runs.count(runs[-1]) > 2
+
+
 class Brevity:
     """Ends a reply after a sentence or two, since the model cannot be talked into stopping there."""
 
@@ -70,7 +77,9 @@ class Brevity:
         if ends and (len(ends) > 1 or len(text[: ends[0]].split()) >= _ENOUGH_WORDS):
             self.is_over = True
             piece = text[len(self._text) : ends[-1]]
-        elif piece.startswith(",") and len(self._text.split()) >= _TOO_MANY_WORDS:
+        elif (piece.startswith(",") and len(self._text.split()) >= _TOO_MANY_WORDS) or (
+            piece.startswith(" ") and _is_looping(self._text)
+        ):
             self.is_over, piece = True, "."
         self._text = text
         if piece:

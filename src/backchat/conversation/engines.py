@@ -24,7 +24,7 @@ from backchat.voice.open import open_voice
 from backchat.voice.voice import Voice
 
 _MOST_THREADS = 4  # the ears and the voice work in steps too small to use more
-_BRAIN_NICENESS = 8
+_BRAIN_NICENESS = 10
 _CLOSE_S = 0.3
 
 

@@ -26,6 +26,7 @@ _CLAUSE_PAUSE_S, _SENTENCE_PAUSE_S = 0.1, 0.25
 # A clause starts before its end is known only up to two plain words, since a number is read according to what
 # follows it, and only from a model that writes several times faster than speech, or the voice would stumble.
 _OPENING = re.compile(r".*\S [^\W\d_]+(?:['\u2019-][^\W\d_]+)* [^\W\d_]+")
+_WORD_AND_COMMA = re.compile(r"[^\W\d_],$")
 _FAST_TOKEN_S = 0.09
 _LONGEST_OPENING = 200
 
@@ -83,6 +84,8 @@ class Speaker:
     def feed(self, text: str) -> None:
         self._token_times.append(time.monotonic())
         self._waiting += self._splitter.feed(text)
+        if not (self.spans or self._waiting) and _WORD_AND_COMMA.search(self._splitter.pending):
+            self._waiting += self._splitter.feed(" ")  # which saves the first sound a token's wait
 
     def end_text(self) -> None:
         self._waiting += self._splitter.finish()

@@ -5,12 +5,13 @@ from pathlib import Path
 import onnxruntime
 
 
-def open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:
+def open_session(path: Path, threads: int, keep_memory: bool = False) -> onnxruntime.InferenceSession:
+    """`keep_memory` spares page faults, and holds on to as much as the largest call has needed."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    # Shapes differ on every call, so a plan or an arena would only hold on to the largest.
-    options.enable_mem_pattern = options.enable_cpu_mem_arena = False
+    options.enable_mem_pattern = False  # shapes differ on every call
+    options.enable_cpu_mem_arena = keep_memory
     # The next engine needs the cores the moment this one returns.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

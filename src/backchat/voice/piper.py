@@ -23,7 +23,7 @@ Latent = NDArray[np.float32]  # (1, channels, frames)
 
 _CONTEXT_FRAMES = 10  # the vocoder's reach: with this much on each side a chunk matches the whole
 _FIRST_FRAMES = 20  # 230 ms: the lead-in, and sound enough to cover the next chunk's making
-_MOST_FRAMES = 96  # a longer step would hold up another caller or a cut
+_MOST_FRAMES = 64  # a longer step would hold up another caller or a cut
 _SPLICE_FRAMES = 3  # held back before a splice, so that they are rendered with what really follows
 _SHORTEST_OPENING_FRAMES = 22  # any less would run out before the rest of the clause is planned
 
@@ -49,8 +49,8 @@ class Piper:
         self._find_voice = find_voice
         self._others = {name: self}
         self._speaker_id = 0
-        self._encoder = open_session(folder / "encoder.onnx", threads)
-        self._decoder = open_session(folder / "decoder.onnx", threads)
+        self._encoder = open_session(folder / "encoder.onnx", threads, keep_memory=True)
+        self._decoder = open_session(folder / "decoder.onnx", threads, keep_memory=True)
         self._text_rules = PiperVoice(self._encoder, self.config)
 
     def begin(self) -> "PiperSynthesis":
