@@ -21,4 +21,5 @@ def no_user_settings(tmp_path_factory):
 def engines():
     """The tiny profile's real models. They hold one conversation at a time."""
     with Engines(Settings(profile="tiny")) as loaded:
+        loaded.voice.config.noise_scale = loaded.voice.config.noise_w_scale = 0.0  # the same on every run
         yield loaded

@@ -1,10 +1,11 @@
 """A room to hold a conversation in, as fast as the engines allow."""
 
 import copy
+from datetime import datetime
 
 import numpy as np
 
-from backchat.audio.room import Room
+from backchat.audio.room import Room, room_response
 from backchat.audio.samples import HEARING_RATE, window_rms
 from backchat.audio.tape import Tape
 from backchat.brain.brain import BrainTraits, ReplyStats
@@ -62,12 +63,14 @@ def variant(engines, brain=None, **flags):
 class Scene:
     """A script is a generator made of this class's own generators. Times are seconds of audio."""
 
-    def __init__(self, engines, *replies, echo_db=None, awake=True, realtime=False, behind=None, **flags):
+    def __init__(
+        self, engines, *replies, echo_db=None, delay_s=0.04, awake=True, realtime=False, behind=None, **flags
+    ):
         self.brain = ScriptedBrain(*replies)
         self.engines = variant(engines, self.brain, **{"asr_commit": 2000} | flags)
         self.events, self.speaker, self.phase = [], Tape(), None
         self._rng, self._behind = np.random.default_rng(0), behind
-        room = Room(HEARING_RATE, -200 if echo_db is None else echo_db)
+        room = Room(HEARING_RATE, -200 if echo_db is None else echo_db, room_response(HEARING_RATE, delay_s))
         self._device = {"realtime": realtime, "always_awake": awake, "room": room}
 
     def run(self, *items, observers=()):
@@ -127,8 +130,6 @@ class Scene:
         return np.flatnonzero(window_rms(self.speaker.audio, 160) > 0.003) / 100
 
     def history(self):
-        from datetime import datetime
-
         messages = self.conversation.history.messages((), datetime.now())[1:-1]
         return ["".join(message.parts) for message in messages]
 

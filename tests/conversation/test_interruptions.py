@@ -84,6 +84,6 @@ def test_an_interruption_at_any_event_leaves_the_conversation_whole(engines, how
             if not (end.cancelled and forgotten):
                 assert not any(len(times) > 8 for times in hops[kept + 1 :]), at_s
             assert end.cancelled or kept == len(clauses)
-            outcomes.add(end.cancelled)
+            outcomes.add(end.cancelled and at_s > 1.7)  # any sooner, it is part of the question
     assert outcomes == ({False, True} if how else {False})
     assert threading.active_count() <= threads

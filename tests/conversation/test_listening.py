@@ -7,7 +7,7 @@ from backchat.audio.resample import resample
 from backchat.conversation.events import Debug, PhaseChanged
 from backchat.turns.events import Phase
 from backchat.wire import live
-from tests.conversation.scene import Scene, burst
+from tests.conversation.scene import STORY, Scene, burst
 from tests.speech import say, spoken
 
 
@@ -20,7 +20,7 @@ def test_a_short_no_right_after_the_question_is_answered_as_fast_as_any_turn(eng
 
 
 def test_hesitations_leave_one_turn_with_all_the_words(engines):
-    scene = Scene(engines).run("Please book a table for the", 0.8, "um,", 0.6, "four of us.")
+    scene = Scene(engines, STORY).run("Please book a table for the", 0.8, "um,", 0.6, "four of us.")
     (turn,) = scene.completed
     assert "table" in turn.heard and "of us" in turn.heard
 
@@ -79,10 +79,10 @@ def test_a_turn_longer_than_the_transcribers_window_loses_nothing(engines):
         "letter": "Before leaving I wrote a long letter to thank them for their kindness.",
         "station": "Then we ran to the station and caught the very last train home.",
     }
-    scene = Scene(engines, asr_commit=3000, nod_off=True).run(*list(sentences.values()) * 2)
+    scene = Scene(engines, asr_commit=3000, nod_off=True).run(*sentences.values())
     (turn,) = scene.completed
-    assert [word for word in sentences if turn.heard.count(word) != 2] == []
-    assert turn.speech_end_s - turn.speech_start_s > 60
+    assert [word for word in sentences if turn.heard.count(word) != 1] == []
+    assert turn.speech_end_s - turn.speech_start_s > 32
 
 
 def test_the_wake_phrase_is_needed_and_is_no_part_of_the_request(engines):

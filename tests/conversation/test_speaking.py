@@ -26,10 +26,14 @@ def words_played(scene, since_s=0):
     return scene.engines.transcriber.begin().update(audio, lambda: False).text.lower()
 
 
-@pytest.mark.parametrize("echo_db", [-6, 0])
-def test_its_own_echo_never_disturbs_it(engines, echo_db):
+@pytest.mark.parametrize(("echo_db", "delay_s"), [(-6, 0.04), (0, 0.04), (-6, 0.19)])
+def test_its_own_echo_never_disturbs_it(engines, echo_db, delay_s):
     scene = Scene(
-        engines, "Say hey Gemma to start. Stop. That is all you need to know.", echo_db=echo_db, awake=False
+        engines,
+        "Say hey Gemma to start. Stop. That is all you need to know.",
+        echo_db=echo_db,
+        delay_s=delay_s,
+        awake=False,
     )
     scene.run("Hey Gemma, how does this work?", scene.until(live.End), 1.5)
     assert (len(scene.all(live.Wake)), len(scene.heard), len(scene.completed)) == (1, 1, 1)

@@ -10,9 +10,7 @@ TEXT = "The quick brown fox jumps over the lazy dog."
 
 
 @pytest.fixture
-def piper(engines, monkeypatch):
-    for scale in ("noise_scale", "noise_w_scale"):
-        monkeypatch.setattr(engines.voice.config, scale, 0.0)
+def piper(engines):
     return engines.voice
 
 

@@ -101,6 +101,8 @@ class Reply:
         assert closing
         if not self._started:
             self._start()
+        elif sounded:
+            self._show(playback)
         stats = replace(self._stats, reply_tokens=self._stats.reply_tokens or self._tokens)
         self._emit(live.End(cancelled, stats.reply_tokens, now_ms - closing.closed_ms))
         utterance, made_s = closing.utterance, len(speaker.track) / self._device.out_rate

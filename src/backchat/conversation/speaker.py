@@ -92,6 +92,10 @@ class Speaker:
         self._text_ended = True
 
     def cancel(self) -> None:
+        if (
+            self._saying and self._saying.opening and not self._saying.span
+        ):  # its first words may have sounded
+            self.spans.append(Span(self._saying.opening.rpartition(" ")[0], self._saying.start))
         if self._job:
             self._job.cancel()
 

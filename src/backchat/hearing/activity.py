@@ -26,10 +26,10 @@ _ROOM_HOPS = 200
 
 _PLAYING_RMS = 1e-3
 _ECHO_HOPS = 30  # a speaker's delay and the first of the room's reverberation
-_FIRST_LEAK = 0.012  # what AEC3 lets through of the reference before it has learned the room
+_FIRST_LEAK = 0.02  # what AEC3 lets through of the reference before it has learned the room
 _MOST_LEAK = 0.1  # more than this is the user, not the echo
 _LEAK_HOPS = 500
-_SURVIVING = 0.1  # a canceller takes more than 20 dB off echo, and less off a talker
+_SURVIVING = 0.3  # even while it learns, a canceller takes more than 10 dB off echo, and less off a talker
 
 _NEW_TALKER = 3.5  # 11 dB louder than all the talk so far is someone nearer
 _BEHIND_HOPS = 100  # how long fainter talk may still be the user trailing off
@@ -120,7 +120,7 @@ class _EchoFloor:
         expected = played * max(self._first_leak, min(self._leak.value, _MOST_LEAK))
         if reference_level > played / 4:
             self._leak.add(level / played, suspect=level > 3 * expected)
-            self._first_leak *= 0.998
+            self._first_leak *= 0.997
         return expected
 
 

@@ -5,6 +5,8 @@ filter leaves that word whole, with a little echo. So its output is used while, 
 sound that the echo cannot explain.
 """
 
+from enum import Enum, auto
+
 import numpy as np
 
 from backchat.audio.percentile import Percentile
@@ -24,8 +26,16 @@ _ABOVE_ECHO = 4.0  # a moved speaker leaves at most twice the old echo's amplitu
 _OPENING_SHARE = 0.25
 _OPENING_HOPS = 2
 _HOLD_HOPS = 12  # bridges the gap between syllables
-_ABOVE_RESIDUE = 6.0
-_MOST_RESIDUE = 0.006  # of the power played; with more left, the transcriber would hear the reply
+_ABOVE_RESIDUE, _WITHIN_RESIDUE = 6.0, 3.0  # times its upper quartile
+_LEARNING_HOPS = 500
+_LEARNED_RESIDUE = 0.004  # of the power played
+_PLAYED_HOLD, _UNLEARNED_HOLD = 0.9, 0.97  # until it is learned, the echo may be late
+
+
+class Verdict(Enum):
+    TALK = auto()
+    ECHO = auto()  # only said in the first seconds, when AEC3 lets syllables of the reply through
+    UNSURE = auto()
 
 
 class LinearEcho:
@@ -48,7 +58,7 @@ class LinearEcho:
         self._played_power[0], self._last = _power(self._played[0]), reference
         echo: Audio = np.fft.irfft((self._room * self._played).sum(axis=0))[HOP_SAMPLES:]
         error = np.fft.rfft(np.concatenate([silence(HOP_SAMPLES), mic - echo]))
-        self._noise_power += (_power(error) - self._noise_power) / np.float32(2)
+        self._noise_power[:] = (self._noise_power + _power(error)) / 2
         doubt = self._uncertainty * self._played_power
         inverse = 1 / (doubt.sum(axis=0) + 2 * self._noise_power + 1e-9)
         self._room += self._uncertainty * self._played.conj() * (error * inverse)
@@ -71,23 +81,23 @@ class DoubleTalk:
         self._residue = Percentile(100, 0.75, 1.0)  # the share of the power played that the filter leaves
         self._played_hops = self._ringing_hops = self._unexplained_hops = self._open_hops = 0
 
-    def process(self, mic: Audio, reference: Audio) -> tuple[Audio, bool]:
-        """The microphone less the linear echo, and whether someone is talking over that echo."""
+    def process(self, mic: Audio, reference: Audio) -> tuple[Audio, Verdict]:
+        """The microphone less the linear echo, and what that holds."""
         playing = np.abs(reference).max() > _PLAYING_PEAK
         self._ringing_hops = _PARTITIONS if playing else max(0, self._ringing_hops - 1)
         if not self._ringing_hops:
             self._open_hops = 0
-            return mic, False
+            return mic, Verdict.UNSURE
         echo = self._filter.echo(mic, reference)
         left = mic - echo
         self._recent = np.concatenate([self._recent[:, HOP_SAMPLES:], [left, echo, reference]], axis=1)
         left_power, echo_power, played_power = _power(np.fft.rfft(self._recent * _WINDOW))[:, _SPEECH_BINS]
-        self._echo_power = np.maximum(echo_power, self._echo_power * _ECHO_HOLD)
-        self._played_power = np.maximum(played_power, self._played_power * 0.9)
-        total, played = float(left_power.sum()), float(self._played_power.sum()) + 1e-9
         residue = self._residue.value
-        trusted = residue < _MOST_RESIDUE or not playing
-        loud = total > _ABOVE_RESIDUE * (residue * played + self._noise.value) and trusted
+        hold = _PLAYED_HOLD if residue < _LEARNED_RESIDUE else _UNLEARNED_HOLD
+        self._echo_power = np.maximum(echo_power, self._echo_power * _ECHO_HOLD)
+        self._played_power = np.maximum(played_power, self._played_power * hold)
+        total, played = float(left_power.sum()), float(self._played_power.sum()) + 1e-9
+        loud = total > _ABOVE_RESIDUE * (residue * played + self._noise.value)
         self._noise.add(total, suspect=self._open_hops > 0)
         explained = _ABOVE_ECHO * (self._echo_power + 4 * residue * self._played_power)
         unexplained = loud and left_power[left_power > explained].sum() > _OPENING_SHARE * total
@@ -100,7 +110,13 @@ class DoubleTalk:
         # Until the longest delay has passed, no echo so far does not mean that there is none.
         if played_power.sum() > played / 4 and self._played_hops > _PARTITIONS:
             self._residue.add(total / played, suspect=loud)
-        return left, self._open_hops > 0
+        if self._open_hops:
+            return left, Verdict.TALK
+        learning = residue < 1 and self._played_hops < _LEARNING_HOPS
+        return (
+            left,
+            Verdict.ECHO if learning and total < _WITHIN_RESIDUE * residue * played else Verdict.UNSURE,
+        )
 
 
 def _power(spectrum: np.ndarray) -> Audio:

@@ -4,7 +4,10 @@ import numpy as np
 from pywebrtc_audio import AudioProcessor
 
 from backchat.audio.samples import HEARING_RATE, HOP_SAMPLES, Audio, SampleQueue, silence
-from backchat.hearing.double_talk import DoubleTalk
+from backchat.hearing.double_talk import DoubleTalk, Verdict
+
+# How much of AEC3's output is taken, and of the linear filter's.
+_SHARES = {Verdict.UNSURE: (1.0, 0.0), Verdict.TALK: (0.0, 1.0), Verdict.ECHO: (0.05, 0.0)}
 
 
 class WebRtcCanceller:
@@ -17,17 +20,18 @@ class WebRtcCanceller:
         self._double_talk = DoubleTalk()
         self._unsuppressed = SampleQueue()
         self._unsuppressed.push(silence(self.delay_samples))
-        self._restoring = False
+        self._shares = _SHARES[Verdict.UNSURE]
 
     def process(self, mic: Audio, reference: Audio) -> Audio:
         """The microphone less the echo of `reference`. Both are the same whole number of hops."""
         clean: Audio = self._processor.process(mic, reference)
         for start in range(0, len(mic), HOP_SAMPLES):
             hop = slice(start, start + HOP_SAMPLES)
-            left, talking = self._double_talk.process(mic[hop], reference[hop])
+            left, verdict = self._double_talk.process(mic[hop], reference[hop])
             self._unsuppressed.push(left)
-            left = self._unsuppressed.pop(HOP_SAMPLES)
-            if talking or self._restoring:
-                clean[hop] += (left - clean[hop]) * np.linspace(self._restoring, talking, HOP_SAMPLES)
-            self._restoring = talking
+            left, shares = self._unsuppressed.pop(HOP_SAMPLES), _SHARES[verdict]
+            if not shares == self._shares == _SHARES[Verdict.UNSURE]:
+                of_clean, of_left = np.linspace(self._shares, shares, HOP_SAMPLES).T
+                clean[hop] = clean[hop] * of_clean + left * of_left
+            self._shares = shares
         return clean

@@ -84,4 +84,4 @@ class LiveServer:
                 await call.run()
         finally:
             self._calls.discard(call)
-            self._engines.ears_worker.submit(gc.collect)  # earlier calls' audio hangs in reference cycles
+            self._engines.ears_worker.call(gc.collect)  # earlier calls' audio hangs in reference cycles

@@ -54,7 +54,7 @@ PRE_ROLL_MS = 400  # the voice detector confirms speech up to 250 ms after it be
 RESTART_ROLL_MS = 1500  # so that a wake phrase is not cut in two
 _HINT_MS = 40  # many closures of a "t" or "k" are shorter, and a pass that proves early is not wasted
 _UNHURRIED_HINT_MS = 120
-_REPLY_READY_MS = 300  # after the hint, on a slow machine
+_REPLY_READY_MS = 350  # after the hint, on a slow machine
 _STALE_DRAFT_MS = 200  # less is a consonant's release, which seldom changes the words
 _DRAFT_AHEAD_MS = 500  # a longer wait is likely to end in more speech
 _ONSET_MS = 30  # a click is shorter
@@ -183,9 +183,7 @@ class Machine:
         now, quiet_ms = self.now_ms, self.now_ms - turn.last_sound_ms
         unhurried = self._crowded or self.phase is Phase.ASLEEP
         if not active or now - turn.started_ms >= LONGEST_TURN_MS:
-            if not turn.paused and quiet_ms >= (
-                _UNHURRIED_HINT_MS if unhurried or self._long_wait(turn) else _HINT_MS
-            ):
+            if not turn.paused and quiet_ms >= self._hint_ms(turn, unhurried):
                 turn.paused, self._sound_ms = True, 0
                 self._transcribe(turn, hurry=True)
             return
@@ -203,13 +201,11 @@ class Machine:
             turn.last_pass_ms = now
             self._transcribe(turn, hurry=False)
 
-    def _long_wait(self, turn: _Turn) -> bool:
-        """So long that a later hint costs nothing, and saves a pass at every gap between words."""
+    def _hint_ms(self, turn: _Turn, unhurried: bool) -> int:
+        """Before a long wait, a later hint costs nothing and saves a pass at every gap between words."""
         talked_ms = turn.last_sound_ms - turn.started_ms
-        return (
-            talked_ms > 1000
-            and self._endpoint.least_wait_ms(talked_ms) >= _UNHURRIED_HINT_MS + _REPLY_READY_MS
-        )
+        spare_ms = self._endpoint.least_wait_ms(talked_ms) - _REPLY_READY_MS if talked_ms > 1000 else 0
+        return max(_UNHURRIED_HINT_MS if unhurried else _HINT_MS, min(spare_ms, nods.EARLIEST_MS))
 
     def _transcribe(self, turn: _Turn, hurry: bool) -> None:
         self._revision += 1
