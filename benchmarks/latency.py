@@ -6,6 +6,7 @@ Flags that this does not know go to `backchat talk`.
 import argparse
 import json
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -74,6 +75,7 @@ def main() -> None:
             drawn["with echo and noise"] = call("with echo and noise", server.url, clips, room)
         for folder in args.also:
             call(f"`{folder.name}`", server.url, recordings(folder, args.most))
+        time.sleep(1)
         resident_mb = server.resident_mb
     if args.peer:
         drawn["the peer"] = call("the peer", args.peer, clips)

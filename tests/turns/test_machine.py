@@ -35,7 +35,7 @@ class Talk:
         return self._hops(ms, Hop(sound=True, speech=True))
 
     def noise(self, ms):
-        self.words, self.evidence = "Thank you.", {"confidence": 0.05}
+        self.words, self.evidence = "Thank you.", {"confidence": 0.05, "no_speech": 0.6}
         return self._hops(ms, Hop(sound=True))
 
     def wait(self, ms):
@@ -157,8 +157,20 @@ def test_a_reply_resumes_within_a_second_though_the_noise_goes_on():
     assert [play.level for play in talk.all(e.Play)] == ["ducked", "silent", "full"]
 
 
+def test_the_next_table_does_not_disturb_a_reply():
+    talk = Talk()
+    talk.words = "What time is it?"
+    talk._hops(1000, Hop(True, True, 0.1)).wait(300).step(e.ReplySounded())
+    assert not talk._hops(500, Hop(True, True, 0.005)).all(e.Play)
+    assert talk._hops(50, Hop(True, True, 0.02)).all(e.Play)
+
+
+def test_a_word_that_is_hard_to_make_out_is_still_answered():
+    assert Talk().say("Diego", 400, confidence=0.1, no_speech=0.2).wait(500).all(e.Release)
+
+
 def test_invented_words_are_no_turn():
-    talk = Talk().say("Thanks for watching!", confidence=0.05).wait(2000)
+    talk = Talk().say("Thanks for watching!", confidence=0.05, no_speech=0.6).wait(2000)
     assert not talk.all(e.Draft)
     assert talk.phase is Phase.WAITING
 

@@ -1,7 +1,6 @@
 """Serves `/api/live`: admits clients, and gives each a conversation on the shared engines."""
 
 import asyncio
-import gc
 import socket
 import threading
 from collections.abc import Iterable
@@ -15,6 +14,7 @@ from websockets.protocol import State
 
 from backchat.conversation.engines import Engines
 from backchat.conversation.events import Observer
+from backchat.models.machine import return_free_memory
 from backchat.servers.access import Access
 from backchat.servers.listening import CLOSE_S, listen, serve_on
 from backchat.servers.live_call import Call
@@ -84,4 +84,4 @@ class LiveServer:
                 await call.run()
         finally:
             self._calls.discard(call)
-            self._engines.ears_worker.call(gc.collect)  # earlier calls' audio hangs in reference cycles
+            self._engines.ears_worker.submit(return_free_memory)

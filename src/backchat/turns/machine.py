@@ -53,23 +53,25 @@ _LONGEST_ASLEEP_MS = 15_000  # talk that is not for us is kept no longer
 PRE_ROLL_MS = 400  # the voice detector confirms speech up to 250 ms after it began
 RESTART_ROLL_MS = 1500  # so that a wake phrase is not cut in two
 _HINT_MS = 40  # many closures of a "t" or "k" are shorter, and a pass that proves early is not wasted
-_UNHURRIED_HINT_MS = 120
+_UNHURRIED_HINT_MS = 120  # longer than most gaps between words
 _REPLY_READY_MS = 350  # after the hint, on a slow machine
 _STALE_DRAFT_MS = 200  # less is a consonant's release, which seldom changes the words
 _DRAFT_AHEAD_MS = 500  # a longer wait is likely to end in more speech
 _ONSET_MS = 30  # a click is shorter
-_VOICE_LAG_MS = 150
-_OVERLAP_PASS_MS = 400
+_VOICE_LAG_MS = 150  # how long the voice detector usually takes
+_OVERLAP_PASS_MS = 400  # two words
 _OVERLAP_PAUSE_MS = 250
 _LONGEST_SILENCED_MS = 1000
 _WARY_MS = 3000  # after a false alarm, only a voice raises the next
 _ASLEEP_PAUSE_MS = 500
-_BARE_WAKE_MS = 400
+_BARE_WAKE_MS = 400  # a request that follows the phrase begins sooner
+_WAKE_PHRASE_MS = 2500  # earlier talk was not for us
 # Someone who goes on this soon into a reply had not finished. A question mark makes that less likely.
 _MERGE_AFTER_QUESTION_MS, _MERGE_MS = 600, 1200
-_JUST_BEGUN_MS = 400
+_JUST_BEGUN_MS = 400  # too soon to be a reaction to the reply
 _SYLLABLE_MS = 150
 _FAINT = 0.3  # 10 dB below the last turn is more likely the next table than the same person
+_BACKGROUND = 0.09  # and 21 dB below does not even disturb a reply
 
 
 @dataclass
@@ -162,10 +164,12 @@ class Machine:
             # For the same reason the voice detector is not trusted with the start of an interruption.
             early = self.phase is Phase.OVERLAP and self.now_ms - self._turn.started_ms < 500
             self._follow(self._turn, hop.speech or (early and hop.sound), hop.speech)
-        elif self.phase is Phase.REPLYING and (hop.speech or onset):
-            self._enter(Phase.OVERLAP)
-            self._open_turn(PRE_ROLL_MS)
-            self._play("silent" if self._into_reply_ms(self.now_ms) < _JUST_BEGUN_MS else "ducked")
+        elif self.phase is Phase.REPLYING:
+            assert self._answered
+            if (hop.speech or onset) and hop.level >= self._answered.loudest * _BACKGROUND:
+                self._enter(Phase.OVERLAP)
+                self._open_turn(PRE_ROLL_MS)
+                self._play("silent" if self._into_reply_ms(self.now_ms) < _JUST_BEGUN_MS else "ducked")
         elif hop.speech:
             if self.phase is Phase.WAITING:
                 self._enter(Phase.LISTENING)
@@ -219,6 +223,7 @@ class Machine:
         if heard.woke and not turn.woke:
             turn.woke = True
             if self.phase is Phase.ASLEEP:
+                turn.started_ms = max(turn.started_ms, self.now_ms - _WAKE_PHRASE_MS)
                 self._commands.append(Wake())
                 self._enter(Phase.LISTENING)
         if turn.paused:

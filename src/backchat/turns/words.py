@@ -76,10 +76,10 @@ def is_echo(heard: str, played: str) -> bool:
 
 
 def _invented(heard: Transcribed, doubted: bool) -> bool:
-    """Whisper finds words in any noise, but at about 0.05 a token; a real lone word scores 0.15 and up."""
+    """Whisper finds words in any noise, but unsurely, and while doubting that anyone spoke."""
     if doubted:  # the words must speak for themselves
         return heard.confidence < _CLEAR or heard.no_speech > 0.55
-    return heard.confidence < 0.12 or (heard.no_speech > 0.7 and heard.confidence < 0.4)
+    return heard.confidence < (0.4 if heard.no_speech > 0.7 else 0.12 if heard.no_speech > 0.35 else 0.05)
 
 
 def ends_mid_thought(text: str, english: bool) -> bool:
