@@ -5,6 +5,7 @@ imported, and it imports the engines inside `run`, so that `--help` is instant.
 """
 
 import argparse
+import io
 import os
 import sys
 from importlib import import_module
@@ -48,6 +49,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
 def main() -> NoReturn:
     # NumPy's own pool would spin on the cores that the engines need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal that lacks a letter must not end a conversation
     try:
         args = parse(sys.argv[1:])
         status = args.run(args)

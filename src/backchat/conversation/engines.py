@@ -24,7 +24,7 @@ from backchat.voice.open import open_voice
 from backchat.voice.voice import Voice
 
 _MOST_THREADS = 4  # the ears and the voice work in steps too small to use more
-_BRAIN_NICENESS = 10
+_BRAIN_NICENESS = 5  # any more, and other programs on a busy machine starve it
 _CLOSE_S = 0.3
 
 

@@ -22,9 +22,7 @@ class Brg:
     note: str = setting("(interrupting)", "opens the turn after an interrupted reply")
     ratio: float = setting(3, "how far above the learned echo a sound must be", within=(1, 100))
     floor: float = setting(0.002, "the quietest sound that counts, as RMS of full scale", within=(0, 1))
-    sustain_ms: int = setting(
-        100, "how long a sound must last for the reply to fall silent", within=(0, 2000)
-    )
+    sustain_ms: int = setting(70, "how long a sound must last for the reply to fall silent", within=(0, 2000))
     debug: bool = setting(False, "show what the detector sees")
 
 
