@@ -56,7 +56,7 @@ class LinearEcho:
         self._played[1:], self._played_power[1:] = self._played[:-1], self._played_power[:-1]
         self._played[0] = np.fft.rfft(np.concatenate([self._last, reference]))
         self._played_power[0], self._last = _power(self._played[0]), reference
-        echo: Audio = np.fft.irfft((self._room * self._played).sum(axis=0))[HOP_SAMPLES:]
+        echo = np.fft.irfft((self._room * self._played).sum(axis=0))[HOP_SAMPLES:].astype(np.float32)
         error = np.fft.rfft(np.concatenate([silence(HOP_SAMPLES), mic - echo]))
         self._noise_power[:] = (self._noise_power + _power(error)) / 2
         doubt = self._uncertainty * self._played_power
