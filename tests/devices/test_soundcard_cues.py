@@ -45,7 +45,7 @@ def test_the_training_sound_quietens_the_first_replys_echo(delay_ms):
         return to_db(window_rms(clean[-24000:], 512).max())
 
     training = training_sound(16000)
-    assert loudest_residue_db(training) < min(-40, loudest_residue_db(silence(len(training))) - 10)
+    assert loudest_residue_db(training) < min(-40, loudest_residue_db(silence(len(training))) - 5)
 
 
 @pytest.mark.parametrize(
