@@ -82,9 +82,10 @@ def test_a_turn_longer_than_the_transcribers_window_loses_nothing(engines):
         "letter": "Before leaving I wrote a long letter to thank them for their kindness.",
         "station": "Then we ran to the station and caught the very last train home.",
     }
-    scene = Scene(engines, asr_commit=3000, nod_off=True).run(*sentences.values())
+    scene = Scene(engines, asr_commit=1500, nod_off=True).run(*sentences.values())
     (turn,) = scene.completed
     assert [word for word in sentences if turn.heard.count(word) != 1] == []
+    assert len(turn.heard.split()) == pytest.approx(len(" ".join(sentences.values()).split()), abs=2)
     assert turn.speech_end_s - turn.speech_start_s > 32
 
 

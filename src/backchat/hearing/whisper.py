@@ -124,6 +124,7 @@ class _Segment:
 
     def update(self, audio: Audio, cancelled: Callable[[], bool], hurry: bool) -> _Decoded:
         frames = len(audio) // _FRAME_SAMPLES
+        grown = frames >= len(self._encoded)  # a segment that is being closed gives its end to the next
         known = min(frames, len(self._encoded) if hurry else self._thorough_frames)
         if not hurry and frames >= _REFRESH_GROWTH * self._whole_frames:
             known, self._whole_frames = 0, frames
@@ -141,7 +142,7 @@ class _Segment:
         limit = min(_MAX_TOKENS, 8 + frames // _FRAMES_PER_TOKEN)
         before = self._decoded
         decoded = self._decode(sound, before.settled * hurry, limit, cancelled)
-        if _skipped(before, decoded):
+        if grown and _skipped(before, decoded):
             decoded = self._decode(sound, len(before.tokens) - 2, limit, cancelled)
         self._decoded, self._sound = decoded, sound
         return decoded
