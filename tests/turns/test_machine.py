@@ -95,6 +95,35 @@ def test_a_speaker_who_pauses_is_given_longer_until_they_stop_pausing():
     assert talk.gap_ms() == 250
 
 
+def test_a_pause_earlier_in_the_turn_buys_a_longer_one():
+    assert Talk().say("Call Anna.").wait(230).say("Call Anna now.").wait(1000).gap_ms() == 360
+
+
+def test_a_monologue_is_answered_promptly_whatever_the_habit():
+    talk = Talk()
+    for _ in range(3):
+        talk.say("I want a").wait(1000).say("I want a coffee.").wait(2000).step(e.ReplyFinished())
+    assert talk.gap_ms() == 1500
+    assert talk.say("And that is the whole story.", 20_000).wait(2000).gap_ms() == 600
+
+
+@pytest.mark.parametrize(
+    ("level", "room", "disturbs"), [(0.02, 0.0005, True), (0.02, 0.005, False), (0.04, 0.02, True)]
+)
+def test_a_busy_rooms_voices_leave_a_reply_alone_and_the_user_does_not(level, room, disturbs):
+    talk = Talk().say("What", 100).step(Hop(sound=True, speech=True, level=0.1)).replying()
+    talk.step(Hop(sound=True, speech=True, level=level, room=room))
+    assert (talk.phase is Phase.OVERLAP) == disturbs
+
+
+@pytest.mark.parametrize(("hops", "extends"), [(3, False), (10, True)])
+def test_a_cup_in_the_pause_does_not_prolong_the_turn_and_a_soft_syllable_does(hops, extends):
+    talk = Talk().say("Call Anna.").step(Hop(sound=True, speech=True, level=0.1)).wait(120)
+    for _ in range(hops):
+        talk.step(Hop(sound=True, speech=True, level=0.01, room=0.004))
+    assert (talk.wait(1000).all(e.Release)[0].speech_end_ms > 1010) == extends
+
+
 def test_more_speech_drops_the_draft():
     talk = Talk().say("Call Anna.").wait(150).say("Call Anna tomorrow.").wait(500)
     kinds = [type(command) for command in talk.all(e.Draft, e.DropDraft, e.Release)]

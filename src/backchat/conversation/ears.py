@@ -55,7 +55,7 @@ class Ears:
             group = "brg" if reading.echo else "vad"
             if getattr(settings, group).debug and self._samples % (_DEBUG_EVERY_HOPS * HOP_SAMPLES) == 0:
                 self._emit(Debug(group, str(reading)))
-            yield Hop(reading.sound, reading.speech, reading.level)
+            yield Hop(reading.sound, reading.speech, reading.level, reading.room)
 
     def listen(self, command: Listen) -> None:
         self.take()

@@ -5,10 +5,14 @@ from backchat.turns.words import ends_mid_thought, is_punctuated, words_of
 
 _MID_THOUGHT = 5.0  # a search for the next word takes up to about a second
 _DOUBTFUL = 1.8
-_HABIT_MARGIN = 1.2
+_HABIT_MARGIN = 1.5  # one speaker's pauses differ by about this much
 _HABIT_TURNS = 6
-_NARRATING = 1.4  # added for someone who is explaining something, and so breathes between sentences
-_REQUEST_MS, _NARRATION_MS = 4500, 8000  # few requests run past the first
+# The most that a habit of pausing can earn. Whoever has talked at length has waited long for an answer, and
+# loses nothing by an early one: if they go on, it is taken back.
+_MOST_PATIENT, _AFTER_MONOLOGUE = 6.0, 2.4
+_MONOLOGUE_MS = 15_000, 19_000
+_NARRATING = 2.4  # for someone who is explaining something, and so breathes between sentences
+_NARRATION_MS = 4500, 8000  # few requests run past the first
 _UNFINISHED_BELOW = 0.15  # Smart Turn's useful thresholds are far below one half
 
 
@@ -19,24 +23,26 @@ class Endpoint:
         self._silence_ms = silence_ms
         self._english = english
         self._longest_pauses_ms: list[int] = []
-        self.longest_wait_ms = round(_MID_THOUGHT * silence_ms)
+        self.mid_thought_ms = round(_MID_THOUGHT * silence_ms)
 
-    def wait_ms(self, heard: Transcribed, talked_ms: int) -> int:
-        if ends_mid_thought(heard.text, self._english):
-            return self.longest_wait_ms
+    def wait_ms(self, heard: Transcribed, talked_ms: int, longest_pause_ms: int) -> int:
+        """`talked_ms` and `longest_pause_ms` are of this turn so far."""
         if len(words_of(heard.text)) == 1 and talked_ms < 1000:
-            return self._silence_ms  # an answer: "No."
-        doubtful = not is_punctuated(heard.text) or (heard.finished or 1) < _UNFINISHED_BELOW
-        return max(self.least_wait_ms(talked_ms), round(_DOUBTFUL * self._silence_ms) * doubtful)
+            least_ms = self._silence_ms  # an answer: "No."
+        else:
+            doubtful = not is_punctuated(heard.text) or (heard.finished or 1) < _UNFINISHED_BELOW
+            doubt_ms = round(_DOUBTFUL * self._silence_ms) * doubtful
+            least_ms = max(self.least_wait_ms(talked_ms, longest_pause_ms), doubt_ms)
+        return max(least_ms, self.mid_thought_ms * ends_mid_thought(heard.text, self._english))
 
-    def least_wait_ms(self, talked_ms: int) -> int:
+    def least_wait_ms(self, talked_ms: int, longest_pause_ms: int) -> int:
         """For more than one word, however finished they sound."""
-        narrating = min(1, max(0, (talked_ms - _REQUEST_MS) / (_NARRATION_MS - _REQUEST_MS)))
+        narrating = _between(talked_ms, _NARRATION_MS, 1, _NARRATING)
+        most = _between(talked_ms, _MONOLOGUE_MS, _MOST_PATIENT, _AFTER_MONOLOGUE)
         # The second longest, so that one hesitation does not slow the turns that follow it.
-        habit_ms = sorted([0, 0, *self._longest_pauses_ms[-_HABIT_TURNS:]])[-2] * _HABIT_MARGIN
-        return round(
-            min(self.longest_wait_ms, max(self._silence_ms * (1 + _NARRATING * narrating), habit_ms))
-        )
+        usual_ms = sorted([0, 0, *self._longest_pauses_ms[-_HABIT_TURNS:]])[-2]
+        habit_ms = max(usual_ms, longest_pause_ms) * _HABIT_MARGIN
+        return round(max(narrating * self._silence_ms, min(most * self._silence_ms, habit_ms)))
 
     def learn(self, longest_pause_ms: int) -> None:
         self._longest_pauses_ms = [*self._longest_pauses_ms[-_HABIT_TURNS:], longest_pause_ms]
@@ -44,3 +50,8 @@ class Endpoint:
     def unlearn(self) -> None:
         """The last turn was not over after all."""
         self._longest_pauses_ms.pop()
+
+
+def _between(talked_ms: int, span_ms: tuple[int, int], before: float, after: float) -> float:
+    share = min(1, max(0, (talked_ms - span_ms[0]) / (span_ms[1] - span_ms[0])))
+    return before + (after - before) * share

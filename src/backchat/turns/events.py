@@ -22,6 +22,7 @@ class Hop:
     sound: bool = False  # something louder than the room and the echo
     speech: bool = False  # and it is a voice
     level: float = 0.0  # RMS
+    room: float = 0.0  # the level of the room's own noise
 
 
 @dataclass(frozen=True)

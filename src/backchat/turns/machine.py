@@ -58,6 +58,7 @@ _REPLY_READY_MS = 350  # after the hint, on a slow machine
 _STALE_DRAFT_MS = 200  # less is a consonant's release, which seldom changes the words
 _DRAFT_AHEAD_MS = 500  # a longer wait is likely to end in more speech
 _ONSET_MS = 30  # a click is shorter
+_BLIP_MS = 40  # no syllable is this short
 _VOICE_LAG_MS = 150  # how long the voice detector usually takes
 _OVERLAP_PASS_MS = 400  # two words
 _OVERLAP_PAUSE_MS = 250
@@ -72,6 +73,7 @@ _JUST_BEGUN_MS = 400  # too soon to be a reaction to the reply
 _SYLLABLE_MS = 150
 _FAINT = 0.3  # 10 dB below the last turn is more likely the next table than the same person
 _BACKGROUND = 0.09  # and 21 dB below does not even disturb a reply
+_CLATTER = 6.0  # nor do a busy room's cups and voices, which stand up to 16 dB above its hum
 
 
 @dataclass
@@ -92,6 +94,14 @@ class _Turn:
     wait_ms: int = 0
     nod_considered: bool = False
     drafted: str | None = None
+
+    @property
+    def talked_ms(self) -> int:
+        return self.last_sound_ms - self.started_ms
+
+    def is_clatter(self, hop: Hop) -> bool:
+        """No louder than the room often is, and much fainter than this speaker."""
+        return hop.level < min(self.loudest * _FAINT, hop.room * _CLATTER)
 
 
 class Machine:
@@ -163,10 +173,12 @@ class Machine:
             self._turn.loudest = max(self._turn.loudest, hop.level)
             # For the same reason the voice detector is not trusted with the start of an interruption.
             early = self.phase is Phase.OVERLAP and self.now_ms - self._turn.started_ms < 500
-            self._follow(self._turn, hop.speech or (early and hop.sound), hop.speech)
+            blip = self._turn.paused and self._sound_ms <= _BLIP_MS and self._turn.is_clatter(hop)
+            self._follow(self._turn, (hop.speech or (early and hop.sound)) and not blip, hop.speech)
         elif self.phase is Phase.REPLYING:
             assert self._answered
-            if (hop.speech or onset) and hop.level >= self._answered.loudest * _BACKGROUND:
+            behind = self._answered.is_clatter(hop) or hop.level < self._answered.loudest * _BACKGROUND
+            if (hop.speech or onset) and not behind:
                 self._enter(Phase.OVERLAP)
                 self._open_turn(PRE_ROLL_MS)
                 self._play("silent" if self._into_reply_ms(self.now_ms) < _JUST_BEGUN_MS else "ducked")
@@ -207,8 +219,8 @@ class Machine:
 
     def _hint_ms(self, turn: _Turn, unhurried: bool) -> int:
         """Before a long wait, a later hint costs nothing and saves a pass at every gap between words."""
-        talked_ms = turn.last_sound_ms - turn.started_ms
-        spare_ms = self._endpoint.least_wait_ms(talked_ms) - _REPLY_READY_MS if talked_ms > 1000 else 0
+        least_wait_ms = self._endpoint.least_wait_ms(turn.talked_ms, turn.longest_pause_ms)
+        spare_ms = least_wait_ms - _REPLY_READY_MS if turn.talked_ms > 1000 else 0
         return max(_UNHURRIED_HINT_MS if unhurried else _HINT_MS, min(spare_ms, nods.EARLIEST_MS))
 
     def _transcribe(self, turn: _Turn, hurry: bool) -> None:
@@ -228,7 +240,7 @@ class Machine:
                 self._enter(Phase.LISTENING)
         if turn.paused:
             turn.heard = heard
-            turn.wait_ms = self._endpoint.wait_ms(heard, turn.last_sound_ms - turn.started_ms)
+            turn.wait_ms = self._endpoint.wait_ms(heard, turn.talked_ms, turn.longest_pause_ms)
         if self.phase is Phase.OVERLAP:
             # Half a word is easily misheard, so one alone cuts only once it is whole.
             sure = turn.paused or len(words_of(heard.text)) > 1
@@ -254,7 +266,7 @@ class Machine:
 
     def _judge_overlap(self, turn: _Turn) -> None:
         lasted_ms, quiet_ms = self.now_ms - turn.started_ms, self.now_ms - turn.last_sound_ms
-        sustained = turn.last_sound_ms - turn.started_ms >= self._settings.brg.sustain_ms
+        sustained = turn.talked_ms >= self._settings.brg.sustain_ms
         if self._level == "ducked" and sustained:
             self._play("silent")
         if (turn.heard and quiet_ms >= _OVERLAP_PAUSE_MS) or lasted_ms >= _LONGEST_ASLEEP_MS:
@@ -317,7 +329,7 @@ class Machine:
         return turn.heard is not None and self.now_ms - turn.last_sound_ms >= turn.wait_ms - ahead_ms
 
     def _judge_empty(self, turn: _Turn, heard: Transcribed, quiet_ms: int) -> None:
-        if quiet_ms < (_BARE_WAKE_MS if turn.woke or turn.interrupted else self._endpoint.longest_wait_ms):
+        if quiet_ms < (_BARE_WAKE_MS if turn.woke or turn.interrupted else self._endpoint.mid_thought_ms):
             return
         if heard.failed:
             self._commands.append(Cue("failure"))
