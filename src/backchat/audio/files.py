@@ -35,6 +35,8 @@ def read_blocks(path: Path, rate: int) -> Iterator[Audio]:
     with open_media(path) as container:
         if not container.streams.audio:
             raise BackchatError(f"{path} has no sound")
+        if not container.streams.audio[0].codec_context:
+            raise BackchatError(f"{path} is damaged, or its sound is in a format that cannot be decoded")
         for stream in container.streams.video:
             stream.discard = av.stream.Discard.all
         layout = container.streams.audio[0].layout

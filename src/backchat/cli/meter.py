@@ -1,11 +1,10 @@
 """`backchat meter`: its flags. With no further word it opens the window."""
 
 import argparse
-import math
-from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
+from backchat.cli.flags import within
 from backchat.wire.rtvi import PORT
 
 _UNSET = argparse.SUPPRESS  # so that a flag given before the command's word is not reset by it
@@ -23,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
     record = command("record", "measure live, with no window, until Ctrl-C")
-    record.add_argument("--seconds", type=_number(0.1, 1e7), metavar="N", help="stop after this long")
+    record.add_argument("--seconds", type=within(float, 0.1, 1e7), metavar="N", help="stop after this long")
     _add_devices(record)
 
     analyze = command("analyze", "measure recordings")
@@ -50,8 +49,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         _add_analysis(each, live_lanes=each is not call)
         _add_saving(each)
         gates = each.add_argument_group("gates (exit status 1 if broken)")
-        gates.add_argument("--max-p95", type=_number(0, 1e6), metavar="MS", help="the latency's p95")
-        gates.add_argument("--max-cut-off", type=_number(0, 100), metavar="PERCENT", help="turns cut off")
+        gates.add_argument("--max-p95", type=within(float, 0, 1e6), metavar="MS", help="the latency's p95")
+        gates.add_argument(
+            "--max-cut-off", type=within(float, 0, 100), metavar="PERCENT", help="turns cut off"
+        )
 
     compare = command("compare", "set two results side by side")
     compare.add_argument("a", type=Path, metavar="A", help="a result.json, or its folder")
@@ -68,22 +69,8 @@ def run(args: argparse.Namespace) -> int:
     return status
 
 
-def _number(least: float, most: float, kind: type = float) -> Callable[[str], float]:
-    def convert(text: str) -> float:
-        try:
-            value: float = kind(text)
-        except ValueError:
-            value = math.nan
-        if not least <= value <= most:
-            what = "a whole number" if kind is int else "a number"
-            raise argparse.ArgumentTypeError(f"{text!r} is not {what} from {least:g} to {most:,.0f}")
-        return value
-
-    return convert
-
-
 def _threshold(text: str) -> float | None:
-    return None if text == "auto" else _number(-100, 0)(text)
+    return None if text == "auto" else within(float, -100, 0)(text)
 
 
 def _add_devices(parser: argparse.ArgumentParser) -> None:
@@ -97,7 +84,7 @@ def _add_devices(parser: argparse.ArgumentParser) -> None:
 def _add_live(parser: argparse.ArgumentParser, bridge_by_default: bool = True) -> None:
     add = parser.add_argument_group("RTVI bridge", argument_default=_UNSET).add_argument
     default = f"default: {PORT}" if bridge_by_default else "default: no bridge"
-    add("--rtvi-port", type=_number(1, 65535, int), metavar="PORT", help=f"where it listens ({default})")
+    add("--rtvi-port", type=within(int, 1, 65535), metavar="PORT", help=f"where it listens ({default})")
     add("--rtvi-host", metavar="HOST", help="0.0.0.0 opens it to the network (default: 127.0.0.1)")
     add("--rtvi-origin", action="append", metavar="URL", help="let pages of this site connect; repeatable")
     add("--rtvi-off", action="store_true", help="no bridge")
@@ -116,7 +103,7 @@ def _add_analysis(parser: argparse.ArgumentParser, live_lanes: bool = True) -> N
     add(
         "--merge-gap",
         dest="merge_gap_s",
-        type=_number(0, 30),
+        type=within(float, 0, 30),
         metavar="S",
         help="a shorter pause stays inside one response (default: 1)",
     )
@@ -146,28 +133,21 @@ def _add_calling(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the call").add_argument
     add("--dev-in", metavar="NAME", help="in place of a URL: the input on which the agent is heard")
     add("--dev-out", metavar="NAME", help="in place of a URL: the output that the agent listens to")
-    add("--echo-db", type=_number(-80, 20), metavar="DB", help="feed the agent its own echo at this level")
-    add("--noise", type=Path, metavar="FILE", help="loop this behind everything")
-    add("--snr-db", type=_number(-10, 80), default=15.0, metavar="DB", help="speech over noise (default: 15)")
     add(
-        "--pause-ms",
-        type=_number(0, 10_000),
-        default=0,
-        metavar="MS",
-        help="hesitate in the middle of each clip",
+        "--echo-db",
+        type=within(float, -80, 20),
+        metavar="DB",
+        help="feed the agent its own echo at this level",
+    )
+    add("--noise", type=Path, metavar="FILE", help="loop this behind everything")
+    numbers = (
+        ("--snr-db", "DB", within(float, -10, 80), 15, "speech over noise"),
+        ("--pause-ms", "MS", within(float, 0, 10_000), 0, "hesitate in the middle of each clip"),
+        ("--over-ms", "MS", within(float, 0, 60_000), 600, "how far into the reply, with --over"),
+        ("--repeat", "N", within(int, 1, 100_000), 1, "go through the clips N times"),
+        ("--timeout", "S", within(float, 0.1, 100), 8, "silence that means no answer"),
+        ("--rest", "S", within(float, 0, 100), 1, "quiet between turns"),
     )
     add("--over", type=Path, metavar="QUESTION", help="ask this, and play each clip over its reply")
-    add(
-        "--over-ms", type=_number(0, 60_000), default=600, metavar="MS", help="how far into it (default: 600)"
-    )
-    add(
-        "--repeat", type=_number(1, 100_000, int), default=1, metavar="N", help="go through the clips N times"
-    )
-    add(
-        "--timeout",
-        type=_number(0.1, 100),
-        default=8.0,
-        metavar="S",
-        help="silence that means no answer (default: 8)",
-    )
-    add("--rest", type=_number(0, 100), default=1.0, metavar="S", help="quiet between turns (default: 1)")
+    for flag, metavar, kind, default, text in numbers:
+        add(flag, type=kind, default=default, metavar=metavar, help=f"{text} (default: {default})")

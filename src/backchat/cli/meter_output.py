@@ -2,17 +2,15 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from backchat.meter import words
+from backchat.meter.clip_result import ClipResult
 from backchat.meter.compare import FEW_TURNS
 from backchat.meter.options import Options
 from backchat.meter.pairing import pair
 from backchat.meter.result import STATISTICS, Result, figures
 from backchat.meter.timeline import DeviceInfo, Timeline
-
-if TYPE_CHECKING:
-    from backchat.meter.caller import ClipResult
 
 _MOST_ROWS = 60
 _BAR_CHARS = 40
@@ -52,7 +50,7 @@ class Progress:
                 note(f"{words.clock(turn.bot_start_s):>7} {latency:>9}  {words.flags(turn.flags)}")
 
 
-def clip(row: "ClipResult") -> None:
+def clip(row: ClipResult) -> None:
     if not row.over_reply:
         outcome = "no answer" if row.unanswered else f"{words.ms(row.latency_ms)} ms"
     elif row.stopped is None:

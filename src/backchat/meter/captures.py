@@ -1,17 +1,29 @@
 """A timeline from a `--cap-dir` run. Its log only places the audio, and the audio is measured."""
 
-import json
 from pathlib import Path
-from typing import Any
+from typing import Literal
+
+from msgspec import Struct
 
 from backchat.errors import BackchatError
 from backchat.meter.detector import Detector, bot_detector
 from backchat.meter.files import read_whole
 from backchat.meter.options import Options
 from backchat.meter.pairing import TURN_CLOSED, join
+from backchat.meter.stored import Count, Seconds, parsed
 from backchat.meter.timeline import Event, Timeline
 
 TRANSCRIPT = "transcript.jsonl"
+
+
+class _Turn(Struct):
+    v: Literal[1]
+    turn: Count
+    in_at_s: Seconds
+    closed_s: Seconds
+    sounded_s: Seconds | None
+    heard: str | None = None
+    said: str | None = None
 
 
 def from_capture(folder: Path, options: Options) -> Timeline:
@@ -21,13 +33,15 @@ def from_capture(folder: Path, options: Options) -> Timeline:
         if not line.strip():
             continue
         try:
-            _add_turn(timeline, folder, json.loads(line), options)
-        except (ValueError, KeyError, TypeError):
+            turn = parsed(line, _Turn)
+        except ValueError:
             if line.endswith(b"\n"):
                 raise BackchatError(
                     f"line {number} of {folder / TRANSCRIPT} is not a version 1 turn"
                 ) from None
             timeline.warn("The transcript's last line is incomplete, and its turn is left out.")
+        else:
+            _add_turn(timeline, folder, turn, options)
     if not timeline.user.blocks:
         raise BackchatError(f"{folder} holds no turn with any speech")
     for lane in (timeline.user, timeline.bot):  # a turn that was carried on is saved twice
@@ -35,10 +49,8 @@ def from_capture(folder: Path, options: Options) -> Timeline:
     return timeline
 
 
-def _add_turn(timeline: Timeline, folder: Path, turn: dict[str, Any], options: Options) -> None:
-    if turn["v"] != 1:
-        raise ValueError
-    stem, in_at_s = f"turn-{turn['turn']:04d}", float(turn["in_at_s"])
+def _add_turn(timeline: Timeline, folder: Path, turn: _Turn, options: Options) -> None:
+    stem, in_at_s = f"turn-{turn.turn:04d}", turn.in_at_s
     # The raw microphone, unless the last reply was still sounding into it.
     over_reply = bool(timeline.bot.blocks) and timeline.bot.blocks[-1].end_s > in_at_s
     rate, audio = read_whole(folder / f"{stem}-in-{'post' if over_reply else 'pre'}.wav")
@@ -47,11 +59,10 @@ def _add_turn(timeline: Timeline, folder: Path, turn: dict[str, Any], options: O
     detector.process(audio)
     detector.finish()
     timeline.duration_s = max(timeline.duration_s, in_at_s + len(audio) / rate)
-    words: dict[str, Any] = {key: turn[key] for key in ("turn", "heard", "said") if key in turn}
-    timeline.events.append(Event(float(turn["closed_s"]), TURN_CLOSED, "backchat", words))
-    if turn["sounded_s"] is None:
+    words = {key: value for key in ("turn", "heard", "said") if (value := getattr(turn, key)) is not None}
+    timeline.events.append(Event(turn.closed_s, TURN_CLOSED, "backchat", words))
+    if (sounded_s := turn.sounded_s) is None:
         return
-    sounded_s = float(turn["sounded_s"])
     rate, audio = read_whole(folder / f"{stem}-out.wav")
     detector = bot_detector(timeline.bot, rate, options, sounded_s)
     detector.prime(audio[:0])  # what was played has no noise floor

@@ -1,45 +1,61 @@
 """Judging results: two side by side, or one against a limit."""
 
-import json
-import math
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 
 from backchat.errors import BackchatError
 from backchat.meter.exports import RESULT, find_run
 from backchat.meter.result import FORMAT, STATISTICS, VERSION, Result
+from backchat.meter.stored import Count, Milliseconds, parsed
 
 FEW_TURNS = 10  # under this a bootstrap interval is too narrow to trust
 _RESAMPLES = 4000
 _BATCH = 200
 
 
+class _Version(TypedDict):
+    format: Literal["backchat-meter"]
+    v: int
+
+
+class _Turn(TypedDict):
+    latency_ms: Milliseconds | None
+    counted: bool
+
+
+class _Counts(TypedDict):
+    user_turns: Count
+    cut_off: Count
+    unanswered: Count
+
+
+class _Compared(TypedDict):
+    source: str
+    summary: _Counts
+    turns: list[_Turn]
+
+
 def load_result(path: Path) -> Result:
-    """A result's JSON, or the folder that holds it."""
+    """What a comparison needs of a result's JSON, given the file or the folder that holds it."""
     path = find_run(path, RESULT) if path.is_dir() else path
     try:
-        result: Result = json.loads(path.read_bytes())
-        if result["format"] != FORMAT:
-            raise ValueError
-        if result["v"] != VERSION:
-            raise BackchatError(
-                f"{path} is a version {result['v']!r} result; this meter reads version {VERSION}"
-            )
-        measured = latencies_ms(result)
-        _ = result["source"], [result["summary"][name] for name in ("cut_off", "user_turns", "unanswered")]
+        data = path.read_bytes()
+        if (version := parsed(data, _Version)["v"]) != VERSION:
+            raise BackchatError(f"{path} is a version {version} result; this meter reads version {VERSION}")
+        result: Result = dict(parsed(data, _Compared))
     except OSError as error:
         raise BackchatError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError:
         raise BackchatError(f"{path} is not a result of `backchat meter`") from None
-    if not measured or not all(map(math.isfinite, measured)):
+    if not latencies_ms(result):
         raise BackchatError(f"{path} has no measured turn")
     return result
 
 
 def latencies_ms(result: Result) -> list[float]:
-    return [float(turn["latency_ms"]) for turn in result["turns"] if turn["counted"]]
+    return [ms for turn in result["turns"] if turn["counted"] and (ms := turn["latency_ms"]) is not None]
 
 
 def compare(a: Result, b: Result) -> dict[str, Any]:
@@ -62,10 +78,8 @@ def compare(a: Result, b: Result) -> dict[str, Any]:
         rows[name] = {key: round(float(value), 1) for key, value in values.items()} | {
             "verdict": verdict if enough else "too few turns"
         }
-    counts = ("user_turns", "cut_off", "unanswered")
     described = [
-        {"source": result["source"], "measured": len(side)}
-        | {name: result["summary"][name] for name in counts}
+        {"source": result["source"], "measured": len(side)} | result["summary"]
         for result, side in zip((a, b), sides, strict=True)
     ]
     return {

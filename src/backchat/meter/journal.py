@@ -6,13 +6,16 @@ import wave
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from msgspec import Meta, Struct
 
 from backchat.audio.samples import Audio, to_pcm16
 from backchat.errors import BackchatError
+from backchat.meter.clip_result import ClipResult
 from backchat.meter.options import Options
+from backchat.meter.stored import Count, Seconds, parsed
 from backchat.meter.timeline import DeviceInfo, Discontinuity, Event, Span, Timeline
 
 JOURNAL = "journal.jsonl"
@@ -83,31 +86,48 @@ class Journal:
         self._log.write(json.dumps(line, separators=(",", ":")).encode() + b"\n")
 
 
+class _Head(Struct):
+    v: Literal[1]
+    source: str
+    started: str
+    options: Options
+    call: bool
+
+
+class _Line(Struct):
+    until_s: Seconds
+    sounding: tuple[Span | None, Span | None]
+    outline: tuple[Seconds, Annotated[float, Meta(gt=0, le=1e4)], bytes, bytes]  # start, step, each lane
+    devices: dict[str, DeviceInfo]
+    malformed: Count
+    user: list[Span] = []
+    bot: list[Span] = []
+    events: list[Event] = []
+    discontinuities: list[Discontinuity] = []
+    warnings: list[str] = []
+    clips: list[ClipResult] = []
+
+
 def from_journal(folder: Path) -> tuple[Timeline, Options]:
     """A last line that a crash cut short is left out."""
     try:
         with (folder / JOURNAL).open("rb") as file:
-            head = json.loads(file.readline())
-            if head["v"] != 1:
-                raise ValueError
-            timeline = Timeline(head["source"], started=head["started"], clips=[] if head["call"] else None)
+            head = parsed(file.readline(), _Head)
+            timeline = Timeline(head.source, started=head.started, clips=[] if head.call else None)
             for line in file:
-                if line.endswith(b"\n"):
-                    _replay(timeline, json.loads(line))
-        return timeline, Options(**head["options"])
-    except (ValueError, KeyError, TypeError):
+                if line.endswith(b"\n") and line.strip():
+                    _replay(timeline, parsed(line, _Line))
+    except ValueError:
         raise BackchatError(f"{folder / JOURNAL} is damaged, or not a version 1 journal") from None
+    return timeline, head.options
 
 
-def _replay(timeline: Timeline, line: dict[str, Any]) -> None:
-    kinds: dict[str, Any] = {"user": Span, "bot": Span, "events": Event, "discontinuities": Discontinuity}
+def _replay(timeline: Timeline, line: _Line) -> None:
     for name, items in _lists(timeline).items():
-        items += [kinds[name](*item) if name in kinds else item for item in line.get(name, ())]
-    start_s, step_s, *outlines = line["outline"]
-    for lane, sounding, outline in zip(
-        (timeline.user, timeline.bot), line["sounding"], outlines, strict=True
-    ):
-        lane.sounding = sounding and Span(*sounding)
-        lane.envelope.add_heights(start_s, step_s, np.frombuffer(base64.b64decode(outline), np.uint8))
-    timeline.devices = {role: DeviceInfo(*device) for role, device in line["devices"].items()}
-    timeline.duration_s, timeline.malformed_events = line["until_s"], line["malformed"]
+        items += map(asdict, line.clips) if name == "clips" else getattr(line, name)
+    start_s, step_s, *outlines = line.outline
+    for lane, sounding, outline in zip((timeline.user, timeline.bot), line.sounding, outlines, strict=True):
+        lane.sounding = sounding
+        lane.envelope.add_heights(start_s, step_s, np.frombuffer(outline, np.uint8))
+    timeline.devices = line.devices
+    timeline.duration_s, timeline.malformed_events = line.until_s, line.malformed

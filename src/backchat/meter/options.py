@@ -1,13 +1,19 @@
 """What a user can change about the analysis."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from backchat.meter.stored import Decibels
+
+MergeGap = Annotated[float, Meta(ge=0, le=30)]
 
 
 @dataclass(frozen=True)
 class Options:
-    mic_threshold_db: float | None = None  # None follows the lane's noise floor
-    bot_threshold_db: float | None = None
+    mic_threshold_db: Decibels | None = None  # None follows the lane's noise floor
+    bot_threshold_db: Decibels | None = None
     speech_band: bool = True
-    merge_gap_s: float = 1.0  # longer than a voice's pause between sentences
+    merge_gap_s: MergeGap = 1.0  # longer than a voice's pause between sentences
     echo_gate: Literal["auto", "on", "off"] = "auto"

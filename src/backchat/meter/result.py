@@ -140,7 +140,8 @@ def _from_clips(timeline: Timeline, clips: list[dict[str, Any]]) -> Pairing:
                     [] if clip["stopped"] else ["talked_through"],
                 )
                 pairing.interruptions.append(Interruption(start_s, stop_s, clip["stop_ms"], flags))
-            end_s, latency_ms, sustained_ms = clip["question_end_s"], clip["question_latency_ms"], None
+            end_s = clip["question_end_s"] or end_s
+            latency_ms, sustained_ms = clip["question_latency_ms"], None
         flags = [flag for flag in ("cut_off", "unanswered", "unfinished", "self_interrupted") if clip[flag]]
         flags += ["filler"] * (sustained_ms not in (None, latency_ms))
         reply_s = None if latency_ms is None else end_s + latency_ms / 1000

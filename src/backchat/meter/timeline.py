@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backchat.audio.samples import Audio
+from backchat.meter.stored import Milliseconds, Seconds
 
 
 class Span(NamedTuple):
-    start_s: float
-    end_s: float
+    start_s: Seconds
+    end_s: Seconds
 
     @property
     def length_s(self) -> float:
@@ -22,7 +23,7 @@ class Span(NamedTuple):
 class Event(NamedTuple):
     """Something the agent said about itself."""
 
-    at_s: float
+    at_s: Seconds
     name: str
     source: str
     meta: dict[str, Any]
@@ -31,14 +32,14 @@ class Event(NamedTuple):
 class Discontinuity(NamedTuple):
     """A stretch in which a lane's timing cannot be trusted."""
 
-    start_s: float
-    end_s: float
+    start_s: Seconds
+    end_s: Seconds
     reason: str
 
 
 class DeviceInfo(NamedTuple):
     name: str
-    latency_ms: float | None = None
+    latency_ms: Milliseconds | None = None
     bluetooth: bool = False
     drift_ppm: float | None = None
 
@@ -71,6 +72,7 @@ class Envelope:
             self._used = (self._used + 1) // 2
             self.step_s *= 2
         slots = ((start_s + (np.arange(len(heights)) + 0.5) * step_s) / self.step_s).astype(np.intp)
+        np.maximum(slots, 0, out=slots)
         np.maximum.at(self._heights, slots, heights)
         self._used = max(self._used, int(slots[-1]) + 1)
         self.tallest = max(self.tallest, int(heights.max()))

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from backchat.audio.samples import window_rms
 from backchat.meter.bridge import Bridge
 from backchat.meter.caller.clips import Clip
 from backchat.meter.caller.line import Line, Reply
+from backchat.meter.clip_result import ClipResult
 from backchat.meter.detector import HANGOVER_S, bot_detector
 from backchat.meter.exports import save
 from backchat.meter.journal import Journal
@@ -23,32 +24,6 @@ _SETTLE_S = 1.0  # of quiet before the first clip: a canceller needs to hear the
 _MAYBE_MORE_S = 3.0  # for a reply that may not come: after an interruption, or after a lone filler
 _LATE_S = 0.05
 _EDGE_S = 0.02  # an open block's end is only known to the window
-
-
-@dataclass
-class ClipResult:
-    clip: str
-    speech_start_s: float
-    speech_end_s: float
-    latency_ms: float | None = None  # end of speech to the first sound of the final reply
-    sustained_ms: float | None = None  # the same, after any filler
-    cut_off: bool = False  # the agent made a sound before the speech had ended
-    unanswered: bool = False
-    unfinished: bool = False
-    self_interrupted: bool = False  # it cancelled a reply while nobody was speaking
-    replies: int = 0
-    sound_ms: float = 0.0
-    longest_silence_ms: float = 0.0
-    stalls: int = 0  # playback ran dry in the middle of the reply
-    stall_ms: float = 0.0
-    heard: str = ""
-    reply: str = ""
-    over_reply: bool = False  # the clip was played over the reply to a question; the rest is for those
-    question_end_s: float | None = None
-    question_latency_ms: float | None = None
-    stopped: bool | None = None  # None if there was no reply to play it over
-    stop_ms: float | None = None  # the clip's onset to the last sound of that reply
-    caller_late_ms: float = 0.0  # this process was held up, so the times may be too long by as much
 
 
 class Caller:

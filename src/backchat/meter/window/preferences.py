@@ -4,11 +4,13 @@ import json
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+from msgspec import Meta, ValidationError, convert
 from platformdirs import user_config_path
 
-from backchat.meter.options import Options
+from backchat.meter.options import MergeGap, Options
+from backchat.meter.stored import Decibels, parsed
 from backchat.wire.rtvi import PORT
 
 
@@ -16,15 +18,15 @@ from backchat.wire.rtvi import PORT
 class Preferences:
     mic: str | None = None
     system: str | None = None
-    mic_threshold_db: float | None = None
-    bot_threshold_db: float | None = None
+    mic_threshold_db: Decibels | None = None
+    bot_threshold_db: Decibels | None = None
     speech_band: bool = True
-    merge_gap_s: float = Options.merge_gap_s
+    merge_gap_s: MergeGap = Options.merge_gap_s
     echo_gate: Literal["auto", "on", "off"] = "auto"
     tint: bool = True
     wav: bool = False
     rtvi_off: bool = False
-    rtvi_port: int = PORT
+    rtvi_port: Annotated[int, Meta(ge=1, le=65535)] = PORT
     hidden_events: list[str] = field(default_factory=lambda: ["metrics"])
 
     @property
@@ -41,14 +43,12 @@ def _path() -> Path:
 
 def load() -> Preferences:
     """The defaults, for whatever is missing or is not the kind of value that the window writes."""
-    kinds = {name: type(value) for name, value in asdict(Preferences("", "", 0.0, 0.0)).items()}
-    try:
-        stored = json.loads(_path().read_bytes())
-        return Preferences().updated(
-            {name: value for name, value in stored.items() if type(value) is kinds.get(name)}
-        )
-    except (OSError, ValueError, AttributeError):
-        return Preferences()
+    chosen = Preferences()
+    with suppress(OSError, ValueError):
+        for name, value in parsed(_path().read_bytes(), dict[str, Any]).items():
+            with suppress(ValidationError):
+                chosen = convert(asdict(chosen) | {name: value}, Preferences)
+    return chosen
 
 
 def remember(**changes: Any) -> None:
