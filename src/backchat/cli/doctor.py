@@ -8,9 +8,8 @@ import textwrap
 from dataclasses import asdict
 from itertools import chain
 
-from backchat.cli.flags import add_settings, settings_from
+from backchat.cli.flags import add_settings, settings_from, within
 from backchat.conversation.checkup import Finding
-from backchat.errors import BackchatError
 
 _SETTINGS = "--profile --lang llm sys mtp tts aec asr --vad-model --dev-in --dev-out".split()  # noqa: SIM905
 _PROMPT = "Say a sentence, from where you will talk"
@@ -21,7 +20,11 @@ _INDENT = 20
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", choices=("sound", "speed"), help="run one half of the checks")
     parser.add_argument(
-        "--listen", type=float, default=5, metavar="S", help="how long to wait for you to speak (default: 5)"
+        "--listen",
+        type=within(float, 0.5, 120),
+        default=5,
+        metavar="S",
+        help="how long to wait for you to speak (default: 5)",
     )
     parser.add_argument("--json", action="store_true", help="print each finding as JSON, one a line")
     add_settings(parser, only=_SETTINGS)
@@ -29,8 +32,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     settings = settings_from(args)
-    if not 0.5 <= args.listen <= 120:
-        raise BackchatError(f"--listen must be between 0.5 and 120, not {args.listen:g}")
 
     from backchat.cli.progress import terminal_progress
     from backchat.conversation.checkup_sound import check_sound

@@ -53,6 +53,7 @@ def check_speed(settings: Settings, store: Store, notify: Callable[[str], None])
 
 def engine_findings(engines: Engines) -> Iterator[Finding]:
     """One engine's failure does not stop the others from being timed."""
+    engines.voice_worker.call(lambda: None).result()  # it is still rendering the backchannels
     clips = [training_sound(HEARING_RATE)] * len(_QUESTIONS)
     if engines.voice:
         clips = [render(engines.voice, text, engines.clips.leveller(), HEARING_RATE) for text in _QUESTIONS]

@@ -4,6 +4,7 @@ Frames come from it over a link, which is made again whenever it breaks.
 """
 
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -172,10 +173,10 @@ class LinkedDevice(ABC, Generic[L]):
             link = self._newest = self._reconnect()
 
     def _reconnect(self) -> L | None:
-        attempts = 0
+        attempts, broken_at = 0, time.monotonic()
         while not self._closing.wait(_RETRY_S if attempts < _QUICK_RETRIES else _SLOW_RETRY_S):
             attempts += 1
             with suppress(BackchatError, OSError):
                 if len(self._inbox) < _MAX_UNREAD:
-                    return self._connect(attempts * _RETRY_S)
+                    return self._connect(time.monotonic() - broken_at)
         return None

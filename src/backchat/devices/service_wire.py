@@ -107,6 +107,7 @@ class Connection:
 def status(path: Path) -> dict[str, Any]:
     with closing(Connection(path, Frame(STATUS))) as connection:
         report = connection.first_frames()[0]
-    if report.kind != REPORT:
-        raise BackchatError(f"{path} is not Backchat's audio service")
-    return dict(json.loads(report.payload))
+    with suppress(ValueError, RecursionError):
+        if report.kind == REPORT and isinstance(fields := json.loads(report.payload), dict):
+            return fields
+    raise BackchatError(f"{path} is not Backchat's audio service")

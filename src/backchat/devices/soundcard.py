@@ -15,11 +15,10 @@ import numpy as np
 
 from backchat.audio.resample import resample
 from backchat.audio.samples import Audio
-from backchat.devices import soundcard_driver
 from backchat.devices.device import Block, DeviceTraits
 from backchat.devices.linked import LinkedDevice, Playout
 from backchat.devices.soundcard_clock import Aligner
-from backchat.devices.soundcard_driver import (
+from backchat.devices.soundcard_wire import (
     SPEAKER_BUFFER_MS,
     STAMP,
     NoSoundCard,
@@ -32,6 +31,7 @@ from backchat.wire.frame import Frame, FrameDecoder
 
 __all__ = ["NoSoundCard", "SoundCard", "SoundDevice", "list_devices", "play_through"]
 
+_DRIVER = "backchat.devices.soundcard_driver"
 LEAD_S = 0.05  # queued ahead of the speaker's buffer: how late the caller may be, plus one period
 _ANSWER_S = 15.0  # a sound server that accepts the connection and then says nothing
 _LOYAL_S = 8.0  # how long the very same device is waited for, before a new default or namesake will do
@@ -42,7 +42,7 @@ class _Driver:
 
     def __init__(self, request: Request) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", soundcard_driver.__name__, json.dumps(asdict(request))],
+            [sys.executable, "-P", "-m", _DRIVER, json.dumps(asdict(request))],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # ALSA and JACK write there about every device they lack

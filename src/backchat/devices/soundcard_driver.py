@@ -2,99 +2,45 @@
 
 Its callbacks are Python, so in the assistant's process they would wait for the GIL, which a model load
 holds for seconds. Here they only copy. A driver that hangs, crashes or writes to stderr also stays here.
-
-It takes a `Request` as its argument, plays the mono float32 on its standard input, and writes frames:
-
-    L  JSON: every `SoundDevice`
-    O  JSON: an `Opened` for each role
-    M  STAMP, then interleaved float32 from the microphone
-    S  STAMP, then the mono float32 just handed to the speaker
-    E  why it is exiting; `w` is 1 if there is no sound card at all
+`soundcard_wire` has what passes between the two.
 """
 
 import json
 import os
 import signal
-import struct
 import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from dataclasses import asdict
+from typing import Any
 
 from _miniaudio import ffi, lib  # type: ignore[import-not-found]  # the wrapper hides the buffer settings
 
+from backchat.devices.soundcard_wire import (
+    SPEAKER_BUFFER_MS,
+    STAMP,
+    NoSoundCard,
+    Opened,
+    Request,
+    Role,
+    SoundDevice,
+    choose,
+)
 from backchat.errors import BackchatError
 from backchat.wire.frame import Frame
 
-STAMP = struct.Struct("<dI")  # when the callback ran; how many of its samples came from the queue
 SAMPLE_BYTES = 4
 PERIOD_MS = 10
-SPEAKER_BUFFER_MS = 40  # how late this process may be scheduled, plus one period
 _MICROPHONE_PERIODS = 50  # a deep capture buffer costs no latency
 _WARM_UP_S = 0.15  # a stream starts with a burst and a wait, which say nothing of its clock
 _STARTING_S = 5.0  # a Bluetooth device takes seconds to wake
-_VANISHED_S = 1.0  # most backends report an unplugged device only by falling silent
+_CHECK_S = 0.2
+# Most backends report an unplugged device only by falling silent. Checks are counted, not seconds, because
+# a machine that was suspended or stalled has lost no device.
+_VANISHED_CHECKS = 5
 _MAX_BACKLOG_BYTES = 24 << 20  # about a minute in which the parent has read nothing
-
-Role = Literal["microphone", "speaker"]
-
-
-class NoSoundCard(BackchatError):
-    """There is no real microphone or speaker."""
-
-
-@dataclass(frozen=True)
-class SoundDevice:
-    role: Role
-    name: str
-    key: str  # finds it again after it was unplugged: the sound server's name for it, or else `name`
-    default: bool
-
-
-@dataclass(frozen=True)
-class Request:
-    job: Literal["list", "probe", "duplex", "play"]  # "probe" opens both devices and starts neither
-    microphone: str | None = None
-    speaker: str | None = None
-    last_keys: dict[str, str] = field(default_factory=dict)  # by role: open this one again, and no other
-    out_rate: int = 0  # 0 is the speaker's own
-    channels: int = 1  # of the microphone; 0 is its own
-
-
-@dataclass(frozen=True)
-class Opened:
-    name: str
-    key: str
-    rate: int
-    channels: int
-
-
-def choose(devices: list[SoundDevice], role: Role, wanted: str | None) -> SoundDevice:
-    """The one device that `wanted` names, or the default."""
-    devices = [device for device in devices if device.role == role]
-    if not devices:
-        raise NoSoundCard(f"no {role} was found")
-    if not wanted:
-        return max(devices, key=lambda device: device.default)
-    part = wanted.casefold()
-    matches = (
-        [device for device in devices if wanted == device.key]
-        or [device for device in devices if part == device.name.casefold()]
-        or [device for device in devices if part in device.name.casefold()]
-        or [device for device in devices if part in device.key.casefold()]
-    )
-    # A headset's name is also in the name of its speaker's monitor, which nobody means by it.
-    matches = [device for device in matches if not device.key.endswith(".monitor")] or matches
-    if len({device.key for device in matches}) == 1:
-        return matches[0]
-    names = [device.name for device in matches or devices]
-    listed = ", ".join(repr(d.name if names.count(d.name) == 1 else d.key) for d in matches or devices)
-    if matches:
-        raise BackchatError(f"{wanted!r} matches more than one {role}: {listed}")
-    raise BackchatError(f"no {role} matches {wanted!r}; there is {listed}")
 
 
 class _Backend:
@@ -151,6 +97,7 @@ class _Stream:
         self.chosen = choose([d for d in devices if last_key in (None, d.key)], role, wanted)
         self.called_at = 0.0
         self.rerouted = False
+        self._silent_checks = 0
         info = devices[self.chosen]
         speaker = role == "speaker"
         kind = lib.ma_device_type_playback if speaker else lib.ma_device_type_capture
@@ -171,7 +118,7 @@ class _Stream:
                 config.periodSizeInMilliseconds = SPEAKER_BUFFER_MS
 
         def data(_device: Any, output: Any, captured: Any, samples: int) -> None:
-            self.called_at = time.perf_counter()
+            self.called_at, self._silent_checks = time.perf_counter(), 0
             on_data(output, captured, samples)
 
         def notified(notification: Any) -> None:
@@ -197,7 +144,8 @@ class _Stream:
 
     def check(self) -> None:
         """Raise if it has gone. Moving to a new default is fine, unless the old one was unplugged."""
-        gone = time.perf_counter() - self.called_at > _VANISHED_S
+        gone = self._silent_checks >= _VANISHED_CHECKS
+        self._silent_checks += 1
         if self.rerouted:
             devices = [device for device in self._backend.devices() if device.role == self.chosen.role]
             gone |= self.chosen.key not in {device.key for device in devices}
@@ -236,7 +184,7 @@ class _Card:
         self._warm = True
         try:
             while len(self._outbox) < _MAX_BACKLOG_BYTES:
-                time.sleep(_VANISHED_S / 5)
+                time.sleep(_CHECK_S)
                 for stream in self._streams:
                     stream.check()
             raise BackchatError("the microphone was left unread for too long")

@@ -2,11 +2,12 @@
 
 import os
 import select
+import socket
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_log_path
@@ -30,19 +31,15 @@ def speak(path: Path, rate: int, source: int) -> None:
     """Play mono s16 as it is read from a file descriptor, and return when all has sounded."""
     if rate not in wire.RATES_HZ:
         raise BackchatError(f"--rate must be between {wire.RATES_HZ[0]} and {wire.RATES_HZ[-1]}, not {rate}")
-    with closing(wire.Connection(path, Frame(wire.MOUTH, wire.rate_payload(rate)))) as connection:
-        connection.wait_forever()
-        with suppress(ConnectionError):  # the service's reason is waiting to be read
-            first, service = True, connection.socket.fileno()
-            while service not in select.select([source, service], [], [])[0]:
-                pcm = os.read(source, 1 << 16)
-                if first and (kind := _FILE_SIGNATURES.get(pcm[:4])):
-                    raise BackchatError(f"standard input is a {kind} file, not raw samples; give it as FILE")
-                first = False
-                connection.socket.sendall(Frame(wire.SOUND if pcm else wire.DRAIN, pcm).encode())
-                if not pcm:
-                    break
-        _await_drain(connection)
+    with _mouth(path, rate) as service:
+        first = True
+        while service not in select.select([source, service], [], [])[0]:
+            if not (pcm := os.read(source, 1 << 16)):
+                break
+            if first and (kind := _FILE_SIGNATURES.get(pcm[:4])):
+                raise BackchatError(f"standard input is a {kind} file, not raw samples; give it as FILE")
+            first = False
+            service.sendall(Frame(wire.SOUND, pcm).encode())
 
 
 def speak_file(path: Path, file: Path) -> None:
@@ -50,18 +47,21 @@ def speak_file(path: Path, file: Path) -> None:
     from backchat.audio.samples import to_pcm16
 
     rate = wire.status(path)["rate"]
+    with _mouth(path, rate) as service:
+        for block in read_blocks(file, rate):
+            service.sendall(Frame(wire.SOUND, to_pcm16(block.mean(axis=0))).encode())
+
+
+@contextmanager
+def _mouth(path: Path, rate: int) -> Iterator[socket.socket]:
+    """Leaving the block waits until all has sounded."""
     with closing(wire.Connection(path, Frame(wire.MOUTH, wire.rate_payload(rate)))) as connection:
         connection.wait_forever()
-        with suppress(ConnectionError):
-            for block in read_blocks(file, rate):
-                connection.socket.sendall(Frame(wire.SOUND, to_pcm16(block.mean(axis=0))).encode())
+        with suppress(ConnectionError):  # the service's reason is waiting to be read
+            yield connection.socket
             connection.socket.sendall(Frame(wire.DRAIN).encode())
-        _await_drain(connection)
-
-
-def _await_drain(connection: wire.Connection) -> None:
-    while (answer := connection.receive_bytes()) != wire.DRAINED:
-        connection.decode(answer)  # raises the service's reason
+        while (answer := connection.receive_bytes()) != wire.DRAINED:
+            connection.decode(answer)  # raises that reason
 
 
 def start(path: Path, serve_arguments: list[str]) -> None:
