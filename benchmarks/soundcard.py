@@ -1,21 +1,21 @@
 """Dropouts, delays and CPU of the sound card and the audio service, on a private PulseAudio server.
 
-python -m benchmarks.soundcard
+python -m benchmarks.soundcard [idle | card | service]
 """
 
 import ctypes
 import os
-import subprocess
 import sys
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import psutil
 
+from backchat.audio.files import write_wav
 from backchat.audio.samples import to_pcm16, window_rms
 from backchat.devices import service_wire as wire
 from backchat.devices.service import ServiceDevice
@@ -24,8 +24,9 @@ from backchat.hearing.cleaner import Cleaner
 from backchat.hearing.webrtc import WebRtcCanceller
 from backchat.settings.hearing import Aec
 from backchat.wire.frame import Frame
-from tests.devices.caller import Caller, tone
+from tests.devices.caller import Caller, noise, tone
 from tests.pulse import PulseServer, wait_until
+from tests.web.support import backchat
 
 RATE = 48000
 SECONDS = 8
@@ -88,19 +89,30 @@ def demote_driver():
         os.setpriority(os.PRIO_PROCESS, thread.id, os.nice(0))
 
 
-def idle():
-    with Caller(SoundCard()) as caller:
-        processes = [psutil.Process(), driver()]
+def idle(pulse):
+    """`backchat talk` waiting for the wake phrase, beside a microphone that only hisses."""
+    write_wav(hiss := pulse.folder / "hiss.wav", RATE, noise(60, RATE) / 200)
+    with backchat(pulse.folder / "log", "talk", "--profile", "tiny", "--json") as talk:
+        talk.printed(r'("ready")')
+        pulse.play(hiss)
+        time.sleep(SECONDS)  # the start-up sound, and what loads behind it
+        processes = [assistant := psutil.Process(talk.process.pid), *assistant.children()]
         for process in processes:
             process.cpu_percent()
-        end = time.monotonic() + 4
-        caller.until(lambda: time.monotonic() > end)
-        ours, childs = (process.cpu_percent() for process in processes)
-        memory_mb = processes[1].memory_info().rss / 1e6
-        report("idle CPU", f"{ours:.1f}% of a core, and {childs:.1f}% in the driver ({memory_mb:.0f} MB)")
+        time.sleep(2 * SECONDS)
+        ours, *children = (process.cpu_percent() for process in processes)
+    report("idle CPU of `talk`", f"{ours:.1f}% of a core, and {sum(children):.1f}% in the driver")
+
+
+def card(pulse):
+    with Caller(SoundCard()) as caller:
+        caller.listen(0.5)
         ctypes.PyDLL(None).sleep(2)
         caller.listen(2.5)
         report("dropouts, GIL held for 2 s while listening", caller.device.dropouts())
+    report("card", device_delays(pulse, SoundCard()))
+    report("dropouts under load", dropouts(pulse, SoundCard()))
+    report("dropouts under load, driver not prioritised", dropouts(pulse, SoundCard(), demote_driver))
 
 
 def onset_and_cut_ms(speaker, start, stop, wait):
@@ -144,29 +156,24 @@ def report(name, result):
     print(f"{name:<46}{result}", flush=True)
 
 
-def main():
-    with PulseServer() as pulse:
-        os.environ.update(pulse.variables)
-        pulse.add_room(echo_db=-6)
-        idle()
-        report("card", device_delays(pulse, SoundCard()))
-        report("dropouts under load", dropouts(pulse, SoundCard()))
-        report("dropouts under load, driver not prioritised", dropouts(pulse, SoundCard(), demote_driver))
+def service(pulse):
+    path = pulse.folder / "audio.sock"
+    with backchat(pulse.folder / "log", "audio", "serve", "-s", path) as server:
+        server.printed("(serving)")
+        report("service, mouth", mouth_delays(pulse, path))
+        echo = wire.status(path)["echo"]
+        report("service, echo", f"{echo['removed_db']:.0f} dB removed, delay {echo['delay_ms']:.0f} ms")
+        report("service, device", device_delays(pulse, ServiceDevice(path)))
+        report("service, dropouts under load", dropouts(pulse, ServiceDevice(path)))
 
-        path = pulse.folder / "audio.sock"
-        command = [sys.executable, "-m", "backchat", "audio", "serve", "-s", str(path)]
-        with subprocess.Popen(command, stderr=subprocess.PIPE) as service, closing(service.stderr):
-            try:
-                service.stderr.readline()
-                report("service, mouth", mouth_delays(pulse, path))
-                echo = wire.status(path)["echo"]
-                report(
-                    "service, echo", f"{echo['removed_db']:.0f} dB removed, delay {echo['delay_ms']:.0f} ms"
-                )
-                report("service, device", device_delays(pulse, ServiceDevice(path)))
-                report("service, dropouts under load", dropouts(pulse, ServiceDevice(path)))
-            finally:
-                service.terminate()
+
+def main():
+    parts = {part.__name__: part for part in (idle, card, service)}
+    for name in sys.argv[1:] or parts:
+        with PulseServer() as pulse:
+            os.environ.update(pulse.variables)
+            pulse.add_room(echo_db=-6)
+            parts[name](pulse)
 
 
 if __name__ == "__main__":

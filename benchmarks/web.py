@@ -37,7 +37,8 @@ PAUSE_S = 3.0
 
 def gaps(folder: Path, flags: list[str]) -> tuple[list[int], list[int]]:
     """Of each turn, by the page and by the assistant. Each reply is stopped once it has sounded."""
-    write_wav(folder / "voice.wav", HEARING_RATE, voice := spoken(*(spoken(PAUSE_S, q) for q in QUESTIONS)))
+    voice = spoken(*(spoken(PAUSE_S, question) for question in QUESTIONS))
+    write_wav(folder / "voice.wav", HEARING_RATE, spoken(voice, PAUSE_S))
     with (
         backchat(folder / "log", "web", "--profile", "tiny", "--web-port", 0, *flags) as web,
         chromium(folder / "voice.wav") as browser,

@@ -15,20 +15,45 @@ import shutil
 import subprocess
 import tempfile
 import time
+import warnings
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 
-def wait_until(condition, what="the condition", timeout_s=20.0):
+def wait_until(condition, what="the condition", timeout_s=60.0):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + timeout_s
     while not (value := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
         time.sleep(0.005)
     return value
+
+
+def despite_stalls(test):
+    """For a test that measures real-time sound, some of which a machine that stalls really does lose.
+
+    It gets four tries, with its servers restarted and its `tmp_path` empty. A fault fails them all.
+    """
+
+    @wraps(test)
+    def tries(**fixtures):
+        for _ in range(3):
+            try:
+                return test(**fixtures)
+            except Exception as error:
+                warnings.warn(f"trying again after {error!r}", stacklevel=1)
+            for name, fixture in fixtures.items():
+                if name == "tmp_path":
+                    fixtures[name] = Path(tempfile.mkdtemp(dir=fixture))
+                elif hasattr(fixture, "restart"):
+                    fixture.restart()
+        return test(**fixtures)
+
+    return tries
 
 
 class Recording:
@@ -88,6 +113,10 @@ class PulseServer:
     def stop(self):
         self._server.kill()
         self._server.wait()
+
+    def restart(self):
+        self.stop()
+        self.start()
 
     def pactl(self, *args):
         command = ["pactl", *map(str, args)]

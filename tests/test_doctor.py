@@ -1,75 +1,74 @@
 import json
 import socket
-import subprocess
-import sys
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from backchat.audio.cues import training_sound
 from backchat.audio.echo_measure import Echo
 from backchat.audio.files import write_wav
+from backchat.audio.samples import silence
 from backchat.brain.runner import RunnerBrain
 from backchat.cli.main import parse
-from backchat.conversation import checkup_speed
-from backchat.conversation.checkup_sound import echo_finding, level_finding
+from backchat.conversation import checkup_sound, checkup_speed
+from backchat.conversation.checkup_sound import check_sound, echo_finding, level_finding
+from backchat.models.store import Store
+from backchat.settings import Settings
 from backchat.settings.brain import Llm
-from tests.pulse import pulse  # noqa: F401
+from tests.pulse import despite_stalls, pulse  # noqa: F401
 from tests.speech import spoken
 
 ENGINES = ["canceller", "detector", "ears", "brain", "voice"]
 
 
-def started(server, *flags):
-    command = [sys.executable, "-m", "backchat", "doctor", "--json", *flags]
-    return subprocess.Popen(
-        command, env=server.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    )
-
-
-def until(doctor, topic):
+def until(findings, topic):
     """The findings up to that one, by topic."""
     found = {}
     while topic not in found:
-        finding = json.loads(doctor.stdout.readline())
-        found[finding["topic"]] = finding
+        finding = next(findings)
+        found[finding.topic] = finding
     return found
 
 
 def run_here(capsys, *flags):
     args = parse(["doctor", *flags])
-    return args.run(args), capsys.readouterr().out
+    return args.run(args), "".join(capsys.readouterr())
 
 
-def test_it_measures_the_echo_and_the_voice_in_a_room(pulse, tmp_path):  # noqa: F811
+@despite_stalls
+def test_it_measures_the_echo_and_the_voice_in_a_room(pulse, monkeypatch, tmp_path):  # noqa: F811
     pulse.add_speaker()
     pulse.add_microphone()
     pulse.add_echo(-10, latency_ms=120)
-    write_wav(tmp_path / "user.wav", 16000, spoken(0.4, "This is how I sound from my chair in the kitchen."))
-    with started(pulse, "--only", "sound", "--listen", "30") as doctor:
-        found = until(doctor, "echo")
+    monkeypatch.setattr(checkup_sound, "_PHRASE", "Please stay quiet.")
+    monkeypatch.setattr(checkup_sound, "_ENOUGH_SPEECH_WINDOWS", 20)
+    write_wav(tmp_path / "user.wav", 16000, spoken(0.3, "This is how I sound from my chair in the kitchen."))
+    with closing(check_sound(Settings(), Store(), 10, lambda _: None)) as findings:
+        found = until(findings, "echo")
         pulse.play(tmp_path / "user.wav")
-        found |= until(doctor, "dropouts")
-        assert "Say a sentence" in doctor.stderr.read()
-    assert doctor.returncode == 0
-    assert found["microphone"]["text"] == "microphone, 48000 Hz"
-    echo = found["echo"]["figures"]
+        found |= until(findings, "dropouts")
+    assert found["microphone"].text == "microphone, 48000 Hz"
+    echo = found["echo"].figures
     assert 60 < echo["delay_ms"] < 600
     assert echo["level_db"] == pytest.approx(-10, abs=3)
     assert echo["removed_db"] > 3  # a busy machine's dropouts cost the canceller most of its usual 30
-    assert found["level"]["figures"]["speech_dbfs"] == pytest.approx(-26, abs=4)  # as it was played
-    assert found["level"]["verdict"] == "ok"
+    assert found["level"].figures["speech_dbfs"] == pytest.approx(-26, abs=4)  # as it was played
+    assert found["level"].verdict == "ok"
 
 
-def test_a_dead_microphone_is_broken_even_with_no_voice_to_test_with(pulse, capsys):  # noqa: F811
+@despite_stalls
+def test_a_dead_microphone_is_broken_even_with_no_voice_to_test_with(pulse, capsys, monkeypatch):  # noqa: F811
     pulse.add_room()
+    monkeypatch.setattr(checkup_sound, "training_sound", lambda rate: training_sound(rate)[: rate // 50])
+    monkeypatch.setattr(checkup_sound, "MAX_DELAY_SAMPLES", 0)
     status, out = run_here(capsys, "--only", "sound", "--listen", "0.5", "--tts-voice", "/no/voice.onnx")
     assert status == 1
-    assert "speaker: speaker (default)" in out
-    assert "none heard" in out
+    for text in ("speaker: speaker (default)", "none heard", "Say a sentence", "unmute it"):
+        assert text in out
     assert "BROKEN  level       the microphone gives pure silence" in out
-    assert "unmute it" in out
 
 
 def test_an_unknown_device_is_named_beside_those_there_are(pulse, capsys):  # noqa: F811
@@ -80,18 +79,20 @@ def test_an_unknown_device_is_named_beside_those_there_are(pulse, capsys):  # no
     assert "microphone: microphone (default)" in out
 
 
-def test_a_speaker_monitor_is_no_microphone_and_unplugging_is_reported(pulse):  # noqa: F811
+def test_a_speaker_monitor_is_no_microphone_and_unplugging_is_reported(pulse, monkeypatch):  # noqa: F811
     speaker = pulse.add_speaker()
-    with started(pulse, "--only", "sound", "--listen", "60", "--tts-voice", "/no/voice.onnx") as doctor:
-        assert "not a microphone" in until(doctor, "speaker")["microphone"]["advice"]
-        pulse.unload(speaker)
-        last = json.loads(doctor.stdout.readlines()[-1])
-        assert "Traceback" not in doctor.stderr.read()
-    assert last["topic"] in ("echo", "level")
-    assert last["advice"]
+    monkeypatch.setattr(checkup_sound, "_phrase", lambda *_: silence(0))
+    findings = check_sound(Settings(), Store(), 60, lambda _: None)
+    assert "not a microphone" in until(findings, "speaker")["microphone"].advice
+    pulse.unload(speaker)
+    [last] = findings
+    assert (last.topic, bool(last.advice)) == ("echo", True)
 
 
-def test_with_no_sound_device_it_still_times_every_engine(pulse, capsys):  # noqa: F811
+def test_with_no_sound_device_it_still_times_every_engine(pulse, engines, capsys, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(checkup_speed, "Engines", lambda *_, **__: engines)
+    monkeypatch.setattr(type(engines), "__exit__", lambda *_: None)  # other tests need them
+    monkeypatch.setattr(checkup_speed, "_ENOUGH_TOKENS", 4)
     status, out = run_here(capsys, "--profile", "tiny", "--json")
     found = {finding["topic"]: finding for finding in map(json.loads, out.splitlines())}
     assert status == 0

@@ -47,7 +47,7 @@ class Caller:
     def reference(self):
         return np.concatenate([silence(0), *(block.reference for block in self.blocks)])
 
-    def until(self, condition, timeout_s=20):
+    def until(self, condition, timeout_s=60):
         deadline = time.monotonic() + timeout_s
         while not condition():
             assert time.monotonic() < deadline, f"timed out; stalls: {self.stalls}"

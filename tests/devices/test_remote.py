@@ -1,10 +1,15 @@
 import random
 
+import numpy as np
 import pytest
+from hypothesis import given
 
-from backchat.audio.samples import silence
+from backchat.audio.samples import silence, to_pcm16
 from backchat.devices import remote
+from backchat.devices.device import Block
 from backchat.wire.live import RATE
+from tests.devices.caller import noise
+from tests.meter.damage import examples, in_pieces
 
 
 def lead_and_holes(monkeypatch, burst_s):
@@ -27,6 +32,22 @@ def lead_and_holes(monkeypatch, burst_s):
         holes += begun and buffered_s < 0.005
         buffered_s = max(0, buffered_s - 0.005)
     return device.unplayed() / RATE, holes
+
+
+def heard(frames):
+    device = remote.RemoteDevice(lambda _: None)
+    for frame in frames:
+        device.receive(frame)
+    return np.hstack([[item.mic, item.reference] for item in device.read() if isinstance(item, Block)])
+
+
+PCM = to_pcm16(noise(0.04, RATE))
+
+
+@examples(30)
+@given(in_pieces(PCM))
+def test_a_clients_frames_may_end_anywhere(frames):
+    np.testing.assert_allclose(heard(frames), heard([PCM]), atol=1e-6)
 
 
 def test_a_steady_client_is_sent_audio_just_ahead_of_its_speaker(monkeypatch):

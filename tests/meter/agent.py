@@ -71,8 +71,8 @@ class Agent:
 class SimulatedSocket:
     """Stands in for both the socket and the clock, so that a call takes no time and has no jitter."""
 
-    def __init__(self, agent):
-        self._agent, self._now_s, self._inbox = agent, 0.0, deque([(0.0, READY)])
+    def __init__(self, agent, opening=(READY,)):
+        self._agent, self._now_s, self._inbox = agent, 0.0, deque((0.0, message) for message in opening)
 
     def monotonic(self):
         return self._now_s

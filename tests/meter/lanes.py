@@ -1,9 +1,18 @@
 """Generated conversations whose every edge is known to the sample."""
 
+import json
+
 import numpy as np
 
 from backchat.audio.files import write_wav
-from backchat.audio.samples import from_db, rms
+from backchat.audio.samples import from_db, rms, silence
+from backchat.meter import exports
+from backchat.meter.files import from_stereo
+from backchat.meter.options import Options
+from backchat.meter.result import build_result
+from backchat.meter.timeline import Event
+
+NAMES = ["=1+1", "</script><img src=x onerror=document.title=1>", 'a,"b"\nc', "naïve ✓"]
 
 
 def voice(seconds, rate, pitch_hz=140.0):
@@ -60,3 +69,27 @@ def lanes(user, bot, seconds, rate=16000, background="hiss"):
 def write_stereo(path, gaps_ms, rate=16000, background="hiss"):
     write_wav(path, rate, *lanes(*exchange(gaps_ms), rate, background))
     return path
+
+
+def write_capture(folder):
+    folder.mkdir(parents=True)
+    lines = []
+    for turn, (in_at_s, wait_s, sounded_s) in enumerate([(1, 0.3, 2.9), (6, 0.5, 8.2), (12, 0.4, None)], 1):
+        heard = lanes([(0.4, 1.4)], [], 1.4 + wait_s)[0]
+        for side in ("pre", "post"):
+            write_wav(folder / f"turn-{turn:04d}-in-{side}.wav", 16000, heard)
+        if sounded_s:  # a voice's own lead-in is part of the wait
+            write_wav(folder / f"turn-{turn:04d}-out.wav", 22050, np.r_[silence(441), voice(1, 22050)])
+        times = {"in_at_s": in_at_s, "speech_start_s": in_at_s + 0.4, "speech_end_s": in_at_s + 1.45}
+        times |= {"closed_s": in_at_s + 1.4 + wait_s, "sounded_s": sounded_s}
+        lines.append(json.dumps({"v": 1, "turn": turn, "said": "Hi.", "interrupted": False, **times}) + "\n")
+    (folder / "transcript.jsonl").write_text("".join(lines))
+    return folder / "transcript.jsonl"
+
+
+def save_with_events(folder):
+    """Two turns, and events with awkward names."""
+    timeline = from_stereo(write_stereo(folder / "<i>.wav", [300, 700]), Options())
+    timeline.events += [Event(2.0 + i, name, "test", {}) for i, name in enumerate(NAMES)]
+    exports.save(folder, build_result(timeline, Options()), timeline)
+    return folder

@@ -1,5 +1,3 @@
-import json
-
 import av
 import numpy as np
 import pytest
@@ -12,7 +10,7 @@ from backchat.errors import BackchatError
 from backchat.meter.detector import Detectors
 from backchat.meter.options import Options
 from backchat.meter.timeline import Timeline
-from tests.meter.lanes import exchange, lane, lanes, noise, voice, write_stereo
+from tests.meter.lanes import exchange, lane, lanes, noise, write_capture, write_stereo
 
 GAPS_MS = [123.4, 507.7, 1311.1]
 
@@ -145,22 +143,6 @@ def test_the_table_shows_cut_offs_beside_the_latency(meter, tmp_path):
     out = meter("analyze", write_stereo(tmp_path / "call.wav", GAPS_MS)).out
     assert "1,311" in out
     assert "Cut off: 0% (0 of 3)" in out
-
-
-def write_capture(folder):
-    folder.mkdir(parents=True)
-    lines = []
-    for turn, (in_at_s, wait_s, sounded_s) in enumerate([(1, 0.3, 2.9), (6, 0.5, 8.2), (12, 0.4, None)], 1):
-        heard = lanes([(0.4, 1.4)], [], 1.4 + wait_s)[0]
-        for side in ("pre", "post"):
-            write_wav(folder / f"turn-{turn:04d}-in-{side}.wav", 16000, heard)
-        if sounded_s:  # a voice's own lead-in is part of the wait
-            write_wav(folder / f"turn-{turn:04d}-out.wav", 22050, np.r_[silence(441), voice(1, 22050)])
-        times = {"in_at_s": in_at_s, "speech_start_s": in_at_s + 0.4, "speech_end_s": in_at_s + 1.45}
-        times |= {"closed_s": in_at_s + 1.4 + wait_s, "sounded_s": sounded_s}
-        lines.append(json.dumps({"v": 1, "turn": turn, "said": "Hi.", "interrupted": False, **times}) + "\n")
-    (folder / "transcript.jsonl").write_text("".join(lines))
-    return folder / "transcript.jsonl"
 
 
 def test_a_capture_gives_the_end_of_turn_wait_apart(analyze, tmp_path):

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -98,7 +99,8 @@ def test_categories():
     assert tuple(map(rtvi.category, names.split())) == rtvi.CATEGORIES
 
 
-def test_the_sender_waits_for_a_meter_and_drops_what_came_before(no_meter):
+def test_the_sender_waits_for_a_meter_and_drops_what_came_before(no_meter, monkeypatch):
+    monkeypatch.setattr("backchat.meter.sender._RETRY_S", 0.02)
     with closing(RtviSender(no_meter)) as sender:
         sender.send("too_early")
         with closing(Bridge(port=int(no_meter.rpartition(":")[2]))) as bridge:
@@ -110,7 +112,8 @@ def test_the_sender_waits_for_a_meter_and_drops_what_came_before(no_meter):
 @pytest.mark.skipif(not PIPECAT_PYTHON.exists(), reason=f".ci/run installs Pipecat as {PIPECAT_PYTHON}")
 def test_the_pipecat_observer_reports_a_real_pipeline_and_never_disturbs_it(bridge, no_meter):
     command = [PIPECAT_PYTHON, "-B", HERE / "pipecat_bot.py", bridge.url, no_meter]
-    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, text=True) as bot:
+    env = os.environ | {"no_proxy": "*"}
+    with subprocess.Popen(command, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE, text=True) as bot:
         timeline = received(bridge, 7)
         out, err = bot.communicate()
     assert (bot.returncode, err) == (0, "")

@@ -124,7 +124,7 @@ def test_a_call_can_be_analysed_again_from_its_folder(call, meter, tmp_path):
 
 def test_over_a_real_socket_a_hang_up_keeps_the_turns_so_far(meter, clip, tmp_path):
     with (
-        serving(Agent(0.2, ((0, 0.1),), hang_up_s=2.6)) as url,
+        serving(Agent(0.2, ((0, 0.1),), hang_up_s=1.1)) as url,
         pytest.raises(BackchatError, match="hung up"),
     ):
         meter("call", f"{url}?t=secret", clip, "--rest", 0, "--repeat", 9, "--out", tmp_path / "runs")

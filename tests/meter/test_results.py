@@ -8,22 +8,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 from backchat.errors import BackchatError
-from backchat.meter import exports
 from backchat.meter.compare import failures
 from backchat.meter.detector import Detectors
-from backchat.meter.files import from_stereo
 from backchat.meter.journal import Journal
 from backchat.meter.options import Options
 from backchat.meter.result import build_result
-from backchat.meter.timeline import Envelope, Event, Span, Timeline
-from tests.meter.lanes import exchange, lanes, write_stereo
-from tests.web.browser import CHROMIUM
+from backchat.meter.timeline import Envelope, Span, Timeline
+from tests.meter.lanes import NAMES, exchange, lanes, save_with_events, write_stereo
 
 SAVED = Path(__file__).parent / "saved_v1"  # written once by version 1, and never to be regenerated
-NAMES = ["=1+1", "</script><img src=x onerror=document.title=1>", 'a,"b"\nc', "naïve ✓"]
 
 
 def result_of(gaps_ms):
@@ -31,15 +26,6 @@ def result_of(gaps_ms):
     timeline = Timeline("test", duration_s=seconds)
     timeline.user.blocks, timeline.bot.blocks = [Span(*s) for s in user], [Span(*s) for s in bot]
     return build_result(timeline, Options())
-
-
-@pytest.fixture
-def saved(tmp_path):
-    timeline = from_stereo(write_stereo(tmp_path / "<i>.wav", [300, 700]), Options())
-    timeline.events += [Event(2.0 + i, name, "test", {}) for i, name in enumerate(NAMES)]
-    folder = exports.new_folder()
-    exports.save(folder, build_result(timeline, Options()), timeline)
-    return folder
 
 
 def test_each_run_gets_a_dated_folder_of_its_own(meter, tmp_path):
@@ -50,25 +36,9 @@ def test_each_run_gets_a_dated_folder_of_its_own(meter, tmp_path):
     assert {path.name for path in folders[0].iterdir()} == {"result.json", "turns.csv", "report.html"}
 
 
-def test_event_names_stay_text_in_csv(saved):
-    with (saved / "events.csv").open(encoding="utf-8-sig", newline="") as file:
+def test_event_names_stay_text_in_csv(tmp_path):
+    with (save_with_events(tmp_path) / "events.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [row["name"] for row in csv.DictReader(file)] == ["'=1+1", *NAMES[1:]]
-
-
-@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-def test_the_report_needs_nothing_else_keeps_names_as_text_and_zooms(saved):
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"]).new_page()
-        requests, errors = [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto((saved / "report.html").as_uri())
-        assert page.title() == "Turn latency: <i>.wav"
-        assert page.inner_text(".lead b") == "500ms"
-        assert page.evaluate("data.events.map((event) => event[1])") == NAMES
-        page.locator("[data-zoom]").nth(1).click()
-        assert page.get_attribute("canvas", "data-view") == "3.00 7.70"
-        assert (len(requests), errors, page.locator("img").count()) == (1, [], 0)
 
 
 def test_a_version_1_session_stays_readable(meter, tmp_path):

@@ -18,14 +18,14 @@ from backchat.meter.tint import Tint
 from backchat.meter.window import app, preferences, style
 from tests.meter.lanes import lanes, noise
 from tests.meter.wiring import ScriptedRig
+from tests.pulse import wait_until
 from tests.speech import spoken
 
 INPUTS = [devices.Input("usb", "USB microphone", False), devices.Input("out.monitor", "Speakers", True)]
 
 
 def until(condition):
-    while not condition():
-        QTest.qWait(5)
+    wait_until(lambda: QTest.qWait(1) or condition())
 
 
 @pytest.fixture(scope="module")
@@ -97,10 +97,11 @@ def test_hovering_measures_and_categories_hide(window):
     until(lambda: events.rowCount() == 2)
 
 
-def test_closing_saves_the_recording(window, tmp_path):
-    converse(window)
+def test_closing_saves_the_recording_and_names_a_silent_lane(window, tmp_path):
+    QTest.keyClick(window, Qt.Key.Key_Space)
     window.close()
-    assert list(tmp_path.glob("runs/*/report.html"))
+    [report] = tmp_path.glob("runs/*/report.html")
+    assert "The bot lane is silent" in report.read_text(encoding="utf-8")
 
 
 def test_choices_persist_and_flags_do_not(window):

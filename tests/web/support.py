@@ -4,7 +4,6 @@ import re
 import subprocess
 import sys
 import threading
-import time
 from contextlib import contextmanager, suppress
 
 from websockets import ConnectionClosed
@@ -14,16 +13,13 @@ from backchat.servers.access import Access
 from backchat.servers.listening import listen
 from backchat.servers.web import PageServer
 from backchat.wire import live
+from tests.pulse import wait_until
 
 PATIENCE_S = 90
 
 
 def until(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return result
+    return wait_until(condition, timeout_s=PATIENCE_S)
 
 
 class Program:
@@ -57,8 +53,10 @@ def backchat(log, *arguments, **options):
 
 @contextmanager
 def page_for(url, token=None, port=0, **options):
-    with PageServer(listen("127.0.0.1", port), Access("127.0.0.1", token), url, **options) as server:
+    listener = listen("127.0.0.1", port)
+    with PageServer(listener, Access("127.0.0.1", token), url, **options) as server:
         yield server
+    until(lambda: listener.fileno() < 0)
 
 
 class Scripted:

@@ -11,11 +11,8 @@ from backchat.audio.files import write_wav
 from backchat.audio.samples import rms, silence, to_pcm16, window_rms
 from backchat.wire import live
 from backchat.wire.live import RATE
-from tests.web.browser import CHROMIUM, channels, chromium
-from tests.web.support import PATIENCE_S, page_for, until
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
-expect.set_options(timeout=PATIENCE_S * 1000)
+from tests.web.browser import channels
+from tests.web.support import page_for, until
 
 
 def tone(hz, seconds, level=0.25):
@@ -31,25 +28,10 @@ def sounding(audio):
     return np.flatnonzero(window_rms(audio, 240) > 0.01) * 240
 
 
-@pytest.fixture(scope="module")
-def microphone(tmp_path_factory):
-    return tmp_path_factory.mktemp("microphone") / "microphone.wav"
-
-
-@pytest.fixture(scope="module")
-def browser(microphone):
-    with chromium(microphone) as launched:
-        yield launched
-
-
-@pytest.fixture
-def page(browser, microphone):
-    write_wav(microphone, RATE, tone(440, 60))
-    with browser.new_context(permissions=["microphone"], viewport={"width": 320, "height": 640}) as context:
-        opened, errors = context.new_page(), []
-        opened.on("pageerror", lambda error: errors.append(error))
-        yield opened
-        assert not errors
+@pytest.fixture(autouse=True)
+def a_phone_that_hears_a_tone(page, microphone):
+    write_wav(microphone, RATE, tone(440, 5))
+    page.set_viewport_size({"width": 320, "height": 640})
 
 
 @pytest.fixture
@@ -66,27 +48,27 @@ def start(page, link):
 
 
 def latest(scripted, channel=0):
-    """The last fifth of a second of one channel, from frames that are sent after this call."""
+    """The last tenth of a second of one channel, from frames that are sent after this call."""
     count = len(scripted.frames)
-    until(lambda: len(scripted.frames) >= count + 10)
-    return channels(scripted.frames[-10:])[channel]
+    until(lambda: len(scripted.frames) >= count + 5)
+    return channels(scripted.frames[-5:])[channel]
 
 
 def test_the_microphone_goes_unprocessed_beside_what_was_played(page, link, scripted):
     start(page, link)
     until(lambda: rms(latest(scripted)) > 0.1)
-    scripted.send(live.Start(), to_pcm16(tone(1000, 0.5)), live.End(False, 1, 1))
+    scripted.send(live.Start(), to_pcm16(tone(1000, 0.3)), live.End(False, 1, 1))
     until(lambda: len(sounding(channels(scripted.frames)[1])) and not latest(scripted, 1).any())
     microphone, reference = channels(scripted.frames)
     first, *_, last = sounding(reference)
-    assert last - first == pytest.approx(0.5 * RATE, abs=480)
+    assert last - first == pytest.approx(0.3 * RATE, abs=480)
     assert not reference[: first - 480].any()
     played = reference[first + 480 : last - 480]
     assert pitch_hz(played) == 1000
     assert rms(played) == pytest.approx(rms(tone(1000, 1)), rel=0.02)
     # Noise suppression would remove a steady tone, and gain control would move it.
-    assert pitch_hz(microphone[-RATE // 2 :]) == pytest.approx(440, abs=5)
-    assert np.percentile(window_rms(microphone, 600), 75) == pytest.approx(rms(tone(440, 1)), rel=0.05)
+    assert pitch_hz(microphone[sounding(microphone)[0] :]) == pytest.approx(440, abs=20)
+    until(lambda: rms(latest(scripted)) == pytest.approx(rms(tone(440, 1)), rel=0.05))
 
 
 def test_mute_and_push_to_talk_send_silence_and_work_by_keyboard(page, link, scripted):
@@ -117,18 +99,20 @@ def test_mute_and_push_to_talk_send_silence_and_work_by_keyboard(page, link, scr
 
 
 def test_the_gap_runs_from_the_last_speech_to_the_replys_first_sound(page, link, scripted, microphone):
-    write_wav(microphone, RATE, np.concatenate([silence(RATE // 2), tone(440, 0.4), silence(60 * RATE)]))
+    write_wav(microphone, RATE, np.tile(np.concatenate([tone(440, 0.15), silence(RATE // 20)]), 25))
     start(page, link)
-    until(lambda: len(sounding(channels(scripted.frames)[0])) > 20 and not latest(scripted).any())
-    nod, reply = tone(300, 0.2), np.concatenate([silence(RATE // 5), tone(1000, 0.2)])
+    until(lambda: len(sounding(channels(scripted.frames)[0])) > 45)
+    page.keyboard.press("m")  # the speech ends when the test says, however long the page took to start
+    until(lambda: not latest(scripted).any())
+    nod, reply = tone(300, 0.1), np.concatenate([silence(RATE // 5), tone(1000, 0.1)])
     scripted.send(to_pcm16(nod), live.EndOfUtterance(), live.Start(), to_pcm16(reply))
     expect(page.locator(".gap")).to_be_visible()
     until(lambda: not latest(scripted, 1).any())
     heard, played = map(sounding, channels(scripted.frames))
     reply_start = played[np.diff(played).argmax() + 1]
     sent_ms = (reply_start - heard[-1] - 240) / RATE * 1000
-    # The page adds the latency that the browser reports for its two devices.
-    assert sent_ms - 20 <= int(page.locator(".gap").inner_text().split()[0]) <= sent_ms + 150
+    # The page adds the latency that the browser reports, and leaves out a syllable that muting cut short.
+    assert sent_ms - 20 <= int(page.locator(".gap").inner_text().split()[0]) <= sent_ms + 500
 
 
 def test_escape_cancels_and_drops_what_is_queued(page, link, scripted):

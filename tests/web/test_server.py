@@ -8,6 +8,7 @@ import socket
 import ssl
 import subprocess
 import sys
+from contextlib import suppress
 from types import SimpleNamespace
 
 import httpx
@@ -15,19 +16,25 @@ import psutil
 import pytest
 import segno
 import trustme
+from hypothesis import given
+from hypothesis import strategies as st
 from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
+from websockets.uri import parse_uri
 
 from backchat.cli.main import parse
 from backchat.errors import BackchatError
 from backchat.servers.listening import listen
 from backchat.servers.web_lan import addresses, self_signed
 from backchat.servers.web_relay import socket_url
+from tests.meter.damage import examples
 from tests.web.support import PATIENCE_S, Scripted, backchat, page_for, until
+
+UNCHECKED = ssl._create_unverified_context()  # made once: loading the system's authorities is slow
 
 
 def dial(link, **options):
-    return connect(socket_url(link), proxy=None, **options)
+    return connect(socket_url(link), proxy=None, open_timeout=PATIENCE_S, **options)
 
 
 def closing_of(client):
@@ -37,8 +44,8 @@ def closing_of(client):
     return closed.value.rcvd.code, closed.value.rcvd.reason
 
 
-def get(url, **options):
-    return httpx.get(url, trust_env=False, **options)
+def get(url, verify=UNCHECKED):
+    return httpx.get(url, verify=verify, trust_env=False, timeout=PATIENCE_S)
 
 
 def test_frames_pass_unchanged_and_each_token_stays_on_its_own_side(scripted):
@@ -53,6 +60,23 @@ def test_frames_pass_unchanged_and_each_token_stays_on_its_own_side(scripted):
         assert [client.recv() for _ in frames] == frames
         assert closing_of(client) == (1013, "full")
         assert "inner" not in get(server.link("127.0.0.1")).text
+
+
+def test_any_messages_pass_the_relay_both_ways(scripted):
+    @examples(30)
+    @given(st.lists(st.text() | st.binary(), max_size=4))
+    def passes(messages):
+        for message in messages:
+            client.send(message)
+        scripted.send(*messages)
+        assert [client.recv(PATIENCE_S) for _ in messages] == messages
+        sent.extend(messages)
+
+    with page_for(scripted.url) as server, dial(server.link("127.0.0.1")) as client:
+        client.recv(PATIENCE_S)
+        sent = []
+        passes()
+        until(lambda: scripted.frames == sent)
 
 
 def test_the_page_and_the_socket_need_the_token(scripted):
@@ -122,6 +146,13 @@ def test_a_bad_address_is_refused_without_repeating_its_token(url):
     assert "s3cret" not in str(error.value)
 
 
+@examples(200)
+@given(st.lists(st.sampled_from(["ws://", "https://", "den", ":80", "::1", *"[]:/?#@% .é\n"])).map("".join))
+def test_any_address_is_refused_or_made_one_that_can_be_dialled(typed):
+    with suppress(BackchatError):
+        assert parse_uri(socket_url(typed)).host
+
+
 def test_a_bad_certificate_is_refused_before_any_model_loads(tmp_path):
     trustme.CA().cert_pem.write_to_path(keyless := tmp_path / "keyless.pem")
     cases = {"is not a file": ["--cert", tmp_path], "its unencrypted key": ["--cert", keyless]}
@@ -164,9 +195,9 @@ def test_lan_serves_https_with_a_new_token_and_draws_its_link(scripted, tmp_path
             link = re.search(r"https://den:\d+/\?t=\S{20,}", shown)[0]
             segno.make_qr(link).terminal(compact=True, border=2)
             assert capsys.readouterr().out in shown
-            local, unchecked = link.replace("den", "127.0.0.1", 1), ssl._create_unverified_context()
-            assert get(local, verify=unchecked).status_code == 200
-            with dial(local, ssl=unchecked) as client:
+            local = link.replace("den", "127.0.0.1", 1)
+            assert get(local).status_code == 200
+            with dial(local, ssl=UNCHECKED) as client:
                 assert "ready" in client.recv()
         finally:
             web.terminate()
