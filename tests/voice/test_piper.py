@@ -1,7 +1,10 @@
+import re
+
 import numpy as np
 import onnxruntime
 import pytest
 
+from backchat.audio.resample import resample
 from backchat.audio.samples import rms
 from backchat.models.store import Store
 from backchat.voice.shaping import Leveller, render
@@ -16,7 +19,10 @@ def piper(engines):
 
 def test_the_split_vocoder_sounds_as_the_whole_voice_does(piper):
     chunks = [chunk.audio for chunk in piper.begin().say(TEXT, whole=True)]
-    whole = onnxruntime.InferenceSession(next(Store().folder.glob("downloads/**/en_US-kristin-medium.onnx")))
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # it runs only once
+    voice = next(Store().folder.glob("downloads/**/en_US-kristin-medium.onnx"))
+    whole = onnxruntime.InferenceSession(voice, options)
     ids = np.array([piper._text_rules.phonemes_to_ids(piper.plan(TEXT).phonemes)])
     feed = {"input": ids, "input_lengths": np.array([ids.size]), "scales": np.float32([0, 1, 0])}
     assert len(chunks) > 3
@@ -24,14 +30,13 @@ def test_the_split_vocoder_sounds_as_the_whole_voice_does(piper):
 
 
 def test_a_clause_begun_before_its_end_was_known_says_each_word_once(piper, engines):
-    from backchat.audio.resample import resample
-
     synthesis, pieces = piper.begin(), []
     for text in ("The quick brow", "The quick brown fox jumps ov", TEXT):
         pieces.append([chunk.audio for chunk in synthesis.say(text, whole=text == TEXT)])
     assert all(pieces)
     audio = resample(np.concatenate([chunk for piece in pieces for chunk in piece]), piper.rate, 16_000)
-    assert engines.transcriber.begin().update(audio, lambda: False).text.lower() == TEXT.lower()
+    heard = engines.transcriber.begin().update(audio, lambda: False).text
+    assert re.findall(r"\w+", heard.lower()) == re.findall(r"\w+", TEXT.lower())
 
 
 @pytest.mark.parametrize("text", ["Yes.", TEXT])

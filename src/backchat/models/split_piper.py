@@ -2,10 +2,15 @@
 
 import shutil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from backchat.errors import BackchatError
 
-VERSION = 1
+if TYPE_CHECKING:
+    import onnx
+
+VERSION = 2
+_NOISE_SHAPE = 1, 256, 509  # more channels than any voice has, and six seconds before it repeats
 
 
 def split_piper(voice_onnx: Path, target_folder: Path) -> None:
@@ -32,6 +37,7 @@ def split_piper(voice_onnx: Path, target_folder: Path) -> None:
         onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [None] * 3)
         for name in names.values()
     )
+    _freeze_noise(graph)
     extractor = Extractor(model)
     halves = {
         "encoder": extractor.extract_model([i.name for i in graph.input], [*handed_over, "durations"]),
@@ -46,3 +52,33 @@ def split_piper(voice_onnx: Path, target_folder: Path) -> None:
         options.optimized_model_filepath = str(target_folder / f"{name}.onnx")
         onnxruntime.InferenceSession(half.SerializeToString(), options, providers=["CPUExecutionProvider"])
     shutil.copyfile(f"{voice_onnx}.json", target_folder / "voice.json")
+
+
+def _freeze_noise(graph: "onnx.GraphProto") -> None:
+    """Puts one fixed draw in the place of the voice's randomness.
+
+    A clause is planned again as its words arrive, and each plan should keep the rhythm of the last.
+    """
+    import numpy as np
+    from onnx.helper import make_node
+    from onnx.numpy_helper import from_array
+
+    noise = np.random.default_rng(0).standard_normal(_NOISE_SHAPE, np.float32)
+    constants = {"noise": noise, "period": noise.shape[2], "origin": [0, 0, 0], "0": 0, "1": 1, "2": 2}
+    graph.initializer.extend(from_array(np.array(value), f"fixed{key}") for key, value in constants.items())
+    nodes = []
+    for node in graph.node:
+        if node.op_type != "RandomNormalLike":
+            nodes.append(node)
+            continue
+        shape, frames, times, columns, drawn = (f"{node.output[0]}_{step}" for step in range(5))
+        nodes += [
+            make_node("Shape", node.input, [shape]),
+            make_node("Gather", [shape, "fixed2"], [frames]),
+            make_node("Range", ["fixed0", frames, "fixed1"], [times]),
+            make_node("Mod", [times, "fixedperiod"], [columns]),
+            make_node("Gather", ["fixednoise", columns], [drawn], axis=2),
+            make_node("Slice", [drawn, "fixedorigin", shape], node.output),
+        ]
+    graph.ClearField("node")
+    graph.node.extend(nodes)
