@@ -1,5 +1,6 @@
 import json
 import socket
+import threading
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -93,6 +94,7 @@ def test_with_no_sound_device_it_still_times_every_engine(pulse, engines, capsys
     monkeypatch.setattr(checkup_speed, "Engines", lambda *_, **__: engines)
     monkeypatch.setattr(type(engines), "__exit__", lambda *_: None)  # other tests need them
     monkeypatch.setattr(checkup_speed, "_ENOUGH_TOKENS", 4)
+    monkeypatch.setattr(checkup_speed, "_QUESTIONS", ["Why is it?", "Name a dog."])
     status, out = run_here(capsys, "--profile", "tiny", "--json")
     found = {finding["topic"]: finding for finding in map(json.loads, out.splitlines())}
     assert status == 0
@@ -103,7 +105,10 @@ def test_with_no_sound_device_it_still_times_every_engine(pulse, engines, capsys
 
 
 def test_models_that_do_not_load_are_a_finding(capsys):
-    status, out = run_here(capsys, "--only", "speed", "--llm-model", "missing.gguf")
+    before = set(threading.enumerate())
+    status, out = run_here(capsys, "--only", "speed", "--tts-off", "--llm-model", "missing.gguf")
+    for loader in set(threading.enumerate()) - before:  # one still in ONNX Runtime would abort Python's exit
+        loader.join(60)
     assert status == 1
     assert "BROKEN  models      --llm-model: missing.gguf is not a file" in out
 
