@@ -4,10 +4,14 @@ import gc
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from pathlib import Path
 
+from backchat.audio.files import write_wav
+from backchat.audio.samples import HEARING_RATE
 from backchat.cli.progress import terminal_progress
 from backchat.cli.terminal import Terminal, show_block, start_up_block
+from backchat.conversation.caller import Caller
 from backchat.conversation.capture import Capture
 from backchat.conversation.engines import Engines
 from backchat.conversation.events import Event, Observer, PhaseChanged
@@ -45,6 +49,18 @@ def assistant(
         gc.freeze()  # a full collection over all that was loaded would hold up the audio for tens of ms
         show_block(settings, block)
         yield engines, observers
+
+
+def hold_call(
+    caller: Caller, engines: Engines, observers: list[Observer], realtime: bool, out: Path | None
+) -> None:
+    """`out` is opened first, to learn of a bad path at once, and keeps a call that is broken off too."""
+    with out.open("wb") if out else nullcontext() as file:
+        try:
+            caller.call(engines, observers, realtime=realtime)
+        finally:
+            if file:
+                write_wav(file, HEARING_RATE, caller.mic.audio[: len(caller.speaker)], caller.speaker.audio)
 
 
 @contextmanager

@@ -20,9 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from backchat.audio.files import write_wav
     from backchat.audio.samples import HEARING_RATE
-    from backchat.cli.assistant import assistant
+    from backchat.cli.assistant import assistant, hold_call
     from backchat.conversation.caller import Caller
     from backchat.devices.soundcard import play_through
     from backchat.voice.shaping import render
@@ -30,12 +29,11 @@ def run(args: argparse.Namespace) -> int:
     settings = settings_from(args)
     if settings.tts.off:
         raise BackchatError("the demo speaks its own questions, so it cannot run with --tts-off")
-    with assistant(settings, as_json=args.json) as (engines, observers), args.out.open("wb") as out:
+    with assistant(settings, as_json=args.json) as (engines, observers):
         assert engines.voice
         rate = round(HEARING_RATE / _CALLER_PITCH)
         caller = Caller([render(engines.voice, text, engines.clips.leveller(), rate) for text in QUESTIONS])
-        caller.call(engines, observers, realtime=True)
-        write_wav(out, HEARING_RATE, caller.mic.audio, caller.speaker.audio)
+        hold_call(caller, engines, observers, realtime=True, out=args.out)
     print(f"Saved as {args.out}; `backchat meter analyze` measures it from the audio.", file=sys.stderr)
     play_through(caller.mic.audio + caller.speaker.audio, HEARING_RATE)
     return 0

@@ -7,6 +7,7 @@ imported, and it imports the engines inside `run`, so that `--help` is instant.
 import argparse
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import NoReturn
@@ -51,6 +52,10 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal that lacks a letter must not end a conversation
+    # Left to themselves these would end the process with nothing tidied. A server puts its own in place.
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
         args = parse(sys.argv[1:])
         status = args.run(args)

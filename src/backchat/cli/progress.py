@@ -20,11 +20,11 @@ def terminal_progress(progress: Progress) -> None:
         terminal = sys.stderr.isatty()
         if progress.stage in ("done", "failed"):
             if _shown.pop(progress.name, None) and terminal:
-                _redraw(f"{progress.name}: ready\n" if progress.stage == "done" else "")
+                redraw(f"{progress.name}: ready\n" if progress.stage == "done" else "")
         elif stage != progress.stage or (terminal and time.monotonic() - drawn_at > _REDRAW_S):
             _shown[progress.name] = (progress.stage, time.monotonic())
             if terminal:
-                _redraw(_line(progress) + _bar(progress))
+                redraw(_line(progress) + _bar(progress))
             else:
                 print(_line(progress), file=sys.stderr, flush=True)
 
@@ -49,7 +49,7 @@ def _bar(progress: Progress) -> str:
     return f" [{'#' * int(share * _BAR_CELLS):<{_BAR_CELLS}}] {share:.0%}"
 
 
-def _redraw(line: str) -> None:
+def redraw(line: str) -> None:
     # A line that wrapped could not be drawn over.
     fitted = line if line.endswith("\n") else line[: shutil.get_terminal_size().columns - 1]
     print(f"\r\x1b[K{fitted}", end="", file=sys.stderr, flush=True)

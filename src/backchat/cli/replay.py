@@ -1,7 +1,6 @@
 """`backchat replay`: a conversation with files as the caller."""
 
 import argparse
-from contextlib import nullcontext
 from pathlib import Path
 
 from backchat.cli.flags import add_settings, settings_from, within
@@ -27,22 +26,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from backchat.audio.files import write_wav
-    from backchat.audio.samples import HEARING_RATE
-    from backchat.cli.assistant import assistant
+    from backchat.cli.assistant import assistant, hold_call
     from backchat.conversation.caller import Caller, read_turn
 
     settings = settings_from(args)
     caller = Caller([read_turn(path) for path in args.files], args.cancel_after)
     if args.out and args.out.exists() and any(map(args.out.samefile, args.files)):
         raise BackchatError(f"--out would overwrite {args.out}, which is one of the turns")
-    with (
-        assistant(settings, as_json=args.json) as (engines, observers),
-        args.out.open("wb") if args.out else nullcontext() as out,
-    ):
-        try:
-            caller.call(engines, observers, realtime=not args.fast)
-        finally:
-            if out:
-                write_wav(out, HEARING_RATE, caller.mic.audio[: len(caller.speaker)], caller.speaker.audio)
+    with assistant(settings, as_json=args.json) as (engines, observers):
+        hold_call(caller, engines, observers, not args.fast, args.out)
     return 0
