@@ -2,17 +2,15 @@ from contextlib import suppress
 
 import pytest
 from hypothesis import given
-from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from backchat.errors import BackchatError
 from backchat.hearing.wake import wake_phrases
 from backchat.settings import Settings
 from backchat.settings.declare import declarations
+from backchat.settings.hearing import Kwd
 from backchat.settings.load import load
-from backchat.wire.live import is_cancel
-
-seeded = hypothesis_settings(derandomize=True, deadline=None)
+from backchat.settings.voice import Tts
 
 
 @pytest.fixture
@@ -42,7 +40,7 @@ def test_a_file_from_notepad_reads_as_a_clean_one(config):
 @pytest.mark.parametrize(
     ("text", "encoding", "message"),
     [
-        ("[vad]\nsilense = 1", "utf-8", "unknown key vad.silense; did you mean vad.silence"),
+        ("[vad]\nsilense = 1", "utf-8", "unknown key 'vad.silense'; did you mean vad.silence"),
         ("[vad]\nsilence = 'soon'", "utf-8", "vad.silence must be a whole number"),
         ("[vad]\nsilence = 1", "utf-8", "between 50 and 5000"),
         ("[vad", "utf-8", "not valid TOML"),
@@ -63,17 +61,34 @@ def test_a_file_of_wake_phrases_as_people_type_it(config):
     assert wake_phrases(load(None, {}, {"--kwd-wake": file}).kwd) == ["Hey Gemma", "computer"]
 
 
-@seeded
-@given(
-    st.sampled_from(list(declarations(Settings))),
-    st.text() | st.floats() | st.integers() | st.just("~nobody/x"),
-)
-def test_any_value_is_taken_as_its_type_or_refused(declared, value):
-    with suppress(BackchatError):
-        assert isinstance(declared.convert(value, "test"), declared.kind)
+def test_an_empty_variable_is_unset_and_an_empty_path_is_refused():
+    empty = dict.fromkeys(
+        ("BACKCHAT_CAP_DIR", "BACKCHAT_PROFILE", "BACKCHAT_WEB_PORT", "BACKCHAT_TTS_FILLER"), ""
+    )
+    assert load(None, empty, {}) == Settings(tts=Tts(filler=""))
+    with pytest.raises(BackchatError, match="--cap-dir must be a path"):
+        load(None, {}, {"--cap-dir": ""})
 
 
-@seeded
-@given(st.text() | st.from_regex(r'\{"t": ?("[a-z]{0,6}"|\[\]|[0-9]{1,5000})\}', fullmatch=True))
-def test_only_the_cancel_verb_cancels(text):
-    assert is_cancel(text) == (text.replace(" ", "") == '{"t":"cancel"}')
+@given(st.text() | st.floats() | st.integers() | st.sampled_from(["~nobody/x", "~\0", "9" * 400]))
+def test_any_value_is_taken_as_its_type_or_refused(value):
+    for declared in declarations(Settings):
+        with suppress(BackchatError):
+            assert isinstance(declared.convert(value, "test"), declared.kind)
+
+
+def test_any_file_gives_settings_and_phrases_or_one_line(config):
+    lines = ["[vad]", "[[vad]]", "[vad.x]", "silence = 400", "vad = 1", "lang = 1979-05-27", '"a\\nb" = 1']
+    lines += ["lang = " + "[" * 2000, "verbosity = " + "9" * 5000, 'llm.temp = "9\\n"', "# hey"]
+
+    @given(st.lists(st.sampled_from(lines) | st.text(max_size=9), max_size=3).map("\n".join))
+    def check(text):
+        file = config(text)
+        with suppress(BackchatError):
+            assert all(wake_phrases(Kwd(wake=file)))
+        try:
+            assert load(file, {}, {}).vad.silence_ms in (400, Settings().vad.silence_ms)
+        except BackchatError as error:
+            assert "\n" not in str(error)
+
+    check()

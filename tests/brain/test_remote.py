@@ -2,13 +2,18 @@
 
 import json
 import re
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from dataclasses import astuple
+from types import SimpleNamespace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from backchat.brain import remote
+from backchat.brain.endpoint import _base_url
 from backchat.errors import BackchatError
-from tests.brain.chat_server import HANG, ChatServer, event
+from tests.brain.chat_server import DONE, HANG, ChatServer, event
 from tests.brain.support import CONTROL_TEXTS, SYSTEM, ask, assistant, never, opened, picture, speech, user
 
 HELLO = [SYSTEM, user("Hello")]
@@ -90,6 +95,13 @@ def test_what_is_no_url_is_refused(url):
         opened(url=url)
 
 
+@given(st.text() | st.lists(st.sampled_from([*"/:@[]?#%-. é\0", "xn--", "::1", "80", "a"])).map("".join))
+def test_any_url_is_read_or_refused(rest):
+    with suppress(BackchatError):
+        url = _base_url(f"http://{rest}")
+        assert url.host and 0 <= (url.port or 0) < 65536 and url.path != "/" and not url.query
+
+
 def test_a_key_is_asked_for_sent_and_never_shown(server):
     server.key = "s3cret"
     for key, advice in [
@@ -121,9 +133,38 @@ def test_no_text_reaches_the_server_as_a_control_token(server, chat):
 
 
 def test_a_stream_is_read_however_it_is_laid_out(server, chat):
-    stream = ": keep-alive\n\n" + event("é\u2028") + event("😀").replace("data: ", "data:") + "data: [DONE]"
-    server.script.append((200, *stream.replace("\n", "\r\n")))
-    assert ask(chat, HELLO)[0] == "é\u2028😀"
+    @settings(max_examples=25)
+    @given(
+        st.lists(st.text() | st.just("é\u2028😀\n")),
+        st.sampled_from(["\n", "\r\n"]),
+        st.booleans(),
+        st.integers(1, 99),
+    )
+    def check(texts, line_end, spaced, size):
+        stream = ": keep-alive\n\n" + "".join(map(event, texts)) + "data: [DONE]"
+        stream = stream.replace("\n", line_end).replace("data: {", "data:" + " " * spaced + "{")
+        server.script.append((200, *(stream[at : at + size] for at in range(0, len(stream), size))))
+        assert ask(chat, HELLO)[0] == "".join(texts)
+
+    check()
+
+
+def test_any_json_in_the_stream_is_text_and_numbers_or_one_line(server, chat, monkeypatch):
+    monkeypatch.setattr(remote, "_FIRST_BACKOFF_S", 0)
+    scalars = st.none() | st.floats() | st.integers(-1, 9) | st.text(max_size=2)
+    counts = st.sampled_from(["predicted_n", "predicted_per_second", "draft_n", "prompt_tokens", "message"])
+    values = scalars | st.lists(scalars) | st.dictionaries(counts, scalars)
+    choices = st.lists(st.dictionaries(st.sampled_from(["delta", "finish_reason"]), values))
+
+    @given(st.dictionaries(st.sampled_from(["choices", "usage", "timings", "error"]), values | choices))
+    def check(chunk):
+        server.script.append((200, f"data: {json.dumps(chunk)}\n\n" + DONE))
+        try:
+            assert {type(figure) for figure in astuple(ask(chat, HELLO)[1])} <= {int, float}
+        except BackchatError as error:
+            assert str(error).isprintable()
+
+    check()
 
 
 @pytest.mark.parametrize(
@@ -173,6 +214,7 @@ def test_a_server_that_is_down_at_the_start_or_later_is_used_once_it_is_back(ser
 
 def test_a_failing_server_is_not_prefilled_and_its_pause_doubles(monkeypatch):
     monkeypatch.setattr(remote, "_FIRST_BACKOFF_S", 10)
+    monkeypatch.setattr(remote, "time", SimpleNamespace(monotonic=lambda: 0.0))
     with (
         ChatServer(owned_by="vllm") as server,
         opened(url=server.url) as brain,
@@ -183,7 +225,6 @@ def test_a_failing_server_is_not_prefilled_and_its_pause_doubles(monkeypatch):
             chat.prefill(HELLO, never)
     assert len(server.bodies) == 1
 
-    monkeypatch.setattr(remote.time, "monotonic", lambda: 0.0)
     backoff = remote.Backoff()
     assert [backoff.failed() or backoff.remaining_s() for _ in range(4)] == [10, 20, 30, 30]
     backoff.worked()

@@ -5,6 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from backchat.brain.history import History
 from backchat.errors import BackchatError
@@ -110,9 +112,15 @@ def test_a_cut_sends_the_barge_byte_and_the_rest_is_never_heard(runner, chat):
 
 
 def test_the_raw_stream_arrives_whole_however_it_is_split(runner, chat):
-    reply = "<|channel>hm<channel|>É 😀 <t 3 <turn"
-    runner.script.append([bytes([byte]) for byte in reply.encode()])
-    assert ask(chat, EARLIER[:2])[0] == reply
+    fragments = st.sampled_from(["<|channel>", "<turn", "<", "|", "É", "😀", " 3"]) | st.text("abc\n")
+
+    @given(st.lists(fragments).map("".join), st.integers(1, 9))
+    def check(reply, size):
+        data = reply.encode()
+        runner.script.append([data[at : at + size] for at in range(0, len(data), size)])
+        assert ask(chat, [*EARLIER, user("Go")])[0] == reply
+
+    check()
 
 
 def test_no_text_becomes_a_control_token_a_frame_a_barge_or_a_second_turn(runner, chat):

@@ -2,10 +2,13 @@ import os
 import re
 import select
 import socket
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 from backchat.cli.main import parse
@@ -61,6 +64,14 @@ def test_a_bad_flag_is_refused(flags, capsys):
 def test_a_missing_file_is_never_the_question(missing):
     with pytest.raises(BackchatError, match=re.escape(missing)):
         files_and_question(["a.png", missing, "What is this?"])
+
+
+@given(st.lists(st.text(st.characters(min_codepoint=1, codec="utf-8")) | st.text("ab /.~?:\\"), max_size=4))
+def test_no_argument_is_lost_or_taken_for_a_file_that_is_not_there(arguments):
+    with suppress(BackchatError):
+        paths, question = files_and_question(["a.png", *arguments])
+        assert all(map(os.path.lexists, paths))
+        assert all(text.strip() in question or Path(text).expanduser() in paths for text in arguments)
 
 
 def test_a_question_alone_is_refused():

@@ -103,7 +103,7 @@ FRAGMENTS = st.sampled_from([
 ])  # fmt: skip
 
 
-@settings(max_examples=150, deadline=None, database=None)
+@settings(max_examples=150)
 @given(st.lists(FRAGMENTS | st.text(max_size=2), min_size=5, max_size=40).map("".join), st.integers(2, 40))
 def test_chunking_never_matters(stream, size):
     whole = split([stream], allow=["*"])

@@ -118,9 +118,20 @@ PIECES = st.sampled_from([
 ])  # fmt: skip
 
 
-@settings(max_examples=300, deadline=None, database=None)
+@settings(max_examples=300)
 @given(st.lists(PIECES, max_size=14).map("".join))
 def test_any_jumble_of_numbers_becomes_words(clause):
     said = for_the_ear(clause)
     assert not re.search(r"[\d*#\\]", said)
     assert said or not re.search(r"\d", clause)
+
+
+MARKUP = st.sampled_from(
+    [*"*#|`[]()$\\{}<>@&;:.- 1a😀", "**", "http://", "1. ", "&#x", "\\frac", "Dr", "War I"]
+)
+
+
+@given(st.lists(MARKUP | st.text(max_size=2)).map("".join), st.booleans())
+def test_any_markup_becomes_nothing_or_something_to_say(clause, english):
+    said = for_the_ear(clause, english)
+    assert not said or (re.search(r"[^\W_]", said) and not re.search(r"[*`#\\\n]", said))

@@ -13,6 +13,8 @@ from backchat.brain.budget import ContextFull
 from backchat.errors import BackchatError
 
 Json = dict[str, Any]
+# What reading a server's answer raises when it is not JSON, or not the JSON that was expected.
+MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 _TIMEOUT = httpx.Timeout(60, connect=3)  # a server may load its model on the first request
 _DISCOVERY_TIMEOUT_S = 3
@@ -36,16 +38,10 @@ class Server:
 
 class Endpoint:
     def __init__(self, url: str, key: str | None) -> None:
-        parsed = httpx.URL()
-        with suppress(httpx.InvalidURL):
-            parsed = httpx.URL(url.strip())
-        if parsed.scheme not in ("http", "https") or not parsed.host or (parsed.port or 0) > 0xFFFF:
-            raise BackchatError("--llm-url must look like http://HOST:PORT/v1 or unix:PATH")
+        parsed = _base_url(url)
         self._key = (key or "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise BackchatError("--llm-key has a character that no key has; copy it again")
-        path = parsed.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
-        parsed = parsed.copy_with(path=path, query=None, fragment=None)
         self.url = str(parsed)
         self.shown = str(parsed.copy_with(userinfo=b""))
         self._is_local = parsed.host == "localhost"
@@ -74,7 +70,7 @@ class Endpoint:
 
     def failure(self, what: str, body: str) -> BackchatError:
         detail = body
-        with suppress(ValueError, LookupError, TypeError):
+        with suppress(*MISSHAPEN):
             error = json.loads(body)["error"]
             detail = error if isinstance(error, str) else str(error["message"])
         detail = detail.replace(self._key, "(the key)") if self._key else detail
@@ -87,13 +83,22 @@ class Endpoint:
         return Unreachable(f"{self.shown} is not answering ({reason})")
 
 
+def _base_url(text: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL, ValueError):
+        url = httpx.URL(text.strip())
+        if url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) <= 0xFFFF:
+            path = url.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
+            return url.copy_with(path=path, query=None, fragment=None)
+    raise BackchatError("--llm-url must look like http://HOST:PORT/v1 or unix:PATH")
+
+
 async def discover(client: httpx.AsyncClient, endpoint: Endpoint, name: str | None) -> Server:
     """Each kind of server signs its list of models as their owner."""
     response = await client.get(f"{endpoint.url}/models", timeout=_DISCOVERY_TIMEOUT_S)
     if response.status_code != 404:
         await endpoint.check(response)
     models: list[Json] = []
-    with suppress(ValueError, LookupError, TypeError):
+    with suppress(*MISSHAPEN):
         models = [model for model in response.json()["data"] if isinstance(model["id"], str)]
     if not models and not name:
         raise BackchatError(
@@ -108,7 +113,7 @@ async def discover(client: httpx.AsyncClient, endpoint: Endpoint, name: str | No
             response = await client.get(props_url, timeout=_DISCOVERY_TIMEOUT_S)
             if response.status_code == 401:  # it lists its models to anyone, so a wrong key shows only here
                 await endpoint.check(response)
-            with suppress(ValueError, LookupError, TypeError):  # a proxy may pass only /v1
+            with suppress(*MISSHAPEN):  # a proxy may pass only /v1
                 props = response.json()
                 server = replace(
                     server,

@@ -48,7 +48,7 @@ class History:
         self._tells_time = not is_echo
         self._note = "" if is_echo else settings.brg.note.strip()
         self._append_only, self._is_small = traits.append_only, traits.small
-        self._forget_after = timedelta(minutes=min(settings.llm.forget_min, 1e9))
+        self._forget_after = timedelta(minutes=settings.llm.forget_min)
         reserved = reply_room_tokens(traits.context_tokens, settings.llm.predict_tokens) + _OPENING_TOKENS
         self._room_tokens = traits.context_tokens - reserved - _tokens(self._preamble)
         if self._room_tokens < _LEAST_ROOM_TOKENS:

@@ -16,7 +16,7 @@ import httpx
 
 from backchat.brain.brain import BrainTraits, Message, Part, ReplyStats, Speech
 from backchat.brain.budget import ContextFull, with_room
-from backchat.brain.endpoint import Endpoint, Json, Server, Unreachable, discover
+from backchat.brain.endpoint import MISSHAPEN, Endpoint, Json, Server, Unreachable, discover
 from backchat.brain.parts import as_base64, safe_parts
 from backchat.brain.sampling import stats_from
 from backchat.errors import BackchatError
@@ -187,7 +187,7 @@ class RemoteChat:
             if chunk.get("error"):
                 raise self._endpoint.failure("failed", data)
             text = stream.read(chunk)
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except MISSHAPEN:
             raise self._endpoint.failure("sent something that is not a chat completion", data) from None
         stream.give(text)
 
@@ -205,7 +205,7 @@ class _Stream:
         if timings := chunk.get("timings"):
             self._reported = stats_from(timings)
         elif usage := chunk.get("usage"):
-            cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
+            cached = int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0)
             prompt, reply = (int(usage.get(key) or 0) for key in ("prompt_tokens", "completion_tokens"))
             self._reported = ReplyStats(cached, prompt - cached, reply)
         choice = (chunk.get("choices") or [{}])[0]

@@ -31,12 +31,14 @@ def sampling(settings: Settings, profile: Profile) -> dict[str, Any]:
 
 
 def stats_from(timings: Mapping[str, Any]) -> ReplyStats:
-    reply_tokens = max(0, timings.get("predicted_n", 0))
+    def count(key: str) -> int:
+        return max(0, int(timings.get(key) or 0))
+
     return ReplyStats(
-        cached_tokens=max(0, timings.get("cache_n", 0)),
-        prompt_tokens=max(0, timings.get("prompt_n", 0)),
-        reply_tokens=reply_tokens,
-        tokens_per_s=(timings.get("predicted_per_second") or 0.0) if reply_tokens > 1 else 0.0,
-        drafted_tokens=timings.get("draft_n", 0),
-        accepted_tokens=timings.get("draft_n_accepted", 0),
+        cached_tokens=count("cache_n"),
+        prompt_tokens=count("prompt_n"),
+        reply_tokens=count("predicted_n"),
+        tokens_per_s=float(timings.get("predicted_per_second") or 0) if count("predicted_n") > 1 else 0.0,
+        drafted_tokens=count("draft_n"),
+        accepted_tokens=count("draft_n_accepted"),
     )

@@ -17,7 +17,7 @@ class Access:
 
     def refusal(self, connection: ServerConnection, request: Request) -> Response | None:
         if self.token:
-            if hmac.compare_digest(query(request, "t").encode(), self.token.encode()):
+            if hmac.compare_digest(_comparable(query(request, "t")), _comparable(self.token)):
                 return None
             return connection.respond(
                 HTTPStatus.UNAUTHORIZED, "The token is missing or wrong: add ?t=TOKEN.\n"
@@ -37,6 +37,11 @@ def is_loopback(host: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
+
+
+def _comparable(token: str) -> bytes:
+    """A "+" that is pasted into an address, as from a base64 token, arrives as a space."""
+    return token.replace(" ", "+").encode(errors="surrogatepass")
 
 
 def _is_local_page(origin: str) -> bool:

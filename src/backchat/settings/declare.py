@@ -5,7 +5,6 @@ The field `silence_ms` of the group `vad` is `--vad-silence`, `silence` under `[
 """
 
 import dataclasses
-import math
 import os
 import re
 from collections.abc import Iterator
@@ -25,7 +24,7 @@ def setting(
     default: T,
     help: str,
     *,
-    within: tuple[float, float] = (0, math.inf),
+    within: tuple[float, float] = (0, 1e9),
     choices: tuple[str, ...] = (),
     metavar: str = "",
     secret: bool = False,
@@ -68,15 +67,15 @@ class Declared:
     def convert(self, value: object, source: str) -> Any:
         """The value as its declared type; `source` names where it came from, for the error."""
         try:
-            if isinstance(value, list | dict):
+            # An empty path would be the working directory.
+            if isinstance(value, list | dict) or "\0" in str(value) or (self.kind is Path and value == ""):
                 raise ValueError
-            converted = _TRUTH[str(value).lower()] if self.kind is bool else self.kind(str(value))
+            converted = _TRUTH[str(value).strip().lower()] if self.kind is bool else self.kind(str(value))
         except (KeyError, ValueError):
             raise BackchatError(f"{source} must be {_KINDS[self.kind]}, not {value!r}") from None
         low, high = self.field.metadata["within"]
-        if self.kind in (int, float) and not (low <= converted <= high and math.isfinite(converted)):
-            bounds = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
-            raise BackchatError(f"{source} must be {bounds}, not {value}")
+        if self.kind in (int, float) and not low <= converted <= high:
+            raise BackchatError(f"{source} must be between {low:.10g} and {high:.10g}, not {converted}")
         if (choices := self.field.metadata["choices"]) and converted not in choices:
             raise BackchatError(f"{source} must be one of {', '.join(choices)}, not {value!r}")
         return Path(os.path.expanduser(converted)) if isinstance(converted, Path) else converted  # noqa: PTH111

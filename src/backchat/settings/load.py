@@ -37,19 +37,24 @@ def load(file: Path | None, environment: Mapping[str, str], flags: Mapping[str, 
     for key, value in _read_keys(file).items() if file else ():
         if key not in known:
             near = difflib.get_close_matches(key, known, n=1)
-            raise BackchatError(f"{file}: unknown key {key}" + (f"; did you mean {near[0]}?" if near else ""))
+            advice = f"; did you mean {near[0]}?" if near else ""
+            raise BackchatError(f"{file}: unknown key {key!r}{advice}")
         settings = _with(settings, known[key], known[key].convert(value, f"{file}: {key}"))
     for declared in known.values():
-        for name, source in ((declared.variable, environment), (declared.flag, flags)):
-            if name in source:
-                settings = _with(settings, declared, declared.convert(source[name], name))
+        variable, flag = declared.variable, declared.flag
+        # `NAME=` is how shells and Compose say unset. Only free text can mean to be empty.
+        is_free_text = declared.kind is str and not declared.field.metadata["choices"]
+        if environment.get(variable) or (is_free_text and variable in environment):
+            settings = _with(settings, declared, declared.convert(environment[variable], variable))
+        if flag in flags:
+            settings = _with(settings, declared, declared.convert(flags[flag], flag))
     return settings
 
 
 def _read_keys(file: Path) -> dict[str, object]:
     try:
         document = tomllib.loads(read_text(file))
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise BackchatError(f"{file} is not valid TOML: {error}") from None
     keys: dict[str, object] = {}
     for name, entry in document.items():

@@ -259,11 +259,7 @@ _RULES = (
     _rule("'", r"""\b(\d)' ?(\d\d?)(?:"|'')""", r"\1 foot \2"),
     _rule(".", r"\b(fl|sq)\. ", r"\1 "),
     _rule("°", r"° ([CF])\b", r"°\1"),
-    _rule(
-        "°",
-        r"(?<=\d)° ?([NSEW])\b",
-        lambda m: "° " + {"N": "north", "S": "south", "E": "east", "W": "west"}[m[1]],
-    ),
+    _rule("°", r"(?<=\d)° ?([NSEW])\b", lambda m: "° " + _COMPASS[m[1]]),
     _rule(
         "",
         rf"{_START}({_NUMBER})( (?:thousand|million|billion|trillion))?([ -]?)({_UNIT})([²³])?(?:/({_UNIT}))?"
