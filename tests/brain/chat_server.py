@@ -3,6 +3,7 @@
 import json
 import threading
 from collections import deque
+from contextlib import suppress
 
 from tests.mock_http import MockServer
 
@@ -43,7 +44,8 @@ class ChatServer(MockServer):
         for piece in pieces:
             if piece is HANG:
                 self.hanging.set()
-                request.rfile.read()
+                with suppress(ConnectionResetError):  # which is how a client with unread bytes hangs up
+                    request.rfile.read()
                 self.hung_up.set()
             else:
                 request.wfile.write(piece.encode())

@@ -6,3 +6,10 @@ from tests.tiny_gemma import write_tiny_gemma
 @pytest.fixture(scope="session")
 def gemma(tmp_path_factory):
     return write_tiny_gemma(tmp_path_factory.mktemp("gemma"))
+
+
+@pytest.fixture(autouse=True)
+def no_clock(monkeypatch):
+    """Batch sizes would follow the clock and change the rounding, and a slow server would count as down."""
+    monkeypatch.setattr("backchat.brain.slot._STEP_S", 1000)
+    monkeypatch.setattr("backchat.brain.endpoint._DISCOVERY_TIMEOUT_S", 120)

@@ -1,52 +1,21 @@
 """`--llm-url` against a real llama-server, running the random-weight Gemma."""
 
-import shutil
-import socket
-import subprocess
-import sys
-import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 
-import httpx
 import pytest
 
 from backchat.errors import BackchatError
+from tests.brain.real_server import KEY, needs_llama_server, serving
 from tests.brain.support import SYSTEM, ask, assistant, never, opened, speech, user
 
-PROGRAM = shutil.which("llama-server", path=f"{sys.prefix}/llama/bin") or shutil.which("llama-server")
-KEY = "s3cret"
 LONG = " ".join(f"word{index}" for index in range(40))
 
-pytestmark = pytest.mark.skipif(not PROGRAM, reason="llama-server is not on PATH; .ci/run installs one")
-
-
-@contextmanager
-def serving(gemma, *options):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    url = f"http://127.0.0.1:{port}/v1"
-    command = [PROGRAM, "-m", gemma.model, *options]
-    command += f"--port {port} --api-key {KEY} --alias gemma -t 1 -np 1 --swa-full --offline".split()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        try:
-            with httpx.Client(trust_env=False) as client:
-                while not is_up(client, url):
-                    assert process.poll() is None
-                    time.sleep(0.02)
-            yield url, process
-        finally:
-            process.kill()
-
-
-def is_up(client, url):
-    with suppress(httpx.TransportError):
-        return client.get(f"{url}/health").is_success
-    return False
+pytestmark = needs_llama_server
 
 
 @pytest.fixture(scope="module")
 def url(gemma):
-    with serving(gemma, "--mmproj", gemma.audio_projector, "-c", "1024") as (url, _):
+    with serving(gemma.model, "--mmproj", gemma.audio_projector, "-c", "1024") as (url, _):
         yield url
 
 
@@ -102,7 +71,7 @@ def test_a_conversation_too_long_for_it_loses_its_start(chat):
 
 def test_its_death_in_mid_reply_is_one_line(gemma):
     with (
-        serving(gemma, "-c", "8192") as (url, process),
+        serving(gemma.model, "-c", "8192") as (url, process),
         opened(url=url, key=KEY, temp=0.0, predict_tokens=8000) as brain,
         closing(brain.chat()) as chat,
         pytest.raises(BackchatError, match="is not answering"),

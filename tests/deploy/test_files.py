@@ -28,10 +28,10 @@ def run(*command, env):
 
 @pytest.fixture(scope="module")
 def compose():
-    for command in (["docker", "compose"], ["docker-compose"]):
+    for command in ([f"{sys.prefix}/compose/bin/docker-compose"], ["docker", "compose"]):
         if shutil.which(command[0]) and run(*command, "version", env=None).returncode == 0:
             return [*command, "--env-file", "/dev/null", "-f", "compose.yaml"]
-    return pytest.skip("Docker Compose is not installed")
+    return pytest.skip("Docker Compose is not installed; .ci/run installs it")
 
 
 @needs("caddy")

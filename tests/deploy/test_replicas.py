@@ -1,7 +1,8 @@
-"""Two real replicas behind real Caddy, with the Caddyfile that is shipped."""
+"""Two real replicas with one real llama-server, behind real Caddy with the Caddyfile that is shipped."""
 
 import json
 import ssl
+import time
 from contextlib import ExitStack, contextmanager
 
 import httpx
@@ -12,16 +13,19 @@ from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from backchat.audio.samples import to_pcm16
+from backchat.models.convert_smollm import GGUF_NAME
+from backchat.models.store import Store
 from backchat.servers.listening import listen
 from backchat.wire.live import RATE
+from tests.brain.real_server import KEY, needs_llama_server, serving
 from tests.deploy.support import CADDYFILE, environment, needs
 from tests.speech import spoken
 from tests.web.support import PATIENCE_S, Program, backchat, until
 
-pytestmark = needs("caddy")
+pytestmark = [needs("caddy"), needs_llama_server]
 
 TOKEN = "not-for-any-log"
-SESSIONS = 3
+SESSIONS = 2
 
 
 @contextmanager
@@ -41,7 +45,9 @@ def caddy(home, ports):
 
 def page(port, trusting):
     try:
-        return httpx.get(f"https://127.0.0.1:{port}/?t={TOKEN}", verify=trusting, trust_env=False).text
+        return httpx.get(
+            f"https://127.0.0.1:{port}/?t={TOKEN}", verify=trusting, trust_env=False, timeout=PATIENCE_S
+        ).text
     except httpx.ConnectError:  # the certificate is made, and not yet loaded
         return None
 
@@ -67,9 +73,12 @@ def answer(call):
 
 
 def test_calls_avoid_a_full_replica_and_outlive_a_dead_one(tmp_path):
-    flags = ["--profile", "tiny", "--web-port", 0, "--web-token", TOKEN, "--web-sessions", SESSIONS]
+    (prompt := tmp_path / "prompt.txt").write_text("Be brief.")
+    flags = ["--web-port", 0, "--web-token", TOKEN, "--web-sessions", SESSIONS, "--sys-prompt", prompt]
     with ExitStack() as stack:
         enter = stack.enter_context
+        brain, _ = enter(serving(Store().fetch("smollm2-135m") / GGUF_NAME, "-c", "1024", "--no-warmup"))
+        flags += ["--llm-url", brain, "--llm-key", KEY, "--llm-temp", 0, "--llm-predict", 8]
         doomed, survivor = (enter(backchat(tmp_path / name, "web", "--http", *flags)) for name in "ab")
         ports = [int(replica.printed(r"open  http://127\.0\.0\.1:(\d+)/")) for replica in (doomed, survivor)]
         proxy, port, trusting = enter(caddy(tmp_path, ports))
@@ -77,7 +86,7 @@ def test_calls_avoid_a_full_replica_and_outlive_a_dead_one(tmp_path):
 
         def dial():
             url = f"wss://127.0.0.1:{port}/api/live?t={TOKEN}"
-            call = enter(connect(url, ssl=trusting, proxy=None, max_queue=None))
+            call = enter(connect(url, ssl=trusting, proxy=None, max_queue=None, open_timeout=PATIENCE_S))
             assert json.loads(call.recv(PATIENCE_S))["t"] == "ready"
             return call
 
@@ -93,14 +102,20 @@ def test_calls_avoid_a_full_replica_and_outlive_a_dead_one(tmp_path):
             dial()
 
         # Taking turns, or choosing at random, would send some of these to the replica that stays full.
-        for _ in range(5):
+        refusals = 0
+        for _ in range(10):
             calls[True].pop().close()
-            until(lambda: sum(c.raddr.port == ports[1] for c in sockets(proxy, "ESTABLISHED")) < SESSIONS)
-            calls[True].append(dial())
+            until(lambda: survivors_calls() < SESSIONS)
+            while len(calls[True]) < SESSIONS:
+                try:
+                    calls[True].append(dial())
+                except ConnectionClosed:  # Caddy may not yet have counted the last call out
+                    refusals += 1
+                    time.sleep(1)
+                assert refusals <= 2
 
-        carrying_on, *leaving = calls[True]
-        for call in leaving:
-            call.close()
+        carrying_on, leaving = calls[True]
+        leaving.close()
         ask(carrying_on, "What is the capital of France?")
         doomed.process.kill()
         for call in calls[False]:
@@ -108,8 +123,7 @@ def test_calls_avoid_a_full_replica_and_outlive_a_dead_one(tmp_path):
                 call.recv(PATIENCE_S)
         assert "France" in answer(carrying_on)
         carrying_on.send('{"t":"cancel"}')
-        new, _ = dial(), dial()
-        ask(new, "What is the capital of Spain?")
+        ask(new := dial(), "What is the capital of Spain?")
         assert "Spain" in answer(new)
 
         survivor.process.kill()
@@ -117,4 +131,5 @@ def test_calls_avoid_a_full_replica_and_outlive_a_dead_one(tmp_path):
         with pytest.raises(InvalidStatus, match=r"50[23]"):
             dial()
         proxy.printed("(/api/live)")
-        assert not any(TOKEN in program.log.read_text() for program in (proxy, doomed, survivor))
+        logs = "".join(program.log.read_text() for program in (proxy, doomed, survivor))
+        assert TOKEN not in logs and KEY not in logs

@@ -24,11 +24,25 @@ def samples(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def transcribe_once():
+    """The same samples go to one brain after another."""
+    known, usual = {}, listening._transcribe
+
+    def transcribe(transcriber, audio):
+        key = (bool(transcriber._suppressed), audio.tobytes())
+        return known.get(key) or known.setdefault(key, usual(transcriber, audio))
+
+    return transcribe
+
+
 @pytest.fixture
-def ask(samples, engines, monkeypatch, capsys):
+def ask(samples, engines, transcribe_once, monkeypatch, capsys):
     """Runs the command in this process, with the transcriber that is already loaded. Gives (out, err)."""
     monkeypatch.chdir(samples)
     monkeypatch.setattr(listening, "open_transcriber", lambda *_: engines.transcriber)
+    monkeypatch.setattr(listening, "_transcribe", transcribe_once)
+    monkeypatch.setattr("backchat.brain.endpoint._DISCOVERY_TIMEOUT_S", 120)
 
     def run(*arguments):
         args = parse(["ask", "--verbosity", "0", *map(str, arguments)])

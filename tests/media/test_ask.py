@@ -1,7 +1,5 @@
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +8,12 @@ import pytest
 from backchat.audio.files import write_wav
 from backchat.brain.embedded import EmbeddedChat
 from backchat.errors import BackchatError
-from backchat.media import listening
+from backchat.media import aloud, listening
 from backchat.media.listening import Heard
 from backchat.media.soundtrack import spread
 from tests.brain.chat_server import ChatServer
 from tests.media.files import looped, melody, write_video
-from tests.pulse import pulse  # noqa: F401
+from tests.pulse import pulse, wait_until  # noqa: F401
 from tests.speech import spoken
 from tests.tiny_gemma import write_tiny_gemma
 
@@ -83,12 +81,10 @@ def test_the_examples_on_the_embedded_gemma(ask, tmp_path, monkeypatch):
         assert read[-1].prompt_tokens > 66 * pictures + len(example[-1])
 
 
-def test_the_tiny_profile_answers_about_speech(samples):
-    command = [sys.executable, "-m", "backchat", "ask", "--profile", "tiny", "--llm-temp", "0"]
-    done = subprocess.run([*command, "clip.mp4", "When is the meeting?"], cwd=samples, capture_output=True)
-    assert done.returncode == 0
-    assert b"Friday" in done.stdout
-    assert b"clip.mp4: only its sound is used" in done.stderr
+def test_the_tiny_profile_answers_about_speech(ask):
+    out, err = ask("--profile", "tiny", "clip.mp4", "When is the meeting?")
+    assert "Friday" in out
+    assert "clip.mp4: only its sound is used" in err
 
 
 def test_the_tiny_profile_names_one_that_can_see(ask):
@@ -192,15 +188,19 @@ def test_markup_goes_neither_in_nor_out(ask, runner):
         ask("lg.sock", "photo.jpg")
 
 
-def test_speak_says_the_answer(ask, runner, pulse, engines):  # noqa: F811
+def test_speak_says_the_answer(ask, runner, pulse, engines, monkeypatch):  # noqa: F811
     with pytest.raises(BackchatError, match="--speak needs a speaker"):
         ask("photo.jpg", "--speak")
     pulse.add_speaker()
-    runner.script.append([b"<|channel>Secret.<channel|>**Hello**, it is", b" a window."])
-    with pulse.record() as recording:
-        assert ask("photo.jpg", "--speak").out == "**Hello**, it is a window.\n"
-    first, last = np.flatnonzero(np.abs(recording.audio) > 0.01)[[0, -1]]
-    heard = (
-        engines.transcriber.begin().update(recording.audio[first : last + 1600], lambda: False).text.lower()
+    made, usual = {}, aloud.render
+    monkeypatch.setattr(aloud, "open_voice", lambda *_, **__: engines.voice)
+    monkeypatch.setattr(
+        aloud, "render", lambda voice, text, *rest: made.setdefault(text, usual(voice, text, *rest))
     )
-    assert "hello" in heard and "window" in heard and "secret" not in heard
+    runner.script.append([b"<|channel>Secret.<channel|>**Yes**, it", b" is 2."])
+    with pulse.record(rate=engines.voice.rate) as recording:
+        assert ask("photo.jpg", "--speak").out == "**Yes**, it is 2.\n"
+        assert list(made) == ["Yes,", "it is two."]
+        # A stall leaves a gap in the sound, which changes its words but not its energy.
+        energy = sum(np.square(audio).sum() for audio in made.values())
+        wait_until(lambda: np.square(recording.audio).sum() > 0.6 * energy, "the answer")

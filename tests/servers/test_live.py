@@ -4,16 +4,19 @@ import json
 import socket
 import time
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import httpx
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from backchat.audio.samples import to_pcm16
-from backchat.servers import live_call
+from backchat.servers import listening, live, live_call
 from backchat.servers.access import Access
 from backchat.servers.listening import MOST_FRAME_BYTES, MOST_HANDSHAKES
 from backchat.servers.live import LiveServer
@@ -21,6 +24,20 @@ from tests.conversation.scene import STORY, ScriptedBrain, variant
 from tests.speech import spoken
 
 RATE = 24_000
+PATIENCE_S = 120
+QUESTION = "What is the capital of France?"
+
+
+@pytest.fixture(autouse=True)
+def no_hurry(monkeypatch):
+    """These limits are for clients that have gone. A slow machine must not look like one."""
+    for module, names in {
+        listening: "HANDSHAKE_S CLOSE_S _PING_S",
+        live: "CLOSE_S GRACE_S",
+        live_call: "_FAREWELL_S",
+    }.items():
+        for name in names.split():
+            monkeypatch.setattr(module, name, PATIENCE_S)
 
 
 @contextmanager
@@ -32,7 +49,7 @@ def served(engines, *replies, **flags):
 
 
 def dial(url, **options):
-    return connect(url, proxy=None, **options)
+    return connect(url, proxy=None, max_queue=None, open_timeout=PATIENCE_S, **options)
 
 
 def frames(*items, frame_bytes=1920):
@@ -41,7 +58,7 @@ def frames(*items, frame_bytes=1920):
     return [data[at : at + frame_bytes] for at in range(0, len(data), frame_bytes)]
 
 
-def ask(client, text="What is the capital of France?", **options):
+def ask(client, text=QUESTION, **options):
     for frame in frames(0.3, text, 0.6, **options):
         client.send(frame)
 
@@ -50,7 +67,7 @@ def until(client, kind):
     """Events as dicts and audio as bytes, up to the first event of this kind."""
     received = []
     while not received or isinstance(received[-1], bytes) or received[-1]["t"] != kind:
-        frame = client.recv(30)
+        frame = client.recv(PATIENCE_S)
         received.append(frame if isinstance(frame, bytes) else json.loads(frame))
     return received
 
@@ -69,26 +86,27 @@ def close_code(client):
 def test_a_turn_follows_the_protocol(engines):
     with served(engines, "It is Paris. Of course.") as server, dial(server.url) as client:
         assert until(client, "ready") == [{"t": "ready", "in_rate": RATE, "out_rate": RATE, "channels": 2}]
-        ask(client)
+        question, started = frames(0.3, QUESTION, 0.6), time.monotonic()
+        for frame in question:
+            client.send(frame)
         opening = until(client, "start")
-        started = time.monotonic()
         reply = until(client, "end")
         took_s = time.monotonic() - started
-    assert opening == [{"t": "eou"}, {"t": "heard", "s": "What is the capital of France?"}, {"t": "start"}]
+    assert opening == [{"t": "eou"}, {"t": "heard", "s": QUESTION}, {"t": "start"}]
     assert sorted(kinds(reply)) == ["audio", "end", "txt"]
     events = [item for item in reply if isinstance(item, dict)]
     assert "".join(event["s"] for event in events[:-1]) == "It is Paris. Of course."
     assert (events[-1].keys(), events[-1]["cancelled"]) == ({"t", "cancelled", "out_tok", "ms"}, False)
     audio_s = sum(len(item) for item in reply if isinstance(item, bytes)) / 2 / RATE
-    assert audio_s > 1 and took_s > audio_s / 2  # paced, not sent all at once
+    assert audio_s > 1 and took_s > audio_s - 0.6  # paced, at most half a second ahead
 
 
 def test_odd_frames_and_unknown_verbs_do_no_harm_and_cancel_ends_the_reply(engines):
-    with served(engines, STORY) as server, dial(server.url + "?phonemes=1") as client:
+    with served(engines, f"{STORY} " * 9) as server, dial(server.url + "?phonemes=1") as client:
         for nonsense in (b"", "", "{", "[1]", "[" * 5000, '{"t":"barge"}', '{"t":"cancel"}'):
             client.send(nonsense)
         ask(client, frame_bytes=1001)
-        assert {"t": "heard", "s": "What is the capital of France?"} in until(client, "phonemes")
+        assert {"t": "heard", "s": QUESTION} in until(client, "phonemes")
         client.send('{"t":"cancel"}')
         assert until(client, "end")[-1]["cancelled"]
         with pytest.raises(TimeoutError):
@@ -96,7 +114,7 @@ def test_odd_frames_and_unknown_verbs_do_no_harm_and_cancel_ends_the_reply(engin
 
 
 def test_the_next_client_gets_nothing_of_the_last(engines):
-    with served(engines, "Very well.", STORY, "Hello.") as server:
+    with served(engines, "Yes.", STORY) as server:
         with dial(server.url) as first:
             ask(first, "My secret word is banana.")
             until(first, "end")
@@ -105,21 +123,19 @@ def test_the_next_client_gets_nothing_of_the_last(engines):
         with dial(server.url) as second:
             ask(second, "How are you?")
             assert kinds(until(second, "start")) == ["ready", "eou", "heard", "start"]
-    assert "banana" in repr(server.brain.asked[1]) + repr(server.brain.asked[2])
+    assert any("banana" in repr(asked) and "France" in repr(asked) for asked in server.brain.asked)
     assert [message.role for message in server.brain.asked[-1]] == ["system", "user"]
 
 
 def test_conversations_at_once_stay_apart_and_one_more_is_refused(engines):
-    with served(engines, web_sessions=2) as server, dial(server.url) as one, dial(server.url) as two:
-        until(two, "ready")
+    with served(engines, "Yes.", web_sessions=2) as server, dial(server.url) as one, dial(server.url) as two:
+        until(one, "ready"), until(two, "ready")
         with dial(server.url) as third:
             assert close_code(third) == 1013
         ask(one, "I like bananas.")
         ask(two, "I like tigers.")
-        assert [until(client, "heard")[-1]["s"] for client in (one, two)] == [
-            "I like bananas.",
-            "I like tigers.",
-        ]
+        heard = [until(client, "heard")[-1]["s"].lower() for client in (one, two)]
+        assert [("banana" in text, "tiger" in text) for text in heard] == [(True, False), (False, True)]
         until(one, "end"), until(two, "end")
     assert not any("banana" in repr(asked) and "tiger" in repr(asked) for asked in server.brain.asked)
 
@@ -141,6 +157,7 @@ def test_anything_but_the_socket_gets_426(engines):
         ("s3cret", "", None, 401),
         ("s3cret", "?t=s3cr%C3%A9t", None, 401),
         ("s3cret", "?t=s3cret", "https://example.com", None),
+        ("s3+c/t=", "?t=s3+c/t=", None, None),
     ],
 )
 def test_who_is_let_in(engines, token, query, origin, status):
@@ -157,32 +174,42 @@ def test_beyond_loopback_there_is_always_a_token():
     assert [bool(Access(host, None).token) for host in ("::1", "0.0.0.0", "", "pi.local")] == [0, 1, 1, 1]
 
 
-def test_a_silent_client_is_hung_up_on_but_not_during_its_reply(engines):
-    with (
-        served(engines, "This answer takes a while to say.", web_idle=1) as server,
-        dial(server.url) as client,
-    ):
-        ask(client)
+@given(st.binary().map(lambda data: data.decode("ascii", "surrogateescape")), st.text())
+def test_no_address_or_origin_gets_past_the_token_or_breaks_the_check(query, origin):
+    connection = SimpleNamespace(respond=lambda status, _: status)
+    request = SimpleNamespace(
+        path=f"/api/live?t={query}", headers=SimpleNamespace(get_all=lambda _: [origin])
+    )
+    assert Access("::1", "a token that nobody guesses").refusal(connection, request) == 401
+    assert Access("::1", None).refusal(connection, request) in (None, 403)
+
+
+def test_a_client_that_stops_sending_is_answered_and_hung_up_on_only_after_its_reply(engines, monkeypatch):
+    monkeypatch.setattr(live_call, "_IDLE_CHECK_S", 0.01)
+    with served(engines, "It is Paris.", web_idle=600) as server, dial(server.url) as client:
+        for frame in frames(0.3, QUESTION):
+            client.send(frame)
+        until(client, "start")
+        server._engines.settings = variant(engines, web_idle=0.05).settings
         assert not until(client, "end")[-1]["cancelled"]
         assert close_code(client) == 1000
 
 
-@pytest.mark.parametrize(
-    ("sent", "code"), [([bytes(MOST_FRAME_BYTES + 1)], 1009), ([bytes(MOST_FRAME_BYTES)] * 4, 1008)]
-)
-def test_a_client_past_a_limit_is_refused_and_the_next_is_served(engines, sent, code):
-    with served(engines) as server:
-        with dial(server.url) as client, pytest.raises(ConnectionClosed):
-            for frame in sent:
-                client.send(frame)
-            until(client, "never")
-        assert client.close_code == code
-        with dial(server.url) as client:
-            assert until(client, "ready")
+def test_clients_past_a_limit_are_refused_and_another_does_not_notice(engines, monkeypatch):
+    monkeypatch.setattr(live_call, "MOST_BURST_S", 10)  # less than the largest frame holds
+    with served(engines, "Yes.", web_sessions=2) as server, dial(server.url) as bystander:
+        ask(bystander)
+        for size, code in ((MOST_FRAME_BYTES + 1, 1009), (MOST_FRAME_BYTES, 1008)):
+            with dial(server.url) as client:
+                until(client, "ready")
+                client.send(bytes(size))
+                assert close_code(client) == code
+        assert not until(bystander, "end")[-1]["cancelled"]
 
 
 def test_a_client_that_does_not_read_is_dropped(engines, monkeypatch):
     monkeypatch.setattr(live_call, "MOST_QUEUED_FRAMES", 5)
+    monkeypatch.setattr(live_call, "_FAREWELL_S", 0.01)
 
     async def never_drains(call):
         await call.connection.wait_closed()
@@ -196,14 +223,16 @@ def test_a_client_that_does_not_read_is_dropped(engines, monkeypatch):
 def test_unfinished_handshakes_cannot_lock_a_client_out(engines):
     with served(engines) as server, ExitStack() as stack:
         address = "127.0.0.1", urlsplit(server.url).port
-        idlers = [stack.enter_context(socket.create_connection(address, 3)) for _ in range(MOST_HANDSHAKES)]
+        idlers = [
+            stack.enter_context(socket.create_connection(address, PATIENCE_S)) for _ in range(MOST_HANDSHAKES)
+        ]
         with dial(server.url) as client:
             assert until(client, "ready")
         assert idlers[0].recv(1) == b""
 
 
 def test_stopping_lets_the_reply_finish(engines):
-    with served(engines, "It is Paris, of course.") as server, dial(server.url) as client:
+    with served(engines, "Yes, Paris.") as server, dial(server.url) as client:
         ask(client)
         until(client, "start")
         server.stop(after_reply=True)

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from backchat.audio.samples import HEARING_RATE, rms
-from backchat.hearing.open import open_transcriber
 from backchat.models.store import Store
 from backchat.voice.open import open_voice
 from backchat.voice.shaping import Leveller, render
@@ -12,19 +11,17 @@ from tests.hearing.engine_support import flags, needs
 
 
 @pytest.fixture(scope="module", params=["piper", "vibevoice"])
-def voice(request):
+def voice(request, engines):
     if request.param == "vibevoice":
         needs("crispasr", "vibevoice", "vibevoice-voice")
         return open_voice(flags(tts_model="vibevoice"), Store(), 1)
-    piper = open_voice(flags(), Store(), 1)
-    piper.config.noise_scale = piper.config.noise_w_scale = 0.0  # the same sound on every run
-    return piper
+    return engines.voice
 
 
-def test_a_clause_starts_at_once_and_is_understood(voice):
+def test_a_clause_starts_at_once_and_is_understood(voice, engines):
     audio = render(voice, "The capital of France is Paris.", Leveller(0.08), HEARING_RATE)
     assert rms(audio[: HEARING_RATE // 10]) > 0.003
-    heard = open_transcriber(flags(), Store(), 1).begin().update(np.pad(audio, 3200), lambda: False)
+    heard = engines.transcriber.begin().update(np.pad(audio, 3200), lambda: False)
     assert "capital of france is paris" in heard.text.lower()
 
 

@@ -23,6 +23,7 @@ MOST_BURST_S = 30  # of audio at once; in the long run a client may send at twic
 _LEAST_FRAME_S = 0.002  # what any frame counts as; a browser's smallest block is longer
 MOST_QUEUED_FRAMES = 1000  # ten seconds or more of a reply that the client has not read
 _IDLE_CHECK_S = 0.25
+_FAREWELL_S = 1  # for the last frames to leave; a client that is not reading is then dropped
 
 
 class Call:
@@ -47,7 +48,7 @@ class Call:
             task.cancel()
         self._outbox.put_nowait(None)
         with suppress(TimeoutError):
-            async with asyncio.timeout(1):
+            async with asyncio.timeout(_FAREWELL_S):
                 await writing
                 await self.connection.close(*self._farewell)
         self.connection.transport.abort()
