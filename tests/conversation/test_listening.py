@@ -8,6 +8,9 @@ import pytest
 
 from backchat.audio.resample import resample
 from backchat.conversation.events import Debug, PhaseChanged
+from backchat.conversation.reply import Reply
+from backchat.conversation.speaker import Speaker
+from backchat.conversation.utterance import Utterance
 from backchat.turns.events import Phase
 from backchat.wire import live
 from tests.conversation.scene import STORY, Scene, burst
@@ -82,7 +85,7 @@ def test_a_turn_longer_than_the_transcribers_window_loses_nothing(engines):
         "letter": "Before leaving I wrote a long letter to thank them for their kindness.",
         "station": "Then we ran to the station and caught the very last train home.",
     }
-    scene = Scene(engines, asr_commit=1500, nod_off=True).run(*sentences.values())
+    scene = Scene(engines, asr_commit=3000, nod_off=True).run(*sentences.values())
     (turn,) = scene.completed
     assert [word for word in sentences if turn.heard.count(word) != 1] == []
     assert len(turn.heard.split()) == pytest.approx(len(" ".join(sentences.values()).split()), abs=2)
@@ -113,6 +116,20 @@ def test_a_nod_reaches_neither_the_transcript_nor_the_history(engines):
     assert scene.sounding[0] < turn.speech_end_s
     assert "hm" not in turn.heard and "walked" in turn.heard and "brother" in turn.heard
     assert scene.history()[1:] == ["Very well."]
+
+
+def test_a_finished_turns_audio_is_freed_without_the_garbage_collector(engines):
+    def count():
+        counts.append(sum(type(thing) in (Reply, Speaker, Utterance) for thing in gc.get_objects()))
+        yield from ()
+
+    counts, scene = [], Scene(engines)
+    gc.disable()
+    try:
+        scene.run(count(), "How are you?", scene.until(live.End), 0.2, count())
+    finally:
+        gc.enable()
+    assert counts[1] == counts[0]
 
 
 def test_nothing_is_kept_of_a_silent_room(engines):

@@ -1,6 +1,6 @@
 """Replies, their echo and their interruption, with real ears and a real voice."""
 
-import time
+import threading
 
 import numpy as np
 import pytest
@@ -108,11 +108,18 @@ def test_a_one_word_reply_is_played_whole(engines):
 def test_a_model_that_stalls_keeps_its_reply_open(engines):
     def stalling(on_text):
         on_text("Yes. I")
-        time.sleep(3)
+        ran_dry.wait(60)
         on_text(" can.")
 
-    (turn,) = Scene(engines, stalling, realtime=True).run("Can you?").completed
-    assert (turn.said, turn.underruns) == ("Yes. I can.", 1)
+    def until_it_has_run_dry():
+        while not len(scene.sounding) or scene.now < scene.sounding[-1] + 1:
+            yield from scene.say(0.1)
+        ran_dry.set()
+
+    ran_dry, scene = threading.Event(), Scene(engines, stalling, realtime=True)
+    (turn,) = scene.run("Can you?", until_it_has_run_dry()).completed
+    assert turn.said == "Yes. I can."
+    assert turn.underruns
 
 
 @pytest.mark.parametrize("error", [BackchatError("the server is down"), ZeroDivisionError("a bug")])

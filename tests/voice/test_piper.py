@@ -29,6 +29,15 @@ def test_the_split_vocoder_sounds_as_the_whole_voice_does(piper):
     np.testing.assert_allclose(np.concatenate(chunks), whole.run(None, feed)[0].ravel(), atol=1e-3)
 
 
+def test_the_same_words_always_sound_the_same_and_keep_their_variation(piper, monkeypatch):
+    long_text = " ".join([TEXT] * 3)  # longer than the stored noise
+    plain = piper.plan(long_text).latent
+    monkeypatch.setattr(piper.config, "noise_scale", 0.667)
+    first, second = (piper.plan(long_text).latent for _ in range(2))
+    np.testing.assert_array_equal(first, second)
+    assert rms((first - plain).ravel()) > 0.1
+
+
 def test_a_clause_begun_before_its_end_was_known_says_each_word_once(piper, engines):
     synthesis, pieces = piper.begin(), []
     for text in ("The quick brow", "The quick brown fox jumps ov", TEXT):

@@ -104,7 +104,7 @@ def test_a_call_in_the_reply_switches_the_voice_at_that_point_and_is_not_spoken(
     jobs = Jobs(woken.release)
     clips = SimpleNamespace(leveller=lambda: Leveller(0.08))
     engines = SimpleNamespace(settings=flags(lang="de"), voice=german, clips=clips, voice_worker=worker)
-    speaker = Speaker(engines, jobs, HEARING_RATE, opens_early=False, on_failed=pytest.fail)
+    speaker = Speaker(engines, jobs, HEARING_RATE, opens_early=False)
     for character in f'2. <|tool_call>call:set_voice{{speaker_id:<|"|>{ENGLISH}<|"|>}}<tool_call|>2.':
         speaker.feed(character)
     speaker.end_text()

@@ -48,9 +48,7 @@ class Reply:
         self.parts = parts
         self.closing: Closing | None = None
         self.sounded_ms: int | None = None
-        self.speaker = Speaker(
-            engines, jobs, device.out_rate, opens_early=device.realtime, on_failed=self._voice_failed
-        )
+        self.speaker = Speaker(engines, jobs, device.out_rate, opens_early=device.realtime)
         self._engines, self._mind, self._device, self._emit = engines, mind, device, emit
         self._unshown: list[str] = []
         self._shown_spans = self._tokens = 0
@@ -63,7 +61,7 @@ class Reply:
 
     @property
     def failed(self) -> bool:
-        return self._failure is not None
+        return bool(self._failure or self.speaker.failure)
 
     def cancel(self) -> None:
         self._mind.cancel()
@@ -81,9 +79,10 @@ class Reply:
     def play(self, playback: Playback, now_ms: int) -> bool:
         """Keep a released reply going. True once all of it has been heard."""
         speaker, rate = self.speaker, self._device.out_rate
-        if self._failure and not self._failure_shown:
+        if (failure := self._failure or speaker.failure) and not self._failure_shown:
             self._failure_shown = True
-            self._emit(Notice(self._failure))
+            self._mind.cancel()
+            self._emit(Notice(failure))
         primed = len(speaker.track) > self._engines.settings.tts.prime_ms * rate // 1000
         if not self._started and (primed or speaker.finished or (self._unshown and not speaker.voice)):
             self._start()
@@ -181,8 +180,3 @@ class Reply:
             self.speaker.feed(_APOLOGY)
         else:
             self.speaker.track.append(failure_cue(self._device.out_rate))
-
-    def _voice_failed(self, reason: str) -> None:
-        self._failure = f"the voice failed: {reason}"
-        self._mind.cancel()
-        self.speaker.track.append(failure_cue(self._device.out_rate))

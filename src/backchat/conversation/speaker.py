@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
+from backchat.audio.cues import failure_cue
 from backchat.audio.samples import Audio, silence
 from backchat.audio.tape import Tape
 from backchat.conversation.engines import Engines
@@ -51,17 +52,16 @@ class _Saying:
 
 
 class Speaker:
-    def __init__(
-        self, engines: Engines, jobs: Jobs, rate: int, *, opens_early: bool, on_failed: Callable[[str], None]
-    ) -> None:
+    def __init__(self, engines: Engines, jobs: Jobs, rate: int, *, opens_early: bool) -> None:
         self.track = Tape()
         self.spans: list[Span] = []
         self.phonemes: deque[tuple[str, int]] = deque()  # each with its sample in the track
         self.voice: Voice | None = engines.voice
         self.first_audio_at: float | None = None
         self.working_s = 0.0
+        self.failure: str | None = None
         self._engines, self._jobs, self._rate = engines, jobs, rate
-        self.opens_early, self._on_failed = opens_early, on_failed
+        self.opens_early = opens_early
         self._english = engines.settings.lang == "en"
         self._leveller = engines.clips.leveller()
         self._splitter = ClauseSplitter([SET_VOICE], self._english)
@@ -75,7 +75,7 @@ class Speaker:
 
     @property
     def finished(self) -> bool:
-        return self._text_ended and not (self._waiting or self._saying or self._job)
+        return bool(self.failure) or (self._text_ended and not (self._waiting or self._saying or self._job))
 
     def open_with(self, filler: str) -> None:
         """Words that are spoken before the first clause, and never shown."""
@@ -92,10 +92,9 @@ class Speaker:
         self._text_ended = True
 
     def cancel(self) -> None:
-        if (
-            self._saying and self._saying.opening and not self._saying.span
-        ):  # its first words may have sounded
-            self.spans.append(Span(self._saying.opening.rpartition(" ")[0], self._saying.start))
+        saying = self._saying
+        if saying and saying.opening and not saying.span:  # its first words may have sounded
+            self.spans.append(Span(saying.opening.rpartition(" ")[0], saying.start))
         if self._job:
             self._job.cancel()
 
@@ -105,7 +104,7 @@ class Speaker:
         wanted_s = (
             _HELD_AHEAD_S if cursor is None else _AHEAD_S
         ) + self._engines.settings.tts.prime_ms / 1000
-        while not self._job and ahead_s < wanted_s:
+        while not (self._job or self.failure) and ahead_s < wanted_s:
             if self._saying and self._saying.chunks:
                 self._render(self._saying, self._saying.chunks, urgent=ahead_s < _LOW_S)
             elif self._waiting:
@@ -193,8 +192,7 @@ class Speaker:
 
         def failed(reason: str) -> None:
             self._job = self._saying = None
-            self._waiting.clear()
-            self._text_ended = True
-            self._on_failed(reason)
+            self.failure = f"the voice failed: {reason}"
+            self.track.append(failure_cue(self._rate))
 
         self._job = self._jobs.submit(self._engines.voice_worker, timed, done, failed, urgent)

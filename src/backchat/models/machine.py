@@ -1,7 +1,6 @@
 """What this machine has to run models on, within the limits of any container around it."""
 
 import ctypes
-import gc
 import math
 import os
 import platform
@@ -50,7 +49,6 @@ def usable_memory_gb(root: Path = Path("/")) -> float:
 
 def return_free_memory() -> None:
     """glibc keeps what each thread has freed, which after loading or a long turn is over 100 MB."""
-    gc.collect()  # a finished turn's audio hangs in reference cycles
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 

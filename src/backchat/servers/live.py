@@ -1,6 +1,7 @@
 """Serves `/api/live`: admits clients, and gives each a conversation on the shared engines."""
 
 import asyncio
+import gc
 import socket
 import threading
 from collections.abc import Iterable
@@ -84,4 +85,9 @@ class LiveServer:
                 await call.run()
         finally:
             self._calls.discard(call)
-            self._engines.ears_worker.submit(return_free_memory)
+            self._engines.ears_worker.submit(_free_ended_calls)
+
+
+def _free_ended_calls() -> None:
+    gc.collect()  # a call's parts refer to each other
+    return_free_memory()

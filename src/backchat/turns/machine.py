@@ -5,7 +5,6 @@ fetched and a reply is drafted; the end of the turn only releases it. A sound ov
 then silences it, and only its words cut it: with none, the reply goes on where it was.
 """
 
-from dataclasses import dataclass
 from typing import Literal
 
 from backchat.settings import Settings
@@ -34,6 +33,7 @@ from backchat.turns.events import (
     Transcribed,
     Wake,
 )
+from backchat.turns.turn import Turn
 from backchat.turns.words import Meaning, ends_mid_thought, meaning, words_of
 
 TRANSITIONS = {
@@ -71,37 +71,6 @@ _WAKE_PHRASE_MS = 2500  # earlier talk was not for us
 _MERGE_AFTER_QUESTION_MS, _MERGE_MS = 600, 1200
 _JUST_BEGUN_MS = 400  # too soon to be a reaction to the reply
 _SYLLABLE_MS = 150
-_FAINT = 0.3  # 10 dB below the last turn is more likely the next table than the same person
-_BACKGROUND = 0.09  # and 21 dB below does not even disturb a reply
-_CLATTER = 6.0  # nor do a busy room's cups and voices, which stand up to 16 dB above its hum
-
-
-@dataclass
-class _Turn:
-    started_ms: int
-    last_sound_ms: int
-    last_pass_ms: int
-    woke: bool = False  # it opened with the wake phrase
-    interrupted: bool = False  # it cut a reply
-    voiced_ms: int = 0
-    loudest: float = 0.0
-    longest_pause_ms: int = 0
-    resumed_ms: int = 0
-    passing: bool = False
-    paused: bool = False  # the latest pass covers all that was said
-    heard: Transcribed | None = None  # that pass's result
-    meaning: Meaning = Meaning.NOTHING
-    wait_ms: int = 0
-    nod_considered: bool = False
-    drafted: str | None = None
-
-    @property
-    def talked_ms(self) -> int:
-        return self.last_sound_ms - self.started_ms
-
-    def is_clatter(self, hop: Hop) -> bool:
-        """No louder than the room often is, and much fainter than this speaker."""
-        return hop.level < min(self.loudest * _FAINT, hop.room * _CLATTER)
 
 
 class Machine:
@@ -116,8 +85,8 @@ class Machine:
         self._nods = None if settings.nod.off else nods.Nods(settings.nod)
         self._commands: list[Command] = []
         self._revision = 0
-        self._turn: _Turn | None = None
-        self._answered: _Turn | None = None
+        self._turn: Turn | None = None
+        self._answered: Turn | None = None
         self._sounded_ms: int | None = None
         self._level = "full"
         self._sleep_ms = 0
@@ -177,8 +146,7 @@ class Machine:
             self._follow(self._turn, (hop.speech or (early and hop.sound)) and not blip, hop.speech)
         elif self.phase is Phase.REPLYING:
             assert self._answered
-            behind = self._answered.is_clatter(hop) or hop.level < self._answered.loudest * _BACKGROUND
-            if (hop.speech or onset) and not behind:
+            if (hop.speech or onset) and not self._answered.drowns(hop):
                 self._enter(Phase.OVERLAP)
                 self._open_turn(PRE_ROLL_MS)
                 self._play("silent" if self._into_reply_ms(self.now_ms) < _JUST_BEGUN_MS else "ducked")
@@ -191,11 +159,11 @@ class Machine:
 
     def _open_turn(self, pre_roll_ms: int) -> None:
         now = self.now_ms
-        self._turn = _Turn(now - min(self._sound_ms, now), now, now)
+        self._turn = Turn(now - min(self._sound_ms, now), now, now)
         self._revision += 1
         self._commands.append(Listen(max(0, now - pre_roll_ms), for_wake=self.phase is Phase.ASLEEP))
 
-    def _follow(self, turn: _Turn, active: bool, voiced: bool) -> None:
+    def _follow(self, turn: Turn, active: bool, voiced: bool) -> None:
         now, quiet_ms = self.now_ms, self.now_ms - turn.last_sound_ms
         unhurried = self._crowded or self.phase is Phase.ASLEEP
         if not active or now - turn.started_ms >= LONGEST_TURN_MS:
@@ -217,20 +185,20 @@ class Machine:
             turn.last_pass_ms = now
             self._transcribe(turn, hurry=False)
 
-    def _hint_ms(self, turn: _Turn, unhurried: bool) -> int:
+    def _hint_ms(self, turn: Turn, unhurried: bool) -> int:
         """Before a long wait, a later hint costs nothing and saves a pass at every gap between words."""
         least_wait_ms = self._endpoint.least_wait_ms(turn.talked_ms, turn.longest_pause_ms)
         spare_ms = least_wait_ms - _REPLY_READY_MS if turn.talked_ms > 1000 else 0
         return max(_UNHURRIED_HINT_MS if unhurried else _HINT_MS, min(spare_ms, nods.EARLIEST_MS))
 
-    def _transcribe(self, turn: _Turn, hurry: bool) -> None:
+    def _transcribe(self, turn: Turn, hurry: bool) -> None:
         self._revision += 1
         turn.passing, turn.heard = True, None
         self._commands.append(Transcribe(self._revision, self.now_ms, hurry))
 
-    def _transcribed(self, turn: _Turn, heard: Transcribed) -> None:
+    def _transcribed(self, turn: Turn, heard: Transcribed) -> None:
         turn.passing = False
-        faint = self._answered is not None and turn.loudest < self._answered.loudest * _FAINT
+        faint = self._answered is not None and turn.is_faint_beside(self._answered)
         turn.meaning = meaning(heard, turn.voiced_ms, faint, self._english)
         if heard.woke and not turn.woke:
             turn.woke = True
@@ -258,13 +226,13 @@ class Machine:
             if turn.drafted is None and not self._should_draft(turn):
                 self._commands.append(Prefill())
 
-    def _judge_asleep(self, turn: _Turn) -> None:
+    def _judge_asleep(self, turn: Turn) -> None:
         if turn.heard and self.now_ms - turn.last_sound_ms >= _ASLEEP_PAUSE_MS:
             self._discard(turn)
         elif self.now_ms - turn.started_ms >= _LONGEST_ASLEEP_MS and not turn.passing:
             self._open_turn(RESTART_ROLL_MS)
 
-    def _judge_overlap(self, turn: _Turn) -> None:
+    def _judge_overlap(self, turn: Turn) -> None:
         lasted_ms, quiet_ms = self.now_ms - turn.started_ms, self.now_ms - turn.last_sound_ms
         sustained = turn.talked_ms >= self._settings.brg.sustain_ms
         if self._level == "ducked" and sustained:
@@ -280,7 +248,7 @@ class Machine:
     def _into_reply_ms(self, moment_ms: int) -> int:
         return 0 if self._sounded_ms is None else moment_ms - self._sounded_ms
 
-    def _continues(self, turn: _Turn) -> bool:
+    def _continues(self, turn: Turn) -> bool:
         first = self._answered
         assert first and first.drafted is not None
         window_ms = _MERGE_AFTER_QUESTION_MS if first.drafted.endswith("?") else _MERGE_MS
@@ -288,7 +256,7 @@ class Machine:
         soon = self._into_reply_ms(turn.started_ms) < window_ms + pauser_ms
         return soon and self.now_ms - first.started_ms < LONGEST_TURN_MS
 
-    def _cut(self, turn: _Turn) -> None:
+    def _cut(self, turn: Turn) -> None:
         first = self._answered
         assert first
         self._enter(Phase.LISTENING)
@@ -304,7 +272,7 @@ class Machine:
         turn.started_ms, turn.voiced_ms = first.started_ms, turn.voiced_ms + first.voiced_ms
         self._transcribe(turn, hurry=turn.paused)
 
-    def _judge_pause(self, turn: _Turn) -> None:
+    def _judge_pause(self, turn: Turn) -> None:
         if not turn.heard:
             return
         quiet_ms = self.now_ms - turn.last_sound_ms
@@ -324,11 +292,11 @@ class Machine:
             spare_ms = turn.wait_ms - quiet_ms
             self._commands.append(self._nods.consider(self.now_ms, turn.started_ms, spare_ms, mid_thought))
 
-    def _should_draft(self, turn: _Turn) -> bool:
+    def _should_draft(self, turn: Turn) -> bool:
         ahead_ms = _DRAFT_AHEAD_MS if self._speculates and not self._crowded else 0
         return turn.heard is not None and self.now_ms - turn.last_sound_ms >= turn.wait_ms - ahead_ms
 
-    def _judge_empty(self, turn: _Turn, heard: Transcribed, quiet_ms: int) -> None:
+    def _judge_empty(self, turn: Turn, heard: Transcribed, quiet_ms: int) -> None:
         if quiet_ms < (_BARE_WAKE_MS if turn.woke or turn.interrupted else self._endpoint.mid_thought_ms):
             return
         if heard.failed:
@@ -339,7 +307,7 @@ class Machine:
         self._discard(turn)
         self._enter(Phase.WAITING)
 
-    def _release(self, turn: _Turn) -> None:
+    def _release(self, turn: Turn) -> None:
         self._commands.append(Release(turn.started_ms, turn.last_sound_ms))
         self._endpoint.learn(turn.longest_pause_ms)
         self._answered, self._turn, self._sounded_ms, self._level = turn, None, None, "full"
@@ -350,12 +318,12 @@ class Machine:
         self._sleep_ms = self.now_ms + round(self._settings.fup.timeout_s * 1000)
         self._enter(Phase.LISTENING if self._turn else Phase.WAITING)
 
-    def _discard(self, turn: _Turn) -> None:
+    def _discard(self, turn: Turn) -> None:
         self._drop_draft(turn)
         self._commands.append(Discard())
         self._turn = None
 
-    def _drop_draft(self, turn: _Turn) -> None:
+    def _drop_draft(self, turn: Turn) -> None:
         if turn.drafted is not None:
             turn.drafted = None
             self._commands.append(DropDraft())
