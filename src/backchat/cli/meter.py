@@ -22,7 +22,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
     record = command("record", "measure live, with no window, until Ctrl-C")
-    record.add_argument("--seconds", type=within(float, 0.1, 1e7), metavar="N", help="stop after this long")
+    record.add_argument(
+        "--seconds", type=within(float, 0.1, 864_000), metavar="N", help="stop after this long"
+    )
     _add_devices(record)
 
     analyze = command("analyze", "measure recordings")
@@ -49,7 +51,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         _add_analysis(each, live_lanes=each is not call)
         _add_saving(each)
         gates = each.add_argument_group("gates (exit status 1 if broken)")
-        gates.add_argument("--max-p95", type=within(float, 0, 1e6), metavar="MS", help="the latency's p95")
+        gates.add_argument(
+            "--max-p95", type=within(float, 0, 600_000), metavar="MS", help="the latency's p95"
+        )
         gates.add_argument(
             "--max-cut-off", type=within(float, 0, 100), metavar="PERCENT", help="turns cut off"
         )
@@ -69,7 +73,8 @@ def run(args: argparse.Namespace) -> int:
     return status
 
 
-def _threshold(text: str) -> float | None:
+def threshold(text: str) -> float | None:
+    """argparse puts this function's name in its error."""
     return None if text == "auto" else within(float, -100, 0)(text)
 
 
@@ -96,7 +101,7 @@ def _add_analysis(parser: argparse.ArgumentParser, live_lanes: bool = True) -> N
         add(
             f"--{lane}-threshold",
             dest=f"{lane}_threshold_db",
-            type=_threshold,
+            type=threshold,
             metavar="DB",
             help="in dBFS, or auto (default)",
         )

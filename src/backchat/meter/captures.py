@@ -34,10 +34,10 @@ def from_capture(folder: Path, options: Options) -> Timeline:
             continue
         try:
             turn = parsed(line, _Turn)
-        except ValueError:
+        except ValueError as error:
             if line.endswith(b"\n"):
                 raise BackchatError(
-                    f"line {number} of {folder / TRANSCRIPT} is not a version 1 turn"
+                    f"line {number} of {folder / TRANSCRIPT} is not a version 1 turn ({error})"
                 ) from None
             timeline.warn("The transcript's last line is incomplete, and its turn is left out.")
         else:

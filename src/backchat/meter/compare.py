@@ -47,8 +47,8 @@ def load_result(path: Path) -> Result:
         result: Result = dict(parsed(data, _Compared))
     except OSError as error:
         raise BackchatError(f"cannot read {path}: {error.strerror}") from None
-    except ValueError:
-        raise BackchatError(f"{path} is not a result of `backchat meter`") from None
+    except ValueError as error:
+        raise BackchatError(f"{path} is not a result of `backchat meter` ({error})") from None
     if not latencies_ms(result):
         raise BackchatError(f"{path} has no measured turn")
     return result

@@ -117,8 +117,8 @@ def from_journal(folder: Path) -> tuple[Timeline, Options]:
             for line in file:
                 if line.endswith(b"\n") and line.strip():
                     _replay(timeline, parsed(line, _Line))
-    except ValueError:
-        raise BackchatError(f"{folder / JOURNAL} is damaged, or not a version 1 journal") from None
+    except ValueError as error:
+        raise BackchatError(f"{folder / JOURNAL} is damaged, or not a version 1 journal ({error})") from None
     return timeline, head.options
 
 

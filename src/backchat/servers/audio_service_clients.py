@@ -33,7 +33,7 @@ def speak(path: Path, rate: int, source: int) -> None:
         raise BackchatError(f"--rate must be between {wire.RATES_HZ[0]} and {wire.RATES_HZ[-1]}, not {rate}")
     with _mouth(path, rate) as service:
         first = True
-        while service not in select.select([source, service], [], [])[0]:
+        while select.select([source, service.fileno()], [], [])[0] == [source]:
             if not (pcm := os.read(source, 1 << 16)):
                 break
             if first and (kind := _FILE_SIGNATURES.get(pcm[:4])):
