@@ -37,7 +37,7 @@ LEAD_S = 6.0  # of fan alone, in which the live meter starts
 MEASURED = """
 import os, sys
 _, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, file=sys.stderr)
+print(used.ru_utime, used.ru_stime, used.ru_maxrss / 1024, file=sys.stderr)
 sys.exit(status != 0)
 """
 
@@ -58,6 +58,8 @@ def write_looped(path, seconds, rate, start_s=1.0):
         file.write(struct.pack("<HHIIHH4sI", 1, 2, rate, 4 * rate, 4, 16, b"data", size))
         for _ in range(repeats):
             file.write(loop)
+        file.flush()
+        os.fsync(file.fileno())  # or writing gigabytes back to the disk would be timed with the analysis
     return np.tile(gaps_ms, repeats)
 
 
@@ -78,10 +80,13 @@ def files(folder, args):
         command = [*METER, "analyze", str(folder / "long.wav"), "--json", "--out", str(folder)]
         began_s = time.monotonic()
         done = subprocess.run([sys.executable, "-c", MEASURED, *command], capture_output=True, check=True)
-        wall_s, (cpu_s, megabytes) = time.monotonic() - began_s, map(float, done.stderr.split()[-2:])
+        wall_s, (user_s, system_s, megabytes) = (
+            time.monotonic() - began_s,
+            map(float, done.stderr.split()[-3:]),
+        )
         found = json.loads(done.stdout)["summary"]["measured"]
         print(
-            f"{hours:g} h of {args.rate} Hz stereo: {wall_s:.1f} s ({cpu_s:.1f} s of CPU), "
+            f"{hours:g} h of {args.rate} Hz stereo: {wall_s:.1f} s (CPU {user_s:.1f} + {system_s:.1f} s), "
             f"{megabytes:.0f} MB, {found} of {len(gaps_ms)} turns"
         )
 
