@@ -16,12 +16,10 @@ import pytest
 
 from backchat.audio.files import write_wav
 from backchat.audio.samples import to_pcm16
-from backchat.cli import demo
-from backchat.cli.main import main
+from backchat.cli import demo, main
 from backchat.conversation.engines import Engines
 from tests.pulse import pulse, wait_until  # noqa: F401
 from tests.speech import say, spoken
-from tests.tiny_gemma import write_tiny_gemma
 
 BACKCHAT = [sys.executable, "-m", "backchat"]
 PATIENCE_S = 120
@@ -38,10 +36,7 @@ def run(engines, monkeypatch, capsys, tmp_path):
         return nullcontext(other)
 
     def run(*args):
-        monkeypatch.setattr(sys, "argv", ["backchat", *map(str, args)])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code, *capsys.readouterr()
+        return main.run([*map(str, args)]), *capsys.readouterr()
 
     monkeypatch.setattr("backchat.cli.assistant.Engines", loaded)
     monkeypatch.setattr("backchat.conversation.mind._CLOSE_S", PATIENCE_S)  # the next test needs the slot
@@ -96,12 +91,25 @@ def test_cancel_after_cuts_every_reply(run, tmp_path):
     assert [event["cancelled"] for event in events(out) if event["t"] == "end"] == [True, True]
 
 
-def test_a_pipe_is_a_microphone_and_tts_off_writes_only_the_reply(scratch):
-    pcm = to_pcm16(spoken(0.5, "How are you?", 1.0, f"Hey Gemma, {FRANCE}"))
-    flags = ["talk", "--dev-stdin", "--tts-off", "--profile", "tiny"]
-    done = subprocess.run([*BACKCHAT, *flags], input=pcm + b"\0", capture_output=True)
-    assert done.returncode == 0 and b"[wake]" in done.stderr
-    assert re.fullmatch(rb"[\w ,]*Paris[^[\n]*\n", done.stdout)
+def test_a_pipe_is_a_microphone_tts_off_writes_only_the_reply_and_sigterm_tidies_up(scratch):
+    pcm = to_pcm16(spoken(0.5, "How are you?", 1.0, f"Hey Gemma, {FRANCE}", 3.0))
+    command = [*BACKCHAT, "talk", "--dev-stdin", "--tts-off", "--profile", "tiny"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, bufsize=0, **pipes) as talk, ExitStack() as stack:
+        stack.callback(talk.kill)
+        talk.stdin.write(pcm)
+        assert re.fullmatch(rb"[\w ,]*Paris[^[\n]*\n", talk.stdout.readline())
+        talk.terminate()  # while the pipe is open and silent
+        assert (talk.wait(PATIENCE_S), talk.stdout.read()) == (128 + signal.SIGTERM, b"")
+        assert b"[wake]" in talk.stderr.read()
+
+
+def test_it_ends_with_its_input_even_in_mid_sample(run, monkeypatch, tmp_path):
+    (tmp_path / "raw").write_bytes(to_pcm16(say(f"Hey Gemma, {FRANCE}")) + b"\0")
+    with (tmp_path / "raw").open() as raw:
+        monkeypatch.setattr(sys, "stdin", raw)
+        status, out, _ = run("talk", "--dev-stdin", "--json")
+    assert (status, events(out)[-1]["t"], "Paris" in out) == (0, "end", True)
 
 
 def test_the_demo_shows_each_gap_and_saves_the_call(run, tmp_path, monkeypatch):
@@ -147,21 +155,6 @@ def test_nods_can_be_written_out(run, engines, monkeypatch, tmp_path):
     monkeypatch.setattr("backchat.voice.open.open_voice", lambda *_: engines.voice)
     assert run("talk", "--nod-phrases", "Sure.,Okay.", "--nod-dump", tmp_path)[0] == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["nod-1.wav", "nod-2.wav"]
-
-
-def test_sigterm_leaves_nothing_behind_a_command_that_is_no_server(scratch, tmp_path):
-    gemma = write_tiny_gemma(tmp_path)
-    write_wav(clip := tmp_path / "one.wav", 16_000, say(FRANCE))
-    flags = ["--llm-model", gemma.model, "--llm-mmproj", gemma.audio_projector, "--llm-temp", "0"]
-    flags += ["--llm-predict", "7000", "--llm-threads", "1"]
-    with subprocess.Popen([*BACKCHAT, "ask", "-nw", clip, *flags], stdout=subprocess.PIPE) as ask:
-        try:
-            assert ask.stdout.read(1)
-            ask.terminate()
-            ask.communicate(timeout=PATIENCE_S)
-        finally:
-            ask.kill()
-    assert ask.returncode in (128 + signal.SIGTERM, 0)  # it may have finished while this test stalled
 
 
 @pytest.mark.parametrize("through_service", [False, True])

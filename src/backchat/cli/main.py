@@ -5,10 +5,12 @@ imported, and it imports the engines inside `run`, so that `--help` is instant.
 """
 
 import argparse
+import atexit
 import io
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -47,6 +49,24 @@ def parse(argv: list[str]) -> argparse.Namespace:
     return parser.parse_args(argv or ["--help"])
 
 
+def run(argv: list[str]) -> int:
+    """The exit status. Whatever went wrong has been said in one line."""
+    try:
+        args = parse(argv)
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    except BrokenPipeError:  # the reader has gone, as with `| head`
+        return 141
+    except (BackchatError, OSError) as error:
+        print(f"backchat: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
 def main() -> NoReturn:
     # NumPy's own pool would spin on the cores that the engines need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -56,16 +76,15 @@ def main() -> NoReturn:
     for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
-    try:
-        args = parse(sys.argv[1:])
-        status = args.run(args)
-        sys.stdout.flush()
-    except BrokenPipeError:  # the reader has gone, as with `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 141
-    except (BackchatError, OSError) as error:
-        print(f"backchat: {error}", file=sys.stderr)
-        status = 1
-    except KeyboardInterrupt:
-        status = 130
+    status = 1
+    atexit.register(lambda: _leave(status))  # the first to be registered is the last to run
+    status = run(sys.argv[1:])
     sys.exit(status)
+
+
+def _leave(status: int) -> NoReturn:
+    """Skips Python's teardown, in which an engine that is still at work would abort or hang the process."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(status)

@@ -76,7 +76,8 @@ def _converse(settings: Settings, args: argparse.Namespace) -> None:
             deadline.daemon = True
             deadline.start()
 
-        signal.signal(signal.SIGTERM, finish)
+        if not settings.dev.stdin:  # it has no reply to let finish, and may be waiting on its pipe
+            signal.signal(signal.SIGTERM, finish)
         if engines.voice and not (settings.dev.stdin or device.traits.echo_cancelled):
             conversation.play(training_sound(device.traits.out_rate))
         show_block(settings, {"dev": device.traits.name})
