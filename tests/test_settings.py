@@ -33,8 +33,9 @@ def test_a_flag_beats_the_environment_which_beats_the_file(config):
     )
 
 
-def test_a_file_from_notepad_reads_as_a_clean_one(config):
-    assert load(config("[kwd]\r\nphrase = 'olá'\r\n", "utf-8-sig"), {}, {}).kwd.phrase == "olá"
+def test_a_file_from_notepad_or_a_web_page_reads_as_a_clean_one(config):
+    loaded = load(config("profile =\xa0'E2B'\r\n[kwd]\r\nphrase = 'ola\u0301'\r\n", "utf-8-sig"), {}, {})
+    assert (loaded.profile, loaded.kwd.phrase) == ("e2b", "olá")
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,8 @@ class Declared:
         low, high = self.field.metadata["within"]
         if self.kind in (int, float) and not low <= converted <= high:
             raise BackchatError(f"{source} must be between {low:.10g} and {high:.10g}, not {converted}")
-        if (choices := self.field.metadata["choices"]) and converted not in choices:
+        choices = self.field.metadata["choices"]
+        if choices and (converted := str(converted).strip().lower()) not in choices:
             raise BackchatError(f"{source} must be one of {', '.join(choices)}, not {value!r}")
         return Path(os.path.expanduser(converted)) if isinstance(converted, Path) else converted  # noqa: PTH111
 

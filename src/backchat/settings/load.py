@@ -2,6 +2,7 @@
 
 import difflib
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -19,9 +20,9 @@ def default_file() -> Path:
 
 
 def read_text(path: Path) -> str:
-    """A text file that a user wrote."""
+    """A text file that a user wrote, or pasted from a page with its own spaces and accents."""
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig")).replace("\xa0", " ")
     except UnicodeDecodeError:
         raise BackchatError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
