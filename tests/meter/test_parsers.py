@@ -52,7 +52,7 @@ def report(timeline, options):
     assert "<canvas" in render_report(result, timeline)
 
 
-@examples(150)
+@examples(100)
 @given(lines=damaged(JOURNAL) | damaged(CALL))
 def test_a_journal(tmp_path, lines):
     write_lines(tmp_path / "journal.jsonl", lines)

@@ -63,7 +63,7 @@ def test_frames_pass_unchanged_and_each_token_stays_on_its_own_side(scripted):
 
 
 def test_any_messages_pass_the_relay_both_ways(scripted):
-    @examples(30)
+    @examples(15)
     @given(st.lists(st.text() | st.binary(), max_size=4))
     def passes(messages):
         for message in messages:

@@ -22,7 +22,7 @@ _STALE_S = 0.1  # the meter stamps events on arrival, so a late one would be a w
 class RtviSender:
     """`send` never blocks or raises. While no meter answers, events are dropped and it keeps trying."""
 
-    def __init__(self, url: str, source: str = "backchat") -> None:
+    def __init__(self, url: str) -> None:
         try:
             parse_uri(url)
         except (InvalidURI, ValueError):
@@ -30,7 +30,7 @@ class RtviSender:
                 f"{url!r} is not a WebSocket address, like ws://127.0.0.1:{rtvi.PORT}"
             ) from None
         self.connected = False
-        self._url, self._source = url, source
+        self._url = url
         self._queue: Queue[tuple[float, rtvi.Message] | None] = Queue(256)
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="rtvi", daemon=True)
@@ -39,7 +39,7 @@ class RtviSender:
     def send(self, name: str, meta: dict[str, Any] | None = None) -> None:
         if self.connected:
             with suppress(Full):
-                self._queue.put_nowait((time.monotonic(), rtvi.Message(name, self._source, dict(meta or {}))))
+                self._queue.put_nowait((time.monotonic(), rtvi.Message(name, "backchat", dict(meta or {}))))
 
     def close(self) -> None:
         with suppress(Full):

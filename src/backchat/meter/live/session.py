@@ -43,9 +43,9 @@ class Meter:
         self.options = options
         self.detectors.adjust(options)
 
-    def start(self, folder: Path | None, wav: bool = False, source: str = "live") -> Timeline:
+    def start(self, folder: Path | None, wav: bool = False) -> Timeline:
         """With no folder nothing is saved."""
-        timeline = Timeline(source, Lane(Envelope(_DETAIL_STEPS)), Lane(Envelope(_DETAIL_STEPS)))
+        timeline = Timeline("live", Lane(Envelope(_DETAIL_STEPS)), Lane(Envelope(_DETAIL_STEPS)))
         self._journal = Journal(folder, timeline, self.options, RATE if wav else None) if folder else None
         self.detectors, self.folder, self.recording = self._listen(timeline), folder, True
         if self.bridge:
