@@ -96,7 +96,7 @@ def test_a_speaker_who_pauses_is_given_longer_until_they_stop_pausing():
 
 
 def test_a_pause_earlier_in_the_turn_buys_a_longer_one():
-    assert Talk().say("Call Anna.").wait(230).say("Call Anna now.").wait(1000).gap_ms() == 360
+    assert Talk().say("Call the").wait(540).say("Call the office.").wait(1000).gap_ms() == 850
 
 
 def test_a_monologue_is_answered_promptly_whatever_the_habit():
@@ -122,6 +122,27 @@ def test_a_cup_in_the_pause_does_not_prolong_the_turn_and_a_soft_syllable_does(h
     for _ in range(hops):
         talk.step(Hop(sound=True, speech=True, level=0.01, room=0.004))
     assert (talk.wait(1000).all(e.Release)[0].speech_end_ms > 1010) == extends
+
+
+def test_a_lone_word_with_a_faint_ending_is_heard_again_before_it_is_answered():
+    talk = Talk().say("Yeah", 200).step(Hop(sound=True, speech=True, level=0.1)).wait(60)
+    talk.words = "Yes."
+    talk.step(Hop(level=0.005)).wait(500)
+    kinds = [type(command) for command in talk.all(e.Draft, e.DropDraft, e.Release)]
+    assert (kinds, talk.gap_ms()) == ([e.Draft, e.DropDraft, e.Draft, e.Release], 250)
+
+
+def test_a_second_look_that_hears_nothing_loses_no_word():
+    talk = Talk().say("Yes", 200).step(Hop(sound=True, speech=True, level=0.1)).wait(60)
+    talk.words = ""
+    assert talk.step(Hop(level=0.005)).wait(500).gap_ms() == 250
+
+
+def test_a_full_stop_found_on_a_second_look_shortens_the_wait_and_keeps_the_draft():
+    talk = Talk().say("Call Anna").wait(60)
+    talk.words = "Call Anna."
+    assert (talk.wait(500).gap_ms(), len(talk.all(e.Draft))) == (250, 1)
+    assert Talk().say("Call Anna").wait(500).gap_ms() == 450
 
 
 def test_more_speech_drops_the_draft():

@@ -111,7 +111,8 @@ class Ears:
             if engines.settings.vad.debug and not self.native:
                 self._emit(Debug("vad", f"{heard.text!r} confidence {heard.confidence:.2f}"))
             utterance.transcribed(heard.text, len(audio))
-            self.answered_at = time.monotonic()
+            if command.hurry:
+                self.answered_at = time.monotonic()
             on_result(heard)
 
         def failed(reason: str) -> None:
@@ -121,7 +122,8 @@ class Ears:
 
         if self._job:
             self._job.cancel()
-        self.asked_at = time.monotonic()
+        if command.hurry:
+            self.asked_at = time.monotonic()
         self._job = self._jobs.submit(engines.ears_worker, work, done, failed, urgent=command.hurry)
 
     def parts_so_far(self) -> list[Part]:

@@ -5,7 +5,7 @@ from backchat.turns.words import ends_mid_thought, is_punctuated, words_of
 
 _MID_THOUGHT = 5.0  # a search for the next word takes up to about a second
 _DOUBTFUL = 1.8
-_HABIT_MARGIN = 1.5  # one speaker's pauses differ by about this much
+_HABIT_MARGIN = 2.0  # of what a pause had beyond the usual wait: the longer they are, the more they vary
 _HABIT_TURNS = 6
 # The most that a habit of pausing can earn. Whoever has talked at length has waited long for an answer, and
 # loses nothing by an early one: if they go on, it is taken back.
@@ -27,7 +27,7 @@ class Endpoint:
 
     def wait_ms(self, heard: Transcribed, talked_ms: int, longest_pause_ms: int) -> int:
         """`talked_ms` and `longest_pause_ms` are of this turn so far."""
-        if len(words_of(heard.text)) == 1 and talked_ms < 1000:
+        if is_one_word(heard, talked_ms):
             least_ms = self._silence_ms  # an answer: "No."
         else:
             doubtful = not is_punctuated(heard.text) or (heard.finished or 1) < _UNFINISHED_BELOW
@@ -41,7 +41,7 @@ class Endpoint:
         most = _between(talked_ms, _MONOLOGUE_MS, _MOST_PATIENT, _AFTER_MONOLOGUE)
         # The second longest, so that one hesitation does not slow the turns that follow it.
         usual_ms = sorted([0, 0, *self._longest_pauses_ms[-_HABIT_TURNS:]])[-2]
-        habit_ms = max(usual_ms, longest_pause_ms) * _HABIT_MARGIN
+        habit_ms = self._silence_ms + (max(usual_ms, longest_pause_ms) - self._silence_ms) * _HABIT_MARGIN
         return round(max(narrating * self._silence_ms, min(most * self._silence_ms, habit_ms)))
 
     def learn(self, longest_pause_ms: int) -> None:
@@ -50,6 +50,10 @@ class Endpoint:
     def unlearn(self) -> None:
         """The last turn was not over after all."""
         self._longest_pauses_ms.pop()
+
+
+def is_one_word(heard: Transcribed, talked_ms: int) -> bool:
+    return len(words_of(heard.text)) == 1 and talked_ms < 1000
 
 
 def _between(talked_ms: int, span_ms: tuple[int, int], before: float, after: float) -> float:

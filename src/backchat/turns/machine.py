@@ -5,11 +5,12 @@ fetched and a reply is drafted; the end of the turn only releases it. A sound ov
 then silences it, and only its words cut it: with none, the reply goes on where it was.
 """
 
+from dataclasses import replace
 from typing import Literal
 
 from backchat.settings import Settings
 from backchat.turns import nods
-from backchat.turns.endpoint import Endpoint
+from backchat.turns.endpoint import Endpoint, is_one_word
 from backchat.turns.events import (
     HOP_MS,
     CancelAsked,
@@ -34,7 +35,7 @@ from backchat.turns.events import (
     Wake,
 )
 from backchat.turns.turn import Turn
-from backchat.turns.words import Meaning, ends_mid_thought, meaning, words_of
+from backchat.turns.words import Meaning, ends_mid_thought, is_punctuated, meaning, words_of
 
 TRANSITIONS = {
     (Phase.ASLEEP, Phase.LISTENING): "the wake phrase",
@@ -54,6 +55,7 @@ PRE_ROLL_MS = 400  # the voice detector confirms speech up to 250 ms after it be
 RESTART_ROLL_MS = 1500  # so that a wake phrase is not cut in two
 _HINT_MS = 40  # many closures of a "t" or "k" are shorter, and a pass that proves early is not wasted
 _UNHURRIED_HINT_MS = 120  # longer than most gaps between words
+_SECOND_LOOK_MS = 170  # past a last consonant, and early enough to be done within the wait
 _REPLY_READY_MS = 350  # after the hint, on a slow machine
 _STALE_DRAFT_MS = 200  # less is a consonant's release, which seldom changes the words
 _DRAFT_AHEAD_MS = 500  # a longer wait is likely to end in more speech
@@ -142,6 +144,7 @@ class Machine:
             self._turn.loudest = max(self._turn.loudest, hop.level)
             # For the same reason the voice detector is not trusted with the start of an interruption.
             early = self.phase is Phase.OVERLAP and self.now_ms - self._turn.started_ms < 500
+            self._turn.trailed |= self._turn.paused and self._turn.may_end_in(hop)
             blip = self._turn.paused and self._sound_ms <= _BLIP_MS and self._turn.is_clatter(hop)
             self._follow(self._turn, (hop.speech or (early and hop.sound)) and not blip, hop.speech)
         elif self.phase is Phase.REPLYING:
@@ -168,7 +171,7 @@ class Machine:
         unhurried = self._crowded or self.phase is Phase.ASLEEP
         if not active or now - turn.started_ms >= LONGEST_TURN_MS:
             if not turn.paused and quiet_ms >= self._hint_ms(turn, unhurried):
-                turn.paused, self._sound_ms = True, 0
+                turn.paused, turn.trailed, turn.looked_again, self._sound_ms = True, False, False, 0
                 self._transcribe(turn, hurry=True)
             return
         if turn.paused:
@@ -193,13 +196,18 @@ class Machine:
 
     def _transcribe(self, turn: Turn, hurry: bool) -> None:
         self._revision += 1
-        turn.passing, turn.heard = True, None
+        turn.passing = True
         self._commands.append(Transcribe(self._revision, self.now_ms, hurry))
 
     def _transcribed(self, turn: Turn, heard: Transcribed) -> None:
         turn.passing = False
         faint = self._answered is not None and turn.is_faint_beside(self._answered)
-        turn.meaning = meaning(heard, turn.voiced_ms, faint, self._english)
+        meant = meaning(heard, turn.voiced_ms, faint, self._english)
+        if turn.heard:  # a second look
+            if meant.is_empty:
+                return
+            heard = replace(heard, finished=turn.heard.finished)
+        turn.meaning = meant
         if heard.woke and not turn.woke:
             turn.woke = True
             if self.phase is Phase.ASLEEP:
@@ -221,7 +229,7 @@ class Machine:
             if heard.woke or words or (going_on and not heard.echoed):
                 self._cut(turn)
         elif self.phase is Phase.LISTENING and not turn.meaning.is_empty:
-            if turn.paused and turn.drafted != heard.text:
+            if turn.paused and not self._fits_draft(turn, heard):
                 self._drop_draft(turn)
             if turn.drafted is None and not self._should_draft(turn):
                 self._commands.append(Prefill())
@@ -270,6 +278,7 @@ class Machine:
         pause_ms = turn.started_ms - first.last_sound_ms
         turn.longest_pause_ms = max(turn.longest_pause_ms, first.longest_pause_ms, pause_ms)
         turn.started_ms, turn.voiced_ms = first.started_ms, turn.voiced_ms + first.voiced_ms
+        turn.heard = None
         self._transcribe(turn, hurry=turn.paused)
 
     def _judge_pause(self, turn: Turn) -> None:
@@ -279,18 +288,33 @@ class Machine:
         if turn.meaning.is_empty or (turn.meaning is Meaning.STOP and turn.interrupted):
             self._judge_empty(turn, turn.heard, quiet_ms)
             return
+        if not turn.looked_again and quiet_ms >= _SECOND_LOOK_MS:
+            turn.looked_again = True
+            if self._is_worth_a_second_look(turn, turn.heard):
+                self._transcribe(turn, hurry=False)
         if turn.drafted is None and self._should_draft(turn):
             turn.drafted = turn.heard.text
             self._commands.append(Draft())
         # A sound that the voice detector has yet to judge may be the next word.
         unjudged = self._sound_ms >= _ONSET_MS and quiet_ms < turn.wait_ms + _VOICE_LAG_MS
-        if quiet_ms >= turn.wait_ms and turn.drafted is not None and not unjudged:
+        if quiet_ms >= turn.wait_ms and turn.drafted is not None and not (unjudged or turn.passing):
             self._release(turn)
         elif self._nods and not turn.nod_considered and nods.EARLIEST_MS <= quiet_ms <= nods.LATEST_MS:
             turn.nod_considered = True
             mid_thought = ends_mid_thought(turn.heard.text, self._english)
             spare_ms = turn.wait_ms - quiet_ms
             self._commands.append(self._nods.consider(self.now_ms, turn.started_ms, spare_ms, mid_thought))
+
+    def _is_worth_a_second_look(self, turn: Turn, heard: Transcribed) -> bool:
+        if is_one_word(heard, turn.talked_ms):
+            return turn.trailed  # with no context to fill in a faint ending, "yes" becomes "yeah"
+        # A hurried pass can miss the mark that ends a sentence, and the wait is longer for want of it.
+        return not (is_punctuated(heard.text) or self._crowded) and turn.wait_ms < _DRAFT_AHEAD_MS
+
+    def _fits_draft(self, turn: Turn, heard: Transcribed) -> bool:
+        if turn.looked_again and turn.drafted is not None:
+            return words_of(turn.drafted) == words_of(heard.text)
+        return turn.drafted == heard.text
 
     def _should_draft(self, turn: Turn) -> bool:
         ahead_ms = _DRAFT_AHEAD_MS if self._speculates and not self._crowded else 0

@@ -7,6 +7,7 @@ from backchat.turns.words import Meaning
 
 _FAINT = 0.3  # 10 dB below the last turn is more likely the next table than the same person
 _BACKGROUND = 0.09  # and 21 dB below does not even disturb a reply
+_TRAILING = 1 / 35  # a last consonant can be 31 dB below the vowel
 _CLATTER = 6.0  # nor do a busy room's cups and voices, which stand up to 16 dB above its hum
 
 
@@ -26,6 +27,8 @@ class Turn:
     heard: Transcribed | None = None  # that pass's result
     meaning: Meaning = Meaning.NOTHING
     wait_ms: int = 0
+    trailed: bool = False  # something faint came after the audio of that pass
+    looked_again: bool = False
     nod_considered: bool = False
     drafted: str | None = None
 
@@ -36,6 +39,9 @@ class Turn:
     def is_clatter(self, hop: Hop) -> bool:
         """No louder than the room often is, and much fainter than this speaker."""
         return hop.level < min(self.loudest * _FAINT, hop.room * _CLATTER)
+
+    def may_end_in(self, hop: Hop) -> bool:
+        return hop.level > self.loudest * _TRAILING
 
     def drowns(self, hop: Hop) -> bool:
         return self.is_clatter(hop) or hop.level < self.loudest * _BACKGROUND
