@@ -11,7 +11,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from backchat.audio.samples import Audio, silence, to_pcm16
+from backchat.audio.samples import Audio, to_pcm16
 from backchat.errors import BackchatError
 
 
@@ -53,10 +53,6 @@ def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
             for frame in packet.decode():
                 frame.pts = None  # gaps in a damaged file's timestamps must not stop the resampler
                 yield frame
-
-
-def read_mono(path: Path, rate: int) -> Audio:
-    return np.concatenate([silence(0), *(block.mean(axis=0) for block in read_blocks(path, rate))])
 
 
 def write_wav(target: Path | BinaryIO, rate: int, *channels: Audio) -> None:
