@@ -18,12 +18,14 @@ from backchat.audio.files import write_wav
 from backchat.audio.samples import to_pcm16
 from backchat.cli import demo, main
 from backchat.conversation.engines import Engines
+from tests.conversation.scene import ScriptedBrain
 from tests.pulse import pulse, wait_until  # noqa: F401
 from tests.speech import say, spoken
 
 BACKCHAT = [sys.executable, "-m", "backchat"]
 PATIENCE_S = 120
 FRANCE = "What is the capital of France?"
+WAKING = "Hey Gemma, what is the capital of Japan?"  # after this phrase, "France" is near to "friends"
 
 
 @pytest.fixture
@@ -85,31 +87,33 @@ def test_replay_holds_a_conversation_and_keeps_it(run, tmp_path):
     assert len(json.loads(run("meter", "analyze", transcript.parent, "--json")[1])["turns"]) == 2
 
 
-def test_cancel_after_cuts_every_reply(run, tmp_path):
+def test_cancel_after_cuts_every_reply_and_fast_asks_for_each_only_once(run, engines, monkeypatch, tmp_path):
+    monkeypatch.setattr(engines, "brain", brain := ScriptedBrain("The capital of France is Paris."))
     write_wav(clip := tmp_path / "one.wav", 16_000, say(FRANCE))
     _, out, _ = run("replay", clip, clip, "--fast", "--json", "--cancel-after", 200)
     assert [event["cancelled"] for event in events(out) if event["t"] == "end"] == [True, True]
+    assert len(brain.asked) == 2
 
 
 def test_a_pipe_is_a_microphone_tts_off_writes_only_the_reply_and_sigterm_tidies_up(scratch):
-    pcm = to_pcm16(spoken(0.5, "How are you?", 1.0, f"Hey Gemma, {FRANCE}", 3.0))
+    pcm = to_pcm16(spoken(0.5, "How are you?", 1.0, WAKING, 3.0))
     command = [*BACKCHAT, "talk", "--dev-stdin", "--tts-off", "--profile", "tiny"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, bufsize=0, **pipes) as talk, ExitStack() as stack:
         stack.callback(talk.kill)
         talk.stdin.write(pcm)
-        assert re.fullmatch(rb"[\w ,]*Paris[^[\n]*\n", talk.stdout.readline())
+        assert re.fullmatch(rb"[\w ,]*(Tokyo|capital)[^[\n]*\n", talk.stdout.readline())
         talk.terminate()  # while the pipe is open and silent
         assert (talk.wait(PATIENCE_S), talk.stdout.read()) == (128 + signal.SIGTERM, b"")
         assert b"[wake]" in talk.stderr.read()
 
 
 def test_it_ends_with_its_input_even_in_mid_sample(run, monkeypatch, tmp_path):
-    (tmp_path / "raw").write_bytes(to_pcm16(say(f"Hey Gemma, {FRANCE}")) + b"\0")
+    (tmp_path / "raw").write_bytes(to_pcm16(say(WAKING)) + b"\0")
     with (tmp_path / "raw").open() as raw:
         monkeypatch.setattr(sys, "stdin", raw)
         status, out, _ = run("talk", "--dev-stdin", "--json")
-    assert (status, events(out)[-1]["t"], "Paris" in out) == (0, "end", True)
+    assert (status, events(out)[-1]["t"], "capital" in out) == (0, "end", True)
 
 
 def test_the_demo_shows_each_gap_and_saves_the_call(run, tmp_path, monkeypatch):
@@ -160,9 +164,7 @@ def test_nods_can_be_written_out(run, engines, monkeypatch, tmp_path):
 @pytest.mark.parametrize("through_service", [False, True])
 def test_a_room_with_open_speakers(pulse, scratch, tmp_path, through_service):  # noqa: F811
     pulse.add_room(echo_db=-6)
-    write_wav(
-        clip := tmp_path / "ask.wav", 16_000, spoken(1.5 * (not through_service), f"Hey Gemma, {FRANCE}")
-    )
+    write_wav(clip := tmp_path / "ask.wav", 16_000, spoken(1.5 * (not through_service), WAKING))
     service = ["--socket", str(pulse.folder / "service")]
     flags = ["talk", "--profile", "tiny", "--json", *(["--dev-service", service[1]] * through_service)]
 

@@ -5,10 +5,12 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from backchat.audio.files import write_wav
 from backchat.audio.samples import HEARING_RATE
+from backchat.brain.unhurried import Unhurried
 from backchat.cli.progress import terminal_progress
 from backchat.cli.terminal import Terminal, show_block, start_up_block
 from backchat.conversation.caller import Caller
@@ -20,6 +22,7 @@ from backchat.settings import Settings
 from backchat.turns.events import Phase
 from backchat.wire import live, rtvi
 
+_UNHURRIED_COMMIT_MS = 5000  # passes under speech save nothing when the clock waits for them
 _RTVI_NAMES: dict[type, str] = {
     live.EndOfUtterance: rtvi.USER_STOPPED,
     live.Heard: "user_transcription",
@@ -30,15 +33,19 @@ _RTVI_NAMES: dict[type, str] = {
 
 @contextmanager
 def assistant(
-    settings: Settings, *, as_json: bool = False, rtvi_url: str | None = None
+    settings: Settings, *, as_json: bool = False, rtvi_url: str | None = None, realtime: bool = True
 ) -> Iterator[tuple[Engines, list[Observer]]]:
     if settings.verbosity >= 2:
         logging.basicConfig()
         logging.getLogger("backchat").setLevel(logging.DEBUG)
+    if not realtime and settings.asr.commit_ms == Settings().asr.commit_ms:
+        settings = replace(settings, asr=replace(settings.asr, commit_ms=_UNHURRIED_COMMIT_MS))
     with ExitStack() as stack:
         observers = [stack.enter_context(_to_meter(rtvi_url))] if rtvi_url else []
         store = Store(terminal_progress)
         engines = stack.enter_context(Engines(settings, store, notify=lambda s: print(s, file=sys.stderr)))
+        if not realtime:
+            engines.brain = Unhurried(engines.brain)
         terminal = Terminal(settings, as_json, engines.wake.phrases[0] if engines.wake else "")
         observers.append(terminal)
         block = start_up_block(engines)

@@ -33,6 +33,6 @@ def run(args: argparse.Namespace) -> int:
     caller = Caller([read_turn(path) for path in args.files], args.cancel_after)
     if args.out and args.out.exists() and any(map(args.out.samefile, args.files)):
         raise BackchatError(f"--out would overwrite {args.out}, which is one of the turns")
-    with assistant(settings, as_json=args.json) as (engines, observers):
+    with assistant(settings, as_json=args.json, realtime=not args.fast) as (engines, observers):
         hold_call(caller, engines, observers, not args.fast, args.out)
     return 0

@@ -67,7 +67,9 @@ def _converse(settings: Settings, args: argparse.Namespace) -> None:
     from backchat.wire import live
 
     device = _device(settings, args.realtime)
-    with assistant(settings, as_json=args.json, rtvi_url=args.rtvi) as (engines, observers):
+    realtime = device.traits.realtime
+    with assistant(settings, as_json=args.json, rtvi_url=args.rtvi, realtime=realtime) as loaded:
+        engines, observers = loaded
         conversation = Conversation(engines, device, observers)
 
         def finish(*_: object) -> None:
