@@ -3,14 +3,11 @@
 Run: python -m benchmarks.ask [CASE...]
 """
 
-import multiprocessing
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.child import in_a_process, measured
 from tests.brain.strict_runner import StrictRunner
 
 CASES = {
@@ -53,29 +50,16 @@ def write_files(folder: Path) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name, StrictRunner(Path(name, "runner")) as runner:
-        # In a process of its own, because a child's peak memory starts from its parent's.
-        writer = multiprocessing.get_context("spawn").Process(target=write_files, args=(Path(name),))
-        writer.start()
-        writer.join()
+        in_a_process(write_files, Path(name))
         print(f"{'case':18}{'wall':>8}{'CPU':>9}{'peak':>9}{'pictures':>10}{'words':>7}")
         for case in sys.argv[1:] or CASES:
-            command = [sys.executable, "-m", "backchat", "ask", "--llm-url", "unix:runner", "What is this?"]
-            started = time.perf_counter()
-            with subprocess.Popen(
-                [*command, *CASES[case].split()], cwd=name, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-            ) as tool:
-                complaints = tool.stderr.read().decode()
-                _, status, usage = os.wait4(tool.pid, 0)
-            if status:
-                sys.exit(complaints)
-            wall_s, cpu_s = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-            peak_mb = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+            cost = measured(
+                ["ask", "--llm-url", "unix:runner", "What is this?", *CASES[case].split()], cwd=name
+            )
             turn = runner.conversations[-1][0]
             texts = [content for _, content in turn if isinstance(content, str)]
             pictures, words = sum(kind == "I" for kind, _ in turn), len(" ".join(texts).split())
-            print(
-                f"{case:18}{wall_s:6.1f} s{cpu_s:7.1f} s{peak_mb:6.0f} MB{pictures:10}{words:7}", flush=True
-            )
+            print(f"{case:18}{cost}{pictures:10}{words:7}", flush=True)
 
 
 if __name__ == "__main__":

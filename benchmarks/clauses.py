@@ -1,17 +1,15 @@
 """Start-up, throughput and memory of `backchat clauses`, and what a clause costs on the way to speech.
 
-Run: python benchmarks/clauses.py
+Run: python -m benchmarks.clauses
 """
 
-import os
 import statistics
-import subprocess
-import sys
-import time
+import tempfile
 import timeit
 from functools import partial
 
 from backchat.voice.clauses import ClauseSplitter
+from benchmarks.child import Cost, measured
 
 PROSE = "Well, Dr. Lee comes at 9 a.m. on Friday. The visit costs $49.95, and it takes about an hour.\n"
 STREAMS = {
@@ -29,21 +27,12 @@ CLAUSES = (
 )
 
 
-def run_command(opening: str, filler: str, megabytes: int) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak megabytes."""
-    block = (filler * (100_000 // len(filler))).encode()
-    command = [sys.executable, "-m", "backchat", "clauses", "--allow-control-token", "*"]
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as tool:
-        tool.stdin.write(opening.encode())
-        for _ in range(megabytes * 10):
-            tool.stdin.write(block)
-        tool.stdin.close()
-        _, status, usage = os.wait4(tool.pid, 0)
-    if status:
-        sys.exit("backchat clauses failed")
-    peak_mb = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_mb
+def run_command(opening: str, filler: str, megabytes: int) -> Cost:
+    with tempfile.TemporaryFile() as stream:
+        stream.write(opening.encode())
+        stream.writelines([(filler * (100_000 // len(filler))).encode()] * megabytes * 10)
+        stream.seek(0)
+        return measured(["clauses", "--allow-control-token", "*"], stdin=stream)
 
 
 def microseconds(call) -> float:
