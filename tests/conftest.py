@@ -1,9 +1,13 @@
 import os
+import signal
 
 import pytest
 
 from backchat.conversation.engines import Engines
 from backchat.settings import Settings
+
+# A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

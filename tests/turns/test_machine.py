@@ -145,6 +145,15 @@ def test_a_full_stop_found_on_a_second_look_shortens_the_wait_and_keeps_the_draf
     assert Talk().say("Call Anna").wait(500).gap_ms() == 450
 
 
+def test_beside_other_callers_it_makes_fewer_passes_and_drafts_only_at_the_end():
+    alone, crowded = Talk(), Talk().step(e.Crowded(True))
+    for talk in (alone, crowded):
+        talk.say("Call Anna.", 3000).wait(200)
+    assert (len(alone.all(e.Draft)), len(crowded.all(e.Draft))) == (1, 0)
+    assert len(crowded.all(e.Transcribe)) < len(alone.all(e.Transcribe))
+    assert crowded.wait(100).gap_ms() == 250
+
+
 def test_more_speech_drops_the_draft():
     talk = Talk().say("Call Anna.").wait(150).say("Call Anna tomorrow.").wait(500)
     kinds = [type(command) for command in talk.all(e.Draft, e.DropDraft, e.Release)]

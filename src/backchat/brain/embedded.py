@@ -25,6 +25,7 @@ from backchat.errors import BackchatError
 from backchat.models.profiles import BrainFiles, Profile
 from backchat.settings import Settings
 
+_LEAVING_S = 5  # for a conversation that has just ended to give up its slot
 _TURN_MARK = f"TURN{secrets.token_hex(8)}"
 # Control tokens are left out of the stream unless named, and the voice must see these to skip what they hold.
 _SHOWN_TOKENS = ["<|channel>", "<channel|>", "<|tool_call>", "<tool_call|>", '<|"|>', "<think>", "</think>"]
@@ -55,21 +56,22 @@ class EmbeddedBrain:
         room_tokens = reply_room_tokens(self.traits.context_tokens, settings.llm.predict_tokens)
         self.longest_prompt_tokens = self.traits.context_tokens - room_tokens // 2
         self._free_slots = [Slot(server, index) for index in reversed(range(settings.web.sessions))]
-        self._lock = threading.Lock()
+        self._freed = threading.Condition()
         if warm_folder and not files.projector:  # the server saves no cache that could hold media
             tokens = EmbeddedChat(self, self._free_slots[0]).preamble_tokens()
             if 0 < len(tokens) <= self.longest_prompt_tokens:
                 warm(server, self._free_slots, tokens, files.model, warm_folder)
 
     def chat(self) -> "EmbeddedChat":
-        with self._lock:
-            if not self._free_slots:
+        with self._freed:
+            if not self._freed.wait_for(lambda: self._free_slots, _LEAVING_S):
                 raise BackchatError("every conversation is in use; --web-sessions allows more")
             return EmbeddedChat(self, self._free_slots.pop())
 
     def release(self, slot: Slot) -> None:
-        with self._lock:
+        with self._freed:
             self._free_slots.append(slot)
+            self._freed.notify()
 
     def close(self) -> None:
         self.server.close()

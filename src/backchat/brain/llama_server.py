@@ -38,6 +38,7 @@ _LONGEST_STEP_S = 5
 
 _direct_calls: set[threading.Event] = set()  # each is set when its call has ended
 _exiting = threading.Event()
+_starting: list[Any] = []  # the library hangs if a server is dropped before its loop has begun, as on Ctrl-C
 
 
 @atexit.register
@@ -62,13 +63,16 @@ class LlamaServer:
         params.hostnames = [str(folder / "llm.sock") if hasattr(socket, "AF_UNIX") else "127.0.0.1"]
         try:
             with _interruptible(files.model):
-                self._server = llama_cpp().Server(params)
+                _starting.extend(map(llama_cpp().Server, [params]))  # no signal can come between the two
+                self._server = _starting[-1]
         except RuntimeError:
             self._remove_folder()
             names = " with ".join(str(path) for path in (files.model, files.projector, files.head) if path)
             causes = "damaged, mismatched or too large for this machine"
             raise BackchatError(f"cannot load {names} ({causes}); --verbosity 2 shows why") from None
         self._address: str = self._server.listening_address
+        self.call("/lora-adapters")  # which only the loop can answer
+        _starting.remove(self._server)
 
     def _params(self, settings: Settings, files: BrainFiles, context_tokens: int) -> Any:
         library = llama_cpp()

@@ -25,7 +25,7 @@ from backchat.voice.voice import Voice
 
 _MOST_THREADS = 4  # the ears and the voice work in steps too small to use more
 _BRAIN_NICENESS = 5  # any more, and other programs on a busy machine starve it
-_CLOSE_S = 0.3
+_CLOSE_S = 30  # a step takes well under a second; a thread left inside an engine aborts Python's exit
 
 
 class Engines:
@@ -42,6 +42,7 @@ class Engines:
         store = store or Store()
         # With several callers the engines run side by side, and a second thread each would only wait.
         threads = min(max(1, usable_cores() // min(settings.web.sessions, 3)), _MOST_THREADS)
+        voice_threads = min(threads, max(1, usable_cores() - 1))  # the brain writes while it speaks
         self.settings = settings
         self.wake = None if settings.kwd.off else WakeSpotter(wake_phrases(settings.kwd), settings.lang)
         self.canceller_name, self.new_canceller = open_cancellers(settings, store)
@@ -55,7 +56,7 @@ class Engines:
             self.ears_worker, self.voice_worker, loader = map(Worker, ("ears", "voice", "loader"))
             on_failure.callback(self._close_workers)
             transcriber = self.ears_worker.call(lambda: _warm_transcriber(settings, store, threads))
-            voice = self.voice_worker.call(lambda: _warm_voice(settings, store, threads))
+            voice = self.voice_worker.call(lambda: _warm_voice(settings, store, voice_threads))
             loaded = loader.call(lambda: brain or _warm_brain(settings, self.profile, store))
             loader.close(0)
             self.brain = loaded.result()

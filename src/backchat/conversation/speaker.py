@@ -26,7 +26,9 @@ _LOW_S = 0.3
 _CLAUSE_PAUSE_S, _SENTENCE_PAUSE_S = 0.1, 0.25
 # A clause starts before its end is known only up to two plain words, since a number is read according to what
 # follows it, and only from a model that writes several times faster than speech, or the voice would stumble.
-_OPENING = re.compile(r".*\S [^\W\d_]+(?:['\u2019-][^\W\d_]+)* [^\W\d_]+")
+_PLAIN_WORD = r"[^\W\d_]+(?:['\u2019-][^\W\d_]+)*"
+_LONG_WORD = r"(?=\S{5})"  # one alone lasts until the next has been planned
+_OPENING = re.compile(rf"(?:.*\S |{_LONG_WORD}){_PLAIN_WORD} [^\W\d_]+")
 _WORD_AND_COMMA = re.compile(r"[^\W\d_],$")
 _FAST_TOKEN_S = 0.09
 _LONGEST_OPENING = 200

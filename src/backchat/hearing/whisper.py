@@ -4,6 +4,7 @@ Frames that have been encoded with enough audio after them are kept, so only the
 encoded again. The previous pass's tokens are a draft that one decoder step checks as a whole.
 """
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -53,6 +54,12 @@ class Whisper:
 
     def begin(self) -> "WhisperTranscription":
         return WhisperTranscription(self)
+
+    def captioning(self) -> "Whisper":
+        """It learned from subtitles, so it names sounds once it is allowed to write brackets."""
+        captioner = copy.copy(self)
+        captioner._suppressed = []
+        return captioner
 
     def text(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode(tokens))

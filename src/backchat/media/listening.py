@@ -1,6 +1,5 @@
 """What is in a piece of sound: words, other sounds, or both."""
 
-import copy
 import math
 import re
 from dataclasses import dataclass
@@ -89,12 +88,7 @@ class Listener:
 
     @cached_property
     def _captioner(self) -> Transcriber | None:
-        """Whisper learned from subtitles, so it names sounds once it is allowed to write brackets."""
-        if not isinstance(self._transcriber, Whisper):
-            return None
-        captioner = copy.copy(self._transcriber)
-        captioner._suppressed = []
-        return captioner
+        return self._transcriber.captioning() if isinstance(self._transcriber, Whisper) else None
 
 
 def _transcribe(transcriber: Transcriber, audio: Audio) -> Transcript:

@@ -54,11 +54,7 @@ def return_free_memory() -> None:
 
 
 def llama_cpp() -> ModuleType:
-    """The library. Import it only through here: its OpenMP reads the environment once, as it loads."""
-    # Threads spin for this many turns at a barrier and then sleep. The default, 300,000, holds a core for
-    # milliseconds after every step; 0 would put them to sleep at each of a token's hundreds of barriers.
-    # When another engine has one of the cores, every barrier costs the whole spin, so it must be short.
-    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    """The library, which is slow to import and not needed with a brain elsewhere."""
     import xllamacpp
 
     library: ModuleType = xllamacpp

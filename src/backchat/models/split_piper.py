@@ -9,7 +9,7 @@ from backchat.errors import BackchatError
 if TYPE_CHECKING:
     import onnx
 
-VERSION = 2
+VERSION = 3
 _NOISE_SHAPE = 1, 256, 509  # more channels than any voice has, and six seconds before it repeats
 
 
@@ -43,6 +43,7 @@ def split_piper(voice_onnx: Path, target_folder: Path) -> None:
         "encoder": extractor.extract_model([i.name for i in graph.input], [*handed_over, "durations"]),
         "decoder": extractor.extract_model(handed_over, [graph.output[0].name]),
     }
+    _as_one_row(halves["decoder"].graph)
     target_folder.mkdir(parents=True, exist_ok=True)
     for name, half in halves.items():
         # Folding the export's thousands of constants now spares every start; this level suits any processor.
@@ -52,6 +53,22 @@ def split_piper(voice_onnx: Path, target_folder: Path) -> None:
         options.optimized_model_filepath = str(target_folder / f"{name}.onnx")
         onnxruntime.InferenceSession(half.SerializeToString(), options, providers=["CPUExecutionProvider"])
     shutil.copyfile(f"{voice_onnx}.json", target_folder / "voice.json")
+
+
+def _as_one_row(graph: "onnx.GraphProto") -> None:
+    """Gives every tensor a height of one: onnxruntime's fastest convolutions are for pictures only."""
+    weights = {tensor.name: tensor for tensor in graph.initializer}
+    for node in graph.node:
+        if node.op_type in ("Conv", "ConvTranspose"):
+            weights[node.input[1]].dims.insert(2, 1)
+            for attribute in node.attribute:
+                if attribute.name == "pads":
+                    attribute.ints[:] = [0, attribute.ints[0], 0, attribute.ints[1]]
+                elif attribute.ints:
+                    attribute.ints.insert(0, int(attribute.name != "output_padding"))
+    graph.ClearField("value_info")
+    for tensor in (*graph.input, *graph.output):
+        tensor.type.tensor_type.ClearField("shape")
 
 
 def _freeze_noise(graph: "onnx.GraphProto") -> None:

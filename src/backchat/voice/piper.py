@@ -88,7 +88,8 @@ class Piper:
     def render(self, latent: Latent, conditioning: dict[str, Latent], start: int, end: int) -> Audio:
         first = max(0, start - _CONTEXT_FRAMES)
         window = latent[:, :, first : end + _CONTEXT_FRAMES]
-        audio: Audio = self._decoder.run(None, {"latent": window} | conditioning)[0].ravel()
+        feed = {name: tensor[:, :, None] for name, tensor in ({"latent": window} | conditioning).items()}
+        audio: Audio = self._decoder.run(None, feed)[0].ravel()
         frame_samples = len(audio) // window.shape[2]
         return audio[(start - first) * frame_samples : (end - first) * frame_samples]
 
