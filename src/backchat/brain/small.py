@@ -40,6 +40,8 @@ def shunned(messages: Sequence[Message]) -> list[str]:
     texts = [*_LISTS, *_PROMISES, *_AGREEMENTS]
     if not _ASKS_TO_KNOW.search(said):
         texts += ["I", "Yes", "Your"]  # it may have been asked to act, and these would say that it did
+    if not (_ASKS_TO_KNOW.search(said) or "thank" in said.lower()):
+        texts.append("You")  # "You're welcome" becomes its answer to everything
     # It would say a request back, as if carrying it out. A greeting may be returned.
     if (word := _first_word(said)) not in ("", "Good", "Hello", "Hi"):
         texts += [word, word.removesuffix("e") + "ing", word + word[-1] + "ing"]

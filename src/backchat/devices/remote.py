@@ -28,7 +28,8 @@ class RemoteDevice:
         self._send = send
         self._wake: Callable[[], None] = lambda: None
         self._inbox: deque[bytes | CancelRequested | HungUp] = deque()
-        self._remainder = b""
+        # Makes up for what the resamplers hold back, or each frame's last hop would wait for the next frame.
+        self._remainder = bytes(_SAMPLE_BYTES * RATE // 1000)
         self._resamplers = Resampler(RATE, HEARING_RATE), Resampler(RATE, HEARING_RATE)
         self._received_s = 0.0
         self._lateness: deque[tuple[int, float, float]] = deque()  # each second's least and most
