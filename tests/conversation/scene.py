@@ -36,6 +36,7 @@ class ScriptedBrain:
 
     def reply(self, messages, on_text, cancelled):
         self.asked.append(messages)
+        self.cancelled = cancelled
         reply = self.replies[0]
         if callable(reply):
             reply(on_text)

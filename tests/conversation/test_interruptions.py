@@ -60,7 +60,7 @@ def play(engines, at_s=None, how=None, length_s=0.3):
 
 @pytest.mark.parametrize("how", ["cancel", "Tell me more.", "Stop.", ""])
 def test_an_interruption_at_any_event_leaves_the_conversation_whole(engines, how):
-    threads, rng = threading.active_count(), random.Random(how)
+    threads, rng = set(threading.enumerate()), random.Random(how)
     boundaries = {at_s for at_s, _ in play(engines).events if at_s >= 1}
     moments = {round(at_s + nudge_s, 2) for at_s in boundaries for nudge_s in (-0.4, -0.1, -0.02, 0, 0.02)}
     outcomes = set()
@@ -86,4 +86,6 @@ def test_an_interruption_at_any_event_leaves_the_conversation_whole(engines, how
             assert end.cancelled or kept == len(clauses)
             outcomes.add(end.cancelled and at_s > 1.7)  # any sooner, it is part of the question
     assert outcomes == ({False, True} if how else {False})
-    assert threading.active_count() <= threads
+    for thread in set(threading.enumerate()) - threads:
+        thread.join(30)
+        assert not thread.is_alive()

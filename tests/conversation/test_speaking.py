@@ -108,7 +108,8 @@ def test_a_one_word_reply_is_played_whole(engines):
 def test_a_model_that_stalls_keeps_its_reply_open(engines):
     def stalling(on_text):
         on_text("Yes. I")
-        ran_dry.wait(60)
+        while not (ran_dry.wait(0.02) or scene.brain.cancelled()):
+            pass
         on_text(" can.")
 
     def until_it_has_run_dry():

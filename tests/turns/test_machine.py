@@ -64,7 +64,7 @@ class Talk:
 
 def test_a_reply_is_drafted_early_in_the_pause_and_released_at_its_end():
     talk = Talk().say("What time is it?").wait(100)
-    assert talk.all(e.Draft, e.Release) == [e.Draft()]
+    assert talk.all(e.Draft, e.Release) == [e.Draft("What time is it?")]
     assert talk.wait(400).gap_ms() == 250
     assert len(talk.all(e.Draft)) == 1
 
@@ -136,6 +136,17 @@ def test_a_second_look_that_hears_nothing_loses_no_word():
     talk = Talk().say("Yes", 200).step(Hop(sound=True, speech=True, level=0.1)).wait(60)
     talk.words = ""
     assert talk.step(Hop(level=0.005)).wait(500).gap_ms() == 250
+    assert [command.words for command in talk.all(e.Draft, e.Release)] == ["Yes", "Yes"]
+
+
+def test_a_slow_second_look_is_not_waited_for():
+    talk = Talk().say("Call Anna").wait(60)
+    talk.deaf = True
+    assert talk.wait(2000).gap_ms() == 600
+
+
+def test_the_quiet_after_a_cough_is_no_hesitation():
+    assert Talk().say("", 200).wait(1000).say("What time is it?").wait(2000).gap_ms() == 250
 
 
 def test_a_full_stop_found_on_a_second_look_shortens_the_wait_and_keeps_the_draft():
@@ -162,7 +173,7 @@ def test_more_speech_drops_the_draft():
 
 def test_a_brain_that_cannot_take_back_is_asked_only_once_the_turn_is_over():
     talk = Talk(speculates=False).say("Call Anna.").wait(150).say("Call Anna tomorrow.").wait(500)
-    assert talk.all(e.Draft, e.DropDraft) == [e.Draft()]
+    assert talk.all(e.Draft, e.DropDraft) == [e.Draft("Call Anna tomorrow.")]
 
 
 def test_a_late_transcript_of_older_audio_is_ignored():

@@ -27,7 +27,7 @@ class Ears:
         settings = engines.settings
         self.utterance: Utterance | None = None
         self.native = engines.profile.ears == "native"
-        self.asked_at = self.answered_at = self.last_speech_at = 0.0  # wall time, for the trace
+        self.asked_at = self.answered_at = 0.0  # wall time, for the trace
         self._engines, self._jobs, self._emit = engines, jobs, emit
         self._cleaner = Cleaner(settings.aec, None if echo_cancelled else engines.new_canceller())
         self._activity = Activity(engines.new_detector(), settings.brg)
@@ -50,8 +50,6 @@ class Ears:
                     self.utterance.paused(self._quiet_samples)
                 self.utterance.append(raw, clean)
             self._quiet_samples = 0 if reading.speech else self._quiet_samples + HOP_SAMPLES
-            if reading.speech:
-                self.last_speech_at = time.monotonic()
             group = "brg" if reading.echo else "vad"
             if getattr(settings, group).debug and self._samples % (_DEBUG_EVERY_HOPS * HOP_SAMPLES) == 0:
                 self._emit(Debug(group, str(reading)))
@@ -136,6 +134,6 @@ class Ears:
         # A wrong guess costs such a brain nothing, so it gets more than what two passes agree on.
         return [words] if (words := self.utterance.text.rpartition(" ")[0]) else []
 
-    def parts(self) -> list[Part]:
+    def parts(self, words: str) -> list[Part]:
         assert self.utterance
-        return self.utterance.speech() if self.native else [self.utterance.text]
+        return self.utterance.speech() if self.native else [words]

@@ -25,7 +25,7 @@ from backchat.voice.voice import Voice
 
 _MOST_THREADS = 4  # the ears and the voice work in steps too small to use more
 _BRAIN_NICENESS = 5  # any more, and other programs on a busy machine starve it
-_CLOSE_S = 30  # a step takes well under a second; a thread left inside an engine aborts Python's exit
+_CLOSE_S = 3  # outlasts an engine's step, in which a thread would abort Python's exit, but not a download
 
 
 class Engines:
@@ -52,6 +52,7 @@ class Engines:
         own = Profile("custom", "your own brain", settings.llm.ears or "transcript")
         self.profile = own if brain else choose_profile(settings, store, notify)
         self.talking: set[object] = set()  # the conversations that are using the engines
+        self.writing: set[object] = set()  # those among them whose reply waits on the brain
         with ExitStack() as on_failure:
             self.ears_worker, self.voice_worker, loader = map(Worker, ("ears", "voice", "loader"))
             on_failure.callback(self._close_workers)

@@ -63,6 +63,10 @@ class Reply:
     def failed(self) -> bool:
         return bool(self._failure or self.speaker.failure)
 
+    @property
+    def is_being_written(self) -> bool:
+        return not self.speaker.text_ended
+
     def cancel(self) -> None:
         self._mind.cancel()
         self.speaker.cancel()
@@ -106,7 +110,7 @@ class Reply:
         self._emit(live.End(cancelled, stats.reply_tokens, now_ms - closing.closed_ms))
         utterance, made_s = closing.utterance, len(speaker.track) / self._device.out_rate
         report = TurnReport(
-            heard=None if self._engines.profile.ears == "native" else utterance.text,
+            heard=None if self._engines.profile.ears == "native" else closing.release.words,
             said=" ".join(span.text for span in speaker.spans[: self._shown_spans]),
             interrupted=cancelled,
             failed=self.failed,

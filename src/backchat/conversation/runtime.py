@@ -59,7 +59,7 @@ class Conversation:
         self._input_ended_ms: int | None = None
         self._stalled_at: float | None = None
         self._running, self._draining, self._crowded, self._turn_ended = True, False, False, False
-        self._epoch = self._active_at = time.monotonic()
+        self._epoch = self._active_at = self._last_speech_at = time.monotonic()
         self._mind = Mind(engines, self._jobs)
 
     @property
@@ -79,6 +79,7 @@ class Conversation:
                 self._turn_once()
         finally:
             self._engines.talking.discard(self)
+            self._engines.writing.discard(self)
             self._jobs.cancel_all()
             if self._reply and self._reply.closing:
                 self._end_reply(self._reply, cancelled=True)
@@ -135,6 +136,8 @@ class Conversation:
             if hop.sound or self._reply:
                 self._active_at = time.monotonic()
             self._step(hop)
+            if self._machine.hears_speech:
+                self._last_speech_at = time.monotonic()
 
     def _fill_stall(self) -> None:
         """A stalled device is heard as silence, so that a turn in progress still ends."""
@@ -160,10 +163,10 @@ class Conversation:
                 self._ears.transcribe(command, self._transcribed)
             case turns.Discard():
                 self._ears.take()
-            case turns.Prefill():
+            case turns.Prefill() if self._engines.writing <= {self}:  # it would slow another caller's reply
                 self._mind.prefill(self._ears.parts_so_far())
-            case turns.Draft():
-                self._draft()
+            case turns.Draft(words):
+                self._draft(words)
             case turns.DropDraft():
                 assert self._reply
                 self._reply.cancel()
@@ -193,8 +196,8 @@ class Conversation:
             heard = replace(heard, echoed=is_echo(heard.text, self._reply.just_said(self._playback.cursor)))
         self._step(heard)
 
-    def _draft(self) -> None:
-        parts, traits = self._ears.parts(), self._device.traits
+    def _draft(self, words: str) -> None:
+        parts, traits = self._ears.parts(words), self._device.traits
         self._reply = Reply(parts, self._engines, self._jobs, self._mind, traits, self._emit)
         self._reply.speaker.voice = self._voice
         self._reply.speaker.opens_early &= not self._crowded  # it could not be kept fed
@@ -203,13 +206,13 @@ class Conversation:
     def _release(self, command: turns.Release) -> None:
         ears, utterance = self._ears, self._ears.take()
         assert self._reply and utterance
-        moments = ears.last_speech_at, ears.asked_at, ears.answered_at, time.monotonic()
+        moments = self._last_speech_at, ears.asked_at, ears.answered_at, time.monotonic()
         self._reply.closing = Closing(utterance, command, self._machine.now_ms, *moments)
         self._playback.set_level("full")
         self._fillers.rotate(-1)
         self._emit(live.EndOfUtterance())
         if not ears.native:
-            self._emit(live.Heard(utterance.text))
+            self._emit(live.Heard(command.words))
 
     def _cut(self, command: turns.Cut) -> None:
         reply = self._reply
@@ -252,9 +255,10 @@ class Conversation:
 
     def _settle(self) -> None:
         """What is not urgent: sharing the engines, tidying the history, and knowing when to end."""
-        machine, talking = self._machine, self._engines.talking
+        machine, talking, writing = self._machine, self._engines.talking, self._engines.writing
         busy = machine.phase is Phase.LISTENING or (self._reply and self._jobs.busy)
         (talking.add if busy else talking.discard)(self)
+        (writing.add if self._reply and self._reply.is_being_written else writing.discard)(self)
         if self._crowded != (crowded := len(talking) > (self in talking)):
             self._crowded = crowded
             self._step(turns.Crowded(crowded))

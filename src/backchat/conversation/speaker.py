@@ -73,11 +73,11 @@ class Speaker:
         self._pause_s = 0.0
         self._saying: _Saying | None = None
         self._job: Job | None = None
-        self._text_ended = False
+        self.text_ended = False
 
     @property
     def finished(self) -> bool:
-        return bool(self.failure) or (self._text_ended and not (self._waiting or self._saying or self._job))
+        return bool(self.failure) or (self.text_ended and not (self._waiting or self._saying or self._job))
 
     def open_with(self, filler: str) -> None:
         """Words that are spoken before the first clause, and never shown."""
@@ -91,7 +91,7 @@ class Speaker:
 
     def end_text(self) -> None:
         self._waiting += self._splitter.finish()
-        self._text_ended = True
+        self.text_ended = True
 
     def cancel(self) -> None:
         saying = self._saying
@@ -111,7 +111,7 @@ class Speaker:
                 self._render(self._saying, self._saying.chunks, urgent=ahead_s < _LOW_S)
             elif self._waiting:
                 self._take(self._waiting.popleft())
-            elif self._text_ended and self._saying:  # its opening turned out to be no clause
+            elif self.text_ended and self._saying:  # its opening turned out to be no clause
                 self._end_clause(self._saying)
             elif ahead_s >= _LOW_S or not self._open_early():
                 return

@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
+from itertools import groupby
 
 import numpy as np
 
@@ -50,9 +51,12 @@ class RemoteDevice:
 
     def read(self) -> list[Input]:
         inputs: list[Input] = []
-        for _ in range(len(self._inbox)):
-            item = self._inbox.popleft()
-            inputs.append(self._block(item) if isinstance(item, bytes) else item)
+        arrived = [self._inbox.popleft() for _ in range(len(self._inbox))]
+        for _, alike in groupby(arrived, type):  # many frames are resampled for the cost of one
+            items = list(alike)
+            if frames := [item for item in items if isinstance(item, bytes)]:
+                inputs.append(self._block(b"".join(frames)))
+            inputs += [item for item in items if not isinstance(item, bytes)]
         if not self._stalled and time.monotonic() - self._last_frame_at > _STALL_S + self._jitter_s:
             self._stalled = True
             inputs.append(Stalled("the client has stopped sending audio"))

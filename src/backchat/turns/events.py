@@ -93,6 +93,8 @@ class Prefill:
 class Draft:
     """Start a reply to the utterance and hold it, in place of any other draft."""
 
+    words: str  # of the pass that was believed, which may not be the latest
+
 
 @dataclass(frozen=True)
 class DropDraft:
@@ -103,6 +105,7 @@ class DropDraft:
 class Release:
     """The turn is over: let the draft be heard."""
 
+    words: str
     speech_start_ms: int
     speech_end_ms: int
 

@@ -104,6 +104,11 @@ class Machine:
         """The user has stopped for now, and what they said is known."""
         return self._turn is not None and self._turn.heard is not None
 
+    @property
+    def hears_speech(self) -> bool:
+        """The latest hop was part of the user's turn."""
+        return self._turn is not None and self._turn.last_sound_ms == self.now_ms
+
     def step(self, event: Event) -> list[Command]:
         self._commands = []
         match event:
@@ -175,7 +180,9 @@ class Machine:
                 self._transcribe(turn, hurry=True)
             return
         if turn.paused:
-            turn.longest_pause_ms = max(turn.longest_pause_ms, quiet_ms)
+            # The quiet after a cough or the wake phrase says nothing of how this speaker pauses.
+            if self.phase is not Phase.ASLEEP and turn.meaning is not Meaning.NOTHING:
+                turn.longest_pause_ms = max(turn.longest_pause_ms, quiet_ms)
             turn.paused, turn.heard, turn.nod_considered, turn.resumed_ms = False, None, False, now
         turn.last_sound_ms = now
         turn.voiced_ms += HOP_MS * voiced
@@ -278,7 +285,7 @@ class Machine:
         pause_ms = turn.started_ms - first.last_sound_ms
         turn.longest_pause_ms = max(turn.longest_pause_ms, first.longest_pause_ms, pause_ms)
         turn.started_ms, turn.voiced_ms = first.started_ms, turn.voiced_ms + first.voiced_ms
-        turn.heard = None
+        turn.loudest, turn.heard = max(turn.loudest, first.loudest), None
         self._transcribe(turn, hurry=turn.paused)
 
     def _judge_pause(self, turn: Turn) -> None:
@@ -288,17 +295,17 @@ class Machine:
         if turn.meaning.is_empty or (turn.meaning is Meaning.STOP and turn.interrupted):
             self._judge_empty(turn, turn.heard, quiet_ms)
             return
-        if not turn.looked_again and quiet_ms >= _SECOND_LOOK_MS:
+        if not (turn.looked_again or self._crowded) and _SECOND_LOOK_MS <= quiet_ms < turn.wait_ms:
             turn.looked_again = True
             if self._is_worth_a_second_look(turn, turn.heard):
                 self._transcribe(turn, hurry=False)
         if turn.drafted is None and self._should_draft(turn):
             turn.drafted = turn.heard.text
-            self._commands.append(Draft())
-        # A sound that the voice detector has yet to judge may be the next word.
-        unjudged = self._sound_ms >= _ONSET_MS and quiet_ms < turn.wait_ms + _VOICE_LAG_MS
-        if quiet_ms >= turn.wait_ms and turn.drafted is not None and not (unjudged or turn.passing):
-            self._release(turn)
+            self._commands.append(Draft(turn.drafted))
+        # A sound that the voice detector has yet to judge may be the next word; a second look may change one.
+        unjudged = (self._sound_ms >= _ONSET_MS or turn.passing) and quiet_ms < turn.wait_ms + _VOICE_LAG_MS
+        if quiet_ms >= turn.wait_ms and turn.drafted is not None and not unjudged:
+            self._release(turn, turn.drafted)
         elif self._nods and not turn.nod_considered and nods.EARLIEST_MS <= quiet_ms <= nods.LATEST_MS:
             turn.nod_considered = True
             mid_thought = ends_mid_thought(turn.heard.text, self._english)
@@ -309,7 +316,7 @@ class Machine:
         if is_one_word(heard, turn.talked_ms):
             return turn.trailed  # with no context to fill in a faint ending, "yes" becomes "yeah"
         # A hurried pass can miss the mark that ends a sentence, and the wait is longer for want of it.
-        return not (is_punctuated(heard.text) or self._crowded) and turn.wait_ms < _DRAFT_AHEAD_MS
+        return not is_punctuated(heard.text) and turn.wait_ms < _DRAFT_AHEAD_MS
 
     def _fits_draft(self, turn: Turn, heard: Transcribed) -> bool:
         if turn.looked_again and turn.drafted is not None:
@@ -331,8 +338,8 @@ class Machine:
         self._discard(turn)
         self._enter(Phase.WAITING)
 
-    def _release(self, turn: Turn) -> None:
-        self._commands.append(Release(turn.started_ms, turn.last_sound_ms))
+    def _release(self, turn: Turn, words: str) -> None:
+        self._commands.append(Release(words, turn.started_ms, turn.last_sound_ms))
         self._endpoint.learn(turn.longest_pause_ms)
         self._answered, self._turn, self._sounded_ms, self._level = turn, None, None, "full"
         self._sound_ms = self._wary_until_ms = 0
