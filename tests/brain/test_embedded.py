@@ -114,7 +114,8 @@ def test_an_error_in_the_callback_is_not_swallowed(chat):
     assert ask(chat, [user("Hi")])[0]
 
 
-def test_chats_have_their_own_whole_context_and_share_nothing(gemma):
+def test_chats_have_their_own_whole_context_and_share_nothing(gemma, monkeypatch):
+    monkeypatch.setattr("backchat.brain.embedded._LEAVING_S", 0)
     secret = [SYSTEM, user(LONG + "x" * 150)]
     with opened(settings_for(gemma, sessions=2, ctx_tokens=512)) as brain:
         first, second = brain.chat(), brain.chat()

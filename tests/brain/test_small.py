@@ -8,7 +8,7 @@ from backchat.settings.brain import Llm
 from benchmarks.answers import SETS, converse
 from tests.brain.support import opened
 
-TINY = Settings(profile="tiny", llm=Llm(threads=1))
+TINY = Settings(profile="tiny", llm=Llm(threads=1, predict_tokens=16))  # the subject shows by then
 
 
 def test_twenty_everyday_questions_in_a_row_get_answers_on_the_subject():

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from backchat.audio.files import write_wav
-from backchat.audio.samples import rms, silence, to_db
+from backchat.audio.samples import rms, silence, to_db, to_pcm16
 from backchat.errors import BackchatError
 from backchat.meter.caller import load_clip, socket_line
 from tests.meter.agent import RATE, Agent, SimulatedSocket, serving
@@ -51,6 +51,16 @@ def test_a_reply_into_a_pause_is_a_cut_off_and_the_last_reply_is_timed(call):
     assert (row["cut_off"], row["replies"], row["reply"]) == (True, 2, "reply 2")
     assert row["latency_ms"] == approx(400, abs=5)
     assert result["summary"]["cut_off_share"] == 1
+
+
+def test_a_line_that_starts_to_hiss_has_not_answered(call):
+    class Hissing(Agent):
+        def hear(self, pcm):
+            hiss = np.random.default_rng(len(self.heard)).normal(0, 5e-4, len(pcm) // 4).astype(np.float32)
+            return super().hear(pcm) + [(0, to_pcm16(hiss))] * (len(self.heard) > 100)
+
+    [row] = call(Hissing(60), "--timeout", 2).json["clips"]
+    assert (row["sound_ms"], row["unanswered"], row["cut_off"]) == (0, True, False)
 
 
 def test_a_patient_agent_waits_the_pause_out(call):

@@ -19,6 +19,7 @@ class Threshold:
     """Each segment's threshold comes from the segments before it, so block sizes change nothing."""
 
     def __init__(self) -> None:
+        self.faintest = _FAINTEST
         self._medians = np.full(_MEMORY_SEGMENTS, np.inf, np.float32)
         self._loudest = np.float32(0)
         self._partial = silence(0)
@@ -66,7 +67,7 @@ class Threshold:
         )
         threshold = np.where(
             loudest > np.maximum(floor, _DIGITAL_SILENCE) * _MARGIN,  # something has been heard
-            np.maximum(halfway, np.clip(loudest * _BELOW_SPEECH, _FAINTEST, _AUDIBLE)),
+            np.maximum(halfway, np.clip(loudest * _BELOW_SPEECH, self.faintest, _AUDIBLE)),
             np.maximum(floor * _MARGIN, _AUDIBLE),
         )
         segment = (begun + np.arange(len(levels))) // _SEGMENT_WINDOWS

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
 
-from backchat.audio.samples import window_rms
+from backchat.audio.samples import from_db, window_rms
 from backchat.meter.bridge import Bridge
 from backchat.meter.caller.clips import Clip
 from backchat.meter.caller.line import Line, Reply
@@ -22,6 +22,7 @@ from backchat.meter.timeline import Span, Timeline
 _LONGEST_REPLY_S = 120
 _SETTLE_S = 1.0  # of quiet before the first clip: a canceller needs to hear the room, and some agents greet
 _MAYBE_MORE_S = 3.0  # for a reply that may not come: after an interruption, or after a lone filler
+_COMFORT_NOISE = from_db(-60)  # a line that starts to hiss, or sends the caller's hiss back, has not answered
 _LATE_S = 0.05
 _EDGE_S = 0.02  # an open block's end is only known to the window
 
@@ -47,6 +48,7 @@ class Caller:
             Journal(folder, self.timeline, self.options, line.rate if wav else None) if folder else None
         )
         self._detector = bot_detector(self.timeline.bot, line.rate, self.options)
+        self._detector.automatic.faintest = _COMFORT_NOISE
         self._detector.prime(line.opening())
         self._samples = self._replies_seen = 0
 
