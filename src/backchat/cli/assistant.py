@@ -17,6 +17,7 @@ from backchat.conversation.caller import Caller
 from backchat.conversation.capture import Capture
 from backchat.conversation.engines import Engines
 from backchat.conversation.events import Event, Observer, PhaseChanged
+from backchat.models.heap import share_one_heap
 from backchat.models.store import Store
 from backchat.settings import Settings
 from backchat.turns.events import Phase
@@ -35,6 +36,7 @@ _RTVI_NAMES: dict[type, str] = {
 def assistant(
     settings: Settings, *, as_json: bool = False, rtvi_url: str | None = None, realtime: bool = True
 ) -> Iterator[tuple[Engines, list[Observer]]]:
+    share_one_heap()
     if settings.verbosity >= 2:
         logging.basicConfig()
         logging.getLogger("backchat").setLevel(logging.DEBUG)

@@ -15,7 +15,8 @@ from backchat.hearing.open import open_cancellers, open_detectors, open_transcri
 from backchat.hearing.smart_turn import SmartTurn
 from backchat.hearing.transcriber import Transcriber
 from backchat.hearing.wake import WakeSpotter, wake_phrases
-from backchat.models.machine import return_free_memory, usable_cores
+from backchat.models.heap import return_free_memory
+from backchat.models.machine import usable_cores
 from backchat.models.profiles import Profile, choose_profile
 from backchat.models.store import Store
 from backchat.settings import Settings

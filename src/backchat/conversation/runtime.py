@@ -20,7 +20,7 @@ from backchat.conversation.reply import Closing, Reply
 from backchat.conversation.workers import Jobs
 from backchat.devices import device as inputs
 from backchat.devices.device import Block, Device, joined
-from backchat.models.machine import return_free_memory
+from backchat.models.heap import return_free_memory
 from backchat.turns import events as turns
 from backchat.turns.events import Phase
 from backchat.turns.machine import Machine

@@ -1,9 +1,7 @@
 """What this machine has to run models on, within the limits of any container around it."""
 
-import ctypes
 import math
 import os
-import platform
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -45,12 +43,6 @@ def usable_memory_gb(root: Path = Path("/")) -> float:
     names = ("memory.max", "memory.limit_in_bytes")
     limits = (_read(group / name) for group in _cgroups(root, "memory") for name in names)
     return min([psutil.virtual_memory().total, *(int(limit) for limit in limits if limit.isdigit())]) / 2**30
-
-
-def return_free_memory() -> None:
-    """glibc keeps what each thread has freed, which after loading or a long turn is over 100 MB."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def llama_cpp() -> ModuleType:

@@ -15,7 +15,7 @@ from websockets.protocol import State
 
 from backchat.conversation.engines import Engines
 from backchat.conversation.events import Observer
-from backchat.models.machine import return_free_memory
+from backchat.models.heap import return_free_memory
 from backchat.servers.access import Access
 from backchat.servers.listening import CLOSE_S, listen, serve_on
 from backchat.servers.live_call import Call
