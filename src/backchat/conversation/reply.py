@@ -63,10 +63,6 @@ class Reply:
     def failed(self) -> bool:
         return bool(self._failure or self.speaker.failure)
 
-    @property
-    def is_being_written(self) -> bool:
-        return not self.speaker.text_ended
-
     def cancel(self) -> None:
         self._mind.cancel()
         self.speaker.cancel()

@@ -163,7 +163,7 @@ class Conversation:
                 self._ears.transcribe(command, self._transcribed)
             case turns.Discard():
                 self._ears.take()
-            case turns.Prefill() if self._engines.writing <= {self}:  # it would slow another caller's reply
+            case turns.Prefill() if self._engines.writing <= {self}:  # or it would slow another's reply
                 self._mind.prefill(self._ears.parts_so_far())
             case turns.Draft(words):
                 self._draft(words)
@@ -258,7 +258,7 @@ class Conversation:
         machine, talking, writing = self._machine, self._engines.talking, self._engines.writing
         busy = machine.phase is Phase.LISTENING or (self._reply and self._jobs.busy)
         (talking.add if busy else talking.discard)(self)
-        (writing.add if self._reply and self._reply.is_being_written else writing.discard)(self)
+        (writing.add if self._reply and not self._reply.speaker.text_ended else writing.discard)(self)
         if self._crowded != (crowded := len(talking) > (self in talking)):
             self._crowded = crowded
             self._step(turns.Crowded(crowded))
