@@ -7,6 +7,7 @@ import atexit
 import ctypes
 import http.client
 import json
+import os
 import secrets
 import shutil
 import signal
@@ -22,7 +23,7 @@ from typing import Any
 from backchat.brain.budget import ContextFull
 from backchat.errors import BackchatError
 from backchat.models.gguf_header import check_fit
-from backchat.models.machine import gpu_name, llama_cpp, usable_cores
+from backchat.models.machine import allowed_cpus, gpu_name, llama_cpp, usable_cores
 from backchat.models.profiles import BrainFiles
 from backchat.settings import Settings
 
@@ -62,7 +63,7 @@ class LlamaServer:
         params = self._params(settings, files, context_tokens)
         params.hostnames = [str(folder / "llm.sock") if hasattr(socket, "AF_UNIX") else "127.0.0.1"]
         try:
-            with _interruptible(files.model):
+            with _interruptible(files.model), _unpinned_afterwards():
                 _starting.extend(map(llama_cpp().Server, [params]))  # no signal can come between the two
                 self._server = _starting[-1]
         except RuntimeError:
@@ -109,6 +110,11 @@ class LlamaServer:
             pools += [draft.cpuparams, draft.cpuparams_batch]
         for pool in pools:
             pool.n_threads, pool.poll = self.threads, 0
+            if 1 < self.threads == len(cpus := allowed_cpus()):
+                # With no core to spare, a busy neighbour would crowd two threads onto one, where each spins
+                # away its time waiting for the other: ten times slower than being held to a core each.
+                pool.cpumask = [cpu in cpus for cpu in range(len(pool.cpumask))]
+                pool.mask_valid = pool.strict_cpu = True
         if self.threads == 2 and not settings.llm.threads and files.model.stat().st_size < _SMALL_BYTES:
             # Writing waits on memory, so a second thread gains a quarter, and loses more whenever the voice
             # takes its core.
@@ -200,6 +206,17 @@ def _interruptible(model: Path) -> Iterator[None]:
         yield
     finally:
         set_handler(signal.SIGINT, previous)
+
+
+@contextmanager
+def _unpinned_afterwards() -> Iterator[None]:
+    """Loading runs the model once, which holds the thread that loads it to one core."""
+    cpus = allowed_cpus()
+    try:
+        yield
+    finally:
+        if cpus:
+            os.sched_setaffinity(0, cpus)
 
 
 def failure(error: Json) -> BackchatError:

@@ -23,13 +23,17 @@ def this_machine() -> Machine:
     return Machine(usable_cores(), usable_memory_gb(), gpu_name())
 
 
+def allowed_cpus() -> set[int]:
+    """Empty where the system does not say."""
+    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
+
+
 @cache
 def usable_cores(root: Path = Path("/")) -> int:
     """Physical cores that this process may keep busy. A second thread on a core only slows ggml."""
     cores: float = psutil.cpu_count(logical=False) or os.cpu_count() or 1
-    if hasattr(os, "sched_getaffinity"):
+    if allowed := allowed_cpus():
         topology = root / "sys/devices/system/cpu"
-        allowed = os.sched_getaffinity(0)
         cores = len({_read(topology / f"cpu{cpu}/topology/thread_siblings_list") or cpu for cpu in allowed})
     for group in _cgroups(root, "cpu"):
         version_1 = f"{_read(group / 'cpu.cfs_quota_us')} {_read(group / 'cpu.cfs_period_us')}"
