@@ -61,6 +61,12 @@ Call 1-800-555-0199 => Call one, eight hundred, five five five, zero one nine ni
 Dial 911 => Dial nine one one
 DC 20500 => DC two zero five zero zero
 500-1000 => five hundred to one thousand
+The Middle Ages, 476-1453 => The Middle Ages, four hundred seventy-six to fourteen fifty-three
+Call 555-1212 => Call five five five, one two one two
+Seat 12B at 221B Baker Street => Seat twelve B at two hundred twenty-one B Baker Street
+It has 8B weights => It has eight billion weights
+Rest for 30s in your 40s => Rest for thirty seconds in your forties
+A 1:15 ratio or a ratio of 1:20 => A one to fifteen ratio or a ratio of one to twenty
 We won 3-2. => We won three to two.
 10-3=7 => ten minus three equals seven
 3 - 10 = -7 => three minus ten equals minus seven

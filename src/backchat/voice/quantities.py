@@ -36,6 +36,13 @@ _COMPASS = {"N": "north", "S": "south", "E": "east", "W": "west"}
 _PER_WHAT = r"(?:day|week|month|year|hour|night|person|minute|gallon|pound|share)"
 
 _IS_SUM = re.compile(r"=|\b(?:equals|plus|minus|divided by|multiplied by|squared|power of)\b|\d times \d")
+_IS_ABOUT_PHONES = re.compile(
+    r"\b(?:call|dial|phone|tel|text|fax|number|at|on)\b|^\W*\d+-\d+\W*$", re.IGNORECASE
+)
+_BEFORE_LABEL = re.compile(
+    r"\b(?:seat|room|gate|flat|apartment|unit|platform|terminal|exit|bus) $", re.IGNORECASE
+)
+_BEFORE_SECONDS = re.compile(r"\b(?:for|every|after|within|wait|takes?|took) $", re.IGNORECASE)
 _BEFORE_YEAR = re.compile(r"\b(?:in|since|by|until|year|circa|before|after|during) $", re.IGNORECASE)
 _COUNTED = re.compile(r" (?:people|feet|men|women|children|(?!was|has|is|as|its|his|this)[a-z]+[^s\W]s)\b")
 
@@ -44,6 +51,8 @@ def _phone(match: Match) -> str:
     groups = re.findall(r"\d+", match[0])
     if len(groups) == 2 and groups[0].endswith("0") and groups[1].endswith("0"):
         return match[0]  # a range, such as 500-1000
+    if len(groups) == 2 and 1000 <= int(groups[1]) <= 2100 and not _IS_ABOUT_PHONES.search(match.string):
+        return match[0]  # years, such as 476-1453
     spoken = ", ".join("eight hundred" if group == "800" else numbers.digits(group) for group in groups)
     return f"plus {spoken}" if match[0].startswith("+") else spoken
 
@@ -124,7 +133,7 @@ def _scaled(amount: str, scale: str | None) -> str:
 
 def _follows_article(match: Match) -> bool:
     """Then a unit takes no plural: a five dollar bill."""
-    return bool(re.search(r"\b[Aa]n? $", match.string[: match.start()][-4:]))
+    return bool(re.search(r"\b[Aa]n? $", _before(match)))
 
 
 def _money(match: Match) -> str:
@@ -154,10 +163,25 @@ def _measure(match: Match) -> str:
     return f"{_scaled(amount, scale)} {shape}{name}{rate}{stop}"
 
 
+def _before(match: Match) -> str:
+    """Enough of what precedes it to hold one word."""
+    return match.string[max(0, match.start() - 12) : match.start()]
+
+
+def _decade_or_seconds(match: Match) -> str:
+    is_seconds = len(match[0]) == 3 and _BEFORE_SECONDS.search(_before(match))
+    return match[0] if is_seconds else numbers.plural(numbers.year(int(match[1])))
+
+
+def _scaled_or_label(match: Match) -> str:
+    is_address = match[2] == "B" and re.match(r"\d+B [A-Z][a-z]", match.string[match.start() :])
+    return match[0] if is_address or _BEFORE_LABEL.search(_before(match)) else _scaled(match[1], match[2])
+
+
 def _year_or_count(match: Match) -> str:
     text = match.string
     is_count = _IS_SUM.search(text) or _COUNTED.match(text, match.end())
-    if is_count and not _BEFORE_YEAR.search(text[: match.start()][-8:]):
+    if is_count and not _BEFORE_YEAR.search(_before(match)):
         return match[0]
     return numbers.year(int(match[0]))
 
@@ -212,6 +236,7 @@ _RULES = (
     _rule("-\u2013", rf"(\d{_MERIDIEM}\.?|\d:\d\d) ?{_DASH} ?(?=\d)", r"\1 to "),
     _rule("-\u2013", rf"(?<=\d) ?{_DASH} ?(?=\d\d?(?::\d\d|{_MERIDIEM}))", " to "),
     _rule(":", rf"{_START}(\d\d?):([0-5]\d):([0-5]\d){_END}", _duration),
+    _rule(":", r"(ratio of \d+):(?=\d)|(?<=\d):(?=\d+ (?:ratio|scale|odds)\b)", r"\1 to "),
     _rule("mM", rf"{_START}(1[0-2]|0?[1-9])(?:[:.]([0-5]\d))?{_MERIDIEM}", _time),
     _rule(":", rf"{_START}(2[0-4]|[01]?\d):([0-5]\d)(?:{_MERIDIEM}|{_END})(?: o'clock)?", _time),
     _rule(":", r"(?<=\d):(?=\d)", " to "),
@@ -255,7 +280,7 @@ _RULES = (
     _rule("-\u2013", rf"(?<!\d)(\d+)( ?{_DASH} ?)(?=(\d+))", _dash),
     _rule("-\u2013", rf"(\d(?:%|°[CF]?|st|nd|rd|th|s)) ?{_DASH} ?(?=\d)", r"\1 to "),
     # Measures. "The 90s" is a decade, not seconds.
-    _rule("s", r"(?<![\w.])'?(\d\d\d0|[1-9]0)'?s\b", lambda m: numbers.plural(numbers.year(int(m[1])))),
+    _rule("s", r"(?<![\w.])'?(\d\d\d0|[1-9]0)'?s\b", _decade_or_seconds),
     _rule("'", r"""\b(\d)' ?(\d\d?)(?:"|'')""", r"\1 foot \2"),
     _rule(".", r"\b(fl|sq)\. ", r"\1 "),
     _rule("°", r"° ([CF])\b", r"°\1"),
@@ -266,7 +291,7 @@ _RULES = (
         rf"(?![^\W²³]|['&]|-[A-Z]){INNER_STOP}",
         _measure,
     ),
-    _rule("kMB", rf"{_START}(?!401k)({_NUMBER})(k|M|B)\b", lambda m: _scaled(m[1], m[2])),
+    _rule("kMB", rf"{_START}(?!401k)({_NUMBER})(k|M|B)\b", _scaled_or_label),
     # Plain numbers.
     _rule("#", r"#(?=\d)", "number "),
     _rule(
