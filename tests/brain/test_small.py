@@ -2,11 +2,11 @@
 
 import pytest
 
-from backchat.brain.small import Brevity
+from backchat.brain.small import Brevity, shunned
 from backchat.settings import Settings
 from backchat.settings.brain import Llm
 from benchmarks.answers import SETS, converse
-from tests.brain.support import opened
+from tests.brain.support import assistant, opened, user
 
 TINY = Settings(profile="tiny", llm=Llm(threads=1, predict_tokens=16))  # the subject shows by then
 
@@ -38,3 +38,16 @@ def test_a_reply_ends_after_a_sentence_or_two(written, kept):
         if not brevity.is_over:
             brevity.take(token)
     assert "".join(pieces) == kept
+
+
+@pytest.mark.parametrize(
+    ("said", "may_agree"),
+    [
+        ("Was Lincoln a president?", True),
+        ("Has Mars got moons?", True),
+        ("Audio transcript: The door is open.\nIs the door open?", True),
+        ("Can you lock the door?", False),
+    ],
+)
+def test_yes_may_answer_a_question_however_the_last_was_answered(said, may_agree):
+    assert ("Yes" not in shunned([assistant("Yes, it is."), user(said)])) is may_agree

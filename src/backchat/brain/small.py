@@ -12,7 +12,9 @@ from backchat.brain.brain import Message, Part
 _REFUSAL = re.compile(r"\bI (can.?t|cannot|don.t have)\b|\bsorry\b|\bas an? AI\b", re.I)
 _ASKS_THE_TIME = re.compile(r"\b((what|which)\b.{0,16}|the |current )\b(time|date|day|month|year)\b", re.I)
 _ASKS_TO_KNOW = re.compile(
-    r"\b(what|who|why|how|where|when|which|tell|explain|name|describe)\b|^(is|are|do|does|did)\b", re.I
+    r"\b(what|who|why|how|where|when|which|tell|explain|name|describe)\b"
+    r"|(^|[.?!:] )(is|are|was|were|do|does|did|has|have)\b",
+    re.I | re.M,
 )
 _OPENING = re.compile(r"(\(.*?\)\s*)*")  # the clock and the note
 _LISTS = ("\n", "\n\n", " \n", " following")
@@ -45,7 +47,7 @@ def shunned(messages: Sequence[Message]) -> list[str]:
     # It would say a request back, as if carrying it out. A greeting may be returned.
     if (word := _first_word(said)) not in ("", "Good", "Hello", "Hi"):
         texts += [word, word.removesuffix("e") + "ing", word + word[-1] + "ing"]
-    if len(messages) > 1 and (word := _first_word(_text(messages[-2].parts))):
+    if len(messages) > 1 and (word := _first_word(_text(messages[-2].parts))) not in ("", "Yes", "No"):
         texts.append(word)  # an answer that starts like the last one tends to become it
     return texts
 
