@@ -66,6 +66,7 @@ def test_an_empty_variable_is_unset_and_an_empty_path_is_refused():
     empty = dict.fromkeys(
         ("BACKCHAT_CAP_DIR", "BACKCHAT_PROFILE", "BACKCHAT_WEB_PORT", "BACKCHAT_TTS_FILLER"), ""
     )
+    empty |= dict.fromkeys(("BACKCHAT_WEB_HOST", "BACKCHAT_ASR_MODEL", "BACKCHAT_LANG"), "")
     assert load(None, empty, {}) == Settings(tts=Tts(filler=""))
     with pytest.raises(BackchatError, match="--cap-dir must be a path"):
         load(None, {}, {"--cap-dir": ""})

@@ -28,9 +28,16 @@ def setting(
     choices: tuple[str, ...] = (),
     metavar: str = "",
     secret: bool = False,
+    may_be_empty: bool = False,
 ) -> T:
     """A field of type bool, int, float, str or Path, or one of those or None. `within` bounds a number."""
-    metadata = {"help": help, "within": within, "choices": choices, "metavar": metavar}
+    metadata = {
+        "help": help,
+        "within": within,
+        "choices": choices,
+        "metavar": metavar,
+        "may_be_empty": may_be_empty,
+    }
     return dataclasses.field(default=default, repr=not secret, metadata=metadata)
 
 

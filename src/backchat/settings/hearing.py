@@ -38,7 +38,7 @@ class Vad:
     silence_ms: int = setting(
         250, "silence that ends a finished request; other waits scale with it", within=(50, 5000)
     )
-    empty_ms: int = setting(5000, "close a turn in which nothing was said after this long")
+    empty_ms: int = setting(5000, "after a bare wake phrase, wait this long for the request")
     turn_model: Path | None = setting(None, "a Smart Turn ONNX file, as more evidence that you have finished")
     debug: bool = setting(False, "show what the detector sees")
 

@@ -43,9 +43,8 @@ def load(file: Path | None, environment: Mapping[str, str], flags: Mapping[str, 
         settings = _with(settings, known[key], known[key].convert(value, f"{file}: {key}"))
     for declared in known.values():
         variable, flag = declared.variable, declared.flag
-        # `NAME=` is how shells and Compose say unset. Only free text can mean to be empty.
-        is_free_text = declared.kind is str and not declared.field.metadata["choices"]
-        if environment.get(variable) or (is_free_text and variable in environment):
+        # `NAME=` is how shells and Compose say unset.
+        if environment.get(variable) or (variable in environment and declared.field.metadata["may_be_empty"]):
             settings = _with(settings, declared, declared.convert(environment[variable], variable))
         if flag in flags:
             settings = _with(settings, declared, declared.convert(flags[flag], flag))

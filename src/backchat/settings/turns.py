@@ -19,7 +19,7 @@ class Fup:
 class Brg:
     """Barge-in"""
 
-    note: str = setting("(interrupting)", "opens the turn after an interrupted reply")
+    note: str = setting("(interrupting)", "opens the turn after an interrupted reply", may_be_empty=True)
     ratio: float = setting(3, "how far above the learned echo a sound must be", within=(1, 100))
     floor: float = setting(0.002, "the quietest sound that counts, as RMS of full scale", within=(0, 1))
     sustain_ms: int = setting(70, "how long a sound must last for the reply to fall silent", within=(0, 2000))
@@ -31,7 +31,7 @@ class Nod:
     """Backchannels"""
 
     off: bool = setting(False, 'no "mm-hm" while you talk')
-    phrases: str = setting("Mm-hm.,Uh-huh.,Right.", "what to say, separated by commas")
+    phrases: str = setting("Mm-hm.,Uh-huh.,Right.", "what to say, separated by commas", may_be_empty=True)
     after_ms: int = setting(3000, "no nod until you have talked this long")
     gap_ms: int = setting(4000, "the least time between nods")
     mono_ms: int = setting(8000, "talking this long counts as a monologue")

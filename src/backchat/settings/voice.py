@@ -17,7 +17,10 @@ class Tts:
     rms: float = setting(0.08, "loudness of speech, as RMS of full scale", within=(0.001, 0.5))
     prime_ms: int = setting(0, "audio to bank before a reply starts, for a slow machine", within=(0, 5000))
     filler: str | None = setting(
-        None, "words to open replies with in turn, separated by |; none with Piper", metavar="A|B"
+        None,
+        "words to open replies with in turn, separated by |; none with Piper",
+        metavar="A|B",
+        may_be_empty=True,
     )
     cfg: float = setting(1.7, "VibeVoice's guidance scale", within=(1, 5))
     steps: int = setting(4, "VibeVoice's diffusion steps", within=(4, 100))
