@@ -27,6 +27,7 @@ QUESTIONS = (
     "Why is grass green?", "Tell me a joke.", "What do cows eat?", "Is snow cold?", "How do bees fly?",
 )  # fmt: skip
 SETTLED_TURN = 50
+MOST_DRIFT = 1.25  # a shared host alone moves a median by a fifth
 
 
 def synthesised_clips(folder: Path) -> list[Clip]:
@@ -91,12 +92,13 @@ def main() -> None:
         after = held(server)
     settled = min(SETTLED_TURN, args.turns // 2)
     early_mb, late_mb = np.median(soak.resident_mb[settled:][:20]), np.median(soak.resident_mb[-20:])
-    fifths = " ".join(f"{np.median(part):.0f}" for part in np.array_split(soak.latencies_ms, 5))
+    fifths = [round(np.median(part)) for part in np.array_split(soak.latencies_ms, 5)]
     print(f"{len(soak.resident_mb)} turns: {soak.counts}\nidle before {before}, after {after}")
     print(f"resident {early_mb:.0f} MB after turn {settled}, {late_mb:.0f} MB at the end")
     print(f"p50 {np.median(soak.latencies_ms):.0f} ms; in each fifth of the run: {fifths}")
     leaked = any(after[name] > before[name] for name in before) or late_mb > 1.1 * early_mb
-    sys.exit(bool(leaked or soak.counts["unfinished"]))
+    drifted = fifths[-1] > MOST_DRIFT * fifths[0]
+    sys.exit(bool(leaked or drifted or soak.counts["unfinished"] or soak.counts["unanswered"]))
 
 
 if __name__ == "__main__":

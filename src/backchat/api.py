@@ -6,7 +6,7 @@ from backchat.conversation.caller import file_device
 from backchat.conversation.engines import Engines
 from backchat.conversation.events import Notice, PhaseChanged, TurnReport
 from backchat.conversation.runtime import Conversation
-from backchat.devices.device import Block, Device, DeviceTraits, HungUp, InputEnded
+from backchat.devices.device import Block, CancelRequested, Device, DeviceTraits, HungUp, InputEnded, Stalled
 from backchat.devices.soundcard import SoundCard
 from backchat.errors import BackchatError
 from backchat.servers.live import LiveServer
@@ -15,8 +15,8 @@ from backchat.settings.load import load as load_settings
 from backchat.wire.live import End, Heard, Start, Text, Wake
 
 __all__ = [
-    "BackchatError", "Block", "Brain", "BrainTraits", "Chat", "Conversation", "Device", "DeviceTraits", "End",
-    "Engines", "Heard", "HungUp", "InputEnded", "LiveServer", "Message", "Notice", "PhaseChanged",
-    "ReplyStats", "Settings", "SimpleBrain", "SoundCard", "Start", "Text", "TurnReport", "Wake",
-    "file_device", "load_settings",
+    "BackchatError", "Block", "Brain", "BrainTraits", "CancelRequested", "Chat", "Conversation", "Device",
+    "DeviceTraits", "End", "Engines", "Heard", "HungUp", "InputEnded", "LiveServer", "Message", "Notice",
+    "PhaseChanged", "ReplyStats", "Settings", "SimpleBrain", "SoundCard", "Stalled", "Start", "Text",
+    "TurnReport", "Wake", "file_device", "load_settings",
 ]  # fmt: skip

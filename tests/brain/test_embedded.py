@@ -15,6 +15,7 @@ from backchat.brain.brain import Message
 from backchat.brain.history import History
 from backchat.errors import BackchatError
 from backchat.models.catalogue import CATALOGUE
+from backchat.models.machine import allowed_cpus
 from backchat.settings import Settings
 from backchat.settings.brain import Llm, Mtp
 from backchat.settings.devices import Web
@@ -309,3 +310,11 @@ def test_the_prefilled_prompt_is_kept_between_runs_and_changes_no_reply(gemma, t
     assert run(settings)[:2] == (texts, kept)
     assert kept.stat().st_size > 9000
     assert run(replace(settings, lang="de"))[1] != kept
+
+
+@pytest.mark.skipif(not allowed_cpus(), reason="this system holds no thread to a core")
+def test_a_brain_on_every_core_leaves_the_thread_that_loaded_it_free(gemma):
+    cpus = allowed_cpus()
+    with opened(settings_for(gemma, threads=len(cpus))) as brain:
+        assert ask(brain.chat(), [SYSTEM, user(LONG)])[0]
+        assert allowed_cpus() == cpus

@@ -15,6 +15,7 @@ from backchat.brain.endpoint import _base_url
 from backchat.errors import BackchatError
 from tests.brain.chat_server import DONE, HANG, ChatServer, event
 from tests.brain.support import CONTROL_TEXTS, SYSTEM, ask, assistant, never, opened, picture, speech, user
+from tests.meter.damage import damaged, examples
 
 HELLO = [SYSTEM, user("Hello")]
 
@@ -242,3 +243,14 @@ def test_a_context_that_overflows_is_tried_again_with_less(server, chat):
     server.script.append((400, '{"message": "This model\'s maximum context length is 2048 tokens."}'))
     assert ask(chat, [SYSTEM, user("A"), assistant("B"), user("C"), assistant("D"), user("E")])[0]
     assert [message["content"] for message in server.bodies[1]["messages"]] == ["Be brief.", "C", "D", "E"]
+
+
+def test_any_list_of_models_gives_a_usable_brain_or_one_line(server):
+    @examples(25)
+    @given(damaged([{"id": "first", "owned_by": "vllm", "max_model_len": 2048}]))
+    def check(models):
+        server.models = models
+        with suppress(BackchatError), opened(url=server.url) as brain:
+            assert type(brain.traits.context_tokens) is int
+
+    check()

@@ -6,7 +6,7 @@ from hypothesis import given
 
 from backchat.audio.samples import silence, to_pcm16
 from backchat.devices import remote
-from backchat.devices.device import Block
+from backchat.devices.device import Block, Stalled
 from backchat.wire.live import RATE
 from tests.devices.caller import noise
 from tests.meter.damage import examples, in_pieces
@@ -57,3 +57,12 @@ def test_a_steady_client_is_sent_audio_just_ahead_of_its_speaker(monkeypatch):
 def test_a_client_whose_frames_come_in_bursts_plays_without_holes(monkeypatch):
     lead_s, holes = lead_and_holes(monkeypatch, 0.2)
     assert (holes, lead_s < 0.3) == (0, True)
+
+
+def test_empty_frames_are_no_sign_of_life(monkeypatch):
+    now = 0.0
+    monkeypatch.setattr(remote.time, "monotonic", lambda: now)
+    device = remote.RemoteDevice(lambda _: None)
+    now = 1.5
+    device.receive(b"")
+    assert [type(item) for item in device.read()] == [Stalled]

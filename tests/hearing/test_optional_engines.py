@@ -90,7 +90,7 @@ def test_a_wrong_file_is_refused_before_a_library_sees_it(refusal, flag, content
 )
 def test_a_missing_extra_is_named(refusal, monkeypatch, given, extra):
     monkeypatch.setattr("backchat.models.optional.find_spec", lambda _: None)
-    assert f'pip install ".[{extra}]"' in refusal(**given)
+    assert f'pip install -e ".[{extra}]"' in refusal(**given)
 
 
 def test_no_engine_is_imported_until_it_is_chosen():

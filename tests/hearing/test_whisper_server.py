@@ -1,7 +1,10 @@
+import json
 import socket
+from dataclasses import astuple
 
 import numpy as np
 import pytest
+from hypothesis import given
 
 from backchat.audio.samples import HEARING_RATE, silence
 from backchat.errors import BackchatError
@@ -9,6 +12,7 @@ from backchat.hearing.open import open_transcriber
 from backchat.models.store import Store
 from tests.hearing.engine_support import flags
 from tests.hearing.whisper_servers import StandIn, verbose_json
+from tests.meter.damage import damaged, examples
 
 
 def begin(url, **others):
@@ -98,3 +102,22 @@ def test_a_server_that_is_down_is_named_without_its_password():
 def test_a_malformed_address_is_refused(url):
     with pytest.raises(BackchatError, match="must look like"):
         begin(url)
+
+
+def test_any_answer_is_a_transcript_or_one_line():
+    answers = []
+    with StandIn(lambda *_: (200, json.dumps(answers[-1]))) as server:
+        transcription = begin(server.url)
+
+        @examples()
+        @given(damaged(json.loads(verbose_json(" Hello", " there.")[1])))
+        def check(answer):
+            answers.append(answer)
+            try:
+                heard = transcription.update(silence(100), lambda: False)
+            except BackchatError as error:
+                assert str(error).isprintable()
+            else:
+                assert [type(value) for value in astuple(heard)] == [str, float, float]
+
+        check()

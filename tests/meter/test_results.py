@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from backchat.errors import BackchatError
-from backchat.meter.compare import failures
 from backchat.meter.detector import Detectors
+from backchat.meter.gates import failures
 from backchat.meter.journal import Journal
 from backchat.meter.options import Options
 from backchat.meter.result import build_result
@@ -109,3 +109,9 @@ def test_ignoring_a_turn_cannot_pass_the_gate():
     assert not failures(result, 400, None)
     result["summary"]["unanswered"] = 1
     assert failures(result, 400, None) == ["unanswered turns: 1 of 6"]
+
+
+def test_a_result_with_no_turn_passes_no_gate():
+    result = result_of([300])
+    result["summary"] |= {"user_turns": 0, "cut_off_share": None}
+    assert failures(result, None, 5) == ["no turn was found"]

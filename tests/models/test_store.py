@@ -139,7 +139,7 @@ def test_a_wrong_name_says_what_would_be_right(store, tmp_path):
         (lambda: store.whisper("base"), "whisper-tiny, whisper-base"),
         (lambda: store.whisper(str(tmp_path)), "model.safetensors is missing"),
         (lambda: store.piper("kristin"), "such as en_US-kristin-medium"),
-        (lambda: store.piper(None, "xx"), "--tts-voice"),
+        (lambda: default_voice("xx"), "--tts-voice"),
     ]:
         with pytest.raises(BackchatError, match=message):
             attempt()

@@ -20,6 +20,7 @@ from backchat.servers import listening, live, live_call
 from backchat.servers.access import Access
 from backchat.servers.listening import MOST_FRAME_BYTES, MOST_HANDSHAKES
 from backchat.servers.live import LiveServer
+from backchat.wire.live import End, Start
 from tests.conversation.scene import STORY, ScriptedBrain, variant
 from tests.speech import spoken
 
@@ -237,4 +238,36 @@ def test_stopping_lets_the_reply_finish(engines):
         until(client, "start")
         server.stop(after_reply=True)
         assert not until(client, "end")[-1]["cancelled"]
+        assert close_code(client) == 1001
+
+
+def test_an_observer_that_fails_ends_its_call_and_frees_its_place_in_the_brain(engines):
+    def observe(event):
+        if isinstance(event, Start | End):
+            raise OSError("no space left")
+
+    with LiveServer(variant(engines, web_port=0), [observe]) as server:
+        with dial(server.url) as client:
+            ask(client)
+            assert close_code(client) == 1011
+        with dial(server.url) as client:
+            ask(client)
+            assert until(client, "heard")[-1]["s"] == QUESTION
+
+
+def test_a_handshake_that_is_never_finished_is_dropped(engines, monkeypatch):
+    monkeypatch.setattr(listening, "HANDSHAKE_S", 0.05)
+    with served(engines) as server:
+        address = "127.0.0.1", urlsplit(server.url).port
+        with socket.create_connection(address, PATIENCE_S) as idler:
+            assert idler.recv(1) == b""
+
+
+def test_stopping_waits_only_so_long_for_a_reply(engines, monkeypatch):
+    monkeypatch.setattr(live, "GRACE_S", 0.05)
+    with served(engines, STORY * 20) as server, dial(server.url) as client:
+        ask(client)
+        until(client, "start")
+        server.stop(after_reply=True)
+        assert until(client, "end")[-1]["cancelled"]
         assert close_code(client) == 1001

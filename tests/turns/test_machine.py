@@ -333,3 +333,11 @@ def test_any_order_of_events_keeps_the_commands_consistent():
                 listening = {e.Listen: True, e.Release: False, e.Discard: False}.get(type(command), listening)
             talk.log.clear()
     assert seen >= set(TRANSITIONS)
+
+
+def test_a_brain_that_may_act_is_not_asked_before_a_second_look_is_in():
+    talk = Talk(speculates=False).say("Light off")
+    talk.wait(100).deaf = True
+    talk.wait(400)
+    talk.step(Transcribed(talk.all(e.Transcribe)[-1].revision, "Lights on."))
+    assert talk.all(e.Draft) == [e.Draft("Lights on.")]

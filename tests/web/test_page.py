@@ -5,12 +5,15 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from backchat.audio.files import write_wav
 from backchat.audio.samples import rms, silence, to_pcm16, window_rms
 from backchat.wire import live
 from backchat.wire.live import RATE
+from tests.meter.damage import examples
 from tests.web.browser import channels
 from tests.web.support import page_for, until
 
@@ -181,3 +184,26 @@ def test_a_page_whose_server_has_gone_or_changed_its_token_says_so(page, scripte
     with page_for(scripted.url, "new", port=urlsplit(link).port):
         page.get_by_role("button", name="Start").click()
         expect(page.get_by_role("alert")).to_contain_text("This link has expired")
+
+
+def test_no_event_breaks_the_call_or_becomes_markup(page, link, scripted):
+    start(page, link)
+    words = st.text("<>&/b\"' é\0", max_size=12) | st.just("<b id=markup>")
+    events = st.one_of(
+        st.sampled_from([live.EndOfUtterance(), live.Start(), live.End(True, 0, 0), '{"t":"constructor"}']),
+        st.builds(live.Heard, words),
+        st.builds(live.Text, words),
+        st.builds(live.Phonemes, st.lists(st.tuples(words, st.integers(0, 99)), max_size=3).map(tuple)),
+        st.binary(max_size=7),
+    )
+
+    @examples(40)
+    @given(st.lists(events, max_size=6))
+    def send(items):
+        scripted.send(*items)
+
+    send()
+    scripted.send(live.EndOfUtterance(), live.Heard("The end."), live.Start(), to_pcm16(tone(1000, 5)))
+    expect(page.locator(".heard").last).to_have_text("The end.")
+    until(lambda: rms(latest(scripted, 1)) > 0.1)
+    expect(page.locator("#markup")).to_have_count(0)

@@ -217,3 +217,14 @@ def test_a_certificate_of_ones_own_is_used_and_a_chosen_token_is_not_logged(scri
             get(link.replace("https", "http") + "?t=s3cret")
         assert get(link + "?t=s3cret", verify=trusting).status_code == 200
         assert web.log.read_text().splitlines() == [f"   open  {link} with your ?t=TOKEN"]
+
+
+def test_stopping_shuts_the_port_while_calls_finish(scripted):
+    with page_for(scripted.url) as server, dial(link := server.link("127.0.0.1")) as client:
+        assert "ready" in client.recv()
+        server.stop(after_calls=True)
+        until(lambda: server._listener.fileno() < 0)
+        with pytest.raises(httpx.ConnectError):
+            get(link)
+        scripted.send("goodbye")
+        assert client.recv() == "goodbye"

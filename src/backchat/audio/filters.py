@@ -1,4 +1,4 @@
-"""The microphone's high-pass."""
+"""Butterworth filters, as impulse responses so that NumPy runs the loop."""
 
 import numpy as np
 
@@ -8,17 +8,20 @@ _ORDER = 4
 _RING_CYCLES = 5  # of the corner frequency: the slowest pole has decayed by 100 dB
 
 
-class HighPass:
-    """A fourth-order Butterworth, applied as its impulse response so that NumPy runs the loop."""
+def butterworth(rate: int, low_hz: float, high_hz: float | None, samples: int) -> Audio:
+    """Of the fourth order at each edge. It must have rung down within `samples`."""
+    warped = 1j * np.tan(np.pi * np.fft.rfftfreq(samples)[:, None])  # the bilinear transform
+    poles = np.exp(1j * np.pi * (2 * np.arange(_ORDER) + _ORDER + 1) / (2 * _ORDER))
+    response = np.prod(warped / (warped - poles * np.tan(np.pi * low_hz / rate)), axis=1)
+    if high_hz:
+        response /= np.prod(warped / np.tan(np.pi * high_hz / rate) - poles, axis=1)
+    return np.fft.irfft(response, samples).astype(np.float32)
 
+
+class HighPass:
     def __init__(self, corner_hz: float, rate: int) -> None:
         taps = min(rate, round(_RING_CYCLES * rate / corner_hz))
-        delay = np.exp(-2j * np.pi * np.fft.rfftfreq(4 * taps))
-        # The bilinear transform of s / (s - pole), cleared of the (1 + delay) that is zero at Nyquist.
-        s, unit = (1 - delay) / np.tan(np.pi * corner_hz / rate), 1 + delay
-        poles = np.exp(1j * np.pi * (2 * np.arange(_ORDER) + _ORDER + 1) / (2 * _ORDER))
-        response = np.prod([s / (s - pole * unit) for pole in poles], axis=0)
-        self._taps = np.fft.irfft(response)[:taps].astype(np.float32)
+        self._taps = butterworth(rate, corner_hz, None, 4 * taps)[:taps]
         self._history = silence(taps - 1)
 
     def process(self, audio: Audio) -> Audio:

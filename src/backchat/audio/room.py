@@ -5,13 +5,14 @@ import numpy as np
 from backchat.audio.samples import Audio, from_db, silence
 
 _DIRECT_SHARE = 0.7  # of the echo's energy: a laptop's speaker is much nearer than its walls
+_RT60_S = 0.3  # a living room
 _DRIVE = 1.2  # a small speaker squeezes full-scale peaks by 3 dB, which no linear canceller can model
 
 
-def room_response(rate: int, delay_s: float = 0.04, rt60_s: float = 0.3, seed: int = 0) -> Audio:
+def room_response(rate: int, delay_s: float = 0.04) -> Audio:
     """The devices' delay, the direct sound, then reflections until they have died away by 40 dB."""
-    tail_s = np.arange(1, max(2, round(rate * rt60_s * 40 / 60))) / rate
-    reflections = np.random.default_rng(seed).standard_normal(len(tail_s)) * 1e-3 ** (tail_s / rt60_s)
+    tail_s = np.arange(1, max(2, round(rate * _RT60_S * 40 / 60))) / rate
+    reflections = np.random.default_rng(0).standard_normal(len(tail_s)) * 1e-3 ** (tail_s / _RT60_S)
     reflections *= np.sqrt((1 - _DIRECT_SHARE) / (reflections @ reflections))
     parts = [silence(round(delay_s * rate)), np.sqrt([_DIRECT_SHARE]), reflections]
     return np.concatenate(parts).astype(np.float32)

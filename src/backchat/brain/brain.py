@@ -39,6 +39,11 @@ class Message:
     parts: tuple[Part, ...]
 
 
+def with_open_turn(messages: Sequence[Message]) -> Sequence[Message]:
+    """What to prefill: they end in a turn of the user's, if only an empty one."""
+    return messages if messages and messages[-1].role == "user" else [*messages, Message("user", ())]
+
+
 @dataclass(frozen=True)
 class BrainTraits:
     name: str  # the model, where it runs and on what device, for the start-up block
@@ -49,6 +54,10 @@ class BrainTraits:
     cancels_cheaply: bool = False  # so a reply can be started at every hint of a pause
     append_only: bool = False  # nothing can be taken back, so nothing is sent on speculation
     small: bool = False  # it follows examples, not instructions
+
+    @property
+    def speculates(self) -> bool:
+        return self.cancels_cheaply and not self.append_only
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from backchat.brain.brain import BrainTraits, Message, Picture, ReplyStats, Speech
+from backchat.brain.brain import BrainTraits, Message, Picture, ReplyStats, Speech, with_open_turn
 from backchat.brain.budget import ContextFull, reply_room_tokens, with_room
 from backchat.brain.llama_server import LlamaServer
 from backchat.brain.parts import CONTROL_OPENING, as_base64, safe_parts
@@ -97,9 +97,7 @@ class EmbeddedChat:
         self._first_token = lru_cache(64)(lambda text: brain.server.tokenise(text)[0])
 
     def prefill(self, messages: Sequence[Message], cancelled: Callable[[], bool]) -> None:
-        if not messages or messages[-1].role != "user":
-            messages = [*messages, Message("user", ())]
-        self._run(messages, None, cancelled)
+        self._run(with_open_turn(messages), None, cancelled)
 
     def reply(
         self, messages: Sequence[Message], on_text: Callable[[str], None], cancelled: Callable[[], bool]

@@ -1,6 +1,5 @@
 """Where an OpenAI-compatible server is, what it can do, and its failures in one line each."""
 
-import ipaddress
 import json
 import re
 from contextlib import suppress
@@ -11,10 +10,10 @@ import httpx
 
 from backchat.brain.budget import ContextFull
 from backchat.errors import BackchatError
+from backchat.wire.hosts import excerpt, is_loopback
+from backchat.wire.http import MISSHAPEN, http_url, not_answering
 
 Json = dict[str, Any]
-# What reading a server's answer raises when it is not JSON, or not the JSON that was expected.
-MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 _TIMEOUT = httpx.Timeout(60, connect=3)  # a server may load its model on the first request
 _DISCOVERY_TIMEOUT_S = 3
@@ -44,9 +43,7 @@ class Endpoint:
             raise BackchatError("--llm-key has a character that no key has; copy it again")
         self.url = str(parsed)
         self.shown = str(parsed.copy_with(userinfo=b""))
-        self._is_local = parsed.host == "localhost"
-        with suppress(ValueError):
-            self._is_local = ipaddress.ip_address(parsed.host).is_loopback
+        self._is_local = is_loopback(parsed.host)
         self._tls = httpx.create_ssl_context()
 
     def client(self) -> httpx.AsyncClient:
@@ -73,23 +70,19 @@ class Endpoint:
         with suppress(*MISSHAPEN):
             error = json.loads(body)["error"]
             detail = error if isinstance(error, str) else str(error["message"])
-        detail = detail.replace(self._key, "(the key)") if self._key else detail
-        detail = "".join(filter(str.isprintable, " ".join(detail.split())))[:200]
+        detail = excerpt(detail.replace(self._key, "(the key)") if self._key else detail)
         kind = ContextFull if _CONTEXT_FULL.search(body) else BackchatError
         return kind(f"{self.shown} {what}" + (f": {detail}" if detail else ""))
 
     def unreachable(self, error: httpx.HTTPError) -> Unreachable:
-        reason = "timed out" if isinstance(error, httpx.TimeoutException) else str(error) or "connection lost"
-        return Unreachable(f"{self.shown} is not answering ({reason})")
+        return Unreachable(f"{self.shown} {not_answering(error)}")
 
 
 def _base_url(text: str) -> httpx.URL:
-    with suppress(httpx.InvalidURL, ValueError):
-        url = httpx.URL(text.strip())
-        if url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) <= 0xFFFF:
-            path = url.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
-            return url.copy_with(path=path, query=None, fragment=None)
-    raise BackchatError("--llm-url must look like http://HOST:PORT/v1 or unix:PATH")
+    if not (url := http_url(text)):
+        raise BackchatError("--llm-url must look like http://HOST:PORT/v1 or unix:PATH")
+    path = url.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
+    return url.copy_with(path=path, query=None, fragment=None)
 
 
 async def discover(client: httpx.AsyncClient, endpoint: Endpoint, name: str | None) -> Server:
@@ -117,13 +110,14 @@ async def discover(client: httpx.AsyncClient, endpoint: Endpoint, name: str | No
                 props = response.json()
                 server = replace(
                     server,
-                    context_tokens=props["default_generation_settings"]["n_ctx"],
+                    context_tokens=int(props["default_generation_settings"]["n_ctx"]),
                     hears=props["modalities"]["audio"],
                     sees=props["modalities"]["vision"],
                 )
         case "vllm":
-            context_tokens = listed.get("max_model_len")
-            server = replace(server, context_tokens=context_tokens, is_nimble=True, options=_NO_THINKING)
+            server = replace(server, is_nimble=True, options=_NO_THINKING)
+            with suppress(*MISSHAPEN):
+                server = replace(server, context_tokens=int(listed["max_model_len"]))
         case "library":  # Ollama, which by default serves one request at a time
             server = replace(server, options={"reasoning_effort": "none"})
     return server

@@ -26,6 +26,7 @@ from backchat.models.gguf_header import check_fit
 from backchat.models.machine import allowed_cpus, gpu_name, llama_cpp, usable_cores
 from backchat.models.profiles import BrainFiles
 from backchat.settings import Settings
+from backchat.wire.hosts import excerpt
 
 Json = dict[str, Any]
 
@@ -221,4 +222,4 @@ def _unpinned_afterwards() -> Iterator[None]:
 
 def failure(error: Json) -> BackchatError:
     kind = ContextFull if error.get("type") == "exceed_context_size_error" else BackchatError
-    return kind("the model failed: " + " ".join(str(error.get("message")).split())[:200])
+    return kind("the model failed: " + excerpt(str(error.get("message"))))

@@ -41,14 +41,19 @@ def preamble(settings: Settings, traits: BrainTraits) -> list[Message]:
     else:
         text = _shipped(name)
     if settings.lang != "en" and name != "echo":
-        language = _LANGUAGES.get(settings.lang, f"the language whose ISO 639 code is {settings.lang}")
-        text = f"{text.strip()}\nAlways reply in {language}."
+        text = text.strip() + language_line(settings.lang)
         examples = []  # they would teach it to reply in English
     messages = [Message("system", (text.strip(), _SET_VOICE) if "set_voice" in text else (text.strip(),))]
     for example in examples:
         question, answer = example.splitlines()
         messages += [Message("user", (question,)), Message("assistant", (answer,))]
     return messages
+
+
+def language_line(lang: str) -> str:
+    """What a prompt ends in, unless it is for English."""
+    language = _LANGUAGES.get(lang, f"the language whose ISO 639 code is {lang}")
+    return "" if lang == "en" else f"\nAlways reply in {language}."
 
 
 def clock_text(now: datetime) -> str:

@@ -14,14 +14,15 @@ from typing import Any
 
 import httpx
 
-from backchat.brain.brain import BrainTraits, Message, Part, ReplyStats, Speech
+from backchat.brain.brain import BrainTraits, Message, Part, ReplyStats, Speech, with_open_turn
 from backchat.brain.budget import ContextFull, with_room
-from backchat.brain.endpoint import MISSHAPEN, Endpoint, Json, Server, Unreachable, discover
+from backchat.brain.endpoint import Endpoint, Json, Server, Unreachable, discover
 from backchat.brain.parts import as_base64, safe_parts
 from backchat.brain.sampling import stats_from
 from backchat.errors import BackchatError
 from backchat.models.profiles import Profile
 from backchat.settings import Settings
+from backchat.wire.http import MISSHAPEN
 
 _POLL_S = 0.005
 _FIRST_BACKOFF_S = 0.25
@@ -92,10 +93,9 @@ class RemoteChat:
     def prefill(self, messages: Sequence[Message], cancelled: Callable[[], bool]) -> None:
         if not self._brain.traits.prefills or self._brain.backoff.remaining_s():
             return
-        if not messages or messages[-1].role != "user":
-            messages = [*messages, Message("user", ())]
         with suppress(BackchatError):  # if the trouble lasts, the reply will report it
-            self._complete(messages, 1, lambda _: None, cancelled)  # vLLM refuses to make no token
+            # vLLM refuses to make no token.
+            self._complete(with_open_turn(messages), 1, lambda _: None, cancelled)
 
     def reply(
         self, messages: Sequence[Message], on_text: Callable[[str], None], cancelled: Callable[[], bool]

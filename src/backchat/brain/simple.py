@@ -16,19 +16,27 @@ class SimpleBrain(ABC):
         """The reply to the last message, in pieces. Each conversation calls it from a thread of its own."""
 
     def chat(self) -> Chat:
-        return self
+        return _SimpleChat(self)
 
-    def prefill(self, messages: Sequence[Message], cancelled: Callable[[], bool]) -> None:  # noqa: B027
+    def close(self) -> None:  # noqa: B027
+        """Called once, as the engines close."""
+
+
+class _SimpleChat:
+    def __init__(self, brain: SimpleBrain) -> None:
+        self._brain = brain
+
+    def prefill(self, messages: Sequence[Message], cancelled: Callable[[], bool]) -> None:
         pass
 
     def reply(
         self, messages: Sequence[Message], on_text: Callable[[str], None], cancelled: Callable[[], bool]
     ) -> ReplyStats:
-        for text in self.answer(messages):
+        for text in self._brain.answer(messages):
             if cancelled():
                 break
             on_text(text)
         return ReplyStats()
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         pass

@@ -7,6 +7,7 @@ That takes knowing what the cache holds. The server goes by its own record, so a
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from os.path import commonprefix
 
 from backchat.brain.brain import ReplyStats
 from backchat.brain.llama_server import SHORTEST_MOVED_TOKENS, Json, LlamaServer
@@ -104,5 +105,4 @@ class Slot:
 
 def _shared(first: list[int], second: list[int]) -> int:
     """The length of their common start."""
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
+    return len(commonprefix([first, second]))

@@ -17,7 +17,6 @@ from backchat.conversation.caller import Caller
 from backchat.conversation.capture import Capture
 from backchat.conversation.engines import Engines
 from backchat.conversation.events import Event, Observer, PhaseChanged
-from backchat.models.heap import share_one_heap
 from backchat.models.store import Store
 from backchat.settings import Settings
 from backchat.turns.events import Phase
@@ -34,9 +33,15 @@ _RTVI_NAMES: dict[type, str] = {
 
 @contextmanager
 def assistant(
-    settings: Settings, *, as_json: bool = False, rtvi_url: str | None = None, realtime: bool = True
+    settings: Settings,
+    *,
+    as_json: bool = False,
+    rtvi_url: str | None = None,
+    realtime: bool = True,
+    serves: bool = False,
 ) -> Iterator[tuple[Engines, list[Observer]]]:
-    share_one_heap()
+    if not serves:  # a settings file may name several, which would only split the cores
+        settings = replace(settings, web=replace(settings.web, sessions=1))
     if settings.verbosity >= 2:
         logging.basicConfig()
         logging.getLogger("backchat").setLevel(logging.DEBUG)

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 from backchat.audio.samples import to_db
 from backchat.cli import meter_output as output
 from backchat.errors import BackchatError
-from backchat.meter import captures, exports, files, journal, words
-from backchat.meter import compare as judging
+from backchat.meter import captures, exports, files, gates, journal, words
+from backchat.meter import compare as comparing
 from backchat.meter.options import Options
 from backchat.meter.result import Result, build_result
 from backchat.meter.timeline import Timeline
@@ -31,7 +31,7 @@ _DIAGNOSE_S = 5
 def window(args: Namespace) -> int:
     if not (find_spec("PySide6") and find_spec("pyqtgraph")):
         raise BackchatError(
-            'the window needs Qt: pip install ".[meter]" in the checkout, or use `meter record`'
+            'the window needs Qt: pip install -e ".[meter]" in the checkout, or use `meter record`'
         )
     try:
         from backchat.meter.window.app import open_window
@@ -124,7 +124,7 @@ def call(args: Namespace) -> int:
 
 
 def compare(args: Namespace) -> int:
-    comparison = judging.compare(judging.load_result(args.a), judging.load_result(args.b))
+    comparison = comparing.compare(comparing.load_result(args.a), comparing.load_result(args.b))
     if args.json:
         print(json.dumps(comparison))
     else:
@@ -203,7 +203,7 @@ def _conclude(args: Namespace, result: Result, folder: Path | None) -> int:
         output.note(f"Note: {warning}")
     if folder:
         output.note(f"Saved in {folder}")
-    failures = judging.failures(result, args.max_p95, args.max_cut_off)
+    failures = gates.failures(result, args.max_p95, args.max_cut_off)
     for failure in failures:
         output.note(f"FAILED: {failure}")
     return int(bool(failures))

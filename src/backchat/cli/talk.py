@@ -40,13 +40,13 @@ def run(args: argparse.Namespace) -> int:
 def _serve(settings: Settings, args: argparse.Namespace) -> None:
     from backchat.cli.assistant import assistant
     from backchat.cli.terminal import show_block
-    from backchat.servers.listening import listen
+    from backchat.servers.listening import check_free
     from backchat.servers.live import LiveServer
 
-    listener = listen(settings.web.host, settings.web.port)
+    check_free(settings.web.host, settings.web.port)
     with (
-        assistant(settings, as_json=args.json, rtvi_url=args.rtvi) as (engines, observers),
-        LiveServer(engines, observers, listener) as server,
+        assistant(settings, as_json=args.json, rtvi_url=args.rtvi, serves=True) as (engines, observers),
+        LiveServer(engines, observers) as server,
     ):
         signal.signal(signal.SIGTERM, lambda *_: server.stop(after_reply=True))
         if server.access.made_token:  # nobody could connect without seeing it, so whatever the verbosity

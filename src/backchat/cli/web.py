@@ -13,6 +13,7 @@ from backchat.cli.flags import add_settings, settings_from
 from backchat.errors import BackchatError
 from backchat.settings import Settings
 from backchat.settings.declare import declarations
+from backchat.wire.hosts import is_loopback
 
 if TYPE_CHECKING:
     import ssl
@@ -45,7 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from backchat.servers.access import Access
-    from backchat.servers.listening import listen
+    from backchat.servers.listening import check_free, listen
     from backchat.servers.web import PageServer
     from backchat.servers.web_lan import addresses
     from backchat.servers.web_relay import socket_url
@@ -53,16 +54,23 @@ def run(args: argparse.Namespace) -> int:
     settings = settings_from(args)
     host = vars(args).get("--web-host", "0.0.0.0") if args.lan else settings.web.host
     url = None if args.url is None else socket_url(args.url)
+    check_free(host, settings.web.port)
     with ExitStack() as stack:
-        listener = stack.enter_context(listen(host, settings.web.port))
         access, found_at = Access(host, settings.web.token), addresses(host)
         tls = _tls(args, host, found_at[0])
         own = None
         if url is None:
             own = _start_assistant(settings, stack)
             url = f"{own.url}?t={own.access.token}"
+        listener = stack.enter_context(listen(host, settings.web.port))
         page = stack.enter_context(PageServer(listener, access, url, tls=tls, phonemes=args.phonemes))
-        signal.signal(signal.SIGTERM, lambda *_: own.stop(after_reply=True) if own else page.stop())
+
+        def finish(*_: object) -> None:
+            page.stop(after_calls=bool(own))
+            if own:
+                own.stop(after_reply=True)
+
+        signal.signal(signal.SIGTERM, finish)
         # A token that the user chose is kept out of logs. One made here has no other way to reach them.
         _announce(page, found_at, with_token=access.made_token or sys.stderr.isatty())
         if tls and not args.cert:
@@ -72,7 +80,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _tls(args: argparse.Namespace, host: str, address: str) -> "ssl.SSLContext | None":
-    from backchat.servers.access import is_loopback
     from backchat.servers.web_lan import self_signed, tls_context
 
     if args.cert:
@@ -88,14 +95,12 @@ def _start_assistant(settings: Settings, stack: ExitStack) -> "LiveServer":
 
     # Only the relay knows this token, so the page's port is the one way in.
     private = replace(settings.web, host="127.0.0.1", port=0, token=secrets.token_urlsafe(16))
-    engines, observers = stack.enter_context(assistant(replace(settings, web=private)))
+    engines, observers = stack.enter_context(assistant(replace(settings, web=private), serves=True))
     return stack.enter_context(LiveServer(engines, observers))
 
 
 def _announce(page: "PageServer", found_at: list[str], with_token: bool) -> None:
     import segno
-
-    from backchat.servers.access import is_loopback
 
     for index, address in enumerate(found_at):
         link = page.link(address, with_token)

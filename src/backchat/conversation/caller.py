@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from backchat.audio.files import read_blocks
-from backchat.audio.room import Room
 from backchat.audio.samples import HEARING_RATE, Audio, silence
 from backchat.audio.tape import Tape
 from backchat.conversation.engines import Engines
@@ -31,11 +30,9 @@ class Caller:
         self._phase = Phase.WAITING
         self._reply_samples: int | None = None  # where the reply that is to be cancelled began
 
-    def call(
-        self, engines: Engines, observers: Iterable[Observer], *, realtime: bool, room: Room | None = None
-    ) -> None:
+    def call(self, engines: Engines, observers: Iterable[Observer], *, realtime: bool) -> None:
         device = SimulatedDevice(
-            "files", self._script(), realtime=realtime, always_awake=True, room=room, on_block=self._record
+            "files", self._script(), realtime=realtime, always_awake=True, on_block=self._record
         )
         Conversation(engines, device, [self._observe, *observers]).run()
 

@@ -15,7 +15,7 @@ from backchat.hearing.open import open_cancellers, open_detectors, open_transcri
 from backchat.hearing.smart_turn import SmartTurn
 from backchat.hearing.transcriber import Transcriber
 from backchat.hearing.wake import WakeSpotter, wake_phrases
-from backchat.models.heap import return_free_memory
+from backchat.models.heap import return_free_memory, share_one_heap
 from backchat.models.machine import usable_cores
 from backchat.models.profiles import Profile, choose_profile
 from backchat.models.store import Store
@@ -40,6 +40,7 @@ class Engines:
         brain: Brain | None = None,
         notify: Callable[[str], None] = lambda _: None,
     ) -> None:
+        share_one_heap()
         store = store or Store()
         # With several callers the engines run side by side, and a second thread each would only wait.
         threads = min(max(1, usable_cores() // min(settings.web.sessions, 3)), _MOST_THREADS)

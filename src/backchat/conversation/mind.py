@@ -15,7 +15,7 @@ _CLOSE_S = 0.5
 class Mind:
     def __init__(self, engines: Engines, jobs: Jobs) -> None:
         self.history = History(engines.settings, engines.brain.traits)
-        self._prefills = engines.brain.traits.prefills
+        self._brain = engines.brain
         self._jobs = jobs
         self._chat = engines.brain.chat()
         self._worker = Worker("brain")
@@ -29,7 +29,7 @@ class Mind:
             self.prefill([])
 
     def prefill(self, parts: list[Part]) -> None:
-        if self._prefills and parts != self._prefilled:
+        if self._brain.traits.prefills and parts != self._prefilled:
             messages = self.history.messages(parts, datetime.now())
             self.cancel()
             self._prefilled = parts

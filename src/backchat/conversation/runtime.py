@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import replace
 
 from backchat.audio import cues
@@ -39,13 +40,12 @@ class Conversation:
     """Observers are called on the conversation's thread, so they must not block."""
 
     def __init__(self, engines: Engines, device: Device, observers: Iterable[Observer] = ()) -> None:
-        settings, traits, brain = engines.settings, device.traits, engines.brain.traits
+        settings, traits = engines.settings, device.traits
         self._engines, self._device, self._observers = engines, device, list(observers)
         self._alarm = threading.Event()
         self._jobs = Jobs(self._alarm.set)
         wakeable = engines.wake is not None and (settings.kwd.remote or not traits.always_awake)
-        speculates = brain.cancels_cheaply and not brain.append_only
-        self._machine = Machine(settings, wakeable=wakeable, speculates=speculates)
+        self._machine = Machine(settings, wakeable=wakeable, speculates=engines.brain.traits.speculates)
         self._ears = Ears(engines, self._jobs, self._emit, traits.echo_cancelled)
         self._playback = Playback(device)
         self._reply: Reply | None = None
@@ -73,18 +73,17 @@ class Conversation:
 
     def run(self) -> None:
         """Until the device hangs up, its input ends and the last reply is done, or `stop` is called."""
-        try:
-            self._device.open(self._alarm.set)
-            while self._running:
-                self._turn_once()
-        finally:
-            self._engines.talking.discard(self)
-            self._engines.writing.discard(self)
-            self._jobs.cancel_all()
-            if self._reply and self._reply.closing:
-                self._end_reply(self._reply, cancelled=True)
-            self._device.close()
-            self._mind.close()
+        with closing(self._mind), closing(self._device):  # even if an observer fails on the last report
+            try:
+                self._device.open(self._alarm.set)
+                while self._running:
+                    self._turn_once()
+            finally:
+                self._engines.talking.discard(self)
+                self._engines.writing.discard(self)
+                self._jobs.cancel_all()
+                if self._reply and self._reply.closing:
+                    self._end_reply(self._reply, cancelled=True)
 
     def stop(self, after_reply: bool = False) -> None:
         """From any thread."""
@@ -262,8 +261,9 @@ class Conversation:
         if self._crowded != (crowded := len(talking) > (self in talking)):
             self._crowded = crowded
             self._step(turns.Crowded(crowded))
-        if machine.phase in (Phase.ASLEEP, Phase.WAITING) and machine.now_ms >= self._tidy_ms:
+        if machine.phase in (Phase.ASLEEP, Phase.WAITING) and machine.now_ms >= self._tidy_ms and not writing:
             self._tidy_ms = machine.now_ms + _TIDY_EVERY_MS
+            machine.speculates = self._engines.brain.traits.speculates  # a server may have come up since
             self._mind.tidy()
             if self._turn_ended:
                 self._turn_ended = False

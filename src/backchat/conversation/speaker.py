@@ -14,7 +14,7 @@ from backchat.conversation.engines import Engines
 from backchat.conversation.workers import Job, Jobs
 from backchat.voice.clauses import Clause, ClauseSplitter
 from backchat.voice.markup import SET_VOICE, Control, voice_request
-from backchat.voice.shaping import ClauseShaper
+from backchat.voice.shaping import ClauseShaper, pause_after_s
 from backchat.voice.spoken import for_the_ear
 from backchat.voice.voice import Chunk, Synthesis, Voice
 
@@ -23,7 +23,6 @@ T = TypeVar("T")
 _AHEAD_S = 2.0  # covers planning a long clause on a busy machine
 _HELD_AHEAD_S = 0.6  # a draft may never be heard
 _LOW_S = 0.3
-_CLAUSE_PAUSE_S, _SENTENCE_PAUSE_S = 0.1, 0.25
 # A clause starts before its end is known only up to two plain words, since a number is read according to what
 # follows it, and only from a model that writes several times faster than speech, or the voice would stumble.
 _PLAIN_WORD = r"[^\W\d_]+(?:['\u2019-][^\W\d_]+)*"
@@ -175,7 +174,7 @@ class Speaker:
     def _end_clause(self, saying: _Saying) -> None:
         if saying.span:
             saying.span.end = len(self.track)
-            self._pause_s = _SENTENCE_PAUSE_S if saying.span.text[-1] in ".?!" else _CLAUSE_PAUSE_S
+            self._pause_s = pause_after_s(saying.span.text)
         self.track.append(saying.shaper.finish())
         self._saying, self._filler = None, ""
 

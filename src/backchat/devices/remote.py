@@ -41,6 +41,8 @@ class RemoteDevice:
 
     def receive(self, item: bytes | CancelRequested | HungUp) -> None:
         """From the server's thread."""
+        if item == b"":  # it must not pass for a sign of life, and hold a turn open
+            return
         if isinstance(item, bytes):
             self._note_arrival(len(item) / _SAMPLE_BYTES / RATE)
         self._inbox.append(item)

@@ -13,6 +13,7 @@ from backchat.devices.soundcard import LEAD_S
 from backchat.wire.frame import Frame
 
 _LEAD_S = LEAD_S + 0.02  # the service's own delay comes on top
+_PAIR_BYTES = 4
 _SILENT_S = 3.0  # longer than the service takes to notice that its card has gone, and say so
 
 
@@ -27,6 +28,14 @@ class _ServiceLink(wire.Connection):
         self.socket.settimeout(_SILENT_S)
         self.playout = Playout(rate, _LEAD_S)
         self._dropouts = self._dropouts_before = int(wire.PROGRESS.unpack_from(self._early[0].payload)[2])
+
+    def decode(self, data: bytes) -> list[Frame]:
+        frames = super().decode(data)
+        for frame in frames:
+            audio_bytes = len(frame.payload) - wire.PROGRESS.size
+            if frame.kind != wire.BLOCK or audio_bytes < 0 or audio_bytes % _PAIR_BYTES:
+                raise wire.stranger(self._path)
+        return frames
 
     def receive(self) -> Iterator[list[Frame]]:
         yield self._early

@@ -108,6 +108,11 @@ def status(path: Path) -> dict[str, Any]:
     with closing(Connection(path, Frame(STATUS))) as connection:
         report = connection.first_frames()[0]
     with suppress(ValueError, RecursionError):
-        if report.kind == REPORT and isinstance(fields := json.loads(report.payload), dict):
-            return fields
-    raise BackchatError(f"{path} is not Backchat's audio service")
+        match json.loads(report.payload):
+            case {"rate": int(rate)} as fields if report.kind == REPORT and rate in RATES_HZ:
+                return dict(fields)
+    raise stranger(path)
+
+
+def stranger(path: Path) -> BackchatError:
+    return BackchatError(f"{path} is not Backchat's audio service")

@@ -8,12 +8,11 @@ from backchat.errors import BackchatError
 from backchat.hearing.activity import VoiceDetector
 from backchat.hearing.cleaner import Canceller
 from backchat.hearing.transcriber import Transcriber
-from backchat.models.catalogue import CATALOGUE
+from backchat.models.catalogue import WHISPERS
 from backchat.models.optional import GGML, GGUF, begins_with, gguf_file, named_file, require
 from backchat.models.store import Store
 from backchat.settings import Settings
 
-_WHISPERS = [name for name, entry in CATALOGUE.items() if entry.converter == "convert_whisper"]
 _SILERO_SIGNATURE = GGML + b"\x0a\0\0\0silero-16k"
 _LEAST_SILERO_BYTES = 100_000  # a whole one has 885,000; one cut off in its header aborts the library
 
@@ -24,8 +23,8 @@ def open_transcriber(settings: Settings, store: Store, threads: int) -> Transcri
 
         return WhisperServer(settings.asr.url, settings.lang)
     model, file = settings.asr.model, None
-    if model not in (*_WHISPERS, "moonshine") and not (model and Path(model).expanduser().is_dir()):
-        file = named_file("--asr-model", model, *_WHISPERS, "moonshine")
+    if model not in (*WHISPERS, "moonshine") and not (model and Path(model).expanduser().is_dir()):
+        file = named_file("--asr-model", model, *WHISPERS, "moonshine")
     if file and begins_with(file, GGML):
         raise BackchatError(f"--asr-model: {file} is for whisper.cpp; run whisper-server and give --asr-url")
     if model == "moonshine" or (file and begins_with(file, GGUF)):

@@ -4,7 +4,6 @@ import io
 import math
 import re
 import weakref
-from contextlib import suppress
 from statistics import fmean
 from typing import Any
 
@@ -16,6 +15,8 @@ from backchat.audio.samples import HEARING_RATE, Audio
 from backchat.errors import BackchatError
 from backchat.hearing.passes import WholePasses, joined
 from backchat.hearing.transcriber import Transcript
+from backchat.wire.hosts import excerpt
+from backchat.wire.http import MISSHAPEN, http_url, not_answering
 
 _TIMEOUT = httpx.Timeout(30, connect=3)  # slower than this, it cannot keep up with a 28 s piece
 _SHORTEST_SAMPLES = HEARING_RATE * 11 // 10  # some versions return nothing for a second or less
@@ -32,10 +33,7 @@ _FORM = {
 
 class WhisperServer:
     def __init__(self, url: str, lang: str) -> None:
-        parsed = httpx.URL()
-        with suppress(httpx.InvalidURL):
-            parsed = httpx.URL(url.strip())
-        if parsed.scheme not in ("http", "https") or not parsed.host or (parsed.port or 0) > 0xFFFF:
+        if not (parsed := http_url(url)):
             raise BackchatError("--asr-url must look like http://HOST:PORT or http://HOST:PORT/inference")
         self._url = parsed.copy_with(path=parsed.path.rstrip("/") or "/inference")
         self._shown = str(self._url.copy_with(userinfo=b"", query=None))
@@ -58,17 +56,12 @@ class WhisperServer:
                 files={"file": ("speech.wav", wav.getvalue(), "audio/wav")},
             )
         except httpx.HTTPError as error:
-            reason = (
-                "timed out" if isinstance(error, httpx.TimeoutException) else str(error) or "connection lost"
-            )
-            raise BackchatError(f"--asr-url: {self._shown} is not answering ({reason})") from None
+            raise BackchatError(f"--asr-url: {self._shown} {not_answering(error)}") from None
         try:
             return self._read(response.raise_for_status().json())
-        except (httpx.HTTPStatusError, ValueError, LookupError, TypeError, AttributeError):
-            said = "".join(filter(str.isprintable, " ".join(response.text.split())))[:100]
-            raise BackchatError(
-                f"--asr-url: {self._shown} sent no transcript (HTTP {response.status_code}: {said})"
-            ) from None
+        except (httpx.HTTPStatusError, *MISSHAPEN):
+            said = f"HTTP {response.status_code}: {excerpt(response.text)}"
+            raise BackchatError(f"--asr-url: {self._shown} sent no transcript ({said})") from None
 
     def _read(self, answer: dict[str, Any]) -> Transcript:
         if self._lang != "en" and answer.get("language") == "english":
@@ -78,6 +71,6 @@ class WhisperServer:
             # Its segments end in line breaks, which may fall inside a word.
             _NOT_WORDS.sub("", answer["text"].replace("\n", "")),
             confidence=math.exp(fmean([segment.get("avg_logprob") or 0 for segment in segments] or [0])),
-            no_speech=min((segment.get("no_speech_prob") or 0.0 for segment in segments), default=0.0),
+            no_speech=min((float(segment.get("no_speech_prob") or 0) for segment in segments), default=0.0),
         )
         return joined([heard])

@@ -14,10 +14,8 @@ from backchat.settings import Settings
 from backchat.voice.clauses import Clause, ClauseSplitter
 from backchat.voice.markup import Control
 from backchat.voice.open import open_voice
-from backchat.voice.shaping import Leveller, render
+from backchat.voice.shaping import Leveller, pause_after_s, render
 from backchat.voice.spoken import for_the_ear
-
-_CLAUSE_PAUSE_S, _SENTENCE_PAUSE_S = 0.1, 0.25
 
 
 class Aloud:
@@ -67,7 +65,7 @@ class Aloud:
     def _render(self) -> None:
         rate = self._voice.rate
         while (clause := self._clauses.get()) and not self._failure:
-            pause = silence(round(rate * (_SENTENCE_PAUSE_S if clause[-1] in ".?!" else _CLAUSE_PAUSE_S)))
+            pause = silence(round(rate * pause_after_s(clause)))
             self._clips.put(np.concatenate([render(self._voice, clause, self._leveller, rate), pause]))
 
     def _play(self) -> None:

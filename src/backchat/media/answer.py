@@ -8,7 +8,7 @@ from pathlib import Path
 from backchat.brain.brain import Brain, BrainTraits, Message
 from backchat.brain.budget import MESSAGE_TOKENS, estimate_tokens, reply_room_tokens
 from backchat.brain.open import open_brain
-from backchat.brain.prompt import preamble
+from backchat.brain.prompt import language_line, preamble
 from backchat.errors import BackchatError
 from backchat.media.listening import Listener
 from backchat.media.source import Reporter, Source, identify
@@ -129,4 +129,5 @@ def _instructions(settings: Settings, traits: BrainTraits, aloud: bool) -> list[
         return preamble(settings, traits)
     if traits.append_only and not aloud:  # the runner is started with a system prompt of its own
         return []
-    return [Message("system", (_SMALL_PROMPT if traits.small else _PROMPT + _ALOUD * aloud,))]
+    prompt = _SMALL_PROMPT if traits.small else _PROMPT + _ALOUD * aloud
+    return [Message("system", (prompt + language_line(settings.lang) * aloud,))]  # the voice has only one

@@ -56,7 +56,7 @@ def _mono_blocks(source: Source, reporter: Reporter) -> Iterator[Audio]:
             mixed, loudest = channels.mean(axis=0), max(channels, key=rms)
             # A microphone that is wired in opposite phase cancels itself in a mix.
             yield loudest if rms(mixed) * len(channels) < rms(loudest) / 2 else mixed
-    except (BackchatError, ValueError):  # the second, when the stream changes its rate or channels
+    except BackchatError:
         if not done_s:
             raise BackchatError(f"{source.path} is damaged: its sound cannot be decoded") from None
         reporter.notify(f"{source.path}: its sound cannot be decoded past {clock(done_s)}")

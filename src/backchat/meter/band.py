@@ -4,10 +4,10 @@ from functools import cache
 
 import numpy as np
 
+from backchat.audio.filters import butterworth
 from backchat.audio.samples import Audio
 
 WINDOW_S = 0.01
-_ORDER = 4
 # A window's level is estimated from this many filtered samples, so it costs the same at any rate.
 _PROBES = 32
 
@@ -18,7 +18,7 @@ class Band:
     def __init__(self, rate: int, low_hz: float, high_hz: float | None) -> None:
         self.window = round(rate * WINDOW_S)
         self.memory_windows = int(np.ceil(3 / low_hz / WINDOW_S))  # three cycles ring down by 60 dB
-        self._taps = _impulse_response(rate, low_hz, high_hz)[: self.memory_windows * self.window]
+        self._taps = butterworth(rate, low_hz, high_hz, rate // 4)[: self.memory_windows * self.window]
         self._taps -= self._taps.mean()  # cutting it short let some DC through
         # Evenly spaced probes could all land on a tone's zero crossings.
         offsets = np.arange(_PROBES) + np.arange(_PROBES) ** 2 * 0.618 % 1
@@ -49,12 +49,3 @@ def band(rate: int, speech_only: bool) -> Band:
     if not speech_only:
         return Band(rate, 150, None)
     return Band(rate, 300, 3400 if rate > 7000 else None)
-
-
-def _impulse_response(rate: int, low_hz: float, high_hz: float | None) -> Audio:
-    warped = 1j * np.tan(np.pi * np.fft.rfftfreq(rate // 4)[:, None])  # the bilinear transform
-    poles = np.exp(1j * np.pi * (2 * np.arange(_ORDER) + _ORDER + 1) / (2 * _ORDER))
-    response = np.prod(warped / (warped - poles * np.tan(np.pi * low_hz / rate)), axis=1)
-    if high_hz:
-        response /= np.prod(warped / np.tan(np.pi * high_hz / rate) - poles, axis=1)
-    return np.fft.irfft(response, rate // 4).astype(np.float32)

@@ -6,10 +6,7 @@ import time
 from collections import deque
 from collections.abc import Collection
 from concurrent.futures import Future
-from contextlib import suppress
 from http import HTTPStatus
-from logging import CRITICAL, Logger
-from urllib.parse import urlsplit
 
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
@@ -19,11 +16,10 @@ from websockets.http11 import Request, Response
 from backchat.errors import BackchatError
 from backchat.meter.timeline import Event, Timeline
 from backchat.wire import rtvi
+from backchat.wire.hosts import QUIET, is_local_page
 
 MAX_EVENTS = 200_000  # in a session: ten hours at five a second
 _MAX_MESSAGE_BYTES = 1 << 20
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
-QUIET = Logger("websockets", CRITICAL)  # a peer's mistakes are counted, not printed
 
 
 class Bridge:
@@ -85,14 +81,11 @@ class Bridge:
             await self._closing.wait()
 
     def _check_origin(self, connection: ServerConnection, request: Request) -> Response | None:
-        for origin in request.headers.get_all("Origin"):
-            with suppress(ValueError):
-                if origin in self._origins or urlsplit(origin).hostname in _LOOPBACK:
-                    continue
-            return connection.respond(
-                HTTPStatus.FORBIDDEN, "Start the meter with --rtvi-origin for this page.\n"
-            )
-        return None
+        if all(
+            origin in self._origins or is_local_page(origin) for origin in request.headers.get_all("Origin")
+        ):
+            return None
+        return connection.respond(HTTPStatus.FORBIDDEN, "Start the meter with --rtvi-origin for this page.\n")
 
     async def _receive(self, connection: ServerConnection) -> None:
         self.clients += 1

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from backchat.errors import BackchatError
 from backchat.meter.detector import Detector, bot_detector
-from backchat.meter.files import read_whole
 from backchat.meter.options import Options
 from backchat.meter.pairing import TURN_CLOSED, join
+from backchat.meter.pieces import read_whole
 from backchat.meter.stored import Count, Seconds, parsed
 from backchat.meter.timeline import Event, Timeline
 
@@ -55,9 +55,7 @@ def _add_turn(timeline: Timeline, folder: Path, turn: _Turn, options: Options) -
     over_reply = bool(timeline.bot.blocks) and timeline.bot.blocks[-1].end_s > in_at_s
     rate, audio = read_whole(folder / f"{stem}-in-{'post' if over_reply else 'pre'}.wav")
     detector = Detector(timeline.user, rate, options.mic_threshold_db, options.speech_band, start_s=in_at_s)
-    detector.prime(audio)
-    detector.process(audio)
-    detector.finish()
+    detector.process_whole(audio, primer=audio)
     timeline.duration_s = max(timeline.duration_s, in_at_s + len(audio) / rate)
     words = {key: value for key in ("turn", "heard", "said") if (value := getattr(turn, key)) is not None}
     timeline.events.append(Event(turn.closed_s, TURN_CLOSED, "backchat", words))
@@ -65,8 +63,6 @@ def _add_turn(timeline: Timeline, folder: Path, turn: _Turn, options: Options) -
         return
     rate, audio = read_whole(folder / f"{stem}-out.wav")
     detector = bot_detector(timeline.bot, rate, options, sounded_s)
-    detector.prime(audio[:0])  # what was played has no noise floor
-    detector.process(audio)
-    detector.finish()
+    detector.process_whole(audio, primer=audio[:0])  # what was played has no noise floor
     timeline.reply_starts_s.append(sounded_s)
     timeline.duration_s = max(timeline.duration_s, sounded_s + len(audio) / rate)

@@ -1,4 +1,4 @@
-"""Judging results: two side by side, or one against a limit."""
+"""Two results side by side."""
 
 from pathlib import Path
 from typing import Any, Literal, TypedDict
@@ -7,7 +7,7 @@ import numpy as np
 
 from backchat.errors import BackchatError
 from backchat.meter.exports import RESULT, find_run
-from backchat.meter.result import FORMAT, STATISTICS, VERSION, Result
+from backchat.meter.result import FORMAT, STATISTICS, VERSION, Result, latencies_ms, statistics
 from backchat.meter.stored import Count, Milliseconds, parsed
 
 FEW_TURNS = 10  # under this a bootstrap interval is too narrow to trust
@@ -54,22 +54,16 @@ def load_result(path: Path) -> Result:
     return result
 
 
-def latencies_ms(result: Result) -> list[float]:
-    return [ms for turn in result["turns"] if turn["counted"] and (ms := turn["latency_ms"]) is not None]
-
-
 def compare(a: Result, b: Result) -> dict[str, Any]:
     """Each statistic of B less that of A, with the 95% interval of a percentile bootstrap."""
     random = np.random.default_rng(0)  # the same files give the same answer
     sides = [np.array(latencies_ms(result)) for result in (a, b)]
     resampled = [
-        np.hstack(
-            [_statistics(random.choice(side, (_BATCH, len(side)))) for _ in range(_RESAMPLES // _BATCH)]
-        )
+        np.hstack([statistics(random.choice(side, (_BATCH, len(side)))) for _ in range(_RESAMPLES // _BATCH)])
         for side in sides
     ]
     lows, highs = np.percentile(resampled[1] - resampled[0], [2.5, 97.5], axis=1)
-    in_a, in_b = (_statistics(side) for side in sides)
+    in_a, in_b = (statistics(side) for side in sides)
     enough = min(map(len, sides)) >= FEW_TURNS
     rows = {}
     for name, first, second, low, high in zip(STATISTICS, in_a, in_b, lows, highs, strict=True):
@@ -89,26 +83,3 @@ def compare(a: Result, b: Result) -> dict[str, Any]:
         "b": described[1],
         "latency_ms": rows,
     }
-
-
-def _statistics(samples: np.ndarray) -> np.ndarray:
-    return np.array([samples.mean(axis=-1), *np.percentile(samples, [50, 90, 95, 99], axis=-1)])
-
-
-def failures(result: Result, max_p95_ms: float | None, max_cut_off_percent: float | None) -> list[str]:
-    """The limits that the result breaks. An unanswered turn is slower than any limit."""
-    summary, found = result["summary"], []
-    if max_p95_ms is not None:
-        measured, unanswered = latencies_ms(result), summary["unanswered"]
-        never_ms = 1e12
-        p95_ms = float(np.percentile(measured + [never_ms] * unanswered, 95)) if measured else never_ms
-        if not measured:
-            found.append("no turn was measured")
-        elif p95_ms > max(measured):
-            found.append(f"unanswered turns: {unanswered} of {len(measured) + unanswered}")
-        elif p95_ms > max_p95_ms:
-            found.append(f"p95 is {p95_ms:.1f} ms, over the limit of {max_p95_ms:g} ms")
-    percent = 100 * (summary["cut_off_share"] or 0)
-    if max_cut_off_percent is not None and percent > max_cut_off_percent:
-        found.append(f"{percent:.1f}% of turns were cut off, over the limit of {max_cut_off_percent:g}%")
-    return found

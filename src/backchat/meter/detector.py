@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from backchat.audio.samples import Audio, from_db, silence, window_rms
+from backchat.audio.samples import Audio, from_db, silence, to_db, window_rms
 from backchat.meter.band import WINDOW_S, band
 from backchat.meter.options import Options
 from backchat.meter.threshold import Threshold
@@ -68,6 +68,11 @@ class Detector:
     def prime(self, audio: Audio) -> None:
         """Learn the noise floor from a sample of the lane: its opening, or what came just before."""
         self.automatic.prime(band(self._rate, self.speech_band).levels(self._whole(audio, least=4)))
+
+    def process_whole(self, audio: Audio, primer: Audio) -> None:
+        self.prime(primer)
+        self.process(audio)
+        self.finish()
 
     def break_at(self, moment_s: float) -> None:
         """If the lane is quiet at this moment, end its block there however short the gap."""
@@ -202,3 +207,12 @@ class Detectors:
 
 def bot_detector(lane: Lane, rate: int, options: Options, start_s: float = 0.0) -> Detector:
     return Detector(lane, rate, options.bot_threshold_db, options.speech_band, _BOT_CLICK_WINDOWS, start_s)
+
+
+def why_silent(detector: Detector, who: str) -> str:
+    if to_db(detector.loudest) < -100:
+        return "is silent"
+    return (
+        f"is silent or holds only steady noise: its loudest moment is {to_db(detector.loudest):.0f} dBFS "
+        f"and the threshold {to_db(detector.threshold):.0f} (see --{who}-threshold)"
+    )

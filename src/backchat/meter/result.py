@@ -14,7 +14,8 @@ from backchat.wire import rtvi
 
 FORMAT = "backchat-meter"
 VERSION = 1
-STATISTICS = ("mean", "p50", "p90", "p95", "p99")
+_PERCENTILES = 50, 90, 95, 99
+STATISTICS = ("mean", *(f"p{percentile}" for percentile in _PERCENTILES))
 # The other figures of a turn that get a distribution, as they are named for people.
 SIDE_FIGURES = {
     "sustained_ms": "To sustained speech",
@@ -59,7 +60,7 @@ def build_result(timeline: Timeline, options: Options) -> Result:
 
 def summarise(pairing: Pairing) -> dict[str, Any]:
     counted = [turn for turn in pairing.turns if turn.counted]
-    latencies_ms = [turn.latency_ms for turn in counted if turn.latency_ms is not None]
+    measured_ms = [turn.latency_ms for turn in counted if turn.latency_ms is not None]
     # A turn that was cut off and then answered is one turn of the user's.
     asked = [
         turn for turn in pairing.turns if turn.user_end_s is not None and "after_cut_off" not in turn.flags
@@ -73,32 +74,41 @@ def summarise(pairing: Pairing) -> dict[str, Any]:
         "cut_off_share": round(cut_off / len(asked), 4) if asked else None,
         "unanswered": pairing.unanswered,
         "interruptions": len(pairing.interruptions),
-        "latency_ms": distribution(latencies_ms),
+        "latency_ms": distribution(measured_ms),
         **{name: distribution(getattr(turn, name) for turn in counted) for name in SIDE_FIGURES},
         "stop_ms": distribution(stops_ms),
-        "histogram": histogram(latencies_ms),
+        "histogram": histogram(measured_ms),
         "flags": dict(Counter(flag for turn in pairing.turns for flag in turn.flags)),
     }
+
+
+def latencies_ms(result: Result) -> list[float]:
+    return [ms for turn in result["turns"] if turn["counted"] and (ms := turn["latency_ms"]) is not None]
+
+
+def statistics(samples: np.ndarray) -> np.ndarray:
+    """Those that `STATISTICS` names, along the last axis."""
+    return np.array([samples.mean(axis=-1), *np.percentile(samples, _PERCENTILES, axis=-1)])
 
 
 def distribution(values: Iterable[float | None]) -> dict[str, float] | None:
     known = [value for value in values if value is not None]
     if not known:
         return None
-    figures = [np.mean(known), *np.percentile(known, [50, 90, 95, 99]), min(known), max(known)]
+    figures = [*statistics(np.array(known)), min(known), max(known)]
     names = (*STATISTICS, "min", "max")
     return {"n": len(known)} | {name: round(float(x), 1) for name, x in zip(names, figures, strict=True)}
 
 
-def histogram(latencies_ms: Sequence[float]) -> dict[str, Any] | None:
-    if not latencies_ms:
+def histogram(measured_ms: Sequence[float]) -> dict[str, Any] | None:
+    if not measured_ms:
         return None
-    spread_ms = max(latencies_ms) - min(latencies_ms)
-    bins = min(_MOST_BINS, 6 + len(latencies_ms) // 3)
+    spread_ms = max(measured_ms) - min(measured_ms)
+    bins = min(_MOST_BINS, 6 + len(measured_ms) // 3)
     width_ms = next(
         (width for width in _BIN_WIDTHS_MS if spread_ms < width * bins), int(spread_ms // bins) + 1
     )
-    indices = np.floor_divide(latencies_ms, width_ms).astype(int)
+    indices = np.floor_divide(measured_ms, width_ms).astype(int)
     counts = np.bincount(indices - indices.min()).tolist()
     return {"start_ms": int(indices.min()) * width_ms, "bin_ms": width_ms, "counts": counts}
 

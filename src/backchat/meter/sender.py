@@ -12,8 +12,8 @@ from websockets.sync.client import ClientConnection, connect
 from websockets.uri import parse_uri
 
 from backchat.errors import BackchatError
-from backchat.meter.bridge import QUIET
 from backchat.wire import rtvi
+from backchat.wire.hosts import QUIET
 
 _RETRY_S = 1.0
 _STALE_S = 0.1  # the meter stamps events on arrival, so a late one would be a wrong one

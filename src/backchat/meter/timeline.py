@@ -118,6 +118,16 @@ class Timeline:
         if warning not in self.warnings:
             self.warnings.append(warning)
 
+    def note_discontinuity(self, gap: Discontinuity, origin_s: float) -> None:
+        """A device that stays away reports at every read, so each note reaches a little ahead."""
+        start_s, end_s = max(0.0, gap.start_s - origin_s), gap.end_s - origin_s
+        last = self.discontinuities[-1] if self.discontinuities else None
+        if last and last.end_s >= start_s and (last.reason == gap.reason or "changed" not in gap.reason):
+            if end_s <= last.end_s:
+                return
+            start_s, end_s = last.end_s, end_s + 1
+        self.discontinuities.append(Discontinuity(round(start_s, 3), round(end_s, 3), gap.reason))
+
     def recent(self, blocks: int) -> "Timeline":
         """Only each lane's last blocks, so that following a long session live stays cheap."""
         user, bot = (replace(lane, blocks=lane.blocks[-blocks:]) for lane in (self.user, self.bot))

@@ -11,10 +11,10 @@ _LEAD_S = 0.1  # it needs about this much of a word to be sure
 
 
 class Tint:
-    def __init__(self, rate: int, start_s: float = 0.0) -> None:
+    def __init__(self, rate: int) -> None:
         self.speech: list[Span] = []
         self._silero, self._resampler, self._queue = Silero(), Resampler(rate, HEARING_RATE), SampleQueue()
-        self._now_s, self._speaking = start_s, False
+        self._now_s, self._speaking = 0.0, False
 
     def process(self, audio: Audio) -> None:
         self._queue.push(self._resampler.process(audio))

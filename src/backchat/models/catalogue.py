@@ -88,6 +88,7 @@ _ENTRIES = [
     Entry("firered", "cstr/firered-vad-GGUF", ("firered-vad.gguf",), 2, "Apache-2.0"),
 ]
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}
+WHISPERS = [entry.name for entry in _ENTRIES if entry.converter == "convert_whisper"]
 
 _DEFAULT_VOICES = {
     voice.partition("_")[0]: voice

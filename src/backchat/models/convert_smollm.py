@@ -55,7 +55,7 @@ def convert_smollm(checkpoint_folder: Path, target_folder: Path) -> None:
 def _add_tokenizer(writer: Any, checkpoint_folder: Path) -> None:
     import gguf
 
-    _, tokens, kinds = zip(*_vocabulary(checkpoint_folder), strict=True)
+    tokens, kinds = zip(*_vocabulary(checkpoint_folder), strict=True)
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
@@ -64,11 +64,11 @@ def _add_tokenizer(writer: Any, checkpoint_folder: Path) -> None:
     gguf.SpecialVocab(checkpoint_folder, load_merges=True).add_to_gguf(writer, quiet=True)
 
 
-def _vocabulary(checkpoint_folder: Path) -> list[tuple[int, str, int]]:
-    """Each token's id, text and kind, in order."""
+def _vocabulary(checkpoint_folder: Path) -> list[tuple[str, int]]:
+    """Each token's text and kind, in order of id."""
     from gguf import TokenType
 
     tokenizer = json.loads((checkpoint_folder / "tokenizer.json").read_bytes())
     by_id = {index: (text, TokenType.NORMAL) for text, index in tokenizer["model"]["vocab"].items()}
     by_id |= {added["id"]: (added["content"], TokenType.CONTROL) for added in tokenizer["added_tokens"]}
-    return [(index, *by_id[index]) for index in range(len(by_id))]
+    return [by_id[index] for index in range(len(by_id))]

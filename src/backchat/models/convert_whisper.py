@@ -19,7 +19,6 @@ def convert_whisper(checkpoint_folder: Path, target_folder: Path) -> None:
     config |= json.loads((checkpoint_folder / "generation_config.json").read_text())
     stored = load_file(checkpoint_folder / "model.safetensors")
     weights = {name.removeprefix("model."): tensor.astype(np.float32) for name, tensor in stored.items()}
-    target_folder.mkdir(parents=True, exist_ok=True)
     (target_folder / "whisper.json").write_text(json.dumps(config))
     shutil.copyfile(checkpoint_folder / "tokenizer.json", target_folder / "tokenizer.json")
     onnx.save(whisper_graph.encoder(weights, config), target_folder / "encoder.onnx")

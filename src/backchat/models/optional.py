@@ -9,8 +9,8 @@ GGUF = b"GGUF"
 GGML = b"lmgg"  # whisper.cpp's older format
 
 _FIXES = {
-    "crispasr": 'pip install ".[engines]" in the checkout',
-    "pylocalvqe": 'pip install ".[localvqe]" in the checkout (Linux x86-64, Python 3.12 or later)',
+    "crispasr": 'pip install -e ".[engines]" in the checkout',
+    "pylocalvqe": 'pip install -e ".[localvqe]" in the checkout (Linux x86-64, Python 3.12 or later)',
 }
 
 

@@ -44,7 +44,6 @@ def split_piper(voice_onnx: Path, target_folder: Path) -> None:
         "decoder": extractor.extract_model(handed_over, [graph.output[0].name]),
     }
     _as_one_row(halves["decoder"].graph)
-    target_folder.mkdir(parents=True, exist_ok=True)
     for name, half in halves.items():
         # Folding the export's thousands of constants now spares every start; this level suits any processor.
         options = onnxruntime.SessionOptions()

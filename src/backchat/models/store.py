@@ -18,7 +18,7 @@ import platformdirs
 
 from backchat.errors import BackchatError
 from backchat.models import convert
-from backchat.models.catalogue import CATALOGUE, Entry, default_voice, entry_named, voice_entry
+from backchat.models.catalogue import WHISPERS, Entry, default_voice, entry_named, voice_entry
 
 FOLDER_VARIABLE = "BACKCHAT_MODELS"
 
@@ -68,19 +68,17 @@ class Store:
 
     def whisper(self, name_or_path: str) -> Path:
         """The converted folder of a catalogue name, or of a checkpoint in Hugging Face's format."""
-        names = [name for name, entry in CATALOGUE.items() if entry.converter == "convert_whisper"]
-        if name_or_path in names:
+        if name_or_path in WHISPERS:
             return self.fetch(name_or_path)
         path = Path(name_or_path).expanduser()
         if not path.exists():
-            raise BackchatError(f"{name_or_path} is neither a folder nor one of {', '.join(names)}")
+            raise BackchatError(f"{name_or_path} is neither a folder nor one of {', '.join(WHISPERS)}")
         folder = path if path.is_dir() else path.parent
         needed = ("model.safetensors", "config.json", "tokenizer.json")
         return self._local("convert_whisper", folder, [folder / file for file in needed])
 
-    def piper(self, name_or_path: str | None, lang: str = "en") -> Path:
-        """The converted folder of a voice's name, of an `.onnx` file, or of the language's default voice."""
-        name = name_or_path or default_voice(lang)
+    def piper(self, name: str) -> Path:
+        """The converted folder of a voice's name, or of an `.onnx` file."""
         if voice_entry(name):
             return self.fetch(name)
         path = Path(name.removesuffix(".json")).expanduser()

@@ -13,7 +13,7 @@ from backchat.models.onnx_session import open_session
 Floats = NDArray[np.float32]
 
 WINDOW_FRAMES = 1500  # of 20 ms: the 30 s that Whisper was trained on
-PADDING_STRIDE = 16  # one padding frame stands for this many; 24 began to change words
+PADDING_STRIDE = 16  # one padding frame stands for this many; at 24, words change
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """Who may talk to a server: whoever has the token, or with none, only programs and pages on this machine."""
 
 import hmac
-import ipaddress
 import secrets
 from http import HTTPStatus
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs
 
 from websockets.asyncio.server import ServerConnection
 from websockets.http11 import Request, Response
+
+from backchat.wire.hosts import is_local_page, is_loopback
 
 
 class Access:
@@ -23,7 +24,7 @@ class Access:
                 HTTPStatus.UNAUTHORIZED, "The token is missing or wrong: add ?t=TOKEN.\n"
             )
         # Any page that the user visits may open a socket to loopback, and only its origin gives it away.
-        if all(_is_local_page(origin) for origin in request.headers.get_all("Origin")):
+        if all(is_local_page(origin) for origin in request.headers.get_all("Origin")):
             return None
         return connection.respond(HTTPStatus.FORBIDDEN, "A page from another host needs --web-token.\n")
 
@@ -32,20 +33,6 @@ def query(request: Request, key: str) -> str:
     return parse_qs(request.path.partition("?")[2]).get(key, [""])[0]
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
 def _comparable(token: str) -> bytes:
     """A "+" that is pasted into an address, as from a base64 token, arrives as a space."""
     return token.replace(" ", "+").encode(errors="surrogatepass")
-
-
-def _is_local_page(origin: str) -> bool:
-    try:
-        return is_loopback(urlsplit(origin).hostname or "")
-    except ValueError:
-        return False

@@ -1,7 +1,6 @@
 """Taking WebSocket connections within limits, for `/api/live` and the browser client's host alike."""
 
 import asyncio
-import logging
 import os
 import socket
 from collections.abc import Awaitable, Callable
@@ -12,13 +11,13 @@ from websockets.http11 import Request, Response
 from websockets.protocol import State
 
 from backchat.errors import BackchatError
+from backchat.wire.hosts import QUIET
 
 MOST_FRAME_BYTES = 1 << 20  # eleven seconds of audio
 MOST_HANDSHAKES = 64
 HANDSHAKE_S = 5
 CLOSE_S = 0.3
 _PING_S = 10  # a client that has vanished frees its place within twice this
-_QUIET = logging.Logger("backchat.listening", logging.CRITICAL)  # the library's log would show tokens
 
 
 async def serve_on(
@@ -41,17 +40,24 @@ async def serve_on(
         ping_interval=_PING_S,
         ping_timeout=_PING_S,
         close_timeout=CLOSE_S,
-        logger=_QUIET,
+        logger=QUIET,
     )
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Call it before loading the models, to learn of a busy port at once."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        return socket.create_server(
+            (host, port), family=family, dualstack_ipv6=host == "::" and socket.has_dualstack_ipv6()
+        )
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise BackchatError(f"cannot listen on {host}:{port}: {cause}; see --web-host, --web-port") from None
+
+
+def check_free(host: str, port: int) -> None:
+    """Before the models load. The port stays shut meanwhile, so that a proxy sends calls elsewhere."""
+    listen(host, port).close()
 
 
 def _limiting_handshakes() -> type[ServerConnection]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import socket
 import threading
 from collections.abc import Iterable
 from concurrent.futures import Future
@@ -27,12 +26,10 @@ GRACE_S = 8  # under the ten seconds that a container is given to stop
 class LiveServer:
     """Serves on a thread of its own inside its `with` block. `observers` see every conversation."""
 
-    def __init__(
-        self, engines: Engines, observers: Iterable[Observer] = (), listener: socket.socket | None = None
-    ) -> None:
+    def __init__(self, engines: Engines, observers: Iterable[Observer] = ()) -> None:
         web = engines.settings.web
         self._engines, self._observers = engines, list(observers)
-        self._listener = listener or listen(web.host, web.port)
+        self._listener = listen(web.host, web.port)
         self.access = Access(web.host, web.token)
         host = f"[{web.host}]" if ":" in web.host else web.host or "0.0.0.0"
         self.url = f"ws://{host}:{self._listener.getsockname()[1]}{live.PATH}"

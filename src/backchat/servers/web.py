@@ -42,7 +42,7 @@ class PageServer:
         self._port = listener.getsockname()[1]
         self._relay = Relay(assistant_url)
         self._files = _page_files(phonemes)
-        self._stopped: Future[None] = Future()
+        self._stopped: Future[bool] = Future()
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve()), name="page", daemon=True)
 
     def link(self, address: str, with_token: bool = True) -> str:
@@ -58,18 +58,19 @@ class PageServer:
         self.stop()
         self._thread.join(2 * CLOSE_S)
 
-    def stop(self) -> None:
-        """From any thread."""
+    def stop(self, after_calls: bool = False) -> None:
+        """From any thread. The port shuts at once, so that a proxy sends new calls elsewhere."""
         if not self._stopped.done():
-            self._stopped.set_result(None)
+            self._stopped.set_result(after_calls)
 
     def run(self) -> None:
         """Wait until it has been stopped."""
         self._stopped.result()
 
     async def _serve(self) -> None:
-        async with await serve_on(self._listener, self._relay.carry, self._respond, self._tls):
-            await asyncio.wrap_future(self._stopped)
+        server = await serve_on(self._listener, self._relay.carry, self._respond, self._tls)
+        server.close(close_connections=not await asyncio.wrap_future(self._stopped))
+        await server.wait_closed()
 
     def _respond(self, connection: ServerConnection, request: Request) -> Response | None:
         path = request.path.partition("?")[0]

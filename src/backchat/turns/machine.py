@@ -80,9 +80,10 @@ class Machine:
         """A machine that is not `wakeable` never sleeps. One that `speculates` drafts before it is sure."""
         self.phase = Phase.ASLEEP if wakeable else Phase.WAITING
         self.now_ms = 0
+        self.speculates = speculates
         self._settings = settings
         self._english = settings.lang == "en"
-        self._wakeable, self._speculates, self._crowded = wakeable, speculates, False
+        self._wakeable, self._crowded = wakeable, False
         self._endpoint = Endpoint(settings.vad.silence_ms, self._english)
         self._nods = None if settings.nod.off else nods.Nods(settings.nod)
         self._commands: list[Command] = []
@@ -299,11 +300,11 @@ class Machine:
             turn.looked_again = True
             if self._is_worth_a_second_look(turn, turn.heard):
                 self._transcribe(turn, hurry=False)
-        if turn.drafted is None and self._should_draft(turn):
-            turn.drafted = turn.heard.text
-            self._commands.append(Draft(turn.drafted))
         # A sound that the voice detector has yet to judge may be the next word; a second look may change one.
         unjudged = (self._sound_ms >= _ONSET_MS or turn.passing) and quiet_ms < turn.wait_ms + _VOICE_LAG_MS
+        if turn.drafted is None and self._should_draft(turn) and (self.speculates or not unjudged):
+            turn.drafted = turn.heard.text
+            self._commands.append(Draft(turn.drafted))
         if quiet_ms >= turn.wait_ms and turn.drafted is not None and not unjudged:
             self._release(turn, turn.drafted)
         elif self._nods and not turn.nod_considered and nods.EARLIEST_MS <= quiet_ms <= nods.LATEST_MS:
@@ -324,7 +325,7 @@ class Machine:
         return turn.drafted == heard.text
 
     def _should_draft(self, turn: Turn) -> bool:
-        ahead_ms = _DRAFT_AHEAD_MS if self._speculates and not self._crowded else 0
+        ahead_ms = _DRAFT_AHEAD_MS if self.speculates and not self._crowded else 0
         return turn.heard is not None and self.now_ms - turn.last_sound_ms >= turn.wait_ms - ahead_ms
 
     def _judge_empty(self, turn: Turn, heard: Transcribed, quiet_ms: int) -> None:

@@ -1,8 +1,10 @@
 """Takes what is not for the listener out of a model's raw stream: thoughts, tool calls, special tokens."""
 
+import glob
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 SET_VOICE = "<|tool_call>call:set_voice{*}<tool_call|>"
 
@@ -53,16 +55,7 @@ def voice_request(control: Control) -> str | None:
 
 def matches(pattern: str, text: str) -> bool:
     """Whether all of `text` fits `pattern`, in which `*` is any run and all else is literal."""
-    if "*" not in pattern:
-        return text == pattern
-    first, *middle, last = pattern.split("*")
-    position = len(first)
-    for part in middle:
-        position = text.find(part, position)
-        if position < 0:
-            return False
-        position += len(part)
-    return text.startswith(first) and text.endswith(last, position)
+    return fnmatchcase(text, "*".join(map(glob.escape, pattern.split("*"))))
 
 
 class MarkupFilter:

@@ -9,6 +9,7 @@ from backchat.voice.voice import Voice
 _AUDIBLE_BELOW_SPEECH = from_db(-30)
 _EDGE_S = 0.005  # kept before the first sound, so that its attack is whole
 _TAIL_S = 0.04
+_CLAUSE_PAUSE_S, _SENTENCE_PAUSE_S = 0.1, 0.25
 _LONGEST_PAUSE_S = 0.25
 _LOUDNESS_MEMORY_S = 2.0  # slow enough to leave the stress within a sentence alone
 _LIMIT_ABOVE = 0.8
@@ -79,6 +80,10 @@ class ClauseShaper:
         self._held.push(self._resampler.flush())
         tail = self._held.pop(round(_TAIL_S * self._rate) * self._begun)
         return tail * np.linspace(1, 0, len(tail), dtype=np.float32)
+
+
+def pause_after_s(clause: str) -> float:
+    return _SENTENCE_PAUSE_S if clause[-1] in ".?!" else _CLAUSE_PAUSE_S
 
 
 def render(voice: Voice, text: str, leveller: Leveller, rate: int) -> Audio:

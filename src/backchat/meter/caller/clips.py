@@ -89,9 +89,7 @@ def make_clip(name: str, audio: Audio) -> Clip:
 def _detect(audio: Audio, threshold_db: float | None) -> Detector:
     # A clip is clean, so a final "s" counts although it lies above the speech band.
     detector = Detector(Lane(Envelope(2)), RATE, threshold_db, speech_band=False, shortest_windows=8)
-    detector.prime(audio)
-    detector.process(audio)
-    detector.finish()
+    detector.process_whole(audio, primer=audio)
     return detector
 
 

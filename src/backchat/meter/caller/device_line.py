@@ -18,7 +18,6 @@ from backchat.meter.caller.line import Line, Microphone, Surroundings
 from backchat.meter.live import devices
 from backchat.meter.live.devices import DEVICE_ERRORS, RATE
 from backchat.meter.live.rig import Rig
-from backchat.meter.live.session import note_discontinuity
 from backchat.meter.timeline import Timeline
 
 _BLOCK = RATE // 50
@@ -72,7 +71,7 @@ class DeviceLine(Line):
             raise BackchatError(f"cannot play into {self._speaker.id}: {self._failure}")
         reading = self._rig.read()
         for gap in reading.discontinuities:
-            note_discontinuity(timeline, gap, self.origin_s)
+            timeline.note_discontinuity(gap, self.origin_s)
         self._echo.append(reading.bot)
         if self._sought is not None:
             self._recorded.append(reading.mic)

@@ -12,10 +12,10 @@ from websockets.sync.client import ClientConnection, connect
 from backchat.audio.resample import Resampler, resample
 from backchat.audio.samples import Audio, SampleQueue, from_pcm16, silence, to_pcm16
 from backchat.errors import BackchatError
-from backchat.meter.bridge import QUIET
 from backchat.meter.caller import clips
 from backchat.meter.caller.line import Line, Microphone, Reply, Surroundings
 from backchat.meter.timeline import Span, Timeline
+from backchat.wire.hosts import QUIET
 
 _BLOCKS_PER_S = 50
 _BLOCKS_PER_ADVANCE = 5

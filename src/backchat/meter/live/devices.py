@@ -132,7 +132,7 @@ def _batches(recorder: Any, batch_s: float) -> Iterator[Audio]:
 
 def _listen_to_tap(deliver: Callable[[Audio], None], stop: threading.Event) -> None:
     if not find_spec("catap"):
-        raise BackchatError('on macOS, system audio needs the meter\'s extra: pip install ".[meter]"')
+        raise BackchatError('on macOS, system audio needs the meter\'s extra: pip install -e ".[meter]"')
     import catap
 
     resamplers: dict[int, Resampler] = {}

@@ -8,15 +8,14 @@ import numpy as np
 from backchat.audio.samples import Audio
 from backchat.meter.band import WINDOW_S
 from backchat.meter.bridge import Bridge
-from backchat.meter.detector import Detectors
+from backchat.meter.detector import Detectors, why_silent
 from backchat.meter.exports import save
-from backchat.meter.files import why_silent
 from backchat.meter.journal import Journal
 from backchat.meter.live.devices import RATE
 from backchat.meter.live.rig import Reading, Rig
 from backchat.meter.options import Options
 from backchat.meter.result import Result, build_result
-from backchat.meter.timeline import Discontinuity, Envelope, Lane, Timeline
+from backchat.meter.timeline import Envelope, Lane, Timeline
 
 _RECENT_READS = 100
 _DETAIL_STEPS = 1 << 21  # six hours at full detail, for zooming in the window
@@ -62,7 +61,7 @@ class Meter:
                 detector.automatic.overlook(round(samples / RATE / WINDOW_S))
         self.detectors.process(reading.mic, reading.bot)
         for gap in reading.discontinuities:
-            note_discontinuity(timeline, gap, self.origin_s)
+            timeline.note_discontinuity(gap, self.origin_s)
         timeline.devices = self.rig.devices
         if self.bridge:
             self.bridge.drain(timeline if self.recording else Timeline("idle"), self.origin_s)
@@ -90,14 +89,3 @@ class Meter:
         detectors.user.prime(np.concatenate([reading.mic for reading in self._recent]))
         detectors.bot.prime(np.concatenate([reading.bot for reading in self._recent]))
         return detectors
-
-
-def note_discontinuity(timeline: Timeline, gap: Discontinuity, origin_s: float) -> None:
-    """A device that stays away reports at every read, so each note reaches a little ahead."""
-    start_s, end_s = max(0.0, gap.start_s - origin_s), gap.end_s - origin_s
-    last = timeline.discontinuities[-1] if timeline.discontinuities else None
-    if last and last.end_s >= start_s and (last.reason == gap.reason or "changed" not in gap.reason):
-        if end_s <= last.end_s:
-            return
-        start_s, end_s = last.end_s, end_s + 1
-    timeline.discontinuities.append(Discontinuity(round(start_s, 3), round(end_s, 3), gap.reason))

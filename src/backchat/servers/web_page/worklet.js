@@ -55,7 +55,7 @@ class Duplex extends AudioWorkletProcessor {
   }
 
   obey({ play, reply, cut, open }) {
-    if (play) this.player.add(new Int16Array(play));
+    if (play) this.player.add(new Int16Array(play, 0, play.byteLength >> 1));
     if (reply) [this.reply, this.player.replyStart] = [reply, this.player.queued];
     if (cut) this.player.cut();
     if (open !== undefined) this.open = open;
