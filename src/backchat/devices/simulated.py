@@ -8,7 +8,15 @@ from collections.abc import Callable, Iterator
 from backchat.audio.resample import Resampler
 from backchat.audio.room import Room
 from backchat.audio.samples import HEARING_RATE, Audio, SampleQueue, silence
-from backchat.devices.device import Block, CancelRequested, DeviceTraits, Input, InputEnded
+from backchat.devices.device import (
+    IDLE_REST_S,
+    UNREAD_WHILE_IDLE,
+    Block,
+    CancelRequested,
+    DeviceTraits,
+    Input,
+    InputEnded,
+)
 
 BLOCK_S = 0.02
 BLOCK_SAMPLES = round(BLOCK_S * HEARING_RATE)
@@ -81,6 +89,12 @@ class SimulatedDevice:
             self._pull()
             due = max(due, time.monotonic() - 10 * BLOCK_S)  # a source that paused is not raced afterwards
             wake()
+            if (
+                len(self._ready) >= UNREAD_WHILE_IDLE
+                and not self.unplayed()
+                and due + BLOCK_S > time.monotonic()
+            ):
+                self._closed.wait(IDLE_REST_S)
 
     def _pull(self) -> None:
         try:
