@@ -25,6 +25,7 @@ _FRAME_SAMPLES = 2 * HOP_SAMPLES
 _LOOKAHEAD_FRAMES = 75  # a frame encoded with 1.5 s after it transcribes as well as with the whole turn
 _HURRIED_LOOKAHEAD_FRAMES = 25  # enough to finish the word that the last pass cut through
 _REFRESH_GROWTH = 1.6  # all is encoded again each time it has grown this much, as early frames lack context
+_LONGEST_REFRESH_FRAMES = 500  # a longer one holds up the last pass, and its attention takes over 100 MB
 _TAIL_FRAMES = 10  # real silence after the speech, before the stored padding takes over
 _SKIPPED_TOKENS = 4  # a better spelling of the same words saves fewer
 _SURE_LOG_PROB = -0.9  # on average; what it invents for a noise scores less
@@ -133,7 +134,7 @@ class _Segment:
         frames = len(audio) // _FRAME_SAMPLES
         grown = frames >= len(self._encoded)  # a segment that is being closed gives its end to the next
         known = min(frames, len(self._encoded) if hurry else self._thorough_frames)
-        if not hurry and frames >= _REFRESH_GROWTH * self._whole_frames:
+        if not hurry and _REFRESH_GROWTH * self._whole_frames <= frames <= _LONGEST_REFRESH_FRAMES:
             known, self._whole_frames = 0, frames
         kept = self._encoded[: max(0, known - (_HURRIED_LOOKAHEAD_FRAMES if hurry else _LOOKAHEAD_FRAMES))]
         columns = 2 * (frames + _TAIL_FRAMES - len(kept)) + 3
@@ -225,6 +226,8 @@ def _loops(tokens: list[int]) -> int:
 
 
 def _log_softmax(logits: Floats) -> Floats:
-    shifted = logits - logits.max(axis=1, keepdims=True)
-    result: Floats = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
-    return result
+    """In place, since a long draft's logits are tens of MB."""
+    for row in logits:
+        row -= row.max()
+        row -= np.log(np.exp(row).sum())
+    return logits
