@@ -233,6 +233,18 @@ def test_files_that_do_not_belong_together_get_one_line(gemma, tmp_path, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.parametrize(
+    ("room_mb", "sessions", "device"),
+    [(2, 1, "Small"), (2, 2, "Small (1 layers)"), (-900, 1, "CPU, 1 thread")],
+)
+def test_a_gpu_too_small_for_the_model_takes_what_fits(gemma, monkeypatch, room_mb, sessions, device):
+    monkeypatch.setattr("backchat.brain.llama_server.gpu_name", lambda: "Small")
+    monkeypatch.setattr("backchat.brain.llama_server.gpu_free_mb", lambda: 1536 + room_mb)
+    with opened(settings_for(gemma, mtp=True, sessions=sessions)) as brain:  # a session's cache is 1 MB
+        assert brain.traits.name == f"gemma on {device}, with MTP"
+        assert ask(brain.chat(), [user("Hi")])[0]
+
+
 def test_its_socket_is_private_and_goes_with_it(gemma, monkeypatch, capfd):
     with tempfile.TemporaryDirectory() as scratch, monkeypatch.context() as patch:
         patch.setattr(tempfile, "tempdir", scratch)

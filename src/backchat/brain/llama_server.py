@@ -22,8 +22,8 @@ from typing import Any
 
 from backchat.brain.budget import ContextFull
 from backchat.errors import BackchatError
-from backchat.models.gguf_header import check_fit
-from backchat.models.machine import allowed_cpus, gpu_name, llama_cpp, usable_cores
+from backchat.models.gguf_header import check_fit, read_header
+from backchat.models.machine import allowed_cpus, gpu_free_mb, gpu_name, llama_cpp, usable_cores
 from backchat.models.profiles import BrainFiles
 from backchat.settings import Settings
 from backchat.wire.hosts import excerpt
@@ -37,6 +37,7 @@ _CPU_BATCH_TOKENS = 64  # a request can be stopped only between batches
 _SMALL_BYTES = 500e6
 _MOST_THREADS = 8  # beyond this a token waits on memory, and the ears and the voice need cores too
 _LONGEST_STEP_S = 5
+_GPU_SPARE_MB = 1536  # for working buffers; llama.cpp aborts the process when it cannot have one
 
 _direct_calls: set[threading.Event] = set()  # each is set when its call has ended
 _exiting = threading.Event()
@@ -55,6 +56,9 @@ class LlamaServer:
     def __init__(self, settings: Settings, files: BrainFiles, context_tokens: int) -> None:
         check_fit(files.model, files.projector, files.head)
         self.gpu = gpu_name()
+        self._gpu_layers = _gpu_layers(files, context_tokens * settings.web.sessions) if self.gpu else 0
+        if self._gpu_layers >= 0:
+            self.gpu = f"{self.gpu} ({self._gpu_layers} layers)" if self._gpu_layers else None
         spared = settings.web.sessions > 1  # a core for hearing one caller while answering another
         self.threads = settings.llm.threads or min(max(1, usable_cores() - spared), _MOST_THREADS)
         self._has_projector = files.projector is not None
@@ -87,7 +91,11 @@ class LlamaServer:
         params.n_threads_http = settings.web.sessions + 1
         params.verbosity = 3 if settings.verbosity >= 2 else -1
         params.enable_reasoning = 0
-        params.fit_params = bool(self.gpu)  # a trial load, to see how many layers the GPU has room for
+        params.fit_params = False  # it moves no layer without a buffer that the library cannot pass
+        params.n_gpu_layers = self._gpu_layers
+        if not self.gpu:  # there may be one, with no room
+            params.speculative.draft.n_gpu_layers = 0
+            params.mmproj_use_gpu, params.no_op_offload = False, True
         # Each conversation owns a slot and its share of the cache, and nothing is copied between them.
         params.n_parallel = settings.web.sessions
         params.n_ctx = context_tokens * settings.web.sessions
@@ -190,6 +198,15 @@ class LlamaServer:
         """Does not wait for a request in flight: that ends at its next step, and the server with it."""
         self._server = None
         self._remove_folder()
+
+
+def _gpu_layers(files: BrainFiles, cache_tokens: int) -> int:
+    """How many the GPU has room for; -1 is all of them."""
+    header = read_header(files.model)
+    needed = files.model.stat().st_size + header.token_bytes * cache_tokens
+    companions = sum(path.stat().st_size for path in (files.projector, files.head) if path)
+    room = (gpu_free_mb() - _GPU_SPARE_MB) * 2**20 - companions
+    return -1 if room >= needed else max(0, int(header.layers * room / needed))
 
 
 @contextmanager

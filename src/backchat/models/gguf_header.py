@@ -13,6 +13,7 @@ from backchat.errors import BackchatError
 _SCALARS = dict(zip((0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12), "BbHhIif?Qqd", strict=True))
 _STRING, _ARRAY = 8, 9
 _LONGEST_VALUE = 1 << 26  # bytes or items; anything longer is damage
+_MOST_LAYERS = 512  # llama.cpp's limit
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Header:
     width: int | None  # of the hidden state that it puts out
     vocabulary_size: int | None
     is_head: bool  # it has layers that predict further tokens
+    layers: int
+    token_bytes: int  # of the cache, at most: some models share it between layers
 
 
 def check_fit(model: Path, projector: Path | None, head: Path | None) -> None:
@@ -63,14 +66,30 @@ def read_header(path: Path) -> Header:
                     break
                 keys[key] = _value(file, kind)
         architecture = str(keys["general.architecture"])
-    except (ValueError, KeyError, struct.error, RecursionError):
+        own = {key.removeprefix(f"{architecture}."): value for key, value in keys.items()}
+        layers, token_bytes = int(own.get("block_count", 0)), _token_bytes(own)
+    except (ValueError, LookupError, TypeError, OverflowError, struct.error, RecursionError):
         raise BackchatError(f"{path} is not a GGUF file, or is damaged") from None
     except OSError as error:
         raise BackchatError(f"cannot read {path}: {error.strerror}") from None
-    own = {key.removeprefix(f"{architecture}."): value for key, value in keys.items()}
     width = own.get("embedding_length_out") or own.get("embedding_length")
     is_head = architecture.endswith("-assistant") or bool(own.get("nextn_predict_layers"))
-    return Header(architecture, width, vocabulary_size, is_head)
+    return Header(architecture, width, vocabulary_size, is_head, layers, token_bytes)
+
+
+def _token_bytes(own: dict[str, Any]) -> int:
+    def of(layer: int, key: str) -> int:
+        value = own.get(f"attention.{key}", 0)
+        return int(value[layer] if isinstance(value, list) else value)
+
+    total = 0
+    for layer in range(min(own.get("block_count", 0), _MOST_LAYERS)):
+        heads = of(layer, "head_count") or 1
+        length = of(layer, "key_length") or int(own.get("embedding_length", 0)) // heads
+        if of(layer, "sliding_window_pattern"):
+            length = of(layer, "key_length_swa") or length
+        total += (of(layer, "head_count_kv") or heads) * length * 4  # a key and a value, of 16 bits
+    return total
 
 
 def _unpack(file: BinaryIO, layout: str) -> tuple[Any, ...]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import psutil
 
@@ -58,8 +59,16 @@ def llama_cpp() -> ModuleType:
 
 
 def gpu_name() -> str | None:
-    devices = llama_cpp().get_device_info()
-    return next((str(d["description"]) for d in devices if d["type"].name.endswith("GPU")), None)
+    return next((str(gpu["description"]) for gpu in _gpus()), None)
+
+
+def gpu_free_mb() -> float:
+    """Infinite where the driver does not say."""
+    return next((gpu["memory_free"] / 2**20 for gpu in _gpus() if gpu["memory_total"]), math.inf)
+
+
+def _gpus() -> list[dict[str, Any]]:
+    return [device for device in llama_cpp().get_device_info() if device["type"].name.endswith("GPU")]
 
 
 def _cgroups(root: Path, controller: str) -> Iterator[Path]:
