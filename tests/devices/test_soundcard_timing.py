@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from backchat.audio.resample import Resampler
-from backchat.devices.linked import Playout
+from backchat.devices.playout import Playout
 from backchat.devices.soundcard_clock import Aligner
 from tests.devices.caller import noise
 

@@ -9,8 +9,13 @@ from backchat.models.store import Store
 from backchat.settings import Settings
 
 
-def open_brain(settings: Settings, profile: Profile, store: Store, *, media: bool = False) -> Brain:
-    """`media` loads the profile's projector even if its ears are a transcript, to show it pictures."""
+def open_brain(
+    settings: Settings, profile: Profile, store: Store, *, media: bool = False, patient: bool = True
+) -> Brain:
+    """`media` loads the profile's projector even if its ears are a transcript, to show it pictures.
+
+    If `patient`, an HTTP server that is down is no error, since it may only be slower to start.
+    """
     url = settings.llm.url
     brain: Brain
     if not url:
@@ -28,7 +33,7 @@ def open_brain(settings: Settings, profile: Profile, store: Store, *, media: boo
     else:
         from backchat.brain.remote import RemoteBrain
 
-        brain = RemoteBrain(settings, profile)
+        brain = RemoteBrain(settings, profile, patient)
     if profile.ears == "native" and not brain.traits.hears:
         brain.close()
         raise BackchatError(f"{brain.traits.name} cannot hear; use --llm-ears transcript")

@@ -31,9 +31,7 @@ _LONGEST_REPLY_BACKOFF_S = 2.0  # someone is waiting for a reply, and the server
 
 
 class RemoteBrain:
-    """It opens even if the server is down, since that may only be slower to start."""
-
-    def __init__(self, settings: Settings, profile: Profile) -> None:
+    def __init__(self, settings: Settings, profile: Profile, patient: bool) -> None:
         self.llm, self._profile = settings.llm, profile
         self.endpoint = Endpoint(str(settings.llm.url), settings.llm.key)
         self.backoff = Backoff()
@@ -43,6 +41,8 @@ class RemoteBrain:
         try:
             chat.run(chat.discovered(), lambda: False)
         except Unreachable as error:
+            if not patient:
+                raise
             self._trouble = str(error)
         finally:
             chat.close()

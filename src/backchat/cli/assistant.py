@@ -13,22 +13,15 @@ from backchat.audio.samples import HEARING_RATE
 from backchat.brain.unhurried import Unhurried
 from backchat.cli.progress import terminal_progress
 from backchat.cli.terminal import Terminal, show_block, start_up_block
+from backchat.cli.to_meter import to_meter
 from backchat.conversation.caller import Caller
 from backchat.conversation.capture import Capture
 from backchat.conversation.engines import Engines
-from backchat.conversation.events import Event, Observer, PhaseChanged
+from backchat.conversation.events import Observer
 from backchat.models.store import Store
 from backchat.settings import Settings
-from backchat.turns.events import Phase
-from backchat.wire import live, rtvi
 
 _UNHURRIED_COMMIT_MS = 5000  # passes under speech save nothing when the clock waits for them
-_RTVI_NAMES: dict[type, str] = {
-    live.EndOfUtterance: rtvi.USER_STOPPED,
-    live.Heard: "user_transcription",
-    live.Start: rtvi.BOT_STARTED,
-    live.End: rtvi.BOT_STOPPED,
-}
 
 
 @contextmanager
@@ -48,7 +41,7 @@ def assistant(
     if not realtime and settings.asr.commit_ms == Settings().asr.commit_ms:
         settings = replace(settings, asr=replace(settings.asr, commit_ms=_UNHURRIED_COMMIT_MS))
     with ExitStack() as stack:
-        observers = [stack.enter_context(_to_meter(rtvi_url))] if rtvi_url else []
+        observers = [stack.enter_context(to_meter(rtvi_url))] if rtvi_url else []
         store = Store(terminal_progress)
         engines = stack.enter_context(Engines(settings, store, notify=lambda s: print(s, file=sys.stderr)))
         if not realtime:
@@ -75,17 +68,3 @@ def hold_call(
         finally:
             if file:
                 write_wav(file, HEARING_RATE, caller.mic.audio[: len(caller.speaker)], caller.speaker.audio)
-
-
-@contextmanager
-def _to_meter(url: str) -> Iterator[Observer]:
-    from backchat.meter.sender import RtviSender
-
-    def observe(event: Event) -> None:
-        if event == PhaseChanged(Phase.LISTENING):
-            sender.send(rtvi.USER_STARTED)
-        elif name := _RTVI_NAMES.get(type(event)):
-            sender.send(name)
-
-    with closing(RtviSender(url)) as sender:
-        yield observe

@@ -8,7 +8,8 @@ import numpy as np
 from backchat.audio.samples import Audio, from_pcm16, to_pcm16
 from backchat.devices import service_wire as wire
 from backchat.devices.device import Block, DeviceTraits
-from backchat.devices.linked import LinkedDevice, Playout
+from backchat.devices.linked import LinkedDevice
+from backchat.devices.playout import Playout
 from backchat.devices.soundcard import LEAD_S
 from backchat.wire.frame import Frame
 

@@ -16,7 +16,8 @@ import numpy as np
 from backchat.audio.resample import resample
 from backchat.audio.samples import Audio
 from backchat.devices.device import Block, DeviceTraits
-from backchat.devices.linked import LinkedDevice, Playout
+from backchat.devices.linked import LinkedDevice
+from backchat.devices.playout import Playout
 from backchat.devices.soundcard_clock import Aligner
 from backchat.devices.soundcard_wire import (
     SPEAKER_BUFFER_MS,

@@ -70,11 +70,8 @@ def answer(
 
 def _opened(settings: Settings, profile: Profile, store: Store, media: bool) -> Brain:
     alone = replace(settings, web=replace(settings.web, sessions=1))
-    brain = open_brain(alone, profile, store, media=media)
-    # A conversation waits for a server that is down. Here that would be found only after the long work.
-    if getattr(brain, "server", brain) is None:
-        raise BackchatError(brain.traits.name)
-    return brain
+    # A server that is down would otherwise be found only after the long work.
+    return open_brain(alone, profile, store, media=media, patient=False)
 
 
 def _wanted(sources: Sequence[Source], request: Request, reporter: Reporter) -> list[Source]:

@@ -1,0 +1,29 @@
+"""`--rtvi`: a conversation's events, as a meter's bridge names them."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from backchat.conversation.events import Event, Observer, PhaseChanged
+from backchat.turns.events import Phase
+from backchat.wire import live, rtvi
+
+_RTVI_NAMES: dict[type, str] = {
+    live.EndOfUtterance: rtvi.USER_STOPPED,
+    live.Heard: "user_transcription",
+    live.Start: rtvi.BOT_STARTED,
+    live.End: rtvi.BOT_STOPPED,
+}
+
+
+@contextmanager
+def to_meter(url: str) -> Iterator[Observer]:
+    from backchat.meter.sender import RtviSender
+
+    def observe(event: Event) -> None:
+        if event == PhaseChanged(Phase.LISTENING):
+            sender.send(rtvi.USER_STARTED)
+        elif name := _RTVI_NAMES.get(type(event)):
+            sender.send(name)
+
+    with closing(RtviSender(url)) as sender:
+        yield observe
