@@ -5,10 +5,14 @@ from pathlib import Path
 import onnxruntime
 
 
-def open_session(path: Path, threads: int, keep_memory: bool = False) -> onnxruntime.InferenceSession:
+def open_session(
+    path: Path, threads: int, keep_memory: bool = False, optimise: bool = True
+) -> onnxruntime.InferenceSession:
     """`keep_memory` spares page faults, and holds on to as much as the largest call has needed."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
+    if not optimise:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # shapes differ on every call
     options.enable_cpu_mem_arena = keep_memory

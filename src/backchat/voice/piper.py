@@ -49,7 +49,8 @@ class Piper:
         self._find_voice = find_voice
         self._others = {name: self}
         self._speaker_id = 0
-        self._encoder = open_session(folder / "encoder.onnx", threads, keep_memory=True)
+        # Its conversion did what helps; going over its thousands of nodes again adds 0.3 s to every start.
+        self._encoder = open_session(folder / "encoder.onnx", threads, keep_memory=True, optimise=False)
         self._decoder = open_session(folder / "decoder.onnx", threads, keep_memory=True)
         self._text_rules = PiperVoice(self._encoder, self.config)
 
