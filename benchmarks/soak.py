@@ -92,7 +92,7 @@ def main() -> None:
         after = held(server)
     settled = min(SETTLED_TURN, args.turns // 2)
     early_mb, late_mb = np.median(soak.resident_mb[settled:][:20]), np.median(soak.resident_mb[-20:])
-    fifths = [round(np.median(part)) for part in np.array_split(soak.latencies_ms, 5)]
+    fifths = np.round([np.median(part) for part in np.array_split(soak.latencies_ms, 5)])
     print(f"{len(soak.resident_mb)} turns: {soak.counts}\nidle before {before}, after {after}")
     print(f"resident {early_mb:.0f} MB after turn {settled}, {late_mb:.0f} MB at the end")
     print(f"p50 {np.median(soak.latencies_ms):.0f} ms; in each fifth of the run: {fifths}")

@@ -1,14 +1,17 @@
 """The real llama.cpp, on Gemma-shaped files with random weights. One token is one character."""
 
+import os
 import signal
 import stat
 import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import pytest
 
 from backchat.brain.brain import Message
@@ -239,7 +242,8 @@ def test_files_that_do_not_belong_together_get_one_line(gemma, tmp_path, capfd):
 )
 def test_a_gpu_too_small_for_the_model_takes_what_fits(gemma, monkeypatch, room_mb, sessions, device):
     monkeypatch.setattr("backchat.brain.llama_server.gpu_name", lambda: "Small")
-    monkeypatch.setattr("backchat.brain.llama_server.gpu_free_mb", lambda: 1536 + room_mb)
+    card = {"memory_free": (1536 + room_mb / 2) * 2**20, "memory_total": 2**32}
+    monkeypatch.setattr("backchat.models.machine._gpus", lambda: [card, card])
     with opened(settings_for(gemma, mtp=True, sessions=sessions)) as brain:  # a session's cache is 1 MB
         assert brain.traits.name == f"gemma on {device}, with MTP"
         assert ask(brain.chat(), [user("Hi")])[0]
@@ -324,9 +328,14 @@ def test_the_prefilled_prompt_is_kept_between_runs_and_changes_no_reply(gemma, t
     assert run(replace(settings, lang="de"))[1] != kept
 
 
-@pytest.mark.skipif(not allowed_cpus(), reason="this system holds no thread to a core")
-def test_a_brain_on_every_core_leaves_the_thread_that_loaded_it_free(gemma):
+@pytest.mark.skipif(len(allowed_cpus()) < 2, reason="this system holds no thread to one of several cores")
+def test_a_brain_on_every_core_holds_its_threads_apart_and_leaves_ours_free(gemma):
     cpus = allowed_cpus()
     with opened(settings_for(gemma, threads=len(cpus))) as brain:
         assert ask(brain.chat(), [SYSTEM, user(LONG)])[0]
         assert allowed_cpus() == cpus
+        held = set()
+        for thread in psutil.Process().threads():
+            with suppress(ProcessLookupError):
+                held.add(frozenset(os.sched_getaffinity(thread.id)))
+        assert {frozenset({cpu}) for cpu in cpus} <= held

@@ -46,6 +46,7 @@ def test_a_reply_ends_after_a_sentence_or_two(written, kept):
         ("Was Lincoln a president?", True),
         ("Has Mars got moons?", True),
         ("Audio transcript: The door is open.\nIs the door open?", True),
+        ("Lock the door. Do it now.", False),
         ("Can you lock the door?", False),
     ],
 )

@@ -3,8 +3,10 @@
 import json
 import os
 import socket
+import tempfile
 import threading
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 from hypothesis import given
@@ -42,7 +44,7 @@ def test_standard_input_may_arrive_in_any_pieces_and_end_anywhere(monkeypatch, p
 
 
 @contextmanager
-def answering(folder, data):
+def answering(data):
     """A socket that gives its one client `data`, and hangs up."""
 
     def answer():
@@ -50,14 +52,11 @@ def answering(folder, data):
             client.recv(1 << 16)
             client.sendall(data)
 
-    with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(str(path := folder / "socket"))
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:  # a short path
+        listener.bind(str(path := Path(folder, "socket")))
         listener.listen()
         threading.Thread(target=answer, daemon=True).start()
-        try:
-            yield path
-        finally:
-            path.unlink()
+        yield path
 
 
 REPORTS = damaged({"rate": 48_000, "taps": 0}).map(lambda fields: json.dumps(fields).encode())
@@ -68,11 +67,11 @@ ANSWERS = st.lists(FRAMES | st.binary(max_size=12), max_size=3).map(b"".join)
 
 @examples(100)
 @given(ANSWERS)
-def test_any_answer_of_the_audio_service_is_used_or_refused(tmp_path, data):
-    with answering(tmp_path, data) as path, suppress(BackchatError):
+def test_any_answer_of_the_audio_service_is_used_or_refused(data):
+    with answering(data) as path, suppress(BackchatError):
         assert wire.status(path)["rate"] in wire.RATES_HZ
     with (
-        answering(tmp_path, data) as path,
+        answering(data) as path,
         suppress(BackchatError),
         closing(_ServiceLink(path, 48_000)) as link,
     ):

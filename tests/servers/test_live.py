@@ -3,7 +3,7 @@
 import json
 import socket
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
@@ -16,6 +16,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from backchat.audio.samples import to_pcm16
+from backchat.brain import embedded
 from backchat.servers import listening, live, live_call
 from backchat.servers.access import Access
 from backchat.servers.listening import MOST_FRAME_BYTES, MOST_HANDSHAKES
@@ -36,6 +37,7 @@ def no_hurry(monkeypatch):
         listening: "HANDSHAKE_S CLOSE_S _PING_S",
         live: "CLOSE_S GRACE_S",
         live_call: "_FAREWELL_S",
+        embedded: "_LEAVING_S",
     }.items():
         for name in names.split():
             monkeypatch.setattr(module, name, PATIENCE_S)
@@ -248,10 +250,12 @@ def test_an_observer_that_fails_ends_its_call_and_frees_its_place_in_the_brain(e
 
     with LiveServer(variant(engines, web_port=0), [observe]) as server:
         with dial(server.url) as client:
-            ask(client)
+            with suppress(ConnectionClosed):
+                ask(client)
             assert close_code(client) == 1011
         with dial(server.url) as client:
-            ask(client)
+            with suppress(ConnectionClosed):
+                ask(client)
             assert until(client, "heard")[-1]["s"] == QUESTION
 
 

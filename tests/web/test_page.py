@@ -188,7 +188,8 @@ def test_a_page_whose_server_has_gone_or_changed_its_token_says_so(page, scripte
 
 def test_no_event_breaks_the_call_or_becomes_markup(page, link, scripted):
     start(page, link)
-    words = st.text("<>&/b\"' é\0", max_size=12) | st.just("<b id=markup>")
+    markup = "<b id=markup>"
+    words = st.text("<>&/b\"' é\0", max_size=12) | st.just(markup)
     events = st.one_of(
         st.sampled_from([live.EndOfUtterance(), live.Start(), live.End(True, 0, 0), '{"t":"constructor"}']),
         st.builds(live.Heard, words),
@@ -203,7 +204,9 @@ def test_no_event_breaks_the_call_or_becomes_markup(page, link, scripted):
         scripted.send(*items)
 
     send()
-    scripted.send(live.EndOfUtterance(), live.Heard("The end."), live.Start(), to_pcm16(tone(1000, 5)))
-    expect(page.locator(".heard").last).to_have_text("The end.")
-    until(lambda: rms(latest(scripted, 1)) > 0.1)
+    scripted.send(live.End(False, 0, 0), live.EndOfUtterance(), live.Heard(markup), live.Start())
+    scripted.send(live.Phonemes(((markup, 0),)), to_pcm16(tone(1000, 0.3)))
+    expect(page.locator("#phonemes span")).to_have_text([markup])
+    expect(page.locator(".heard").last).to_have_text(markup)
+    until(lambda: len(sounding(channels(scripted.frames)[1])) > 20)
     expect(page.locator("#markup")).to_have_count(0)

@@ -219,7 +219,9 @@ def test_a_certificate_of_ones_own_is_used_and_a_chosen_token_is_not_logged(scri
         assert web.log.read_text().splitlines() == [f"   open  {link} with your ?t=TOKEN"]
 
 
-def test_stopping_shuts_the_port_while_calls_finish(scripted):
+def test_stopping_shuts_the_port_while_calls_finish(scripted, monkeypatch):
+    for limit in ("listening.HANDSHAKE_S", "listening._PING_S", "web_relay._OPEN_S"):
+        monkeypatch.setattr(f"backchat.servers.{limit}", PATIENCE_S)
     with page_for(scripted.url) as server, dial(link := server.link("127.0.0.1")) as client:
         assert "ready" in client.recv()
         server.stop(after_calls=True)

@@ -23,7 +23,7 @@ from typing import Any
 from backchat.brain.budget import ContextFull
 from backchat.errors import BackchatError
 from backchat.models.gguf_header import check_fit, read_header
-from backchat.models.machine import allowed_cpus, gpu_free_mb, gpu_name, llama_cpp, usable_cores
+from backchat.models.machine import allowed_cpus, gpu_name, gpu_room_mb, llama_cpp, usable_cores
 from backchat.models.profiles import BrainFiles
 from backchat.settings import Settings
 from backchat.wire.hosts import excerpt
@@ -205,7 +205,7 @@ def _gpu_layers(files: BrainFiles, cache_tokens: int) -> int:
     header = read_header(files.model)
     needed = files.model.stat().st_size + header.token_bytes * cache_tokens
     companions = sum(path.stat().st_size for path in (files.projector, files.head) if path)
-    room = (gpu_free_mb() - _GPU_SPARE_MB) * 2**20 - companions
+    room = gpu_room_mb(_GPU_SPARE_MB) * 2**20 - companions
     return -1 if room >= needed else max(0, int(header.layers * room / needed))
 
 

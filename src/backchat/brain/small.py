@@ -12,8 +12,8 @@ from backchat.brain.brain import Message, Part
 _REFUSAL = re.compile(r"\bI (can.?t|cannot|don.t have)\b|\bsorry\b|\bas an? AI\b", re.I)
 _ASKS_THE_TIME = re.compile(r"\b((what|which)\b.{0,16}|the |current )\b(time|date|day|month|year)\b", re.I)
 _ASKS_TO_KNOW = re.compile(
-    r"\b(what|who|why|how|where|when|which|tell|explain|name|describe)\b"
-    r"|(^|[.?!:] )(is|are|was|were|do|does|did|has|have)\b",
+    r"\b(what|who|why|how|where|when|which|tell|explain|name|describe)\b|\A(is|are|do|does|did)\b"
+    r"|(^|[.?!:] )(is|are|was|were|do|does|did|has|have)\b[^.?!]*\?",
     re.I | re.M,
 )
 _OPENING = re.compile(r"(\(.*?\)\s*)*")  # the clock and the note

@@ -9,10 +9,6 @@ import numpy as np
 
 from backchat.audio.samples import Audio
 
-# While nobody talks, a conversation reads in batches. A device's thread that finds this many blocks unread,
-# with nothing playing, rests between them too: waking is most of what it costs.
-UNREAD_WHILE_IDLE, IDLE_REST_S = 4, 0.08
-
 
 @dataclass(frozen=True)
 class Block:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Generic, Protocol, TypeVar
 
 from backchat.audio.samples import Audio
-from backchat.devices.device import IDLE_REST_S, UNREAD_WHILE_IDLE, Block, Input, Stalled
+from backchat.devices.device import Block, Input, Stalled
 from backchat.devices.playout import Playout
 from backchat.errors import BackchatError
 from backchat.wire.frame import Frame
@@ -122,8 +122,6 @@ class LinkedDevice(ABC, Generic[L]):
                         raise BackchatError("the microphone was left unread for too long")
                     self._inbox.append((link, frames))
                     wake()
-                    if len(self._inbox) >= UNREAD_WHILE_IDLE and not link.playout.unplayed():
-                        self._closing.wait(IDLE_REST_S)
             except BackchatError as error:
                 if not self._closing.is_set():
                     self._inbox.append((link, Stalled(str(error))))

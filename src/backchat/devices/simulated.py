@@ -8,20 +8,14 @@ from collections.abc import Callable, Iterator
 from backchat.audio.resample import Resampler
 from backchat.audio.room import Room
 from backchat.audio.samples import HEARING_RATE, Audio, SampleQueue, silence
-from backchat.devices.device import (
-    IDLE_REST_S,
-    UNREAD_WHILE_IDLE,
-    Block,
-    CancelRequested,
-    DeviceTraits,
-    Input,
-    InputEnded,
-)
+from backchat.devices.device import Block, CancelRequested, DeviceTraits, Input, InputEnded
 
 BLOCK_S = 0.02
 BLOCK_SAMPLES = round(BLOCK_S * HEARING_RATE)
 OUT_RATE = 24_000
 _LEAD_SAMPLES = round(0.06 * OUT_RATE)
+# While nobody talks, a conversation reads in batches. The clock then rests too: waking is most of its cost.
+_UNREAD_WHILE_IDLE, _IDLE_REST_S = 4, 0.08
 
 Script = Iterator[Audio | CancelRequested]
 
@@ -51,7 +45,7 @@ class SimulatedDevice:
         self._resampler = Resampler(OUT_RATE, HEARING_RATE)
         self._sounding = False
         self._ready: deque[Audio | CancelRequested | InputEnded | Exception] = deque()
-        self._closed = threading.Event()
+        self._closed, self._was_read = threading.Event(), threading.Event()
 
     def open(self, wake: Callable[[], None]) -> None:
         if self.traits.realtime:
@@ -66,6 +60,7 @@ class SimulatedDevice:
             if isinstance(item, Exception):
                 raise item
             inputs.append(item if isinstance(item, CancelRequested | InputEnded) else self._block(item))
+        self._was_read.set()
         return inputs
 
     def room(self) -> int:
@@ -89,12 +84,9 @@ class SimulatedDevice:
             self._pull()
             due = max(due, time.monotonic() - 10 * BLOCK_S)  # a source that paused is not raced afterwards
             wake()
-            if (
-                len(self._ready) >= UNREAD_WHILE_IDLE
-                and not self.unplayed()
-                and due + BLOCK_S > time.monotonic()
-            ):
-                self._closed.wait(IDLE_REST_S)
+            self._was_read.clear()
+            if len(self._ready) >= _UNREAD_WHILE_IDLE and due + BLOCK_S > time.monotonic():
+                self._was_read.wait(_IDLE_REST_S)
 
     def _pull(self) -> None:
         try:

@@ -62,9 +62,10 @@ def gpu_name() -> str | None:
     return next((str(gpu["description"]) for gpu in _gpus()), None)
 
 
-def gpu_free_mb() -> float:
-    """Infinite where the driver does not say."""
-    return next((gpu["memory_free"] / 2**20 for gpu in _gpus() if gpu["memory_total"]), math.inf)
+def gpu_room_mb(spare_mb: float) -> float:
+    """Of all cards, less `spare_mb` on each. Infinite where the driver does not say."""
+    known = [gpu["memory_free"] / 2**20 for gpu in _gpus() if gpu["memory_total"]]
+    return sum(max(0, free_mb - spare_mb) for free_mb in known) if known else math.inf
 
 
 def _gpus() -> list[dict[str, Any]]:

@@ -36,13 +36,15 @@ _COMPASS = {"N": "north", "S": "south", "E": "east", "W": "west"}
 _PER_WHAT = r"(?:day|week|month|year|hour|night|person|minute|gallon|pound|share)"
 
 _IS_SUM = re.compile(r"=|\b(?:equals|plus|minus|divided by|multiplied by|squared|power of)\b|\d times \d")
-_IS_ABOUT_PHONES = re.compile(
-    r"\b(?:call|dial|phone|tel|text|fax|number|at|on)\b|^\W*\d+-\d+\W*$", re.IGNORECASE
+_IS_ABOUT_YEARS = re.compile(
+    r"\b(?:ages?|era|empire|dynasty|period|years?|lasted|ruled|between|AD|CE)\b", re.IGNORECASE
 )
 _BEFORE_LABEL = re.compile(
     r"\b(?:seat|room|gate|flat|apartment|unit|platform|terminal|exit|bus) $", re.IGNORECASE
 )
 _BEFORE_SECONDS = re.compile(r"\b(?:for|every|after|within|wait|takes?|took) $", re.IGNORECASE)
+_ENDS_PHRASE = re.compile(r"\W*$|,| (?:and|then|or|to|in|on|at|before|between|each|per)\b")
+_STREET = re.compile(r"(?: [A-Z][a-z]+)+ (?:Street|Road|Avenue|Lane|Drive)\b")
 _BEFORE_YEAR = re.compile(r"\b(?:in|since|by|until|year|circa|before|after|during) $", re.IGNORECASE)
 _COUNTED = re.compile(r" (?:people|feet|men|women|children|(?!was|has|is|as|its|his|this)[a-z]+[^s\W]s)\b")
 
@@ -51,7 +53,7 @@ def _phone(match: Match) -> str:
     groups = re.findall(r"\d+", match[0])
     if len(groups) == 2 and groups[0].endswith("0") and groups[1].endswith("0"):
         return match[0]  # a range, such as 500-1000
-    if len(groups) == 2 and 1000 <= int(groups[1]) <= 2100 and not _IS_ABOUT_PHONES.search(match.string):
+    if len(groups) == 2 and 1000 <= int(groups[1]) <= 2100 and _IS_ABOUT_YEARS.search(match.string):
         return match[0]  # years, such as 476-1453
     spoken = ", ".join("eight hundred" if group == "800" else numbers.digits(group) for group in groups)
     return f"plus {spoken}" if match[0].startswith("+") else spoken
@@ -169,12 +171,13 @@ def _before(match: Match) -> str:
 
 
 def _decade_or_seconds(match: Match) -> str:
-    is_seconds = len(match[0]) == 3 and _BEFORE_SECONDS.search(_before(match))
+    is_alone = _ENDS_PHRASE.match(match.string, match.end())
+    is_seconds = len(match[0]) == 3 and is_alone and _BEFORE_SECONDS.search(_before(match))
     return match[0] if is_seconds else numbers.plural(numbers.year(int(match[1])))
 
 
 def _scaled_or_label(match: Match) -> str:
-    is_address = match[2] == "B" and re.match(r"\d+B [A-Z][a-z]", match.string[match.start() :])
+    is_address = _STREET.match(match.string, match.end())
     return match[0] if is_address or _BEFORE_LABEL.search(_before(match)) else _scaled(match[1], match[2])
 
 
