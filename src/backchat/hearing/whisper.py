@@ -1,7 +1,7 @@
 """Streaming Whisper: a pass costs about the same however long the turn has been.
 
 Frames that have been encoded with enough audio after them are kept, so only the last second or so is
-encoded again. The previous pass's tokens are a draft that one decoder step checks as a whole.
+encoded again. The previous pass's tokens are a draft that the decoder checks many at a step.
 """
 
 import copy
@@ -30,6 +30,7 @@ _TAIL_FRAMES = 10  # real silence after the speech, before the stored padding ta
 _SKIPPED_TOKENS = 4  # a better spelling of the same words saves fewer
 _SURE_LOG_PROB = -0.9  # on average; what it invents for a noise scores less
 _OPEN_TOKENS = 8  # the latest tokens are checked again even in a hurry, though two passes agree
+_STEP_TOKENS = 24  # of a draft at a time: a whole request's, while a long turn's would take tens of MB
 _FRAMES_PER_TOKEN = 4  # nobody speaks faster in any script, so more tokens than this is a loop
 _MAX_TOKENS = 440  # the decoder has 448 positions
 
@@ -170,7 +171,7 @@ class _Segment:
                 raise Cancelled
             draft = draft[: limit - len(tokens)]
             unseen = (whisper.prompt + tokens)[len(memory) :]
-            logits, extended = self._model.decode(unseen + draft, memory, sound)
+            logits, extended = self._model.decode(unseen + draft[:_STEP_TOKENS], memory, sound)
             if not len(memory):
                 no_speech = float(np.exp(_log_softmax(logits[:1])[0, whisper.no_speech_token]))
             for index, row in enumerate(whisper.text_log_probs(logits[len(unseen) - 1 :])):
@@ -182,6 +183,8 @@ class _Segment:
                 if draft[index : index + 1] != [best]:
                     draft = _realigned(draft[index:], best) or before.tokens[-1:]
                     break
+            else:
+                draft = draft[_STEP_TOKENS + 1 :]
             memory = extended[: len(whisper.prompt) + len(tokens) - (not ended)]
         keep = len(tokens) - 3 * _loops(tokens)
         agreed = len(commonprefix([before.tokens, tokens]))
