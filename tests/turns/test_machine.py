@@ -341,3 +341,10 @@ def test_a_brain_that_may_act_is_not_asked_before_a_second_look_is_in():
     talk.wait(400)
     talk.step(Transcribed(talk.all(e.Transcribe)[-1].revision, "Lights on."))
     assert talk.all(e.Draft) == [e.Draft("Lights on.")]
+
+
+@pytest.mark.parametrize(("hole_ms", "kept"), [(500, "question"), (2000, "heard")])
+def test_carrying_on_is_one_turn_though_its_first_words_were_not_made_out(hole_ms, kept):
+    talk = Talk().replying(450).noise(300).wait(hole_ms)
+    assert talk.phase is Phase.REPLYING
+    assert talk.say("in the north of Spain").all(e.Cut) == [e.Cut(kept)]

@@ -73,6 +73,7 @@ _WAKE_PHRASE_MS = 2500  # earlier talk was not for us
 _MERGE_AFTER_QUESTION_MS, _MERGE_MS = 600, 1200
 _JUST_BEGUN_MS = 400  # too soon to be a reaction to the reply
 _SYLLABLE_MS = 150
+_CHOPPED_MS = 1500  # a canceller that has yet to learn the room can mute a talker for over a second
 
 
 class Machine:
@@ -90,6 +91,7 @@ class Machine:
         self._revision = 0
         self._turn: Turn | None = None
         self._answered: Turn | None = None
+        self._unclear: Turn | None = None  # the latest sound over a reply that had no words
         self._sounded_ms: int | None = None
         self._level = "full"
         self._sleep_ms = 0
@@ -156,9 +158,7 @@ class Machine:
         elif self.phase is Phase.REPLYING:
             assert self._answered
             if (hop.speech or onset) and not self._answered.drowns(hop):
-                self._enter(Phase.OVERLAP)
-                self._open_turn(PRE_ROLL_MS)
-                self._play("silent" if self._into_reply_ms(self.now_ms) < _JUST_BEGUN_MS else "ducked")
+                self._open_overlap()
         elif hop.speech:
             if self.phase is Phase.WAITING:
                 self._enter(Phase.LISTENING)
@@ -166,11 +166,19 @@ class Machine:
         elif self.phase is Phase.WAITING and self._wakeable and self.now_ms >= self._sleep_ms:
             self._enter(Phase.ASLEEP)
 
-    def _open_turn(self, pre_roll_ms: int) -> None:
+    def _open_overlap(self) -> None:
+        self._enter(Phase.OVERLAP)
+        turn, unclear = self._open_turn(PRE_ROLL_MS), self._unclear
+        if unclear and self.now_ms - unclear.last_sound_ms < _CHOPPED_MS:
+            turn.stirred_ms = unclear.stirred_ms or unclear.started_ms
+        self._play("silent" if self._into_reply_ms(self.now_ms) < _JUST_BEGUN_MS else "ducked")
+
+    def _open_turn(self, pre_roll_ms: int) -> Turn:
         now = self.now_ms
         self._turn = Turn(now - min(self._sound_ms, now), now, now)
         self._revision += 1
         self._commands.append(Listen(max(0, now - pre_roll_ms), for_wake=self.phase is Phase.ASLEEP))
+        return self._turn
 
     def _follow(self, turn: Turn, active: bool, voiced: bool) -> None:
         now, quiet_ms = self.now_ms, self.now_ms - turn.last_sound_ms
@@ -258,6 +266,7 @@ class Machine:
             self._discard(turn)
             self._enter(Phase.REPLYING)
             self._wary_until_ms = self.now_ms + _WARY_MS
+            self._unclear = turn if self._into_reply_ms(turn.started_ms) > 0 else None
         elif lasted_ms >= _LONGEST_SILENCED_MS:
             self._play("full")  # but go on listening: words can still cut it
 
@@ -269,7 +278,7 @@ class Machine:
         assert first and first.drafted is not None
         window_ms = _MERGE_AFTER_QUESTION_MS if first.drafted.endswith("?") else _MERGE_MS
         pauser_ms = first.longest_pause_ms * (first.longest_pause_ms > self._settings.vad.silence_ms)
-        soon = self._into_reply_ms(turn.started_ms) < window_ms + pauser_ms
+        soon = self._into_reply_ms(turn.stirred_ms or turn.started_ms) < window_ms + pauser_ms
         return soon and self.now_ms - first.started_ms < LONGEST_TURN_MS
 
     def _cut(self, turn: Turn) -> None:
@@ -283,7 +292,7 @@ class Machine:
             return
         self._commands.append(Cut("question"))
         self._endpoint.unlearn()
-        pause_ms = turn.started_ms - first.last_sound_ms
+        pause_ms = (turn.stirred_ms or turn.started_ms) - first.last_sound_ms
         turn.longest_pause_ms = max(turn.longest_pause_ms, first.longest_pause_ms, pause_ms)
         turn.started_ms, turn.voiced_ms = first.started_ms, turn.voiced_ms + first.voiced_ms
         turn.loudest, turn.heard = max(turn.loudest, first.loudest), None
@@ -344,6 +353,7 @@ class Machine:
         self._endpoint.learn(turn.longest_pause_ms)
         self._answered, self._turn, self._sounded_ms, self._level = turn, None, None, "full"
         self._sound_ms = self._wary_until_ms = 0
+        self._unclear = None
         self._enter(Phase.REPLYING)
 
     def _reply_over(self) -> None:

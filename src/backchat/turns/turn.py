@@ -18,6 +18,7 @@ class Turn:
     last_pass_ms: int
     woke: bool = False  # it opened with the wake phrase
     interrupted: bool = False  # it cut a reply
+    stirred_ms: int | None = None  # when a sound just before it began, in which no words were made out
     voiced_ms: int = 0
     loudest: float = 0.0
     longest_pause_ms: int = 0
