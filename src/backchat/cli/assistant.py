@@ -33,8 +33,8 @@ def assistant(
     realtime: bool = True,
     serves: bool = False,
 ) -> Iterator[tuple[Engines, list[Observer]]]:
-    if not serves:  # a settings file may name several, which would only split the cores
-        settings = replace(settings, web=replace(settings.web, sessions=1))
+    if not serves:
+        settings = settings.for_one_conversation()
     if settings.verbosity >= 2:
         logging.basicConfig()
         logging.getLogger("backchat").setLevel(logging.DEBUG)

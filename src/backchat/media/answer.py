@@ -69,9 +69,8 @@ def answer(
 
 
 def _opened(settings: Settings, profile: Profile, store: Store, media: bool) -> Brain:
-    alone = replace(settings, web=replace(settings.web, sessions=1))
     # A server that is down would otherwise be found only after the long work.
-    return open_brain(alone, profile, store, media=media, patient=False)
+    return open_brain(settings.for_one_conversation(), profile, store, media=media, patient=False)
 
 
 def _wanted(sources: Sequence[Source], request: Request, reporter: Reporter) -> list[Source]:

@@ -1,6 +1,6 @@
 """Every setting of the assistant, in groups named for their flag prefix."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from backchat.settings.brain import Llm, Mtp, Sys
 from backchat.settings.declare import setting
@@ -33,3 +33,7 @@ class Settings:
     dev: Dev = field(default_factory=Dev)
     web: Web = field(default_factory=Web)
     cap: Cap = field(default_factory=Cap)
+
+    def for_one_conversation(self) -> "Settings":
+        """A settings file may name several sessions, which would only split the cores."""
+        return replace(self, web=replace(self.web, sessions=1))

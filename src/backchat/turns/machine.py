@@ -170,7 +170,7 @@ class Machine:
         self._enter(Phase.OVERLAP)
         turn, unclear = self._open_turn(PRE_ROLL_MS), self._unclear
         if unclear and self.now_ms - unclear.last_sound_ms < _CHOPPED_MS:
-            turn.stirred_ms = unclear.stirred_ms or unclear.started_ms
+            turn.stirred_ms = unclear.first_sound_ms
         self._play("silent" if self._into_reply_ms(self.now_ms) < _JUST_BEGUN_MS else "ducked")
 
     def _open_turn(self, pre_roll_ms: int) -> Turn:
@@ -278,7 +278,7 @@ class Machine:
         assert first and first.drafted is not None
         window_ms = _MERGE_AFTER_QUESTION_MS if first.drafted.endswith("?") else _MERGE_MS
         pauser_ms = first.longest_pause_ms * (first.longest_pause_ms > self._settings.vad.silence_ms)
-        soon = self._into_reply_ms(turn.stirred_ms or turn.started_ms) < window_ms + pauser_ms
+        soon = self._into_reply_ms(turn.first_sound_ms) < window_ms + pauser_ms
         return soon and self.now_ms - first.started_ms < LONGEST_TURN_MS
 
     def _cut(self, turn: Turn) -> None:
@@ -292,7 +292,7 @@ class Machine:
             return
         self._commands.append(Cut("question"))
         self._endpoint.unlearn()
-        pause_ms = (turn.stirred_ms or turn.started_ms) - first.last_sound_ms
+        pause_ms = turn.first_sound_ms - first.last_sound_ms
         turn.longest_pause_ms = max(turn.longest_pause_ms, first.longest_pause_ms, pause_ms)
         turn.started_ms, turn.voiced_ms = first.started_ms, turn.voiced_ms + first.voiced_ms
         turn.loudest, turn.heard = max(turn.loudest, first.loudest), None

@@ -34,6 +34,10 @@ class Turn:
     drafted: str | None = None
 
     @property
+    def first_sound_ms(self) -> int:
+        return self.stirred_ms or self.started_ms
+
+    @property
     def talked_ms(self) -> int:
         return self.last_sound_ms - self.started_ms
 
