@@ -26,7 +26,7 @@ def write_files(folder: Path) -> None:
     import numpy as np
     from PIL import Image
 
-    from tests.media.files import looped, melody, write_sound, write_video
+    from tests.ask.files import looped, melody, write_sound, write_video
     from tests.speech import spoken
 
     scene = Image.effect_mandelbrot((1280, 720), (-2, -1, 1, 1), 30).convert("RGB")

@@ -17,11 +17,11 @@ import psutil
 
 from backchat.audio.files import write_wav
 from backchat.audio.samples import to_pcm16, window_rms
-from backchat.devices import service_wire as wire
-from backchat.devices.service import ServiceDevice
-from backchat.devices.soundcard import SoundCard
-from backchat.hearing.cleaner import Cleaner
-from backchat.hearing.webrtc import WebRtcCanceller
+from backchat.devices.service import wire
+from backchat.devices.service.device import ServiceDevice
+from backchat.devices.soundcard.device import SoundCard
+from backchat.hearing.echo.cleaner import Cleaner
+from backchat.hearing.echo.webrtc import WebRtcCanceller
 from backchat.settings.hearing import Aec
 from backchat.wire.frame import Frame
 from tests.devices.caller import Caller, noise, tone

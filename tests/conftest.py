@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from backchat.conversation.engines import Engines
+from backchat.assistant import Engines
 from backchat.settings import Settings
 
 # A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.

@@ -14,8 +14,9 @@ from backchat.audio.files import write_wav
 from backchat.audio.samples import silence
 from backchat.brain.runner import RunnerBrain
 from backchat.cli.main import parse
-from backchat.conversation import checkup_sound, checkup_speed
-from backchat.conversation.checkup_sound import check_sound, echo_finding, level_finding
+from backchat.doctor import sound as checkup_sound
+from backchat.doctor import speed as checkup_speed
+from backchat.doctor.sound import check_sound, echo_finding, level_finding
 from backchat.models.store import Store
 from backchat.settings import Settings
 from backchat.settings.brain import Llm

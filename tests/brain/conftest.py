@@ -11,5 +11,5 @@ def gemma(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def no_clock(monkeypatch):
     """Batch sizes would follow the clock and change the rounding, and a slow server would count as down."""
-    monkeypatch.setattr("backchat.brain.slot._STEP_S", 1000)
-    monkeypatch.setattr("backchat.brain.endpoint._DISCOVERY_TIMEOUT_S", 120)
+    monkeypatch.setattr("backchat.brain.llama.slot._STEP_S", 1000)
+    monkeypatch.setattr("backchat.brain.openai.endpoint._DISCOVERY_TIMEOUT_S", 120)

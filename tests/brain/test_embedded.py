@@ -18,10 +18,10 @@ from backchat.brain.brain import Message
 from backchat.brain.history import History
 from backchat.errors import BackchatError
 from backchat.models.catalogue import CATALOGUE
-from backchat.models.machine import allowed_cpus
 from backchat.settings import Settings
 from backchat.settings.brain import Llm, Mtp
 from backchat.settings.devices import Web
+from backchat.system.machine import allowed_cpus
 from tests.brain.support import NOW, SYSTEM, ask, assistant, never, opened, picture, speech, user
 from tests.tiny_gemma import write_tiny_gemma
 
@@ -119,7 +119,7 @@ def test_an_error_in_the_callback_is_not_swallowed(chat):
 
 
 def test_chats_have_their_own_whole_context_and_share_nothing(gemma, monkeypatch):
-    monkeypatch.setattr("backchat.brain.embedded._LEAVING_S", 0)
+    monkeypatch.setattr("backchat.brain.llama.embedded._LEAVING_S", 0)
     secret = [SYSTEM, user(LONG + "x" * 150)]
     with opened(settings_for(gemma, sessions=2, ctx_tokens=512)) as brain:
         first, second = brain.chat(), brain.chat()
@@ -241,9 +241,9 @@ def test_files_that_do_not_belong_together_get_one_line(gemma, tmp_path, capfd):
     [(2, 1, "Small"), (2, 2, "Small (1 layers)"), (-900, 1, "CPU, 1 thread")],
 )
 def test_a_gpu_too_small_for_the_model_takes_what_fits(gemma, monkeypatch, room_mb, sessions, device):
-    monkeypatch.setattr("backchat.brain.llama_server.gpu_name", lambda: "Small")
+    monkeypatch.setattr("backchat.brain.llama.server.gpu_name", lambda: "Small")
     card = {"memory_free": (1536 + room_mb / 2) * 2**20, "memory_total": 2**32}
-    monkeypatch.setattr("backchat.models.machine._gpus", lambda: [card, card])
+    monkeypatch.setattr("backchat.system.machine._gpus", lambda: [card, card])
     with opened(settings_for(gemma, mtp=True, sessions=sessions)) as brain:  # a session's cache is 1 MB
         assert brain.traits.name == f"gemma on {device}, with MTP"
         assert ask(brain.chat(), [user("Hi")])[0]

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backchat.brain import remote
-from backchat.brain.endpoint import _base_url
+from backchat.brain.openai import remote
+from backchat.brain.openai.endpoint import _base_url
 from backchat.errors import BackchatError
 from tests.brain.chat_server import DONE, HANG, ChatServer, event
 from tests.brain.support import CONTROL_TEXTS, SYSTEM, ask, assistant, never, opened, picture, speech, user

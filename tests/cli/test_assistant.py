@@ -14,12 +14,12 @@ from pathlib import Path
 
 import pytest
 
+from backchat.assistant import Engines
 from backchat.audio.files import write_wav
 from backchat.audio.samples import to_pcm16
 from backchat.cli import demo, main
-from backchat.conversation.engines import Engines
-from tests.conversation.scene import ScriptedBrain
 from tests.pulse import pulse, wait_until  # noqa: F401
+from tests.session.scene import ScriptedBrain
 from tests.speech import say, spoken
 
 BACKCHAT = [sys.executable, "-m", "backchat"]
@@ -41,7 +41,7 @@ def run(engines, monkeypatch, capsys, tmp_path):
         return main.run([*map(str, args)]), *capsys.readouterr()
 
     monkeypatch.setattr("backchat.cli.assistant.Engines", loaded)
-    monkeypatch.setattr("backchat.conversation.mind._CLOSE_S", PATIENCE_S)  # the next test needs the slot
+    monkeypatch.setattr("backchat.session.mind._CLOSE_S", PATIENCE_S)  # the next test needs the slot
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     monkeypatch.chdir(tmp_path)
     return run
@@ -119,7 +119,9 @@ def test_it_ends_with_its_input_even_in_mid_sample(run, monkeypatch, tmp_path):
 def test_the_demo_shows_each_gap_and_saves_the_call(run, tmp_path, monkeypatch):
     played = []
     monkeypatch.setattr(demo, "QUESTIONS", demo.QUESTIONS[:1])  # it runs in real time
-    monkeypatch.setattr("backchat.devices.soundcard.play_through", lambda audio, _: played.append(audio))
+    monkeypatch.setattr(
+        "backchat.devices.soundcard.device.play_through", lambda audio, _: played.append(audio)
+    )
     status, out, err = run("demo")
     assert (status, out.count("| gap "), "Paris" in out) == (0, 1, True), err
     with wave.open(str(tmp_path / "backchat-demo.wav")) as call:

@@ -13,7 +13,7 @@ from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from backchat.audio.samples import to_pcm16
-from backchat.models.convert_smollm import GGUF_NAME
+from backchat.models.convert.smollm import GGUF_NAME
 from backchat.models.store import Store
 from backchat.servers.listening import listen
 from backchat.wire.live import RATE

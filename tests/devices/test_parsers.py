@@ -13,9 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backchat.audio.samples import from_pcm16
-from backchat.devices import service_wire as wire
 from backchat.devices.device import InputEnded
-from backchat.devices.service import _ServiceLink
+from backchat.devices.service import wire
+from backchat.devices.service.device import _ServiceLink
 from backchat.devices.stdin import stdin_device
 from backchat.errors import BackchatError
 from backchat.wire.frame import Frame

@@ -13,8 +13,9 @@ import pytest
 from backchat.audio.echo_measure import measure_echo
 from backchat.audio.files import write_wav
 from backchat.audio.samples import SampleQueue, rms, silence
-from backchat.devices import linked, soundcard
-from backchat.devices.soundcard import NoSoundCard, SoundCard, list_devices, play_through
+from backchat.devices import linked
+from backchat.devices.soundcard import device as soundcard
+from backchat.devices.soundcard.device import NoSoundCard, SoundCard, list_devices, play_through
 from backchat.errors import BackchatError
 from tests.devices.caller import Caller, noise, pitch_hz, sounding_s, tone
 from tests.pulse import despite_stalls, pulse, wait_until  # noqa: F401

@@ -6,8 +6,8 @@ import pytest
 from backchat.audio.cues import failure_cue, training_sound, wake_cue
 from backchat.audio.echo_measure import EchoMonitor, measure_echo
 from backchat.audio.samples import rms, silence, to_db, window_rms
-from backchat.hearing.cleaner import Cleaner
-from backchat.hearing.webrtc import WebRtcCanceller
+from backchat.hearing.echo.cleaner import Cleaner
+from backchat.hearing.echo.webrtc import WebRtcCanceller
 from backchat.settings.hearing import Aec
 from tests.devices.caller import noise, tone
 

@@ -5,7 +5,7 @@ import pytest
 
 from backchat.audio.resample import Resampler
 from backchat.devices.playout import Playout
-from backchat.devices.soundcard_clock import Aligner
+from backchat.devices.soundcard.clock import Aligner
 from tests.devices.caller import noise
 
 OUT_RATE, IN_RATE = 44100, 48000

@@ -5,10 +5,10 @@ from unittest.mock import create_autospec
 
 import pytest
 
-from backchat.models.crisp import Crisp
-from backchat.models.crisp_host import Host
 from backchat.models.store import Store
 from backchat.settings.load import load
+from backchat.system.crisp import Crisp
+from backchat.system.crisp_host import Host
 
 
 def flags(**given):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from backchat.audio.samples import HEARING_RATE, HOP_SAMPLES, from_db, rms, silence, to_db
-from backchat.hearing.cleaner import Cleaner
-from backchat.hearing.webrtc import WebRtcCanceller
+from backchat.hearing.echo.cleaner import Cleaner
+from backchat.hearing.echo.webrtc import WebRtcCanceller
 from backchat.settings.hearing import Aec
 
 

@@ -3,7 +3,7 @@ import numpy as np
 from backchat.audio.resample import resample
 from backchat.audio.room import Room
 from backchat.audio.samples import rms
-from backchat.hearing.webrtc import WebRtcCanceller
+from backchat.hearing.echo.webrtc import WebRtcCanceller
 from tests.speech import say, spoken
 
 

@@ -13,8 +13,8 @@ import pytest
 
 from backchat.audio.samples import HOP_SAMPLES, SampleQueue, silence
 from backchat.errors import BackchatError
+from backchat.hearing.activity.silero import Silero
 from backchat.hearing.open import open_cancellers, open_detectors, open_transcriber
-from backchat.hearing.silero import Silero
 from backchat.models.store import Store
 from backchat.voice.open import open_voice
 from tests.hearing.engine_files import write_firered, write_gguf, write_moonshine
@@ -89,14 +89,14 @@ def test_a_wrong_file_is_refused_before_a_library_sees_it(refusal, flag, content
     ],
 )
 def test_a_missing_extra_is_named(refusal, monkeypatch, given, extra):
-    monkeypatch.setattr("backchat.models.optional.find_spec", lambda _: None)
+    monkeypatch.setattr("backchat.system.optional.find_spec", lambda _: None)
     assert f'pip install -e ".[{extra}]"' in refusal(**given)
 
 
 def test_no_engine_is_imported_until_it_is_chosen():
     code = "import sys, backchat.hearing.open, backchat.voice.open; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"crispasr", "pylocalvqe", "httpx", "onnxruntime", "backchat.models.crisp"} & {*loaded.split()}
+    assert not {"crispasr", "pylocalvqe", "httpx", "onnxruntime", "backchat.system.crisp"} & {*loaded.split()}
 
 
 def test_crispasr_refuses_files_of_the_wrong_kind(refusal):
@@ -166,7 +166,7 @@ def pylocalvqe_without_its_core(monkeypatch):
     """The library's real Python half, which checks every call. `.ci/run` unpacks it where pip will not."""
     monkeypatch.syspath_prepend(Path(sys.prefix) / "localvqe")
     needs("pylocalvqe")
-    names = ("pylocalvqe", "pylocalvqe._stream", "pylocalvqe._core", "backchat.hearing.localvqe")
+    names = ("pylocalvqe", "pylocalvqe._stream", "pylocalvqe._core", "backchat.hearing.echo.localvqe")
     loaded = {name: sys.modules.pop(name) for name in names if name in sys.modules}
     sys.modules["pylocalvqe._core"] = SimpleNamespace(Engine=DelayingCore, LocalVQEError=RuntimeError)
     importlib.import_module("pylocalvqe")

@@ -26,7 +26,7 @@ def words(transcript):
 def transcriber(request, tmp_path_factory):
     if request.param == "whisper-server":
         with real_server(tmp_path_factory.mktemp("server")) as url, pytest.MonkeyPatch.context() as patch:
-            patch.setattr("backchat.hearing.whisper_server._TIMEOUT", None)  # some builds are very slow
+            patch.setattr("backchat.hearing.asr.whisper_server._TIMEOUT", None)  # some builds are very slow
             yield open_transcriber(flags(asr_url=url), Store(), 1)
         return
     if request.param == "moonshine":

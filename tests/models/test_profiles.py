@@ -6,13 +6,13 @@ from dataclasses import replace
 import pytest
 
 from backchat.errors import BackchatError
-from backchat.models import machine
 from backchat.models.catalogue import CATALOGUE
-from backchat.models.machine import Machine
 from backchat.models.profiles import PROFILES, brain_files, choose_profile, remembered_profile
 from backchat.models.store import Store
 from backchat.settings import Settings
 from backchat.settings.brain import Llm, Mtp
+from backchat.system import machine
+from backchat.system.machine import Machine
 
 GEMMAS = [name for name in CATALOGUE if name.startswith("gemma")]
 WORKSTATION = Machine(16, 62, "NVIDIA GeForce RTX 4090")
@@ -164,7 +164,7 @@ def forbid_network(event, args):
         os._exit(1)
 
 sys.addaudithook(forbid_network)
-from backchat.conversation.engines import Engines
+from backchat.assistant import Engines
 from backchat.settings import Settings
 with Engines(Settings()) as engines:
     print(engines.profile.name, "huggingface_hub" in sys.modules)

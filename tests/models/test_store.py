@@ -118,7 +118,7 @@ def test_a_failed_conversion_leaves_nothing_to_load_or_to_fail_on_again(hub, sto
 def test_a_local_voice_is_converted_once_and_again_when_replaced(store, tmp_path, monkeypatch):
     converted = []
     monkeypatch.setattr(
-        "backchat.models.convert.convert",
+        "backchat.models.convert.child.convert",
         lambda _, source, target: (converted.append(source), target.mkdir()),
     )
     voice = tmp_path / "my voice.onnx"

@@ -14,13 +14,13 @@ from hypothesis import strategies as st
 
 from backchat.audio.files import write_wav
 from backchat.audio.samples import from_pcm16, rms, silence, to_db, to_pcm16, window_rms
-from backchat.devices import service_wire as wire
 from backchat.devices.device import Block
-from backchat.devices.service import ServiceDevice
+from backchat.devices.service import wire
+from backchat.devices.service.device import ServiceDevice
 from backchat.errors import BackchatError
-from backchat.hearing.webrtc import WebRtcCanceller
-from backchat.servers.audio_service_socket import listening
-from backchat.servers.audio_service_sound import Ear, Mouth
+from backchat.hearing.echo.webrtc import WebRtcCanceller
+from backchat.servers.audio_service.endpoint import listening
+from backchat.servers.audio_service.sound import Ear, Mouth
 from backchat.settings.hearing import Aec
 from backchat.wire.frame import Frame
 from tests.devices.caller import Caller, noise, pitch_hz, sounding_s, tone

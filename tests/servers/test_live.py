@@ -16,13 +16,15 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from backchat.audio.samples import to_pcm16
-from backchat.brain import embedded
-from backchat.servers import listening, live, live_call
+from backchat.brain.llama import embedded
+from backchat.servers import listening
 from backchat.servers.access import Access
 from backchat.servers.listening import MOST_FRAME_BYTES, MOST_HANDSHAKES
-from backchat.servers.live import LiveServer
+from backchat.servers.live import call as live_call
+from backchat.servers.live import server as live
+from backchat.servers.live.server import LiveServer
 from backchat.wire.live import End, Start
-from tests.conversation.scene import STORY, ScriptedBrain, variant
+from tests.session.scene import STORY, ScriptedBrain, variant
 from tests.speech import spoken
 
 RATE = 24_000

@@ -10,10 +10,10 @@ import pytest
 from onnx import helper, numpy_helper
 
 from backchat.audio.samples import HEARING_RATE, rms
-from backchat.conversation.speaker import Speaker
-from backchat.conversation.workers import Jobs, Worker
 from backchat.models.catalogue import default_voice, voice_entry
 from backchat.models.store import Store
+from backchat.session.speaker import Speaker
+from backchat.system.workers import Jobs, Worker
 from backchat.voice.open import open_voice
 from backchat.voice.shaping import Leveller
 from tests.hearing.engine_support import flags

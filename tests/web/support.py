@@ -11,7 +11,7 @@ from websockets.sync.server import serve
 
 from backchat.servers.access import Access
 from backchat.servers.listening import listen
-from backchat.servers.web import PageServer
+from backchat.servers.web.server import PageServer
 from backchat.wire import live
 from tests.pulse import wait_until
 

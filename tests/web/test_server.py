@@ -25,8 +25,8 @@ from websockets.uri import parse_uri
 from backchat.cli.main import parse
 from backchat.errors import BackchatError
 from backchat.servers.listening import listen
-from backchat.servers.web_lan import addresses, self_signed
-from backchat.servers.web_relay import socket_url
+from backchat.servers.web.lan import addresses, self_signed
+from backchat.servers.web.relay import socket_url
 from tests.meter.damage import examples
 from tests.web.support import PATIENCE_S, Scripted, backchat, page_for, until
 
@@ -182,7 +182,7 @@ def test_the_certificate_is_private_kept_and_renewed(tmp_path, monkeypatch):
 def test_lan_serves_https_with_a_new_token_and_draws_its_link(scripted, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     # The link names this machine's address on the network; the test stays on loopback.
-    code = "import backchat.servers.web_lan as lan; lan.addresses = lambda _: ['den']\n"
+    code = "import backchat.servers.web.lan as lan; lan.addresses = lambda _: ['den']\n"
     code += "from backchat.cli.main import main; main()"
     screen, terminal = pty.openpty()
     command = [sys.executable, "-c", code, "web", "--lan", "--web-port", "0", "--url", scripted.url]

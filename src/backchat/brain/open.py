@@ -19,7 +19,7 @@ def open_brain(
     url = settings.llm.url
     brain: Brain
     if not url:
-        from backchat.brain.embedded import EmbeddedBrain
+        from backchat.brain.llama.embedded import EmbeddedBrain
 
         warm_folder = store.folder / "prefilled" / profile.brain if profile.brain else None
         brain = EmbeddedBrain(
@@ -31,7 +31,7 @@ def open_brain(
         path = Path(url.removeprefix("unix:")).expanduser()
         brain = RunnerBrain(path, settings.llm.ctx_tokens or profile.context_tokens)
     else:
-        from backchat.brain.remote import RemoteBrain
+        from backchat.brain.openai.remote import RemoteBrain
 
         brain = RemoteBrain(settings, profile, patient)
     if profile.ears == "native" and not brain.traits.hears:

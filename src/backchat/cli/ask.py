@@ -62,23 +62,23 @@ def _allow_flags_between_inputs(parser: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from backchat.media.arguments import files_and_question
+    from backchat.ask.arguments import files_and_question
 
     paths, question = files_and_question(args.inputs)
     settings = settings_from(args)
     if settings.llm.predict_tokens == Settings().llm.predict_tokens and "--llm-predict" not in args:
         settings = replace(settings, llm=replace(settings.llm, predict_tokens=_PREDICT_TOKENS))
 
+    from backchat.ask.answer import Request, answer
+    from backchat.ask.source import Reporter
+    from backchat.ask.turn import Policy
     from backchat.cli.ask_screen import Screen
     from backchat.cli.progress import terminal_progress
-    from backchat.media.answer import Request, answer
-    from backchat.media.source import Reporter
-    from backchat.media.turn import Policy
     from backchat.models.store import Store
 
     store, aloud = Store(terminal_progress), None
     if args.speak:
-        from backchat.media.aloud import Aloud
+        from backchat.ask.aloud import Aloud
 
         aloud = Aloud(settings, store)
     policy = Policy(args.fps, args.budget, args.pre, not args.no_meta)

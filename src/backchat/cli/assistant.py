@@ -8,17 +8,17 @@ from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from backchat.assistant import Engines
 from backchat.audio.files import write_wav
 from backchat.audio.samples import HEARING_RATE
 from backchat.brain.unhurried import Unhurried
 from backchat.cli.progress import terminal_progress
 from backchat.cli.terminal import Terminal, show_block, start_up_block
 from backchat.cli.to_meter import to_meter
-from backchat.conversation.caller import Caller
-from backchat.conversation.capture import Capture
-from backchat.conversation.engines import Engines
-from backchat.conversation.events import Observer
 from backchat.models.store import Store
+from backchat.session.caller import Caller
+from backchat.session.capture import Capture
+from backchat.session.events import Observer
 from backchat.settings import Settings
 
 _UNHURRIED_COMMIT_MS = 5000  # passes under speech save nothing when the clock waits for them

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from backchat.cli.flags import add_settings, settings_from, within
-from backchat.devices import service_wire as wire
+from backchat.devices.service import wire
 from backchat.errors import BackchatError
-from backchat.servers import audio_service_clients as clients
+from backchat.servers.audio_service import clients
 
 _NOT_RUNNING = 3  # as for a system service
 
@@ -63,12 +63,12 @@ def _add_service_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _serve(args: argparse.Namespace) -> int:
-    from backchat.devices.soundcard import SoundCard
-    from backchat.devices.soundcard_driver import raise_priority
+    from backchat.devices.soundcard.device import SoundCard
+    from backchat.devices.soundcard.driver import raise_priority
     from backchat.hearing.open import open_cancellers
     from backchat.models.store import Store
-    from backchat.servers.audio_service import AudioService
-    from backchat.servers.audio_service_sound import Ear
+    from backchat.servers.audio_service.server import AudioService
+    from backchat.servers.audio_service.sound import Ear
 
     settings = settings_from(args)
     source, sink = args.source or settings.dev.in_, args.sink or settings.dev.out

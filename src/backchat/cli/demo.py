@@ -22,8 +22,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from backchat.audio.samples import HEARING_RATE
     from backchat.cli.assistant import assistant, hold_call
-    from backchat.conversation.caller import Caller
-    from backchat.devices.soundcard import play_through
+    from backchat.devices.soundcard.device import play_through
+    from backchat.session.caller import Caller
     from backchat.voice.shaping import render
 
     settings = settings_from(args)

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from itertools import chain
 
 from backchat.cli.flags import add_settings, settings_from, within
-from backchat.conversation.checkup import Finding
+from backchat.doctor.checkup import Finding
 
 _SETTINGS = "--profile --lang llm sys mtp tts aec asr --vad-model --dev-in --dev-out".split()  # noqa: SIM905
 _PROMPT = "Say a sentence, from where you will talk"
@@ -34,8 +34,8 @@ def run(args: argparse.Namespace) -> int:
     settings = settings_from(args)
 
     from backchat.cli.progress import terminal_progress
-    from backchat.conversation.checkup_sound import check_sound
-    from backchat.conversation.checkup_speed import check_speed
+    from backchat.doctor.sound import check_sound
+    from backchat.doctor.speed import check_speed
     from backchat.models.store import Store
 
     store = Store(terminal_progress)

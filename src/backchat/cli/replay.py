@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from backchat.cli.assistant import assistant, hold_call
-    from backchat.conversation.caller import Caller, read_turn
+    from backchat.session.caller import Caller, read_turn
 
     settings = settings_from(args)
     caller = Caller([read_turn(path) for path in args.files], args.cancel_after)

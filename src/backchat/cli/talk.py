@@ -41,7 +41,7 @@ def _serve(settings: Settings, args: argparse.Namespace) -> None:
     from backchat.cli.assistant import assistant
     from backchat.cli.terminal import show_block
     from backchat.servers.listening import check_free
-    from backchat.servers.live import LiveServer
+    from backchat.servers.live.server import LiveServer
 
     check_free(settings.web.host, settings.web.port)
     with (
@@ -62,8 +62,8 @@ def _converse(settings: Settings, args: argparse.Namespace) -> None:
     from backchat.audio.cues import training_sound
     from backchat.cli.assistant import assistant
     from backchat.cli.terminal import show_block
-    from backchat.conversation.runtime import Conversation
-    from backchat.servers.live import GRACE_S
+    from backchat.servers.live.server import GRACE_S
+    from backchat.session.runtime import Conversation
     from backchat.wire import live
 
     device = _device(settings, args.realtime)
@@ -94,10 +94,10 @@ def _device(settings: Settings, realtime: bool) -> "Device":
 
         return stdin_device(sys.stdin.fileno(), realtime)
     if settings.dev.service:
-        from backchat.devices.service import ServiceDevice
+        from backchat.devices.service.device import ServiceDevice
 
         return ServiceDevice(settings.dev.service)
-    from backchat.devices.soundcard import NoSoundCard, SoundCard
+    from backchat.devices.soundcard.device import NoSoundCard, SoundCard
 
     try:
         return SoundCard(settings.dev.in_, settings.dev.out)
@@ -106,7 +106,7 @@ def _device(settings: Settings, realtime: bool) -> "Device":
 
 
 def _list_devices() -> None:
-    from backchat.devices.soundcard import list_devices
+    from backchat.devices.soundcard.device import list_devices
 
     if not (devices := list_devices()):
         raise BackchatError("there is no sound device; `backchat demo` and `backchat web` need none")

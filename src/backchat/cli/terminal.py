@@ -4,8 +4,8 @@ import re
 import sys
 from typing import TextIO
 
-from backchat.conversation.engines import Engines
-from backchat.conversation.events import Debug, Event, Notice, PhaseChanged, RawText, TurnReport
+from backchat.assistant import Engines
+from backchat.session.events import Debug, Event, Notice, PhaseChanged, RawText, TurnReport
 from backchat.settings import Settings
 from backchat.turns.events import Phase
 from backchat.wire import live

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from backchat.conversation.events import Event, Observer, PhaseChanged
+from backchat.session.events import Event, Observer, PhaseChanged
 from backchat.turns.events import Phase
 from backchat.wire import live, rtvi
 

@@ -18,8 +18,8 @@ from backchat.wire.hosts import is_loopback
 if TYPE_CHECKING:
     import ssl
 
-    from backchat.servers.live import LiveServer
-    from backchat.servers.web import PageServer
+    from backchat.servers.live.server import LiveServer
+    from backchat.servers.web.server import PageServer
 
 _PORT = 8928  # beside the assistant's own, so that --url can name one on this machine
 _NOT_OFFERED = ("--dev-", "--nod-dump", "--web-port")
@@ -47,9 +47,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from backchat.servers.access import Access
     from backchat.servers.listening import check_free, listen
-    from backchat.servers.web import PageServer
-    from backchat.servers.web_lan import addresses
-    from backchat.servers.web_relay import socket_url
+    from backchat.servers.web.lan import addresses
+    from backchat.servers.web.relay import socket_url
+    from backchat.servers.web.server import PageServer
 
     settings = settings_from(args)
     host = vars(args).get("--web-host", "0.0.0.0") if args.lan else settings.web.host
@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _tls(args: argparse.Namespace, host: str, address: str) -> "ssl.SSLContext | None":
-    from backchat.servers.web_lan import self_signed, tls_context
+    from backchat.servers.web.lan import self_signed, tls_context
 
     if args.cert:
         return tls_context(args.cert.expanduser(), args.key and args.key.expanduser())
@@ -91,7 +91,7 @@ def _tls(args: argparse.Namespace, host: str, address: str) -> "ssl.SSLContext |
 
 def _start_assistant(settings: Settings, stack: ExitStack) -> "LiveServer":
     from backchat.cli.assistant import assistant
-    from backchat.servers.live import LiveServer
+    from backchat.servers.live.server import LiveServer
 
     # Only the relay knows this token, so the page's port is the one way in.
     private = replace(settings.web, host="127.0.0.1", port=0, token=secrets.token_urlsafe(16))

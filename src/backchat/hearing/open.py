@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from backchat.errors import BackchatError
-from backchat.hearing.activity import VoiceDetector
-from backchat.hearing.cleaner import Canceller
-from backchat.hearing.transcriber import Transcriber
+from backchat.hearing.activity.activity import VoiceDetector
+from backchat.hearing.asr.transcriber import Transcriber
+from backchat.hearing.echo.cleaner import Canceller
 from backchat.models.catalogue import WHISPERS
-from backchat.models.optional import GGML, GGUF, begins_with, gguf_file, named_file, require
 from backchat.models.store import Store
 from backchat.settings import Settings
+from backchat.system.optional import GGML, GGUF, begins_with, gguf_file, named_file, require
 
 _SILERO_SIGNATURE = GGML + b"\x0a\0\0\0silero-16k"
 _LEAST_SILERO_BYTES = 100_000  # a whole one has 885,000; one cut off in its header aborts the library
@@ -19,7 +19,7 @@ _LEAST_SILERO_BYTES = 100_000  # a whole one has 885,000; one cut off in its hea
 
 def open_transcriber(settings: Settings, store: Store, threads: int) -> Transcriber:
     if settings.asr.url:
-        from backchat.hearing.whisper_server import WhisperServer
+        from backchat.hearing.asr.whisper_server import WhisperServer
 
         return WhisperServer(settings.asr.url, settings.lang)
     model, file = settings.asr.model, None
@@ -28,13 +28,13 @@ def open_transcriber(settings: Settings, store: Store, threads: int) -> Transcri
     if file and begins_with(file, GGML):
         raise BackchatError(f"--asr-model: {file} is for whisper.cpp; run whisper-server and give --asr-url")
     if model == "moonshine" or (file and begins_with(file, GGUF)):
-        from backchat.hearing.moonshine import Moonshine
+        from backchat.hearing.asr.moonshine import Moonshine
 
         if not file and settings.lang != "en":
             raise BackchatError(f"moonshine knows only English; use Whisper for --lang {settings.lang}")
         require("crispasr", "Moonshine")
         return Moonshine(file or store.fetch(model), settings, threads)
-    from backchat.hearing.whisper import Whisper
+    from backchat.hearing.asr.whisper import Whisper
 
     return Whisper(store.whisper(model), Path(model).name, settings.lang, threads)
 
@@ -43,12 +43,12 @@ def open_cancellers(settings: Settings, store: Store) -> tuple[str, Callable[[],
     """Its name, and a maker of one for each conversation."""
     model = settings.aec.model
     if model == "webrtc":
-        from backchat.hearing.webrtc import WebRtcCanceller
+        from backchat.hearing.echo.webrtc import WebRtcCanceller
 
         return "WebRTC AEC3 on CPU", WebRtcCanceller
     file = None if model == "localvqe" else gguf_file("--aec-model", model, "webrtc", "localvqe")
     require("pylocalvqe", "LocalVQE")
-    from backchat.hearing.localvqe import LocalVqeCanceller
+    from backchat.hearing.echo.localvqe import LocalVqeCanceller
 
     new_canceller = partial(LocalVqeCanceller, file or store.fetch(model), settings.aec.threads)
     new_canceller()  # a bad file is reported now, not to the first caller
@@ -60,11 +60,11 @@ def open_detectors(settings: Settings, store: Store) -> tuple[str, Callable[[], 
     model, names = settings.vad.model, ("silero", "firered")
     file = None if model in names else named_file("--vad-model", model, *names)
     if model == "firered" or (file and begins_with(file, GGUF)):
-        from backchat.hearing.firered import FireRed
+        from backchat.hearing.activity.firered import FireRed
 
         require("crispasr", "FireRedVAD")
         return "FireRedVAD on CPU", FireRed(file or store.fetch(model), settings.verbosity == 2).begin
-    from backchat.hearing.silero import Silero
+    from backchat.hearing.activity.silero import Silero
 
     if file:
         try:

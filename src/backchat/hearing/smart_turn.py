@@ -6,7 +6,7 @@ import numpy as np
 
 from backchat.audio.mel import FLOOR_DECADES, log_mel
 from backchat.audio.samples import HEARING_RATE, HOP_SAMPLES, Audio
-from backchat.models.onnx_session import open_session
+from backchat.system.onnx_session import open_session
 
 _WINDOW_SAMPLES = 8 * HEARING_RATE
 

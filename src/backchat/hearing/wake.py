@@ -13,7 +13,7 @@ from functools import lru_cache
 from piper import PhonemeType, PiperConfig, PiperVoice
 
 from backchat.errors import BackchatError
-from backchat.hearing.transcriber import Transcription
+from backchat.hearing.asr.transcriber import Transcription
 from backchat.settings.hearing import Kwd
 from backchat.settings.load import read_text
 

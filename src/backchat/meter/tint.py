@@ -2,7 +2,7 @@
 
 from backchat.audio.resample import Resampler
 from backchat.audio.samples import HEARING_RATE, Audio, SampleQueue
-from backchat.hearing.silero import WINDOW_SAMPLES, Silero
+from backchat.hearing.activity.silero import WINDOW_SAMPLES, Silero
 from backchat.meter.timeline import Span
 
 _WINDOW_S = WINDOW_SAMPLES / HEARING_RATE

@@ -28,9 +28,7 @@ def _whisper(size: str, about_mb: int) -> Entry:
         "preprocessor_config.json",
         "tokenizer.json",
     )
-    return Entry(
-        f"whisper-{size}", f"openai/whisper-{size}", files, about_mb, "Apache-2.0", "convert_whisper"
-    )
+    return Entry(f"whisper-{size}", f"openai/whisper-{size}", files, about_mb, "Apache-2.0", "whisper")
 
 
 def _gemma(size: str, about_mb: tuple[int, int, int], head: str, projector: tuple[str, str]) -> list[Entry]:
@@ -51,7 +49,7 @@ _ENTRIES = [
         ("model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json"),
         270,
         "Apache-2.0",
-        "convert_smollm",
+        "smollm",
     ),
     *_gemma(
         "E2B",
@@ -88,7 +86,7 @@ _ENTRIES = [
     Entry("firered", "cstr/firered-vad-GGUF", ("firered-vad.gguf",), 2, "Apache-2.0"),
 ]
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}
-WHISPERS = [entry.name for entry in _ENTRIES if entry.converter == "convert_whisper"]
+WHISPERS = [entry.name for entry in _ENTRIES if entry.converter == "whisper"]
 
 _DEFAULT_VOICES = {
     voice.partition("_")[0]: voice
@@ -120,7 +118,7 @@ def voice_entry(name: str) -> Entry | None:
     file = f"{lang}/{lang}{region}/{speaker}/{quality}/{name}.onnx"
     licence = "public domain" if name == _DEFAULT_VOICES["en"] else "see its MODEL_CARD"
     about_mb = {"x_low": 28, "high": 114}.get(quality, 63)
-    return Entry(name, "rhasspy/piper-voices", (file, file + ".json"), about_mb, licence, "split_piper")
+    return Entry(name, "rhasspy/piper-voices", (file, file + ".json"), about_mb, licence, "piper")
 
 
 def entry_named(name: str) -> Entry:

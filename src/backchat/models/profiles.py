@@ -7,10 +7,10 @@ from pathlib import Path
 
 from backchat.errors import BackchatError
 from backchat.models.catalogue import CATALOGUE, Unavailable
-from backchat.models.convert_smollm import GGUF_NAME
-from backchat.models.machine import Machine, this_machine
+from backchat.models.convert.smollm import GGUF_NAME
 from backchat.models.store import Store
 from backchat.settings import Settings
+from backchat.system.machine import Machine, this_machine
 
 
 @dataclass(frozen=True)

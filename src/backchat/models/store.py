@@ -17,8 +17,8 @@ from typing import Literal
 import platformdirs
 
 from backchat.errors import BackchatError
-from backchat.models import convert
 from backchat.models.catalogue import WHISPERS, Entry, default_voice, entry_named, voice_entry
+from backchat.models.convert import child as convert
 
 FOLDER_VARIABLE = "BACKCHAT_MODELS"
 
@@ -75,7 +75,7 @@ class Store:
             raise BackchatError(f"{name_or_path} is neither a folder nor one of {', '.join(WHISPERS)}")
         folder = path if path.is_dir() else path.parent
         needed = ("model.safetensors", "config.json", "tokenizer.json")
-        return self._local("convert_whisper", folder, [folder / file for file in needed])
+        return self._local("whisper", folder, [folder / file for file in needed])
 
     def piper(self, name: str) -> Path:
         """The converted folder of a voice's name, or of an `.onnx` file."""
@@ -84,7 +84,7 @@ class Store:
         path = Path(name.removesuffix(".json")).expanduser()
         if not path.is_file():
             raise BackchatError(f"{name} is neither a file nor a Piper voice such as {default_voice('en')}")
-        return self._local("split_piper", path, [path, path.with_name(path.name + ".json")])
+        return self._local("piper", path, [path, path.with_name(path.name + ".json")])
 
     def _local(self, converter: str, source: Path, files: Sequence[Path]) -> Path:
         for file in files:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from backchat.errors import BackchatError
 from backchat.models.catalogue import default_voice, voice_entry
-from backchat.models.optional import gguf_file, require
 from backchat.models.store import Store
 from backchat.settings import Settings
+from backchat.system.optional import gguf_file, require
 from backchat.voice.voice import Voice
 
 

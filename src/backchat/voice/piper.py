@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from piper import PiperConfig, PiperVoice
 
 from backchat.audio.samples import Audio
-from backchat.models.onnx_session import open_session
+from backchat.system.onnx_session import open_session
 from backchat.voice.voice import Chunk
 
 Latent = NDArray[np.float32]  # (1, channels, frames)

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backchat.errors import BackchatError
-from backchat.models.crisp import Crisp, device_name
 from backchat.settings import Settings
+from backchat.system.crisp import Crisp, device_name
 from backchat.voice.voice import Chunk
 
 _SENTENCE_END = re.compile(r"(?<=[.?!]) ")

@@ -1,0 +1,108 @@
+"""One conversation's share of llama.cpp's cache.
+
+A batch cannot be stopped once begun, so a prompt is fed in steps that are short enough to stop between.
+That takes knowing what the cache holds. The server goes by its own record, so a wrong guess costs only time.
+"""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from os.path import commonprefix
+
+from backchat.brain.brain import ReplyStats
+from backchat.brain.llama.server import SHORTEST_MOVED_TOKENS, Json, LlamaServer
+from backchat.brain.sampling import stats_from
+from backchat.errors import BackchatError
+
+_STEP_S = 0.03  # how long a cancelled prefill may hold the cores
+_STEP_TOKENS = range(8, 513, 4)  # ggml's kernels take four tokens at a time; fewer than 8 waste the weights
+_PREFILL_OPTIONS = {"max_tokens": 0, "samplers": ["top_k"], "top_k": 1}  # it samples one token regardless
+
+
+class Slot:
+    def __init__(self, server: LlamaServer, index: int) -> None:
+        self._server, self._index = server, index
+        self._cached: list[int] = []
+        self._prefill_tokens_per_s = 0.0
+
+    def feed(self, tokens: list[int], cancelled: Callable[[], bool], leave_last_step: bool = False) -> int:
+        """Returns how many had to be computed. A reply takes the last step itself, and saves a batch."""
+        computed, held = 0, self._held(tokens)
+        if held == len(tokens) and tokens != self._cached[:held]:
+            held -= 1  # they are all there, but have yet to be moved up
+        while held < len(tokens) and not cancelled():
+            affordable = self._prefill_tokens_per_s * _STEP_S
+            step = max((size for size in _STEP_TOKENS if size <= affordable), default=_STEP_TOKENS[0])
+            if leave_last_step and len(tokens) - held <= 2 * step:
+                break
+            held += step
+            started = time.perf_counter()
+            count = self.complete(tokens[:held], {}, None, cancelled).prompt_tokens
+            if count >= step:
+                self._prefill_tokens_per_s = count / (time.perf_counter() - started)
+            computed += count
+        return computed
+
+    def keep_only(self, tokens: list[int]) -> None:
+        """Drop everything but what is cached of `tokens`."""
+        self.complete(tokens[: _shared(tokens, self._cached)] or [0], {}, None, lambda: False)
+
+    def save(self, name: str) -> None:
+        """To a file in the server's folder."""
+        self._server.call(f"/slots/{self._index}?action=save", {"filename": name})
+
+    def restore(self, name: str, tokens: list[int]) -> None:
+        """From a file that was saved when the cache held `tokens`."""
+        self._server.call(f"/slots/{self._index}?action=restore", {"filename": name})
+        self._cached = list(tokens)
+
+    def complete(
+        self,
+        tokens: list[int],
+        options: Json,
+        on_text: Callable[[str], None] | None,
+        cancelled: Callable[[], bool],
+        with_media: Json | None = None,
+    ) -> ReplyStats:
+        """One request. Without `on_text` it only fills the cache.
+
+        Sounds and pictures have no tokens. `with_media` is then the prompt, and `tokens` only its start.
+        """
+        seen: Json = {"processed": 0}
+        reply: list[str] = []
+
+        def on_chunk(text: str, chunk: Json) -> bool:
+            seen.update(chunk.get("timings", {}) | chunk.get("prompt_progress", {}))
+            if on_text and text and not cancelled():
+                reply.append(text)
+                on_text(text)
+            return cancelled()
+
+        self._cached = []
+        request = {
+            "prompt": with_media or tokens,
+            "id_slot": self._index,
+            "timings_per_token": True,
+            "return_progress": True,
+        }
+        self._server.complete((options if on_text else _PREFILL_OPTIONS) | request, on_chunk)
+        self._cached = tokens[: max(seen["processed"], seen.get("cache", 0))]
+        if reply and not with_media:  # it comes back as history
+            with suppress(BackchatError):  # closed meanwhile
+                self._cached += self._server.tokenise("".join(reply))
+        return stats_from(seen)
+
+    def _held(self, tokens: list[int]) -> int:
+        """The common start, and after it a run that the server will move up from further on."""
+        start = _shared(tokens, self._cached)
+        wanted = tokens[start : start + SHORTEST_MOVED_TOKENS]
+        if len(wanted) == SHORTEST_MOVED_TOKENS:
+            for at in range(start, len(self._cached)):
+                if self._cached[at] == wanted[0] and self._cached[at : at + len(wanted)] == wanted:
+                    return start + _shared(tokens[start:], self._cached[at:])
+        return start
+
+
+def _shared(first: list[int], second: list[int]) -> int:
+    """The length of their common start."""
+    return len(commonprefix([first, second]))

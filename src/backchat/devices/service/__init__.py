@@ -1,0 +1,1 @@
+"""The audio service, from a client's side."""

@@ -1,0 +1,1 @@
+"""Checks a machine's devices, echo and speed."""

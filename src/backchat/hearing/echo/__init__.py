@@ -1,0 +1,1 @@
+"""Takes what the speaker played out of what the microphone heard."""

@@ -1,0 +1,1 @@
+"""Turns a model's published files into the ones that Backchat runs."""

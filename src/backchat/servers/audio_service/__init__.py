@@ -1,0 +1,1 @@
+"""Shares the sound card between programs."""

@@ -1,0 +1,1 @@
+"""Serves `/api/live`."""

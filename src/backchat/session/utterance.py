@@ -1,0 +1,63 @@
+"""What the user is saying: its audio, its latest words, and those as parts of a message to the brain."""
+
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from backchat.audio.samples import HEARING_RATE, Audio
+from backchat.audio.tape import Tape
+from backchat.brain.brain import Part, Speech
+from backchat.hearing.asr.transcriber import Transcription
+
+_SHORTEST_PIECE_SAMPLES = 3 * HEARING_RATE  # Gemma hears pieces this long as well as it hears the whole
+_LONGEST_PIECE_SAMPLES = 30 * HEARING_RATE  # its encoder's limit
+_PIECE_PAUSE_SAMPLES = HEARING_RATE * 15 // 100  # a shorter gap may be inside a word
+
+
+@dataclass
+class Utterance:
+    start: int  # on the conversation's sample clock
+    transcription: Transcription
+    for_wake: bool
+    raw: Tape = field(default_factory=Tape)
+    clean: Tape = field(default_factory=Tape)
+    woke: bool = False
+    text: str = ""
+    committed: str = ""  # the words that the last two passes agree on
+    heard_samples: int = 0  # how much of the audio `text` covers
+    _pieces: list[Speech] = field(default_factory=list)
+    _pieces_samples: int = 0
+    _cut: int | None = None  # where the next piece will end, if enough follows
+
+    def append(self, raw: Audio, clean: Audio) -> None:
+        self.raw.append(raw)
+        self.clean.append(clean)
+
+    def transcribed(self, text: str, samples: int) -> None:
+        pairs = zip(self.text.split(), text.split()[:-1], strict=False)
+        self.committed = " ".join(word for word, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+        self.text, self.heard_samples = text, samples
+
+    def paused(self, quiet_samples: int) -> None:
+        """For native ears, at each hop of speech, with the pause that it ends.
+
+        A piece is closed only once another's worth follows it, so that the last is not too short.
+        """
+        now = len(self.clean)
+        if self._cut is None:
+            grown = now - self._pieces_samples
+            at_pause = (
+                quiet_samples >= _PIECE_PAUSE_SAMPLES and grown - quiet_samples >= _SHORTEST_PIECE_SAMPLES
+            )
+            if at_pause or grown >= _LONGEST_PIECE_SAMPLES - _SHORTEST_PIECE_SAMPLES:
+                self._cut = now - quiet_samples // 2
+        elif now - self._cut >= _SHORTEST_PIECE_SAMPLES:
+            self._pieces.append(Speech(self.clean.audio[self._pieces_samples : self._cut].copy()))
+            self._pieces_samples, self._cut = self._cut, None
+
+    def pieces(self) -> list[Part]:
+        return [*self._pieces]
+
+    def speech(self) -> list[Part]:
+        """The closed pieces, which the brain has read already, and the rest."""
+        rest = self.clean.audio[self._pieces_samples : self.heard_samples]
+        return [*self._pieces, Speech(rest.copy())] if len(rest) else self.pieces()

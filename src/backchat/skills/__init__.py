@@ -1,0 +1,1 @@
+"""Requests that are computed and not guessed, and the router that recognises them."""

@@ -1,0 +1,1 @@
+"""What Backchat can do in the world, and the record of having done it."""
