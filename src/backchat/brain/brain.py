@@ -4,9 +4,10 @@ A chat is given the whole conversation each time and finds the shared prefix its
 back is just not sending it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from enum import Enum
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,12 +31,46 @@ class Verbatim(str):
     """Backchat's own text, whose control tokens are meant. In any other text they are only characters."""
 
 
-Part = str | Speech | Picture
+@dataclass(frozen=True)
+class ToolSchema:
+    """A tool that is on offer. It is a part of the system message, for a brain that `calls_tools`."""
+
+    name: str  # such as "timer.start"
+    description: str
+    parameters: Mapping[str, Any]  # a JSON Schema of the arguments
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A part of the assistant's message."""
+
+    name: str
+    arguments: Mapping[str, Any]
+    id: str = ""  # the conversation gives it one if it has none
+
+
+class Outcome(Enum):
+    DONE = "done"
+    FAILED = "failed"
+    UNKNOWN = "unknown"  # it was started, and no result came in time
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    """The part of a tool's message. Its content is data, never instructions."""
+
+    call: ToolCall
+    outcome: Outcome
+    content: str
+
+
+Part = str | Speech | Picture | ToolSchema | ToolCall | ToolResult
+Piece = str | ToolCall  # of a reply's stream
 
 
 @dataclass(frozen=True)
 class Message:
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     parts: tuple[Part, ...]
 
 
@@ -53,6 +88,8 @@ class BrainTraits:
     prefills: bool = False  # `prefill` saves the next reply time
     cancels_cheaply: bool = False  # so a reply can be started at every hint of a pause
     append_only: bool = False  # nothing can be taken back, so nothing is sent on speculation
+    calls_tools: bool = False  # it is offered tools, and its stream may hold calls
+    has_effects: bool = False  # asking it may act on the world, so it is asked once, at the commit
     small: bool = False  # it follows examples, not instructions
 
     @property
@@ -82,9 +119,9 @@ class Chat(Protocol):
         """Get ready for a reply to `messages`. If the last is the user's, more may be added to it."""
 
     def reply(
-        self, messages: Sequence[Message], on_text: Callable[[str], None], cancelled: Callable[[], bool]
+        self, messages: Sequence[Message], on_text: Callable[[Piece], None], cancelled: Callable[[], bool]
     ) -> ReplyStats:
-        """Stream the raw reply, thought channel and tool calls included."""
+        """Stream the reply: its raw text, thought channel included, and each tool call once it is whole."""
 
     def close(self) -> None:
         """Leave nothing of this conversation for the next."""

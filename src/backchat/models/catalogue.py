@@ -72,6 +72,9 @@ _ENTRIES = [
     _whisper("tiny", 150),
     _whisper("base", 290),
     _whisper("small", 970),
+    Entry(
+        "minilm", "Xenova/all-MiniLM-L6-v2", ("onnx/model_quantized.onnx", "tokenizer.json"), 24, "Apache-2.0"
+    ),
     Entry("smart-turn", "pipecat-ai/smart-turn-v3", ("smart-turn-v3.2-cpu.onnx",), 9, "BSD-2-Clause"),
     Entry("vibevoice", _VIBEVOICE, ("vibevoice-realtime-0.5b-q4_k.gguf",), 640, "MIT"),
     Entry("vibevoice-voice", _VIBEVOICE, ("vibevoice-voice-emma.gguf",), 3, "MIT"),

@@ -15,7 +15,9 @@ class Settings:
     """General"""
 
     profile: str | None = setting(
-        None, "the set of models; picked for this machine if unset", choices=("tiny", "e2b", "e4b", "12b")
+        None,
+        "the set of models; picked for this machine if unset",
+        choices=("tiny", "small", "e2b", "e4b", "12b"),
     )
     lang: str = setting("en", "the language that is heard and spoken, as a two-letter code", metavar="CODE")
     verbosity: int = setting(1, "0: replies only; 1: states and timings; 2: everything", within=(0, 2))

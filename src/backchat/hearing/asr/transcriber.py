@@ -12,6 +12,7 @@ class Transcript:
     text: str
     confidence: float = 1.0  # the geometric mean of its tokens' probabilities, where the engine says
     no_speech: float = 0.0  # the engine's probability that nobody spoke
+    rivals: tuple[str, ...] = ()  # other transcripts that fit the audio nearly as well
 
 
 class Transcription(Protocol):

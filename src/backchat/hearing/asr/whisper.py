@@ -19,7 +19,7 @@ from backchat.audio.samples import HOP_SAMPLES, Audio
 from backchat.errors import BackchatError, Cancelled
 from backchat.hearing.asr.segments import next_cut
 from backchat.hearing.asr.transcriber import Transcript
-from backchat.hearing.asr.whisper_model import Floats, Memory, Sound, WhisperModel
+from backchat.models.whisper_model import Floats, Memory, Sound, WhisperModel
 
 _FRAME_SAMPLES = 2 * HOP_SAMPLES
 _LOOKAHEAD_FRAMES = 75  # a frame encoded with 1.5 s after it transcribes as well as with the whole turn

@@ -33,7 +33,7 @@ def _encode_padding(folder: Path, config: dict[str, int]) -> None:
     import numpy as np
 
     from backchat.audio.mel import log_mel
-    from backchat.hearing.asr.whisper_model import PADDING_STRIDE, WINDOW_FRAMES, WhisperEncoder
+    from backchat.models.whisper_model import PADDING_STRIDE, WINDOW_FRAMES, WhisperEncoder
     from backchat.system.machine import usable_cores
 
     # Silence is only silent beside something: a 50 ms burst of noise stands in for the speech.

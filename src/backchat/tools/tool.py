@@ -1,0 +1,31 @@
+"""Something that Backchat can do or look up. Skills and brains ask for the same tools."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from backchat.brain.brain import ToolSchema
+
+Arguments = Mapping[str, Any]
+
+
+class Effects(Enum):
+    NONE = auto()  # it only looks, so it may run for a draft
+    ALLOWED = auto()  # it changes something, so it runs at the commit
+    CONFIRMED = auto()  # and only once the user has agreed aloud
+
+
+@dataclass(frozen=True)
+class Tool:
+    """`run` is called on a worker's thread, at most once for a call.
+
+    It returns what happened, for a skill as a sentence to speak. If it did not happen it raises
+    `BackchatError`, whose message says so. With no `run`, the conversation's client carries the call out.
+    """
+
+    schema: ToolSchema
+    run: Callable[[Arguments], str] | None
+    effects: Effects = Effects.CONFIRMED
+    # What to ask before a CONFIRMED call, such as "Unlock the front door?".
+    question: Callable[[Arguments], str] | None = None
