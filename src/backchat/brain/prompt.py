@@ -1,13 +1,16 @@
 """What the model is told before anyone speaks."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
 
-from backchat.brain.brain import BrainTraits, Message, Verbatim
+from backchat.brain.brain import BrainTraits, Message, Part, ToolSchema, Verbatim
 from backchat.errors import BackchatError
 from backchat.settings import Settings
 from backchat.settings.load import read_text
+
+BUILT_IN_PROMPTS = ("voice", "echo")
 
 _LANGUAGES = dict(
     pair.split(":")
@@ -27,23 +30,45 @@ _SET_VOICE = Verbatim(
 )
 
 
-def preamble(settings: Settings, traits: BrainTraits) -> list[Message]:
-    """The system message, and for a small model the example exchanges that do the real instructing."""
-    name = settings.sys.prompt
+def prompt_named(name: str) -> str:
+    """The `prompt` for `preamble`, from the value of --sys-prompt: a built-in name, or a file's text."""
+    if name in BUILT_IN_PROMPTS:
+        return name
+    path = Path(name).expanduser()
+    if not path.exists():
+        raise BackchatError(f"--sys-prompt must be voice, echo or a file, and there is no {name}")
+    return read_text(path)
+
+
+def preamble(
+    prompt: str | Settings,
+    traits: BrainTraits,
+    *,
+    lang: str = "en",
+    persona: str = "",
+    tools: Sequence[ToolSchema] = (),
+) -> list[Message]:
+    """The system message, and for a small model the example exchanges that do the real instructing.
+
+    `prompt` is "voice", "echo" or the prompt's own text. `persona` is added to it.
+    """
+    if isinstance(prompt, Settings):
+        return preamble(prompt_named(prompt.sys.prompt), traits, lang=prompt.lang, persona=prompt.sys.persona)
     examples: list[str] = []
-    if name not in ("voice", "echo"):
-        path = Path(name).expanduser()
-        if not path.exists():
-            raise BackchatError(f"--sys-prompt must be voice, echo or a file, and there is no {name}")
-        text = read_text(path)
+    if prompt not in BUILT_IN_PROMPTS:
+        text = prompt
     elif traits.small:
-        text, *examples = _shipped(f"{name}-small").split("\n\n")
+        text, *examples = _shipped(f"{prompt}-small").split("\n\n")
     else:
-        text = _shipped(name)
-    if settings.lang != "en" and name != "echo":
-        text = text.strip() + language_line(settings.lang)
-        examples = []  # they would teach it to reply in English
-    messages = [Message("system", (text.strip(), _SET_VOICE) if "set_voice" in text else (text.strip(),))]
+        text = _shipped(prompt)
+    if prompt != "echo":
+        text = f"{text.strip()}\n{persona.strip()}".strip() + language_line(lang)
+        if lang != "en":
+            examples = []  # they would teach it to reply in English
+    parts: list[Part] = [text.strip()]
+    if "set_voice" in text:
+        parts.append(_SET_VOICE)
+    messages = [Message("system", (*parts, *tools))]
     for example in examples:
         question, answer = example.splitlines()
         messages += [Message("user", (question,)), Message("assistant", (answer,))]

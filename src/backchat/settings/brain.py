@@ -29,6 +29,9 @@ class Llm:
     predict_tokens: int = setting(200, "the longest reply", within=(1, 1e6))
     temp: float | None = setting(None, "sampling temperature; set by the profile", within=(0, 2))
     threads: int | None = setting(None, "CPU threads; chosen from the cores available", within=(1, 1024))
+    stall_s: float = setting(
+        10, "give up on a reply, and say so, when no word of it has come for this long", within=(1, 3600)
+    )
     forget_min: float = setting(10, "forget the conversation after this long idle; 0 never does")
 
 
@@ -37,6 +40,9 @@ class Sys:
     """The system prompt"""
 
     prompt: str = setting("voice", "`voice`, `echo` (repeats what it heard), or a file", metavar="NAME|PATH")
+    persona: str = setting(
+        "", "text added to the prompt, such as `Your name is Ada. Be dry and brief.`", may_be_empty=True
+    )
 
 
 @dataclass(frozen=True)
