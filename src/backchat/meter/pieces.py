@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from backchat.audio.files import open_media
+from backchat.audio.files import mix_down, open_media
 from backchat.audio.samples import Audio
 from backchat.errors import BackchatError
 
@@ -59,4 +59,4 @@ def _scaled(piece: Audio, stored: np.dtype) -> Audio:
 def read_whole(path: Path) -> tuple[int, Audio]:
     """A short file as mono at its own rate."""
     pieces = list(read_pieces(path))
-    return pieces[0][0], np.concatenate([piece.mean(axis=0) for _, piece in pieces])
+    return pieces[0][0], np.concatenate([mix_down(piece) for _, piece in pieces])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from backchat.audio.files import read_blocks
+from backchat.audio.files import read_mono
 from backchat.audio.samples import Audio, from_db, silence, to_db, window_rms
 from backchat.errors import BackchatError
 from backchat.meter.detector import Detector
@@ -64,10 +64,10 @@ def load_clip(path: Path) -> Clip:
 def read_opening(path: Path, seconds: int) -> tuple[Audio, bool]:
     """The start of a file as mono at `RATE`, and whether that is all of it."""
     blocks = [silence(0)]
-    for block in read_blocks(path, RATE):
+    for block in read_mono(path, RATE):
         if len(blocks) > seconds:
             return np.concatenate(blocks), False
-        blocks.append(np.nan_to_num(block.mean(axis=0), posinf=0, neginf=0))
+        blocks.append(block)
     return np.concatenate(blocks), True
 
 
