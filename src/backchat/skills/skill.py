@@ -12,6 +12,12 @@ from backchat.tools.tool import Tool
 class Request:
     text: str
     rivals: tuple[str, ...] = ()  # other transcripts that fit the audio nearly as well
+    # What the router takes it to be about, by meaning: a skill's name, perhaps with a dot and a kind, as
+    # in "home.weather". It is empty if the request seems to be the brain's, and in other languages.
+    topic: str = ""
+
+    def is_about(self, skill: str) -> bool:
+        return self.topic.partition(".")[0] == skill
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,11 @@ class Skill(Protocol):
     def tools(self) -> Sequence[Tool]: ...
 
     def plan(self, request: Request) -> Plan | None:
-        """None if the request turns out not to be for this skill."""
+        """None if the request is not for this skill.
+
+        Every skill may be asked. One that the request `is_about` answers it, if only with a question. Any
+        other takes it only if its words leave no doubt.
+        """
 
     def vocabulary(self) -> Sequence[str]:
         """Words and names that the transcriber should expect."""
