@@ -1,5 +1,6 @@
 """Moonshine, a small transcriber whose cost follows the length of the clip."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -28,7 +29,7 @@ class Moonshine:
             raise BackchatError(f"Moonshine needs its tokenizer.bin in {weights.parent}, beside the model")
         self._crisp.set_up("Session", str(weights), n_threads=threads, backend=backend, use_gpu=gpu)
 
-    def begin(self) -> WholePasses:
+    def begin(self, vocabulary: Sequence[str] = ()) -> WholePasses:
         return WholePasses(self._transcribe)
 
     def _transcribe(self, audio: Audio) -> Transcript:

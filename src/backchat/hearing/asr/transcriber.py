@@ -1,6 +1,6 @@
 """The seam to speech recognition."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -36,4 +36,5 @@ class Transcriber(Protocol):
     @property
     def name(self) -> str: ...
 
-    def begin(self) -> Transcription: ...
+    def begin(self, vocabulary: Sequence[str] = ()) -> Transcription:
+        """`vocabulary` holds the words, names and short phrases to expect. An engine may ignore it."""

@@ -5,7 +5,7 @@ encoded again. The previous pass's tokens are a draft that the decoder checks ma
 """
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from os.path import commonprefix
@@ -54,7 +54,7 @@ class Whisper:
             raise BackchatError(f"{name} knows only English")
         self._suppressed = [token for token in config["suppress_tokens"] if token < self.end_token]
 
-    def begin(self) -> "WhisperTranscription":
+    def begin(self, vocabulary: Sequence[str] = ()) -> "WhisperTranscription":
         return WhisperTranscription(self)
 
     def captioning(self) -> "Whisper":

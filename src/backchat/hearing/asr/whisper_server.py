@@ -4,6 +4,7 @@ import io
 import math
 import re
 import weakref
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
@@ -43,7 +44,7 @@ class WhisperServer:
         self._client = httpx.Client(timeout=_TIMEOUT, trust_env=False, verify=httpx.create_ssl_context())
         weakref.finalize(self, self._client.close)
 
-    def begin(self) -> WholePasses:
+    def begin(self, vocabulary: Sequence[str] = ()) -> WholePasses:
         return WholePasses(self._transcribe)
 
     def _transcribe(self, audio: Audio) -> Transcript:
