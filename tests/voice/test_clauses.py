@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from backchat.language import language_for
 from backchat.voice.clauses import LONG_CLAUSE_CHARS, MAX_CLAUSE_CHARS, Clause, ClauseSplitter
 from backchat.voice.markup import SET_VOICE, Control
 
@@ -41,7 +42,7 @@ def test_where_clauses_end(marked):
 
 
 def test_other_languages_skip_english_rules():
-    clauses = split("Gen. Am 3. Mai z.B. hier. Gut", english=False)
+    clauses = split("Gen. Am 3. Mai z.B. hier. Gut", language=language_for("it"))
     assert [clause.text for clause in clauses] == ["Gen.", "Am 3. Mai z.B. hier.", "Gut"]
 
 

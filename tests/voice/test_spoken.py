@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from backchat.language import language_for
 from backchat.voice.clauses import ClauseSplitter
 from backchat.voice.spoken import for_the_ear
 
@@ -116,8 +117,8 @@ def test_nothing_to_say(reply):
 
 
 def test_other_languages_keep_their_numbers_for_the_synthesiser():
-    assert for_the_ear("- **Dr.** Roy paie 3,50 € 😀", english=False) == "Dr. Roy paie 3,50 €."
-    assert for_the_ear("2 * 3 = 6", english=False) == "2 \u00d7 3 = 6"
+    assert for_the_ear("- **Dr.** Roy paie 3,50 € 😀", language=language_for("it")) == "Dr. Roy paie 3,50 €."
+    assert for_the_ear("2 * 3 = 6", language=language_for("it")) == "2 \u00d7 3 = 6"
 
 
 PIECES = st.sampled_from([

@@ -11,6 +11,7 @@ from backchat.assistant import Engines
 from backchat.audio.cues import failure_cue
 from backchat.audio.samples import Audio, silence
 from backchat.audio.tape import Tape
+from backchat.language import language_for
 from backchat.system.workers import Job, Jobs
 from backchat.voice.clauses import Clause, ClauseSplitter
 from backchat.voice.markup import SET_VOICE, Control, voice_request
@@ -63,9 +64,9 @@ class Speaker:
         self.failure: str | None = None
         self._engines, self._jobs, self._rate = engines, jobs, rate
         self.opens_early = opens_early
-        self._english = engines.settings.lang == "en"
+        self._language = language_for(engines.settings.lang)
         self._leveller = engines.clips.leveller()
-        self._splitter = ClauseSplitter([SET_VOICE], self._english)
+        self._splitter = ClauseSplitter([SET_VOICE], self._language)
         self._waiting: deque[Clause | Control] = deque()
         self._token_times: deque[float] = deque(maxlen=8)
         self._filler = ""
@@ -120,7 +121,7 @@ class Speaker:
         if isinstance(item, Control):
             if voice and (name := voice_request(item)):
                 self._submit(lambda: voice.switched(name), self._switched, urgent=True)
-        elif voice and (spoken := for_the_ear(item.text, self._english)):
+        elif voice and (spoken := for_the_ear(item.text, self._language)):
             saying = self._saying or self._begin(voice)
             saying.span = Span(item.text, saying.start)
             self.spans.append(saying.span)
@@ -138,7 +139,7 @@ class Speaker:
         saying = self._saying or self._begin(self.voice)
         saying.opening = opening[0]
         saying.chunks = saying.synthesis.say(
-            self._filler + for_the_ear(opening[0], self._english), whole=False
+            self._filler + for_the_ear(opening[0], self._language), whole=False
         )
         return True
 

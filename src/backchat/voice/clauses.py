@@ -5,10 +5,12 @@ matter. Most punctuation decides at once. Where it cannot ("9 a.m."), the next w
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from backchat.voice import abbreviations as short
+from backchat.language import Language, language_for
+from backchat.language.en import ENGLISH
+from backchat.language.writing import Doubt
 from backchat.voice.markup import Control, MarkupFilter
 
 # About twelve seconds of speech: with no punctuation by then, the next space will do.
@@ -35,16 +37,6 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\ufeff]")
 _CLOSERS = re.compile(rf"""["')\]}}*_`~\u00bb\u00ab\u201c{_WIDE_CLOSERS}{EMOJI}]*""")
 _ITEM_NUMBER = re.compile(r"(?:[#>*+-]+ )?[*_]*\d{1,2}\.[*_]*")
 _TABLE_RULE = re.compile(r"[|:]*-[-|:]*")
-_DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]")
-_MERIDIEM = re.compile(r"[\d:]*[ap]\.m", re.IGNORECASE)
-_MONTH_AND_DAY = re.compile(
-    rf"\b(?:{'|'.join((*short.MONTHS, *short.SHORT_MONTHS))})\.? \d\d?(?:st|nd|rd|th)?,$"
-)
-_FIRST_WORD = re.compile(r"\W*(\w*)(\.?)")
-_AFTER_A_TIME = {*short.WEEKDAYS, *short.MONTHS, "Eastern", "Central", "Mountain", "Pacific"}
-
-# Given the next word, says whether the clause ended before it.
-Doubt = Callable[[str], bool]
 
 
 @dataclass(frozen=True)
@@ -54,49 +46,8 @@ class Clause:
     text: str
 
 
-def _is_not_number(word: str) -> bool:
-    return not word[0].isdigit()
-
-
-def _is_not_year(word: str) -> bool:
-    return not re.match(r"\d{4}\b", word)
-
-
 def _is_item_number(word: str) -> bool:
     return bool(_ITEM_NUMBER.fullmatch(word))
-
-
-def _is_capitalised(word: str) -> bool:
-    first = _FIRST_WORD.findall(word)[0][0]
-    is_time_zone = len(first) > 1 and first.isupper()
-    return first[:1].isupper() and first not in _AFTER_A_TIME and not is_time_zone
-
-
-def opens_sentence(word: str) -> bool:
-    first, stop = _FIRST_WORD.findall(word)[0]
-    is_initial = len(first) == 1 and stop
-    return first in short.SENTENCE_OPENERS and not is_initial
-
-
-def _english_stop_ends(stem: str, before: str) -> bool | Doubt:
-    """Whether the full stop after `stem`, which follows the word `before`, ends the clause."""
-    if stem in short.LEADING:
-        return False
-    if stem in short.BEFORE_NUMBER and before:  # a bare "No." is an answer, and must not wait
-        return _is_not_number
-    unit = stem.lstrip("0123456789./")
-    if (
-        stem == "etc"
-        or _MERIDIEM.fullmatch(stem)
-        or unit in short.DOTTED_UNITS
-        or (stem == "in" and before[-1:].isdigit())
-    ):
-        return _is_capitalised
-    tables = (short.TRAILING, short.TITLE_OR_STREET, short.SHORT_MONTHS, short.SHORT_WEEKDAYS)
-    is_initial = len(stem) == 1 and stem.isupper() and stem != "I" and before.lower() not in short.LETTERED
-    if is_initial or stem == "v" or _DOTTED.fullmatch(stem) or any(stem in table for table in tables):
-        return opens_sentence
-    return True
 
 
 class ClauseSplitter:
@@ -105,9 +56,11 @@ class ClauseSplitter:
     `allow` holds patterns for whole tool calls, in which `*` is any run.
     """
 
-    def __init__(self, allow: Sequence[str] = (), english: bool = True) -> None:
+    def __init__(self, allow: Sequence[str] = (), language: Language | bool = ENGLISH) -> None:
         self._markup = MarkupFilter(allow)
-        self._english = english
+        if isinstance(language, bool):
+            language = language_for("en" if language else "und")
+        self._writing = language.writing
         self._words = ""  # the clause's finished words, each with its space
         self._word = ""
         self._doubt: Doubt | None = None  # whether the clause ended before `_word`
@@ -190,15 +143,11 @@ class ClauseSplitter:
         bare = word[: len(word) - closers.end()] if closers else word
         if not bare or bare[-1] not in MARKS or _TABLE_RULE.fullmatch(bare):
             return False
-        if bare[-1] == "," and self._english and _MONTH_AND_DAY.search(self._words[-16:] + word):
-            return _is_not_year
+        if bare[-1] == ",":
+            return self._writing.comma_ends_clause(self._words + word)
         if bare[-1] != ".":
             return True
         if self._opens_line and _ITEM_NUMBER.fullmatch(self._words + word):
             return _is_item_number  # as it is when the model counts
         stem = bare[:-1].lstrip(_OPENERS)
-        if self._english:
-            return _english_stop_ends(stem, before=self._words[:-1].rpartition(" ")[2])
-        # Many languages write initials, "z.B." and ordinals ("3. Mai") so. A missed cut only costs time.
-        is_initial = len(stem) == 1 and stem.isupper()
-        return not (is_initial or _DOTTED.fullmatch(stem) or (stem.isdigit() and len(stem) <= 2))
+        return self._writing.stop_ends_clause(stem, before=self._words[:-1].rpartition(" ")[2])

@@ -3,24 +3,25 @@
 import re
 from functools import lru_cache
 
-from num2words import num2words
-
 # Past the trillions nobody follows a number's name, so its digits are read.
 MAX_NAMED_DIGITS = 15
 
 
 @lru_cache(maxsize=2048)
 def cardinal(value: int) -> str:
-    return _plain(num2words(value))
+    return _named(value, "cardinal")
 
 
 @lru_cache(maxsize=256)
 def ordinal(value: int) -> str:
-    return _plain(num2words(value, to="ordinal"))
+    return _named(value, "ordinal")
 
 
-def _plain(words: str) -> str:
-    """A comma would be a pause in mid-number."""
+def _named(value: int, kind: str) -> str:
+    from num2words import num2words  # it loads fifty languages, so only a number pays for it
+
+    words: str = num2words(value, to=kind)
+    # A comma would be a pause in mid-number.
     return words.replace(",", "").replace(" and ", " ")
 
 

@@ -1,5 +1,7 @@
 """English abbreviations, whose full stops do not end a clause, and the words they stand for."""
 
+import re
+
 # These lead into something, so a sentence never ends on one.
 LEADING = {
     "Mr": "Mister", "Mrs": "Missus", "Ms": "Miz", "Prof": "Professor", "Rev": "Reverend",
@@ -59,3 +61,16 @@ SENTENCE_OPENERS = frozenset({
     "They", "This", "Those", "To", "Today", "Try", "Turn", "Use", "We", "What", "When", "Where", "Which",
     "While", "Who", "Why", "With", "Would", "Yes", "You", "Your",
 })  # fmt: skip
+
+ROMAN = {
+    "I": 1, "II": 2, "III": 3, "IV": 4, "V": 5, "VI": 6, "VII": 7, "VIII": 8, "IX": 9, "X": 10, "XI": 11,
+    "XII": 12, "XIII": 13, "XIV": 14, "XV": 15, "XVI": 16,
+}  # fmt: skip
+
+FIRST_WORD = re.compile(r"\W*(\w*)(\.?)")  # and the full stop after it, if there is one
+
+
+def opens_sentence(word: str) -> bool:
+    first, stop = FIRST_WORD.findall(word)[0]
+    is_initial = len(first) == 1 and stop
+    return first in SENTENCE_OPENERS and not is_initial

@@ -6,9 +6,9 @@ Each rule turns the numbers it recognises into words, so later and more general 
 import re
 from collections.abc import Callable, Iterable
 
-from backchat.voice import abbreviations as short
-from backchat.voice import numbers
-from backchat.voice.units import CURRENCIES, UNITS, inflect, unit_name
+from backchat.language.en import abbreviations as short
+from backchat.language.en import numbers
+from backchat.language.en.units import CURRENCIES, UNITS, inflect, unit_name
 
 Match = re.Match[str]
 
