@@ -30,7 +30,10 @@ class Plan:
     say: str | None = None
     closed: bool = False  # nothing could sensibly follow the request, so the commit may come sooner
     # Once this plan is committed, it gets first refusal of the next request: an answer, or a correction.
-    follow_up: Callable[[Request], "Plan | None"] | None = None
+    follow_up: "FollowUp | None" = None
+
+
+FollowUp = Callable[[Request], Plan | None]
 
 
 class Skill(Protocol):

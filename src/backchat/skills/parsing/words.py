@@ -1,0 +1,107 @@
+"""One plain spelling of a request, whether it was typed or transcribed, and what kind of sentence it is."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from backchat.skills.parsing.numbers import NUMBER, in_digits
+
+MOST_CHARACTERS = 400  # no command is longer, and the readers' work grows with the length
+
+_SPELLINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"[\u2018\u2019`]", "'"),
+        (r"\u2044", "/"),
+        (r"[\u2212\u2013]", "-"),
+        (r"(?<![a-z])([ap])\.? ?m\b\.?", r" \1m "),
+        (r"\bo'? ?clock\b", " oclock "),
+        (r"\b(what|that|it|how|when|where|there|who)'?s\b", r"\1 is"),
+        (r"\b(what|it|that)'ll\b", r"\1 will"),
+        (r"\b(do|did|is|does|ca)n'?t\b", r"\1n't"),
+        (r"(?<=\d),(?=\d{3}\b)", ""),
+        (r"(?<=\d),(?=\d\d?\b)", "."),
+        (r"(?<![\w.])\.(?=\d)", "0."),
+        (r"\$ ?([\d.]*\d)", r"\1 dollars"),
+        (r"£ ?([\d.]*\d)", r"\1 pounds"),
+        (r"€ ?([\d.]*\d)", r"\1 euros"),
+        (r"(?<=\d)' ?(\d+)(\"|'')?", r" feet \1 inches"),
+        (r"%|\bper cent\b", " percent "),
+        (r"°", " degrees "),
+        (r"&", " and "),
+        (r"\*\*", "^"),
+        (r"\u00d7", "*"),
+        (r"÷", " divided by "),
+        (r"√", " square root of "),
+        (r"\b(km|m)/(h|s)\b", r"\1p\2"),
+        (r"(?<=\d)e\+?(-?\d+)\b", r" * 10 ^ \1"),
+        (r"(?<=\d)(?!(?:st|nd|rd|th)\b)(?=[a-z])|(?<=[a-z])(?=\d)", " "),
+        (r"(?<=[a-z])-+(?=\w)|-+(?=[a-z])|(?<=[a-z])-+|--+", " "),
+        (r"(?<!\d)/|/(?!\d)", " / "),
+        (r"([-+*^=(),])", r" \1 "),
+        (r"(?<!\d)[.:]|[.:](?!\d)|[?!;…\u2014]", " , "),
+        (r"[^\w\s.:/'+*^=(),-]|_|(?<!\w)'|'(?!\w)", " "),
+        (r"\b(u+[hm]+|e+r+m*|h+m+|a+h+|please|pls|kindly)\b", " "),
+        (r"\b(tomm?orr?ow|tomoro)", "tomorrow"),
+    )
+]
+_OPENING = re.compile(
+    r"^(?:(?:hey|hi|hello|ok|okay|alright|all right|right|oh|so|well|now|and|also|then|just|yeah|yes|like|"
+    r"quick(?:ly| question)?|excuse me|sorry|actually|backchat|gemma|alexa|siri|google|olly|computer|ai|"
+    r"(?:can|could|would|will) (?:you|u)(?: mind| be able to| maybe| possibly)?|(?:can|could|may) (?:i|we)|"
+    r"(?:i|we)(?:'d| would)? (?:like|want|need|wish|love)(?: for)?(?: you)? to|you (?:need to|must|can)|"
+    r"i (?:wanna|gotta)|let'?s|go ahead and|do me a favou?r and|is it possible to|why don't you|"
+    r"i was wondering if you could|do you (?:mind|think you could)) )+"
+)
+_CLOSING = re.compile(r"(?: (?:thanks?(?: you)?(?: very much)?|cheers|for me|(?:will|would|can) you))+$")
+# What people say between a slip and what they meant.
+CORRECTION = r"(?:no|nope|sorry|wait|actually|oops|or rather|i meant?|i said|make (?:it|that)|scratch that)"
+_SLIP = re.compile(rf"(?<![\d:.])\b{NUMBER}(?: {CORRECTION})+ (?=\d)")
+_STAMMER = re.compile(r"\b(set|a|an|the|what|is|what is|set a|set an|for a|in|at|of|me) \1\b")
+_QUESTION = re.compile(
+    r"(?:^|\b(?:know|tell me|check|see|wonder|wondering) )"
+    r"(?:what|when|how|which|why|who|where|whether|if|is|are|was|were|am|do|does|did|didn't|isn't|have|has|"
+    r"should|shall|will|would|can)\b"
+)
+_NEGATION = re.compile(
+    r"\b(?:don't|do not|never(?! mind)|no need to|not to|shouldn't)\b(?! (?:let me )?forget)"
+)
+
+
+@lru_cache(maxsize=32)
+def tidy(text: str) -> str:
+    """ "Um, could you set a five-minute timer, please?" is "set a 5 minute timer"."""
+    text = text.replace("²", " squared").replace("³", " cubed").replace("º", "°")
+    text = re.sub(r"([¼-¾⅐-⅞])", r" \1", text)
+    text = re.sub(r"(?<=\d)!(?= *(?:[?=+*/-]|is\b))", " factorial", text)
+    text = unicodedata.normalize("NFKC", text).lower()
+    for pattern, replacement in _SPELLINGS:
+        text = pattern.sub(replacement, text)
+    text = " ".join(in_digits(text).replace(",", " ").split())
+    text = _SLIP.sub("", _STAMMER.sub(r"\1", text))
+    return _CLOSING.sub("", _OPENING.sub("", text))
+
+
+def is_question(text: str) -> bool:
+    """Whether tidy text asks, and so must change nothing. "Could you" is gone by then."""
+    return bool(_QUESTION.search(text)) and not text.startswith(("how about", "what about", "have a"))
+
+
+def is_negated(text: str) -> bool:
+    return bool(_NEGATION.search(text))
+
+
+def has(pattern: str, text: str) -> bool:
+    """Whether the pattern matches whole words somewhere in the text."""
+    return bool(re.search(rf"\b(?:{pattern})\b", text))
+
+
+def without(pattern: str, text: str) -> str:
+    return " ".join(re.sub(rf"\b(?:{pattern})\b", " ", text).split())
+
+
+def as_answer(text: str) -> str:
+    """Tidy text without the words that lead into an answer or a correction: "no make it 5" is "5"."""
+    lead = rf"{CORRECTION}|oh|not that|change (?:it|that) to|set it|(?:how|what) about|say|maybe|do|try|it is"
+    text = re.sub(r"^(?:no )?not .+? (?=\d)|(?<=\w) not \d.*| instead$", "", text)
+    return re.sub(rf"^(?:(?:{lead}) )+", "", text)

@@ -1,0 +1,39 @@
+"""Tools whose arguments are checked against a typed struct, since a brain may send anything."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import msgspec
+
+from backchat.brain.brain import ToolSchema
+from backchat.errors import BackchatError
+from backchat.tools.tool import Arguments, Effects, Tool
+
+T = TypeVar("T", bound=msgspec.Struct)
+
+
+class NoArguments(msgspec.Struct):
+    pass
+
+
+def typed_tool(
+    name: str, description: str, arguments: type[T], run: Callable[[T], str], effects: Effects
+) -> Tool:
+    def checked(given: Arguments) -> str:
+        present = {key: value for key, value in given.items() if value is not None}
+        try:
+            values = msgspec.convert(present, arguments, strict=False)
+        except msgspec.ValidationError as error:
+            raise BackchatError(f"{name} was given the wrong arguments: {error}") from None
+        return run(values)
+
+    _, schemas = msgspec.json.schema_components([arguments])
+    schema = schemas[arguments.__name__]
+    properties = {
+        field: {
+            key: value for key, value in details.items() if key in ("type", "description", "items", "enum")
+        }
+        for field, details in schema["properties"].items()
+    }
+    parameters = {"type": "object", "properties": properties, "required": schema["required"]}
+    return Tool(ToolSchema(name, description, parameters), checked, effects)
