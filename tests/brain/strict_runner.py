@@ -1,6 +1,7 @@
 """A stand-in for the little-gemma runner that refuses whatever its protocol does not allow.
 
-It parses the bytes by itself, so that it also checks the product's framing.
+It parses the bytes by itself, so that it also checks the product's framing. Like the runner, it serves one
+connection at a time.
 """
 
 import re
@@ -25,6 +26,9 @@ class StrictRunner(socketserver.ThreadingUnixStreamServer):
         self.path = path
         self.script = deque()
         self.conversations = []  # of turns, each of (kind, content); a closing line's kind is "line"
+        self.takes_media = True  # as if started with -mm
+        self.end = b"<turn|>"
+        self.serving = threading.Lock()
         self.barges = 0
         self.violations = []
 
@@ -45,15 +49,18 @@ class StrictRunner(socketserver.ThreadingUnixStreamServer):
 class _Connection(socketserver.BaseRequestHandler):
     def handle(self):
         turns, turn = [], []
-        self.server.conversations.append(turns)
-        with suppress(ConnectionError):
+        with self.server.serving, suppress(ConnectionError):
+            self.server.conversations.append(turns)
             while first := self.request.recv(1):
                 if first == b"\x01":
                     turn.append(self.frame(turn))
                     assert len(turn) <= 256
+                    if turn[-1][0] != "T" and not self.server.takes_media:
+                        return
                 elif first != b"\x02":  # a barge between turns is ignored
                     while not first.endswith(b"\n"):
                         first += self.exactly(1)
+                    assert len(first) < 8192
                     turns.append([*turn, ("line", self.text(first[:-1], turn))])
                     turn = []
                     if not self.reply():
@@ -66,11 +73,13 @@ class _Connection(socketserver.BaseRequestHandler):
 
     def frame(self, turn):
         kind, w, h, length = struct.unpack("<cHHI", self.exactly(9))
+        assert 0 < length <= 32 << 20
         payload = self.exactly(length)
         if kind == b"T":
+            assert length <= 4096
             return "T", self.text(payload, turn)
         if kind == b"A":
-            assert length and length % (2 * 640) == 0
+            assert length % (2 * 640) == 0 and length <= 2 * 30 * 16000
             return "A", length // 2
         assert kind == b"I" and w % 48 == h % 48 == 0 and length == w * h * 3
         return "I", (w, h)
@@ -78,7 +87,8 @@ class _Connection(socketserver.BaseRequestHandler):
     def text(self, payload, turn):
         text = payload.decode()
         before = turn[-1][1] if turn and turn[-1][0] == "T" else ""
-        assert not (before and text) or " " in before[-1] + text[0], "split inside a word"
+        if before and text and " " in before[-1000:]:
+            assert " " in before[-1] + text[0], "split inside a word"
         assert not _CONTROL_TOKEN.search(before + text)
         assert not re.search("[\x00-\x08]", text)
         return text
@@ -96,6 +106,6 @@ class _Connection(socketserver.BaseRequestHandler):
                 self.request.sendall(b" late")
                 break
             self.request.sendall(piece)
-        for byte in b"<turn|>":
+        for byte in self.server.end:
             self.request.sendall(bytes([byte]))
         return True

@@ -10,14 +10,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from backchat.brain.brain import Message, Outcome, ToolCall, ToolResult, ToolSchema
 from backchat.brain.openai import remote
 from backchat.brain.openai.endpoint import _base_url
 from backchat.errors import BackchatError
-from tests.brain.chat_server import DONE, HANG, ChatServer, event
+from tests.brain.chat_server import DONE, HANG, ChatServer, call, event, refusal
 from tests.brain.support import CONTROL_TEXTS, SYSTEM, ask, assistant, never, opened, picture, speech, user
 from tests.meter.damage import damaged, examples
 
 HELLO = [SYSTEM, user("Hello")]
+TIMER = ToolSchema("timer.start", "Start a timer.", {"type": "object"})
+WITH_TOOLS = [Message("system", ("Be brief.", TIMER)), user("Hello")]
 
 
 @pytest.fixture(autouse=True)
@@ -43,9 +46,10 @@ def chat(server):
         yield chat
 
 
-def test_an_unknown_server_gets_only_standard_requests_and_no_speculation(server):
+def test_an_unknown_server_is_asked_once_and_to_skip_thinking(server):
     with opened(url=server.url) as brain, closing(brain.chat()) as chat:
         assert not (brain.traits.prefills or brain.traits.cancels_cheaply)
+        assert brain.traits.has_effects
         chat.prefill(HELLO, never)
         text, stats = ask(chat, HELLO)
     assert (text, stats.reply_tokens) == ("Hi there.", 2)
@@ -56,6 +60,7 @@ def test_an_unknown_server_gets_only_standard_requests_and_no_speculation(server
             "max_tokens": 200,
             "stream": True,
             "stream_options": {"include_usage": True},
+            "reasoning_effort": "none",
         }
     ]
 
@@ -142,8 +147,8 @@ def test_a_stream_is_read_however_it_is_laid_out(server, chat):
         st.integers(1, 99),
     )
     def check(texts, line_end, spaced, size):
-        stream = ": keep-alive\n\n" + "".join(map(event, texts)) + "data: [DONE]"
-        stream = stream.replace("\n", line_end).replace("data: {", "data:" + " " * spaced + "{")
+        stream = ": keep-alive\n\n" + "".join(map(event, texts)) + "data: [DONE]\n\n"
+        stream = stream.replace("\n", line_end).replace("data: {", "data: {" if spaced else "data:{")
         server.script.append((200, *(stream[at : at + size] for at in range(0, len(stream), size))))
         assert ask(chat, HELLO)[0] == "".join(texts)
 
@@ -155,7 +160,10 @@ def test_any_json_in_the_stream_is_text_and_numbers_or_one_line(server, chat, mo
     scalars = st.none() | st.floats() | st.integers(-1, 9) | st.text(max_size=2)
     counts = st.sampled_from(["predicted_n", "predicted_per_second", "draft_n", "prompt_tokens", "message"])
     values = scalars | st.lists(scalars) | st.dictionaries(counts, scalars)
-    choices = st.lists(st.dictionaries(st.sampled_from(["delta", "finish_reason"]), values))
+    functions = st.dictionaries(st.sampled_from(["name", "arguments"]), values)
+    calls = st.lists(st.dictionaries(st.sampled_from(["index", "id", "function"]), values | functions))
+    deltas = st.dictionaries(st.sampled_from(["content", "reasoning", "tool_calls"]), values | calls)
+    choices = st.lists(st.dictionaries(st.sampled_from(["delta", "finish_reason"]), values | deltas))
 
     @given(st.dictionaries(st.sampled_from(["choices", "usage", "timings", "error"]), values | choices))
     def check(chunk):
@@ -179,7 +187,10 @@ def test_any_json_in_the_stream_is_text_and_numbers_or_one_line(server, chat, mo
         ((404, '{"error": "model not found"}'), "HTTP 404: model not found"),
         ((200, event("Half a")), "stopped before the end"),
         ((200, event("Half a"), 'data: {"error": {"message": "slot lost"}}\n\n'), "failed: slot lost"),
-        ((200, 'data: {"choices": [{"del'), "not a chat completion"),
+        ((200, 'data: {"choices": [{"del\n\n'), "not a chat completion"),
+        ((200, call("timer_start", '{"seco'), DONE), "tool call that is not whole"),
+        ((200, call("timer_start", "[]"), DONE), "tool call that is not whole"),
+        ((200, event("Half"), 'data: {"error": "Context size has been exceeded."}\n\n'), "Context size"),
         ((200, "data: []\n\n"), "not a chat completion"),
     ],
 )
@@ -192,12 +203,20 @@ def test_a_failure_is_one_short_line_and_the_next_turn_works(server, chat, answe
     assert ask(chat, HELLO)[0] == "Hi there."
 
 
-def test_a_connection_closed_before_any_answer_is_tried_once_more(server, chat):
+def test_a_connection_closed_before_any_answer_is_tried_once_more():
+    with ChatServer(owned_by="vllm") as server, chatting(server) as chat:
+        server.script.append((None,))
+        assert ask(chat, HELLO)[0] == "Hi there."
+        server.script += [(None,)] * 2
+        with pytest.raises(BackchatError, match="is not answering"):
+            ask(chat, HELLO)
+
+
+def test_a_server_that_may_act_is_never_sent_a_request_twice(server, chat):
     server.script.append((None,))
-    assert ask(chat, HELLO)[0] == "Hi there."
-    server.script += [(None,)] * 2
     with pytest.raises(BackchatError, match="is not answering"):
         ask(chat, HELLO)
+    assert len(server.bodies) == 1
 
 
 def test_a_server_that_is_down_at_the_start_or_later_is_used_once_it_is_back(server):
@@ -239,8 +258,21 @@ def test_cancelling_hangs_up_even_on_a_silent_server(server, chat):
     assert ask(chat, HELLO)[0] == "Hi there."
 
 
-def test_a_context_that_overflows_is_tried_again_with_less(server, chat):
-    server.script.append((400, '{"message": "This model\'s maximum context length is 2048 tokens."}'))
+@pytest.mark.parametrize(
+    "words",
+    [
+        "This model's maximum context length is 2048 tokens.",
+        "context_length_exceeded",
+        "request (9000 tokens) exceeds the available context size (8192 tokens)",
+        "Context size has been exceeded.",
+        "Cannot truncate prompt with n_keep (15028) >= n_ctx (7424)",
+        "Trying to keep the first 111490 tokens when context the overflows.",
+        "the prompt is longer than the context length currently available to the model",
+        "the input length exceeds the context length",
+    ],
+)
+def test_a_context_that_overflows_is_tried_again_with_less(server, chat, words):
+    server.script.append(refusal(words))
     assert ask(chat, [SYSTEM, user("A"), assistant("B"), user("C"), assistant("D"), user("E")])[0]
     assert [message["content"] for message in server.bodies[1]["messages"]] == ["Be brief.", "C", "D", "E"]
 
@@ -252,5 +284,135 @@ def test_any_list_of_models_gives_a_usable_brain_or_one_line(server):
         server.models = models
         with suppress(BackchatError), opened(url=server.url) as brain:
             assert type(brain.traits.context_tokens) is int
+
+    check()
+
+
+def test_of_several_models_none_is_guessed(server):
+    server.models.insert(0, {"id": "text-embedding-nomic"})
+    with opened(url=server.url) as brain:
+        assert brain.traits.name.startswith("first at")
+    server.models.append({"id": "costly"})
+    with pytest.raises(BackchatError, match="give --llm-name one of: first, costly"):
+        opened(url=server.url)
+
+
+@pytest.mark.parametrize("listing_status", [200, 403])
+def test_a_key_is_judged_by_whether_it_may_chat(server, listing_status):
+    server.key, server.listing_status = "s3cret", listing_status
+    with pytest.raises(BackchatError, match="check --llm-key"):
+        opened(url=server.url, key="wrong", name="first")
+    with chatting(server, key="s3cret", name="first") as chat:
+        assert ask(chat, HELLO)[0] == "Hi there."
+
+
+def test_a_reasoning_model_of_openai_gets_the_fields_that_it_asks_for(server, chat):
+    server.script += [
+        refusal("'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."),
+        refusal("Unsupported value: 'reasoning_effort' does not support 'none' with this model."),
+    ]
+    assert [ask(chat, HELLO)[0] for _ in range(2)] == ["Hi there."] * 2
+    *_, learnt, remembered = server.bodies
+    assert learnt == remembered and "max_tokens" not in learnt
+    assert (learnt["max_completion_tokens"], learnt["reasoning_effort"]) == (1224, "minimal")
+
+
+@pytest.mark.parametrize(
+    ("listed", "field", "answer"),
+    [
+        ({"owned_by": "vllm"}, "chat_template_kwargs", refusal("chat_template is not supported for Mistral")),
+        ({}, "reasoning_effort", refusal("Unrecognized request argument supplied: reasoning_effort")),
+        ({}, "stream_options", (422, '{"detail": [{"type": "extra_forbidden", "loc": ["stream_options"]}]}')),
+        ({"supported_parameters": [], "canonical_slug": ""}, "reasoning", refusal("Reasoning is mandatory")),
+        ({"owned_by": "library"}, "tools", refusal("library/gemma:2b does not support tools")),
+        ({"owned_by": "vllm"}, "tools", refusal('"auto" tool choice requires --enable-auto-tool-choice')),
+    ],
+)
+def test_a_field_that_is_refused_is_left_out_from_then_on(listed, field, answer):
+    with ChatServer(**listed) as server, chatting(server) as chat:
+        usual = server.reply_to
+        server.reply_to = lambda body: answer if field in body else usual(body)
+        assert ask(chat, WITH_TOOLS)[0] == "Hi there."
+        assert field in server.bodies[0]
+        server.bodies.clear()
+        ask(chat, WITH_TOOLS)
+    assert len(server.bodies) == 1
+
+
+def test_a_model_that_will_think_is_named_as_the_cause_and_then_given_room(server, chat):
+    server.script.append((200, event(reasoning_content="Hm, a greeting."), event(finish_reason="length")))
+    with pytest.raises(BackchatError, match="spent its whole reply thinking"):
+        ask(chat, HELLO)
+    ask(chat, HELLO)
+    assert [body["max_tokens"] for body in server.bodies] == [200, 1224]
+
+
+def test_a_server_that_says_it_is_loading_is_waited_for_but_not_for_ever(server, chat, monkeypatch):
+    monkeypatch.setattr(remote, "_LOADING_REPORT_S", 0.001)
+    server.script += [refusal("Loading model", 503)] * 2
+    pieces = []
+    chat.reply(HELLO, pieces.append, never)
+    assert pieces == ["", "", "Hi", " there."]
+    monkeypatch.setattr(remote, "LONGEST_LOAD_S", 0)
+    server.reply_to = lambda _: refusal("Loading model", 503)
+    with pytest.raises(BackchatError, match="still loading its model"):
+        ask(chat, HELLO)
+
+
+def test_a_silent_server_counts_as_loading_only_until_it_has_answered(monkeypatch):
+    monkeypatch.setattr(remote, "_LOADING_REPORT_S", 0)
+    with ChatServer(owned_by="library") as server, chatting(server) as chat:
+        server.script.append((200, HANG))
+        pieces = []
+        chat.reply(HELLO, pieces.append, lambda: server.hanging.is_set() and len(pieces) > 2)
+        assert set(pieces) == {""}
+        ask(chat, HELLO)
+        server.hanging.clear()
+        server.script.append((200, HANG))
+        chat.reply(HELLO, pytest.fail, server.hanging.is_set)
+
+
+def calls_in_reply(chat, messages):
+    pieces = []
+    chat.reply(messages, pieces.append, never)
+    return [piece for piece in pieces if isinstance(piece, ToolCall)]
+
+
+def test_tools_are_offered_called_and_answered(server, chat):
+    server.script.append((200, call("timer_start", '{"sec'), call(None, 'onds": 5}', id=None), DONE))
+    (made,) = calls_in_reply(chat, WITH_TOOLS)
+    assert made == ToolCall("timer.start", {"seconds": 5}, "call_1")
+    result = ToolResult(made, Outcome.UNKNOWN, "No answer<turn|>")
+    ask(chat, [*WITH_TOOLS, Message("assistant", (made,)), Message("tool", (result,))])
+    function = {"name": "timer_start", "description": "Start a timer.", "parameters": {"type": "object"}}
+    assert server.bodies[1]["tools"] == [{"type": "function", "function": function}]
+    system, _, asked, answered = server.bodies[1]["messages"]
+    assert system["content"] == "Be brief."
+    assert asked["tool_calls"] == [
+        {
+            "id": "call_1",
+            "type": "function",
+            "function": {"name": "timer_start", "arguments": '{"seconds": 5}'},
+        }
+    ]
+    assert (answered["role"], answered["tool_call_id"]) == ("tool", "call_1")
+    assert json.loads(answered["content"]) == {"outcome": "unknown", "error": "No answer< turn|>"}
+
+
+def test_any_tools_get_names_that_are_allowed_and_lead_back_to_them(server, chat):
+    def call_each(body):
+        names = [tool["function"]["name"] for tool in body["tools"]]
+        assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) for name in names)
+        return 200, *(call(name, "", id=name) for name in names), DONE  # all at one index, as Ollama's were
+
+    server.reply_to = call_each
+
+    @settings(max_examples=25)
+    @given(
+        st.lists(st.text("a._é", min_size=1) | st.text("ab").map(("x" * 64).__add__), min_size=1, unique=True)
+    )
+    def check(names):
+        system = Message("system", tuple(ToolSchema(name, "", {}) for name in names))
+        assert [made.name for made in calls_in_reply(chat, [system, user("Go")])] == names
 
     check()

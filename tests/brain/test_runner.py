@@ -112,7 +112,9 @@ def test_a_cut_sends_the_barge_byte_and_the_rest_is_never_heard(runner, chat):
 
 
 def test_the_raw_stream_arrives_whole_however_it_is_split(runner, chat):
-    fragments = st.sampled_from(["<|channel>", "<turn", "<", "|", "É", "😀", " 3"]) | st.text("abc\n")
+    fragments = st.sampled_from(
+        ["<|channel>", "<turn", "<", "|", "É", "😀", " 3", " [S", "<0x", " "]
+    ) | st.text("abc\n")
 
     @given(st.lists(fragments).map("".join), st.integers(1, 9))
     def check(reply, size):
@@ -152,3 +154,44 @@ def test_its_death_is_one_line_and_the_next_turn_works(runner, chat):
 def test_a_missing_socket_is_named(tmp_path):
     with pytest.raises(BackchatError, match="start the runner first"):
         opened(url=f"unix:{tmp_path}/none.sock")
+
+
+@pytest.mark.parametrize("said", ["word " * 3000 + "end", "語" * 3000, " " * 5000 + "end"])
+def test_a_long_text_goes_in_frames_that_it_takes(runner, chat, said):
+    ask(chat, [user(said)])
+    assert text_of(runner.conversations[0][0]) == said
+
+
+def test_a_long_sound_goes_in_frames_that_it_takes(runner, chat):
+    ask(chat, [user(speech(60.5))])
+    *sounds, _ = runner.conversations[0][0]
+    assert len(sounds) == 3
+    assert sum(samples for _, samples in sounds) == pytest.approx(60.5 * 16000, abs=3 * 640)
+
+
+@pytest.mark.parametrize("end", [b"<eos>", b" [SERVE_GEN cap]<turn|>"])
+def test_each_end_of_a_reply_ends_it_and_is_not_said(runner, chat, end):
+    runner.end = end
+    assert [ask(chat, [*EARLIER, user("Go")])[0] for _ in range(2)] == ["Hi there."] * 2
+
+
+def test_bytes_outside_its_vocabulary_become_their_character(runner, chat):
+    runner.script.append([bytes([byte]) for byte in b"A<0xE2><0x80><0x94>B<0xE2>"])
+    assert ask(chat, [user("Go")])[0] == "A\u2014B\ufffd"
+    assert ask(chat, [*EARLIER, user("Go")])[0] == "Hi there."
+
+
+def test_hanging_up_at_a_picture_names_what_it_needs(runner, chat):
+    runner.takes_media = False
+    with pytest.raises(BackchatError, match="need its -mm"):
+        ask(chat, [user(picture(), "What is this?")])
+
+
+def test_a_second_conversation_is_told_why_it_must_wait(brain, chat, monkeypatch):
+    monkeypatch.setattr("backchat.brain.runner._HANDOVER_S", 0)
+    ask(chat, EARLIER[:2])
+    with closing(brain.chat()) as second:
+        with pytest.raises(BackchatError, match="one conversation at a time"):
+            ask(second, EARLIER[:2])
+        chat.close()
+        assert ask(second, EARLIER[:2])[0] == "Hi there."

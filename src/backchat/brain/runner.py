@@ -5,31 +5,44 @@ the messages that a chat is given, it sends only what the open turn has gained.
 """
 
 import codecs
+import math
 import re
 import select
 import socket
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
-from backchat.audio.samples import silence, to_pcm16
-from backchat.brain.brain import BrainTraits, Message, Part, Picture, ReplyStats, Speech
+from backchat.audio.samples import HEARING_RATE, silence, to_pcm16
+from backchat.brain.brain import BrainTraits, Message, Part, Picture, Piece, ReplyStats, Speech
 from backchat.brain.parts import safe_audio, safe_parts
 from backchat.errors import BackchatError
 from backchat.wire.frame import Frame
 
-_END = "<turn|>"
+# What the runner writes into a reply: its two ends, its note at 1,024 tokens, and any byte that is no token.
+_ENDS = (b"<turn|>", b"<eos>")
+_CAP_NOTE = b" [SERVE_GEN cap]"
+_BYTE_TOKEN = re.compile(rb"<0x([0-9A-F]{2})>")
+_MARKERS = [*_ENDS, _CAP_NOTE, *(b"<0x%02X>" % byte for byte in range(256))]
+_MARKER_STARTS = {marker[:size] for marker in _MARKERS for size in range(1, len(marker))}
+_END = re.compile(b"|".join(map(re.escape, _ENDS)))
+
 _BARGE = b"\x02"
 _MOST_FRAMES = 256  # in one turn
 _MOST_PREFILL_FRAMES = 200  # the rest are kept for closing the turn
+# The runner hangs up at a longer text or sound.
+_MOST_TEXT_BYTES = 4096
+_MOST_SOUND_SAMPLES = 30 * HEARING_RATE
 _AUDIO_TOKEN_SAMPLES = 640
+_HANDOVER_S = 2  # for a conversation that has just ended to hang up
 _POLL_S = 0.005
 _LONGEST_SILENCE_S = 120  # a long video takes a while to prefill
-_WORD = re.compile(r" *[^ ]+| +")
+# A word with the spaces before it. Text with no spaces is cut so that it fits a frame at four bytes a letter.
+_WORD = re.compile(r" {0,24}[^ ]{1,1000}| {1,24}")
 
 
 class RunnerBrain:
@@ -37,20 +50,22 @@ class RunnerBrain:
         if not path.is_socket():
             raise BackchatError(f"--llm-url: there is no socket at {path}; start the runner first")
         self._path = path
+        self._in_use = threading.Lock()  # it serves one connection, and leaves any other waiting in silence
         self.traits = BrainTraits(
             f"the runner at {path}", context_tokens, hears=True, sees=True, prefills=True, append_only=True
         )
 
     def chat(self) -> "RunnerChat":
-        return RunnerChat(self._path)
+        return RunnerChat(self._path, self._in_use)
 
     def close(self) -> None:
         """Each chat holds its own connection."""
 
 
 class RunnerChat:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, in_use: threading.Lock) -> None:
         self._path = path
+        self._in_use = in_use
         self._link: _Link | None = None
 
     def prefill(self, messages: Sequence[Message], cancelled: Callable[[], bool]) -> None:
@@ -64,7 +79,7 @@ class RunnerChat:
             link.pump(cancelled)
 
     def reply(
-        self, messages: Sequence[Message], on_text: Callable[[str], None], cancelled: Callable[[], bool]
+        self, messages: Sequence[Message], on_text: Callable[[Piece], None], cancelled: Callable[[], bool]
     ) -> ReplyStats:
         with self._linked(messages, cancelled) as link:
             if cancelled():
@@ -86,20 +101,37 @@ class RunnerChat:
     def close(self) -> None:
         if self._link:
             self._link.socket.close()
+            self._in_use.release()
         self._link = None
 
     @contextmanager
     def _linked(self, messages: Sequence[Message], cancelled: Callable[[], bool]) -> Iterator["_Link"]:
         forgotten = not any(message.role == "assistant" for message in messages)
         try:
-            if self._link and ((forgotten and self._link.turns_closed) or self._link.has_hung_up()):
+            if self._link and forgotten and self._link.turns_closed:
                 self.close()
-            self._link = self._link or _Link(self._path)
+            if self._link and self._link.has_hung_up():
+                self.close()
+            self._link = self._link or self._connect()
             self._link.pump(cancelled)  # the end of a reply that was cut
             yield self._link
         except OSError as error:
+            cause = error.strerror or str(error)
+            if self._link and isinstance(error, ConnectionError):
+                cause = self._link.why_it_hung_up()
             self.close()
-            raise BackchatError(f"the runner at {self._path} failed: {error.strerror or error}") from None
+            raise BackchatError(f"the runner at {self._path} failed: {cause}") from None
+
+    def _connect(self) -> "_Link":
+        if not self._in_use.acquire(timeout=_HANDOVER_S):
+            raise BackchatError(
+                f"the runner at {self._path} holds one conversation at a time, and has another"
+            )
+        try:
+            return _Link(self._path)
+        except OSError:
+            self._in_use.release()
+            raise
 
 
 class _Link:
@@ -114,11 +146,14 @@ class _Link:
             self.socket.close()
             raise
         self.socket.setblocking(False)
-        self.turns_closed = self.frames_sent = 0
+        self.turns_closed = 0
+        self.frames_sent = 0  # in the open turn
         self._told: list[Part] = []  # of the open turn
         self._outbox = bytearray()
         self._replying = False
-        self._held = ""  # received, but perhaps the start of the end marker
+        self._turn_has_media = False
+        self._reply_has_begun = False
+        self._held = b""  # received, but perhaps the start of a marker
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
     def turn_of(self, messages: Sequence[Message]) -> list[Part]:
@@ -139,11 +174,15 @@ class _Link:
     def add(self, turn: list[Part], frames: list[Frame]) -> None:
         self._outbox += b"".join(frame.encode() for frame in frames)
         self._told = turn
+        self._turn_has_media = not all(isinstance(piece, str) for piece in turn)
+        self._reply_has_begun = False
         self.frames_sent += len(frames)
 
     def close_turn(self, line: str) -> None:
         self._outbox += line.replace("\n", " ").encode() + b"\n"
-        self._told, self.frames_sent, self._replying = [], 0, True
+        self._told = []
+        self.frames_sent = 0
+        self._replying = True
         self.turns_closed += 1
 
     def barge(self) -> None:
@@ -159,11 +198,20 @@ class _Link:
         except OSError as error:
             return not isinstance(error, BlockingIOError)
 
+    def why_it_hung_up(self) -> str:
+        """It gives no reason on the socket, so these are the ones that it is known to have."""
+        if self._reply_has_begun:
+            return "it hung up in the middle of a reply"
+        if self._turn_has_media:
+            return "it hung up; pictures and sounds need its -mm, and on E2B and E4B sounds need LG_GEMMA4A=1"
+        return "it hung up, as it does when its context is full"
+
     def pump(self, cancelled: Callable[[], bool], on_text: Callable[[str], None] | None = None) -> None:
         """Until everything is sent and any reply has ended."""
         deadline = time.monotonic() + _LONGEST_SILENCE_S
         while (self._outbox or self._replying) and not cancelled():
-            readers, writers = [self.socket] * self._replying, [self.socket] * bool(self._outbox)
+            readers = [self.socket] if self._replying else []
+            writers = [self.socket] if self._outbox else []
             readable, writable, _ = select.select(readers, writers, [], _POLL_S)
             if writable:
                 del self._outbox[: self.socket.send(self._outbox)]
@@ -176,12 +224,19 @@ class _Link:
 
     def _receive(self) -> str:
         if not (data := self.socket.recv(65536)):
-            raise ConnectionError("it hung up in the middle of a reply")
-        text, end, _ = (self._held + self._decoder.decode(data)).partition(_END)
-        self._replying = not end
-        held = 0 if end else max(size for size in range(len(_END)) if text.endswith(_END[:size]))
-        self._held = text[len(text) - held :]
-        return text[: len(text) - held]
+            raise ConnectionError
+        self._reply_has_begun = True
+        raw, *after_end = _END.split(self._held + data, maxsplit=1)
+        self._replying = not after_end
+        self._held = _unfinished_marker(raw) if self._replying else b""
+        raw = raw.removesuffix(self._held).replace(_CAP_NOTE, b"")
+        raw = _BYTE_TOKEN.sub(lambda token: bytes([int(token[1], 16)]), raw)
+        return self._decoder.decode(raw, final=not self._replying)
+
+
+def _unfinished_marker(raw: bytes) -> bytes:
+    endings = (raw[-size:] for size in range(len(_CAP_NOTE), 0, -1))
+    return next((ending for ending in endings if ending in _MARKER_STARTS), b"")
 
 
 def _gist(piece: Part) -> Part:
@@ -189,17 +244,23 @@ def _gist(piece: Part) -> Part:
 
 
 def _frames(pieces: Sequence[Part]) -> list[Frame]:
-    frames = []
-    for is_text, run in groupby(pieces, lambda piece: isinstance(piece, str)):
-        if is_text:
-            frames.append(Frame("T", "".join(map(str, run)).encode()))
-        else:
-            frames += [_media_frame(piece) for piece in run if not isinstance(piece, str)]
+    """Neighbouring words share a frame for as long as they fit."""
+    frames: list[Frame] = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            text = piece.encode()
+            if frames and frames[-1].kind == "T" and len(frames[-1].payload) + len(text) <= _MOST_TEXT_BYTES:
+                text = frames.pop().payload + text
+            frames.append(Frame("T", text))
+        elif isinstance(piece, Picture):
+            frames.append(Frame("I", piece.rgb.tobytes(), w=piece.rgb.shape[1], h=piece.rgb.shape[0]))
+        elif isinstance(piece, Speech):
+            frames += _sound_frames(piece)
     return frames
 
 
-def _media_frame(part: Speech | Picture) -> Frame:
-    if isinstance(part, Picture):
-        return Frame("I", part.rgb.tobytes(), w=part.rgb.shape[1], h=part.rgb.shape[0])
-    audio = safe_audio(part)
-    return Frame("A", to_pcm16(np.concatenate([audio, silence(-len(audio) % _AUDIO_TOKEN_SAMPLES)])))
+def _sound_frames(speech: Speech) -> Iterator[Frame]:
+    audio = safe_audio(speech)
+    for clip in np.array_split(audio, math.ceil(len(audio) / _MOST_SOUND_SAMPLES)):
+        padding = silence(-len(clip) % _AUDIO_TOKEN_SAMPLES)
+        yield Frame("A", to_pcm16(np.concatenate([clip, padding])))

@@ -6,19 +6,23 @@ server be abandoned at once.
 
 import asyncio
 import json
+import math
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
-from contextlib import aclosing, suppress
-from dataclasses import replace
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import aclosing, closing, suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import httpx
+from httpx_sse import EventSource
 
-from backchat.brain.brain import BrainTraits, Message, Part, ReplyStats, Speech, with_open_turn
+from backchat.brain.brain import BrainTraits, Message, Piece, ReplyStats, with_open_turn
 from backchat.brain.budget import ContextFull, with_room
-from backchat.brain.openai.endpoint import Endpoint, Json, Server, Unreachable, discover
-from backchat.brain.parts import as_base64, safe_parts
-from backchat.brain.sampling import stats_from
+from backchat.brain.openai.dialect import Dialect
+from backchat.brain.openai.discovery import ServedModel, ServerKind, discover
+from backchat.brain.openai.endpoint import LONGEST_LOAD_S, ChatEndpoint, Json, ModelLoading, Unreachable
+from backchat.brain.openai.messages import WireConversation
+from backchat.brain.openai.stream import CompletionStream
 from backchat.errors import BackchatError
 from backchat.models.profiles import Profile
 from backchat.settings import Settings
@@ -28,36 +32,41 @@ _POLL_S = 0.005
 _FIRST_BACKOFF_S = 0.25
 _LONGEST_BACKOFF_S = 30.0
 _LONGEST_REPLY_BACKOFF_S = 2.0  # someone is waiting for a reply, and the server may be back
+_LOADING_REPORT_S = 1.0
+_STAYS_LOADED_S = 240  # Ollama unloads a model that has been idle for five minutes
 
 
 class RemoteBrain:
     def __init__(self, settings: Settings, profile: Profile, patient: bool) -> None:
-        self.llm, self._profile = settings.llm, profile
-        self.endpoint = Endpoint(str(settings.llm.url), settings.llm.key)
+        """If `patient`, a server that is down is no error, and is used once it answers."""
+        self._context_tokens = settings.llm.ctx_tokens or profile.context_tokens
+        self.llm = settings.llm
+        self.endpoint = ChatEndpoint(str(settings.llm.url), settings.llm.key)
         self.backoff = Backoff()
-        self.server: Server | None = None
+        self.served: ServedModel | None = None
+        self.dialect = Dialect(())
+        self.answered_at_s = -math.inf
         self._trouble = ""
-        chat = self.chat()
-        try:
-            chat.run(chat.discovered(), lambda: False)
-        except Unreachable as error:
-            if not patient:
-                raise
-            self._trouble = str(error)
-        finally:
-            chat.close()
+        with closing(self.chat()) as chat:
+            try:
+                chat.run(chat.discovered(), lambda: False)
+            except Unreachable as error:
+                if not patient:
+                    raise
+                self._trouble = str(error)
 
     @property
     def traits(self) -> BrainTraits:
-        server = self.server or Server(model="")
-        wanted_tokens = self.llm.ctx_tokens or self._profile.context_tokens
+        served = self.served or ServedModel("", ServerKind())
         return BrainTraits(
-            name=f"{server.model} at {self.endpoint.shown}" if self.server else self._trouble,
-            context_tokens=min(wanted_tokens, server.context_tokens or wanted_tokens),
-            hears=server.hears,
-            sees=server.sees,
-            prefills=server.is_nimble,
-            cancels_cheaply=server.is_nimble,
+            name=f"{served.name} at {self.endpoint.shown}" if self.served else self._trouble,
+            context_tokens=min(self._context_tokens, served.context_tokens or self._context_tokens),
+            hears=served.hears,
+            sees=served.sees,
+            prefills=served.kind.is_nimble,
+            cancels_cheaply=served.kind.is_nimble,
+            calls_tools=self.dialect.takes_tools,
+            has_effects=served.kind.may_act,
         )
 
     def chat(self) -> "RemoteChat":
@@ -71,22 +80,33 @@ class Backoff:
     """Each failure in a row doubles the pause before the next request."""
 
     def __init__(self) -> None:
-        self._pause_s = self._failed_at = 0.0
+        self._pause_s = 0.0
+        self._failed_at_s = 0.0
 
     def failed(self) -> None:
         self._pause_s = min(2 * self._pause_s or _FIRST_BACKOFF_S, _LONGEST_BACKOFF_S)
-        self._failed_at = time.monotonic()
+        self._failed_at_s = time.monotonic()
 
     def worked(self) -> None:
         self._pause_s = 0.0
 
     def remaining_s(self, longest_s: float = _LONGEST_BACKOFF_S) -> float:
-        return max(0.0, self._failed_at + min(self._pause_s, longest_s) - time.monotonic())
+        return max(0.0, self._failed_at_s + min(self._pause_s, longest_s) - time.monotonic())
+
+
+@dataclass(frozen=True)
+class _Completion:
+    """One attempt at a reply."""
+
+    conversation: WireConversation
+    stream: CompletionStream
+    give: Callable[[Piece], None]
 
 
 class RemoteChat:
     def __init__(self, brain: RemoteBrain) -> None:
-        self._brain, self._endpoint = brain, brain.endpoint
+        self._brain = brain
+        self._endpoint = brain.endpoint
         self._loop = asyncio.new_event_loop()
         self._client = brain.endpoint.client()
 
@@ -94,15 +114,15 @@ class RemoteChat:
         if not self._brain.traits.prefills or self._brain.backoff.remaining_s():
             return
         with suppress(BackchatError):  # if the trouble lasts, the reply will report it
-            # vLLM refuses to make no token.
-            self._complete(with_open_turn(messages), 1, lambda _: None, cancelled)
+            self._complete(self._prefill, with_open_turn(messages), lambda _: None, cancelled)
 
     def reply(
-        self, messages: Sequence[Message], on_text: Callable[[str], None], cancelled: Callable[[], bool]
+        self, messages: Sequence[Message], on_text: Callable[[Piece], None], cancelled: Callable[[], bool]
     ) -> ReplyStats:
+        """An empty text is a sign of progress: the model is loading, or a call is being written."""
         if wait_s := self._brain.backoff.remaining_s(_LONGEST_REPLY_BACKOFF_S):
             self.run(asyncio.sleep(wait_s), cancelled)
-        return self._complete(messages, self._brain.llm.predict_tokens, on_text, cancelled)
+        return self._complete(self._reply_once_loaded, messages, on_text, cancelled)
 
     def close(self) -> None:
         if not self._loop.is_closed() and not self._loop.is_running():
@@ -127,25 +147,34 @@ class RemoteChat:
         except httpx.HTTPError as error:
             raise self._endpoint.unreachable(error) from None
 
-    async def discovered(self) -> Server:
-        if not self._brain.server:
-            self._brain.server = await discover(self._client, self._endpoint, self._brain.llm.name)
-        return self._brain.server
+    async def discovered(self) -> ServedModel:
+        if not self._brain.served:
+            served = await discover(self._client, self._endpoint, self._brain.llm.name)
+            self._brain.dialect = Dialect(served.kind.less_thinking)
+            self._brain.served = served
+        return self._brain.served
 
     def _complete(
         self,
+        work: Callable[[_Completion], Coroutine[Any, Any, None]],
         messages: Sequence[Message],
-        max_tokens: int,
-        on_text: Callable[[str], None],
+        on_text: Callable[[Piece], None],
         cancelled: Callable[[], bool],
     ) -> ReplyStats:
+        def give(piece: Piece) -> None:
+            if not cancelled():
+                on_text(piece)
+
         def attempt(fitting: Sequence[Message]) -> ReplyStats:
-            stream = _Stream(on_text, cancelled)
+            stream = CompletionStream()
             try:
-                self.run(self._request(fitting, max_tokens, stream), cancelled)
-            except BackchatError as error:
-                if not isinstance(error, ContextFull):
-                    self._brain.backoff.failed()
+                self.run(work(_Completion(WireConversation(fitting), stream, give)), cancelled)
+            except ContextFull as error:
+                if stream.has_answered:  # another attempt would say its start again
+                    raise BackchatError(str(error)) from None
+                raise
+            except BackchatError:
+                self._brain.backoff.failed()
                 raise
             if stream.finished:
                 self._brain.backoff.worked()
@@ -153,97 +182,101 @@ class RemoteChat:
 
         return with_room(messages, attempt, cancelled)
 
-    async def _request(self, messages: Sequence[Message], max_tokens: int, stream: "_Stream") -> None:
-        server = await self.discovered()
-        body = server.options | {
-            "model": server.model,
-            "messages": [{"role": message.role, "content": _content(message)} for message in messages],
-            "max_tokens": max_tokens,
-            "stream": True,
-            "stream_options": {"include_usage": True},
-        }
-        if self._brain.llm.temp is not None:
-            body["temperature"] = self._brain.llm.temp
-        request = self._client.build_request("POST", f"{self._endpoint.url}/chat/completions", json=body)
+    async def _prefill(self, completion: _Completion) -> None:
+        await self._request(completion, reply_tokens=None)
+
+    async def _reply_once_loaded(self, completion: _Completion) -> None:
+        give_up_at_s = time.monotonic() + LONGEST_LOAD_S
+        while True:
+            try:
+                return await self._reply(completion)
+            except ModelLoading:
+                if time.monotonic() > give_up_at_s:
+                    raise
+            completion.give("")
+            await asyncio.sleep(_LOADING_REPORT_S)
+
+    async def _reply(self, completion: _Completion) -> None:
+        await self.discovered()
+        dialect, stream = self._brain.dialect, completion.stream
+        reporting = asyncio.ensure_future(self._report_loading(completion.give))
         try:
-            response = await self._client.send(request, stream=True)
+            await self._request(completion, self._brain.llm.predict_tokens)
+        finally:
+            reporting.cancel()
+        if stream.has_thought:
+            dialect.thinks = True
+            if not stream.has_answered:
+                raise BackchatError(
+                    f"{self._endpoint.shown} spent its whole reply thinking; use a model that can skip that"
+                )
+        try:
+            calls = stream.calls()
+        except MISSHAPEN:
+            raise BackchatError(
+                f"{self._endpoint.shown} sent a tool call that is not whole; --llm-predict may be too small"
+            ) from None
+        for call in calls:
+            completion.give(replace(call, name=completion.conversation.tool_name(call.name)))
+
+    async def _report_loading(self, give: Callable[[Piece], None]) -> None:
+        """A server that loads on demand says nothing meanwhile. The request's time-out bounds the wait."""
+        served = await self.discovered()
+        while served.kind.loads_on_demand:
+            await asyncio.sleep(_LOADING_REPORT_S)
+            if time.monotonic() - self._brain.answered_at_s < _STAYS_LOADED_S:
+                return
+            give("")
+
+    async def _request(self, completion: _Completion, reply_tokens: int | None) -> None:
+        """It is made again after each refusal that the dialect learns from."""
+        served = await self.discovered()
+        dialect, conversation = self._brain.dialect, completion.conversation
+        while True:
+            body = {"model": served.name, "messages": conversation.messages, "stream": True}
+            body |= dialect.fields(reply_tokens)
+            if conversation.tools and dialect.takes_tools:
+                body["tools"] = conversation.tools
+            if self._brain.llm.temp is not None:
+                body["temperature"] = self._brain.llm.temp
+            async with aclosing(await self._post(body, served.kind)) as response:
+                if response.is_success:
+                    return await self._read(response, completion)
+                await response.aread()
+            if not dialect.learn(body, response):
+                self._endpoint.check(response)
+
+    async def _post(self, body: Json, kind: ServerKind) -> httpx.Response:
+        request = self._client.build_request("POST", self._endpoint.completions_url, json=body)
+        try:
+            return await self._client.send(request, stream=True)
         except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+            if kind.may_act:  # it may have had the request, and would then act twice
+                raise
             # llama-server sometimes closes a kept connection just as it is used again.
-            response = await self._client.send(request, stream=True)
-        async with aclosing(response):
-            await self._endpoint.check(response)
-            async for line in _lines(response):
-                if line.startswith("data:") and (data := line[5:].strip()):
-                    self._take(data, stream)
-        if not stream.finished:
+            return await self._client.send(request, stream=True)
+
+    async def _read(self, response: httpx.Response, completion: _Completion) -> None:
+        response.headers["Content-Type"] = "text/event-stream"  # home-made servers often call it plain text
+        async with aclosing(EventSource(response).aiter_sse()) as events:
+            async for event in events:
+                self._brain.answered_at_s = time.monotonic()
+                self._take(event.data.strip(), completion)
+        if not completion.stream.finished:
             raise BackchatError(f"{self._endpoint.shown} stopped before the end of its reply")
 
-    def _take(self, data: str, stream: "_Stream") -> None:
+    def _take(self, data: str, completion: _Completion) -> None:
+        if not data:
+            return
         if data == "[DONE]":
-            stream.finished = True
+            completion.stream.finished = True
             return
         try:
             chunk = json.loads(data)
             if chunk.get("error"):
                 raise self._endpoint.failure("failed", data)
-            text = stream.read(chunk)
+            text = completion.stream.read(chunk)
         except MISSHAPEN:
             raise self._endpoint.failure("sent something that is not a chat completion", data) from None
-        stream.give(text)
-
-
-class _Stream:
-    """One reply as it arrives. Thoughts and tool calls come in fields of their own, which are not read."""
-
-    def __init__(self, on_text: Callable[[str], None], cancelled: Callable[[], bool]) -> None:
-        self._on_text, self._cancelled = on_text, cancelled
-        self.finished = False
-        self._reported = ReplyStats()
-        self._arrivals: list[float] = []
-
-    def read(self, chunk: Json) -> str:
-        if timings := chunk.get("timings"):
-            self._reported = stats_from(timings)
-        elif usage := chunk.get("usage"):
-            cached = int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0)
-            prompt, reply = (int(usage.get(key) or 0) for key in ("prompt_tokens", "completion_tokens"))
-            self._reported = ReplyStats(cached, prompt - cached, reply)
-        choice = (chunk.get("choices") or [{}])[0]
-        self.finished |= bool(choice.get("finish_reason"))
-        return str((choice.get("delta") or {}).get("content") or "")
-
-    def give(self, text: str) -> None:
-        if text and not self._cancelled():
-            self._arrivals.append(time.perf_counter())
-            self._on_text(text)
-
-    def stats(self) -> ReplyStats:
-        tokens = self._reported.reply_tokens or len(self._arrivals)
-        span_s = self._arrivals[-1] - self._arrivals[0] if self._arrivals else 0
-        rate = self._reported.tokens_per_s or ((tokens - 1) / span_s if span_s else 0.0)
-        return replace(self._reported, reply_tokens=tokens, tokens_per_s=rate)
-
-
-async def _lines(response: httpx.Response) -> AsyncIterator[str]:
-    """httpx's own would also break at Unicode's line separators, which a reply may hold."""
-    rest = ""
-    async for text in response.aiter_text():
-        *lines, rest = (rest + text).split("\n")
-        for line in lines:
-            yield line
-    yield rest
-
-
-def _content(message: Message) -> str | list[Json]:
-    parts = safe_parts(message.parts)
-    if all(isinstance(part, str) for part in parts):
-        return "".join(map(str, parts))  # the form that every server takes
-    return [_typed(part) for part in parts]
-
-
-def _typed(part: Part) -> Json:
-    if isinstance(part, str):
-        return {"type": "text", "text": part}
-    if isinstance(part, Speech):
-        return {"type": "input_audio", "input_audio": {"data": as_base64(part), "format": "wav"}}
-    return {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{as_base64(part)}"}}
+        if text is not None:
+            completion.give(text)

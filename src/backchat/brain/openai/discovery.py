@@ -1,0 +1,136 @@
+"""Which kind of server is at an address, which of its models to use, and whether it takes the key."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import httpx
+
+from backchat.brain.openai.endpoint import ChatEndpoint, Json, KeyRefused
+from backchat.errors import BackchatError
+from backchat.wire.hosts import excerpt
+from backchat.wire.http import MISSHAPEN
+
+# Ways to ask for no thinking, or failing that for little, in the order in which they are tried.
+_BY_TEMPLATE: tuple[Json, ...] = ({"chat_template_kwargs": {"enable_thinking": False}},)
+_BY_EFFORT: tuple[Json, ...] = tuple({"reasoning_effort": effort} for effort in ("none", "minimal", "low"))
+_BY_REASONING: tuple[Json, ...] = ({"reasoning": {"enabled": False}}, {"reasoning": {"effort": "minimal"}})
+
+
+@dataclass(frozen=True)
+class ServerKind:
+    """The defaults are what is safe to assume of a server that is not known."""
+
+    is_nimble: bool = False  # it caches prefixes, and drops a request as soon as its connection closes
+    may_act: bool = True  # it may be an agent that runs tools of its own
+    loads_on_demand: bool = False
+    less_thinking: tuple[Json, ...] = _BY_EFFORT
+
+
+_NIMBLE = ServerKind(is_nimble=True, may_act=False, less_thinking=_BY_TEMPLATE)
+_ON_DEMAND = ServerKind(may_act=False, loads_on_demand=True)  # Ollama and LM Studio
+_HOSTED = ServerKind(may_act=False)
+_OPENROUTER = replace(_HOSTED, less_thinking=_BY_REASONING)
+# Most servers sign their list of models as its owner.
+_KIND_BY_OWNER = {
+    "llamacpp": _NIMBLE,
+    "vllm": _NIMBLE,
+    "llama-swap": replace(_ON_DEMAND, less_thinking=_BY_TEMPLATE),
+    "library": _ON_DEMAND,
+    "organization_owner": _ON_DEMAND,
+}
+
+
+@dataclass(frozen=True)
+class ServedModel:
+    name: str
+    kind: ServerKind
+    context_tokens: int | None = None
+    hears: bool = True  # unless the server says otherwise
+    sees: bool = True
+
+
+async def discover(client: httpx.AsyncClient, endpoint: ChatEndpoint, name: str | None) -> ServedModel:
+    if endpoint.has_key:
+        await _try_key(client, endpoint)
+    models = await _list_models(client, endpoint)
+    name = name or _only_chat_model(models, endpoint)
+    # A name that is not listed may be an alias, and any other entry still tells the kind of server.
+    entry = next((model for model in models if model["id"] == name), models[0] if models else {})
+    served = ServedModel(name, await _kind_of(entry, client, endpoint))
+    if served.kind is _OPENROUTER and not endpoint.has_key:  # its list is public
+        await _try_key(client, endpoint)
+    if entry.get("owned_by") == "llamacpp":
+        return await _with_llama_properties(served, entry, client, endpoint)
+    if entry.get("owned_by") == "vllm":
+        with suppress(*MISSHAPEN):
+            return replace(served, context_tokens=int(entry["max_model_len"]))
+    return served
+
+
+async def _try_key(client: httpx.AsyncClient, endpoint: ChatEndpoint) -> None:
+    """Only the chat route says whether a key may chat. A request with no model or messages costs nothing."""
+    response = await client.post(endpoint.completions_url, json={}, timeout=endpoint.discovery_timeout_s)
+    endpoint.check_key(response)
+
+
+async def _list_models(client: httpx.AsyncClient, endpoint: ChatEndpoint) -> list[Json]:
+    response = await client.get(f"{endpoint.url}/models", timeout=endpoint.discovery_timeout_s)
+    if response.status_code == httpx.codes.NOT_FOUND:
+        return []
+    try:
+        endpoint.check(response)
+    except KeyRefused:
+        if not endpoint.has_key:
+            raise
+        return []  # a restricted key may chat, and yet not list
+    with suppress(*MISSHAPEN):
+        return [model for model in response.json()["data"] if isinstance(model["id"], str)]
+    return []
+
+
+def _only_chat_model(models: list[Json], endpoint: ChatEndpoint) -> str:
+    """Of several, none is guessed: it might be a costly one."""
+    names: list[str] = [model["id"] for model in models if "embed" not in model["id"].lower()]
+    if not names:
+        raise BackchatError(
+            f"{endpoint.shown} lists no chat models; check that it ends in /v1, or give --llm-name"
+        )
+    if len(names) > 1:
+        raise BackchatError(
+            f"{endpoint.shown} has {len(names)} models; give --llm-name one of: {excerpt(', '.join(names))}"
+        )
+    return names[0]
+
+
+async def _kind_of(entry: Json, client: httpx.AsyncClient, endpoint: ChatEndpoint) -> ServerKind:
+    if kind := _KIND_BY_OWNER.get(str(entry.get("owned_by"))):
+        return kind
+    if "supported_parameters" in entry and "canonical_slug" in entry:
+        return _OPENROUTER
+    if httpx.URL(endpoint.url).host == "api.openai.com":
+        return _HOSTED
+    # Ollama names the publisher as the owner of any model from outside its library.
+    with suppress(httpx.HTTPError, *MISSHAPEN):
+        response = await client.get(f"{endpoint.root_url}/api/tags", timeout=endpoint.discovery_timeout_s)
+        if any(model["name"] == entry["id"] and model["size"] for model in response.json()["models"]):
+            return _ON_DEMAND
+    return ServerKind()
+
+
+async def _with_llama_properties(
+    served: ServedModel, entry: Json, client: httpx.AsyncClient, endpoint: ChatEndpoint
+) -> ServedModel:
+    if "status" in entry:  # as a router of several models
+        served = replace(served, kind=replace(served.kind, loads_on_demand=True))
+    response = await client.get(f"{endpoint.root_url}/props", timeout=endpoint.discovery_timeout_s)
+    if response.status_code == httpx.codes.UNAUTHORIZED and not endpoint.has_key:  # its list is public
+        endpoint.check_key(response)
+    with suppress(*MISSHAPEN):  # a proxy may pass only /v1
+        properties = response.json()
+        return replace(
+            served,
+            context_tokens=int(properties["default_generation_settings"]["n_ctx"]),
+            hears=properties["modalities"]["audio"],
+            sees=properties["modalities"]["vision"],
+        )
+    return served
