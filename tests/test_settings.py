@@ -1,4 +1,5 @@
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from backchat.errors import BackchatError
 from backchat.hearing.wake import wake_phrases
 from backchat.settings import Settings
+from backchat.settings.acting import McpServer
 from backchat.settings.declare import declarations
 from backchat.settings.hearing import Kwd
 from backchat.settings.load import load
@@ -81,6 +83,8 @@ def test_any_value_is_taken_as_its_type_or_refused(value):
 
 def test_any_file_gives_settings_and_phrases_or_one_line(config):
     lines = ["[vad]", "[[vad]]", "[vad.x]", "silence = 400", "vad = 1", "lang = 1979-05-27", '"a\\nb" = 1']
+    lines += ["[mcp.a]", "[[mcp]]", "mcp.b = 1", "url = 'u'", "command = 'c'", "args = [1]"]
+    lines += ['args = ["~\\u0000"]', "sys.prompt = '%s'" % ("x" * 300), "llm.url = 'unix:~nobody'"]
     lines += ["lang = " + "[" * 2000, "verbosity = " + "9" * 5000, 'llm.temp = "9\\n"', "# hey"]
 
     @given(st.lists(st.sampled_from(lines) | st.text(max_size=9), max_size=3).map("\n".join))
@@ -94,3 +98,63 @@ def test_any_file_gives_settings_and_phrases_or_one_line(config):
             assert "\n" not in str(error)
 
     check()
+
+
+@pytest.mark.parametrize("flag", ["--vad-silense", "vad-silence", "--vad_silence"])
+def test_a_mistyped_flag_is_an_error(flag):
+    with pytest.raises(BackchatError, match=r"unknown flag .*did you mean --vad-silence"):
+        load(None, {}, {flag: 300})
+
+
+def test_paths_in_a_file_follow_the_file(config, tmp_path, monkeypatch):
+    config(
+        "cap.dir = 'turns'\nkwd.wake = '/etc/wake'\nllm.url = 'unix:run/llm'\nllm.model = '~/a.gguf'\n"
+        "sys.prompt = 'butler'\nasr.model = 'models/whisper'\nvad.model = 'mine.bin'"
+    )
+    (tmp_path / "butler").touch()
+    monkeypatch.setenv("HOME", "/home/someone")
+    monkeypatch.chdir(tmp_path.parent)
+    loaded = load(f"{tmp_path.name}/config.toml", {}, {"--nod-dump": "nods"})
+    assert (loaded.cap.dir, loaded.llm.url) == (tmp_path / "turns", f"unix:{tmp_path}/run/llm")
+    assert (loaded.sys.prompt, loaded.asr.model, loaded.vad.model) == tuple(
+        str(tmp_path / name) for name in ("butler", "models/whisper", "mine.bin")
+    )
+    assert (loaded.kwd.wake, loaded.llm.model) == (Path("/etc/wake"), Path("/home/someone/a.gguf"))
+    assert loaded.nod.dump == Path("nods")  # a flag's path is the shell's
+
+
+def test_a_name_stays_a_name_beside_a_folder_that_shares_it(config, tmp_path):
+    for name in ("voice", "piper"):
+        (tmp_path / name).mkdir()
+    loaded = load(config("sys.prompt = 'voice'\n[tts]\nmodel = 'piper'\nvoice = 'fr_FR-siwis-low'"), {}, {})
+    assert (loaded.sys.prompt, loaded.tts.model, loaded.tts.voice) == ("voice", "piper", "fr_FR-siwis-low")
+
+
+def test_mcp_servers_are_tables_whose_secrets_stay_out_of_sight(config, tmp_path):
+    file = config(
+        "[mcp.time]\ncommand = 'clock'\nargs = ['-z']\nenv = {KEY = 's3cret'}\nallow = ['now']\n"
+        "[mcp.my-notes]\nurl = 'http://localhost/mcp'"
+    )
+    loaded = load(file, {"BACKCHAT_MCP_MY_NOTES_TOKEN": "s3cret", "BACKCHAT_HOME_TOKEN": "s3cret"}, {})
+    assert loaded.mcp == (
+        McpServer("time", tmp_path, "clock", ("-z",), {"KEY": "s3cret"}, allow=("now",)),
+        McpServer("my-notes", tmp_path, url="http://localhost/mcp", token="s3cret"),
+    )
+    assert loaded.home.token == "s3cret"
+    assert "s3cret" not in repr(loaded)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[mcp]\ncommand = 'x'", r"a table of its own, such as \[mcp.notes\]"),
+        ("[mcp.a]\ncomand = 'x'", "did you mean command"),
+        ("[mcp.a]\nallow = []", "either a command or a url"),
+        ("[mcp.a]\ncommand = 'x'\nallow = 's3cret'", "Expected `array`.*allow"),
+        ("home.token = ['s3cret']", "home.token must be text"),
+    ],
+)
+def test_a_bad_server_or_token_is_named_and_never_shown(config, text, message):
+    with pytest.raises(BackchatError, match=message) as raised:
+        load(config(text), {}, {})
+    assert "s3cret" not in str(raised.value)

@@ -29,6 +29,8 @@ def add_settings(parser: argparse.ArgumentParser, only: Collection[str] = ()) ->
 
 
 def within(kind: type[float], low: float, high: float) -> Callable[[str], float]:
+    """The `type` of an argument that is a bounded number."""
+
     def number(text: str) -> float:
         if not low <= kind(text) <= high:
             raise argparse.ArgumentTypeError(f"must be between {low:g} and {high:g}, not {text}")
@@ -38,4 +40,6 @@ def within(kind: type[float], low: float, high: float) -> Callable[[str], float]
 
 
 def settings_from(args: argparse.Namespace) -> Settings:
-    return load(args.config, os.environ, vars(args))
+    flags = {declared.flag for declared in declarations(Settings)}
+    given = {name: value for name, value in vars(args).items() if name in flags}
+    return load(args.config, os.environ, given)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from backchat.settings.acting import Home, McpServer, Skills, Tools
 from backchat.settings.brain import Llm, Mtp, Sys
 from backchat.settings.declare import setting
 from backchat.settings.devices import Dev, Web
@@ -35,6 +36,10 @@ class Settings:
     dev: Dev = field(default_factory=Dev)
     web: Web = field(default_factory=Web)
     cap: Cap = field(default_factory=Cap)
+    skills: Skills = field(default_factory=Skills)
+    home: Home = field(default_factory=Home)
+    tools: Tools = field(default_factory=Tools)
+    mcp: tuple[McpServer, ...] = ()  # only the settings file can name these
 
     def for_one_conversation(self) -> "Settings":
         """A settings file may name several sessions, which would only split the cores."""

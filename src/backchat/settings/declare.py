@@ -71,22 +71,39 @@ class Declared:
         named = self.field.metadata["metavar"] or "|".join(self.field.metadata["choices"])
         return named or (unit[1].upper() if unit else {str: "TEXT", Path: "PATH"}.get(self.kind, "N"))
 
+    @property
+    def built_in_names(self) -> list[str]:
+        """What a NAME|PATH setting takes in place of a path: the words that its help sets in backticks."""
+        return re.findall("`([^`]+)`", self.field.metadata["help"])
+
     def convert(self, value: object, source: str) -> Any:
         """The value as its declared type; `source` names where it came from, for the error."""
         try:
-            # An empty path would be the working directory.
-            if isinstance(value, list | dict) or "\0" in str(value) or (self.kind is Path and value == ""):
-                raise ValueError
-            converted = _TRUTH[str(value).strip().lower()] if self.kind is bool else self.kind(str(value))
+            converted = self._parse(value)
         except (KeyError, ValueError):
-            raise BackchatError(f"{source} must be {_KINDS[self.kind]}, not {value!r}") from None
+            is_secret = not self.field.repr
+            instead = "" if is_secret else f", not {value!r}"
+            raise BackchatError(f"{source} must be {_KINDS[self.kind]}{instead}") from None
         low, high = self.field.metadata["within"]
         if self.kind in (int, float) and not low <= converted <= high:
             raise BackchatError(f"{source} must be between {low:.10g} and {high:.10g}, not {converted}")
-        choices = self.field.metadata["choices"]
-        if choices and (converted := str(converted).strip().lower()) not in choices:
-            raise BackchatError(f"{source} must be one of {', '.join(choices)}, not {value!r}")
-        return Path(os.path.expanduser(converted)) if isinstance(converted, Path) else converted  # noqa: PTH111
+        if choices := self.field.metadata["choices"]:
+            converted = converted.strip().lower()
+            if converted not in choices:
+                raise BackchatError(f"{source} must be one of {', '.join(choices)}, not {value!r}")
+        return converted
+
+    def _parse(self, value: object) -> Any:
+        text = str(value)
+        if isinstance(value, list | dict) or "\0" in text:
+            raise ValueError
+        if self.kind is bool:
+            return _TRUTH[text.strip().lower()]
+        if self.kind is Path:
+            if not text:  # it would be the working directory
+                raise ValueError
+            return Path(os.path.expanduser(text))  # noqa: PTH111 - Path's own raises for an unknown user
+        return self.kind(text)
 
 
 def declarations(settings: Any, group: str = "") -> Iterator[Declared]:
@@ -94,5 +111,5 @@ def declarations(settings: Any, group: str = "") -> Iterator[Declared]:
     for field in dataclasses.fields(settings):
         if dataclasses.is_dataclass(field.type):
             yield from declarations(field.type, field.name)
-        else:
+        elif field.metadata:
             yield Declared(group, field)
