@@ -6,12 +6,17 @@ from enum import Enum, auto
 from typing import Any
 
 from backchat.brain.brain import ToolSchema
+from backchat.errors import BackchatError
 
 Arguments = Mapping[str, Any]
 
 
+class OutcomeUnknown(BackchatError):
+    """The call was sent and no answer came, so it may or may not have happened. The message says so."""
+
+
 class Effects(Enum):
-    NONE = auto()  # it only looks, so it may run for a draft
+    NONE = auto()  # it only looks, so it runs as soon as the reply is released
     ALLOWED = auto()  # it changes something, so it runs at the commit
     CONFIRMED = auto()  # and only once the user has agreed aloud
 
