@@ -13,11 +13,12 @@ TEXT = "The quick brown fox jumps over the lazy dog."
 
 
 @pytest.fixture
-def piper(engines):
-    return engines.voice
+def without_noise(piper, monkeypatch):
+    monkeypatch.setattr(piper.config, "noise_scale", 0.0)
+    monkeypatch.setattr(piper.config, "noise_w_scale", 0.0)
 
 
-def test_the_split_vocoder_sounds_as_the_whole_voice_does(piper):
+def test_the_split_vocoder_sounds_as_the_whole_voice_does(piper, without_noise):
     chunks = [chunk.audio for chunk in piper.begin().say(TEXT, whole=True)]
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # it runs only once
@@ -29,7 +30,7 @@ def test_the_split_vocoder_sounds_as_the_whole_voice_does(piper):
     np.testing.assert_allclose(np.concatenate(chunks), whole.run(None, feed)[0].ravel(), atol=1e-3)
 
 
-def test_the_same_words_always_sound_the_same_and_keep_their_variation(piper, monkeypatch):
+def test_the_same_words_always_sound_the_same_and_keep_their_variation(piper, without_noise, monkeypatch):
     long_text = " ".join([TEXT] * 3)  # longer than the stored noise
     plain = piper.plan(long_text).latent
     monkeypatch.setattr(piper.config, "noise_scale", 0.667)
@@ -38,13 +39,13 @@ def test_the_same_words_always_sound_the_same_and_keep_their_variation(piper, mo
     assert rms((first - plain).ravel()) > 0.1
 
 
-def test_a_clause_begun_before_its_end_was_known_says_each_word_once(piper, engines):
+def test_a_clause_begun_before_its_end_was_known_says_each_word_once(piper, hear):
     synthesis, pieces = piper.begin(), []
     for text in ("The quick brow", "The quick brown fox jumps ov", TEXT):
         pieces.append([chunk.audio for chunk in synthesis.say(text, whole=text == TEXT)])
     assert all(pieces)
     audio = resample(np.concatenate([chunk for piece in pieces for chunk in piece]), piper.rate, 16_000)
-    heard = engines.transcriber.begin().update(audio, lambda: False).text
+    heard = hear(audio)
     assert re.findall(r"\w+", heard.lower()) == re.findall(r"\w+", TEXT.lower())
 
 

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from types import SimpleNamespace
+from functools import partial
 
 import numpy as np
 import onnx
@@ -10,12 +10,15 @@ import pytest
 from onnx import helper, numpy_helper
 
 from backchat.audio.samples import HEARING_RATE, rms
+from backchat.errors import BackchatError
+from backchat.language import language_for
 from backchat.models.catalogue import default_voice, voice_entry
 from backchat.models.store import Store
-from backchat.session.speaker import Speaker
 from backchat.system.workers import Jobs, Worker
 from backchat.voice.open import open_voice
 from backchat.voice.shaping import Leveller
+from backchat.voice.speaker import Speaker
+from backchat.voice.voices import Voices, list_voices
 from tests.hearing.engine_support import flags
 
 ENGLISH, GERMAN = default_voice("en"), default_voice("de")
@@ -81,30 +84,28 @@ def test_a_language_picks_its_voice_and_that_voice_its_pronunciation(german):
 
 
 def test_a_speaker_is_chosen_by_name_or_number_and_the_shared_voice_is_untouched(german):
-    calm, happy = sound(german), german.switched("happy")
+    calm, happy = sound(german), german.find("happy")
     assert rms(sound(happy) - calm) > rms(calm) / 100 > 0.0001
-    np.testing.assert_array_equal(sound(german.switched("1")), sound(happy))
-    np.testing.assert_array_equal(sound(happy.switched("calm")), calm)
+    np.testing.assert_array_equal(sound(german.find("1")), sound(happy))
+    np.testing.assert_array_equal(sound(happy.find("calm")), calm)
     np.testing.assert_array_equal(sound(german), calm)
-    assert german.switched("2") is german
+    assert german.find("2") is None
 
 
 def test_another_voice_is_loaded_once_and_only_from_the_store(german, store, monkeypatch):
     monkeypatch.setattr(Store, "fetch", lambda _, name: pytest.fail(f"fetched {name}"))
-    english = german.switched(ENGLISH)
+    english = german.find(ENGLISH)
     assert english.name == f"Piper {ENGLISH} on CPU"
-    assert german.switched("happy").switched(ENGLISH) is english
-    assert english.switched(GERMAN) is german
+    assert german.find("happy").find(ENGLISH) is english
+    assert english.find(GERMAN) is german
     for name in ("en_US-john-medium", "whisper-base", str(downloaded(store, GERMAN))):
-        assert english.switched(name) is english
+        assert english.find(name) is None
 
 
 def test_a_call_in_the_reply_switches_the_voice_at_that_point_and_is_not_spoken(german):
     woken, worker = threading.Semaphore(0), Worker("voice")
     jobs = Jobs(woken.release)
-    clips = SimpleNamespace(leveller=lambda: Leveller(0.08))
-    engines = SimpleNamespace(settings=flags(lang="de"), voice=german, clips=clips, voice_worker=worker)
-    speaker = Speaker(engines, jobs, HEARING_RATE, opens_early=False)
+    speaker = Speaker(german, language_for("de"), Leveller(0.08), partial(jobs.submit, worker), HEARING_RATE)
     for character in f'2. <|tool_call>call:set_voice{{speaker_id:<|"|>{ENGLISH}<|"|>}}<tool_call|>2.':
         speaker.feed(character)
     speaker.end_text()
@@ -114,3 +115,41 @@ def test_a_call_in_the_reply_switches_the_voice_at_that_point_and_is_not_spoken(
     worker.close(1)
     said = "".join(phoneme for phoneme, _ in speaker.phonemes if phoneme not in "\u02c8\u02cc\u02d0. ")
     assert said == "tsva\u026a" + "tu"
+
+
+@pytest.fixture(scope="module")
+def voices(german, store):
+    return Voices(flags(lang="de"), store, 1)
+
+
+def test_each_conversation_gets_its_voice_and_the_nods_of_its_language(voices):
+    assert voices.get() is voices.default
+    assert voices.default.nod_phrases == ["Aha.", "Okay."]
+    english = voices.get(language=language_for("en"))
+    assert english.voice.name == f"Piper {ENGLISH} on CPU"
+    assert english is voices.get(language=language_for("en"))
+    assert voices.get(ENGLISH).voice is english.voice
+    english.render_nods()
+    assert len(english.nods) == 3 and all(rms(nod) > 0.005 for nod in english.nods)
+    assert rms(sound(voices.get("happy").voice) - sound(voices.default.voice)) > 0.0001
+
+
+def test_a_name_from_outside_is_never_a_path_or_a_download(voices, store):
+    path = str(downloaded(store, GERMAN))
+    for name, message in (
+        ("alloy", "no voice called"),
+        (path, "no voice called"),
+        ("en_US-john-medium", "fetch"),
+    ):
+        with pytest.raises(BackchatError, match=message):
+            voices.get(name)
+    assert voices.get(path, may_fetch=True).voice.name == f"Piper {GERMAN} on CPU"
+    with pytest.raises(BackchatError, match="no voice called"):
+        voices.get(path)
+
+
+def test_the_list_says_which_voices_are_on_disk(german, store):
+    listed = {voice.name: voice for voice in list_voices(store)}
+    assert {name for name, voice in listed.items() if voice.on_disk} == {ENGLISH, GERMAN}
+    assert listed["fr_FR-siwis-medium"].language.name == "French"
+    assert listed[ENGLISH].is_default and not listed["en_US-john-medium"].is_default

@@ -11,18 +11,18 @@ from tests.hearing.engine_support import flags, needs
 
 
 @pytest.fixture(scope="module", params=["piper", "vibevoice"])
-def voice(request, engines):
+def voice(request, piper):
     if request.param == "vibevoice":
         needs("crispasr", "vibevoice", "vibevoice-voice")
         return open_voice(flags(tts_model="vibevoice"), Store(), 1)
-    return engines.voice
+    return piper
 
 
-def test_a_clause_starts_at_once_and_is_understood(voice, engines):
+def test_a_clause_starts_at_once_and_is_understood(voice, hear):
     audio = render(voice, "The capital of France is Paris.", Leveller(0.08), HEARING_RATE)
     assert rms(audio[: HEARING_RATE // 10]) > 0.003
-    heard = engines.transcriber.begin().update(np.pad(audio, 3200), lambda: False)
-    assert "capital of france is paris" in heard.text.lower()
+    heard = hear(np.pad(audio, 3200))
+    assert "capital of france is paris" in heard.lower()
 
 
 def test_a_clause_begun_early_is_said_once(voice):
@@ -36,5 +36,5 @@ def test_a_clause_begun_early_is_said_once(voice):
 
 
 @pytest.mark.parametrize("name", ["nobody", "", "../../voice.onnx", "-1"])
-def test_an_unknown_speaker_changes_nothing(voice, name):
-    assert voice.switched(name) is voice
+def test_an_unknown_speaker_is_not_found(voice, name):
+    assert voice.find(name) is None

@@ -6,12 +6,13 @@ from backchat.language.de import GERMAN
 from backchat.language.en import ENGLISH
 from backchat.language.es import SPANISH
 from backchat.language.fr import FRENCH
-from backchat.language.generic import generic
+from backchat.language.generic import NAMES, generic
 from backchat.language.language import Language, Phrases
 
-__all__ = ["Language", "Phrases", "language_for"]
+__all__ = ["CODES", "Language", "Phrases", "language_for"]
 
 _KNOWN = {language.code: language for language in (ENGLISH, FRENCH, GERMAN, SPANISH)}
+CODES = tuple(sorted({*_KNOWN, *NAMES}))  # of the languages that have a name
 
 
 @cache

@@ -3,7 +3,7 @@
 from backchat.language.language import Language, Vocabulary
 from backchat.language.words import Expressions
 
-_NAMES = {
+NAMES = {
     "ar": "Arabic", "bg": "Bulgarian", "bn": "Bengali", "ca": "Catalan", "cs": "Czech", "cy": "Welsh",
     "da": "Danish", "el": "Greek", "fa": "Persian", "fi": "Finnish", "he": "Hebrew", "hi": "Hindi",
     "hr": "Croatian", "hu": "Hungarian", "id": "Indonesian", "is": "Icelandic", "it": "Italian",
@@ -21,5 +21,5 @@ _VOCABULARY = Vocabulary(
 
 
 def generic(code: str) -> Language:
-    name = _NAMES.get(code, f"the language whose ISO 639 code is {code}")
+    name = NAMES.get(code, f"the language whose ISO 639 code is {code}")
     return Language(code, name, _VOCABULARY)

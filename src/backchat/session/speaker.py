@@ -120,7 +120,7 @@ class Speaker:
         voice = self.voice
         if isinstance(item, Control):
             if voice and (name := voice_request(item)):
-                self._submit(lambda: voice.switched(name), self._switched, urgent=True)
+                self._submit(lambda: voice.find(name) or voice, self._switched, urgent=True)
         elif voice and (spoken := for_the_ear(item.text, self._language)):
             saying = self._saying or self._begin(voice)
             saying.span = Span(item.text, saying.start)

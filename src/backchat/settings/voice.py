@@ -12,8 +12,11 @@ class Tts:
     off: bool = setting(False, "load no voice; write the raw reply to standard output")
     model: str = setting("piper", "`piper`, `vibevoice`, or a VibeVoice file", metavar="NAME|PATH")
     voice: str | None = setting(
-        None, "a Piper voice's name (en_US-kristin-medium if unset), or a voice file", metavar="NAME|PATH"
+        None,
+        "a name from `backchat voices`, or a voice file; the language's own if unset",
+        metavar="NAME|PATH",
     )
+    speed: float = setting(1.0, "how fast Piper speaks; 1.2 is a fifth faster", within=(0.5, 2))
     rms: float = setting(0.08, "loudness of speech, as RMS of full scale", within=(0.001, 0.5))
     prime_ms: int = setting(0, "audio to bank before a reply starts, for a slow machine", within=(0, 5000))
     filler: str | None = setting(

@@ -10,31 +10,19 @@ from dataclasses import dataclass
 
 from backchat.language import Language, language_for
 from backchat.language.en import ENGLISH
+from backchat.language.punctuation import MARKS, UNSPACED_MARKS, WIDE_CLOSERS, stem_of, without_closers
 from backchat.language.writing import Doubt
 from backchat.voice.markup import Control, MarkupFilter
+from backchat.wire.printable import printable
 
 # About twelve seconds of speech: with no punctuation by then, the next space will do.
 LONG_CLAUSE_CHARS = 200
 # Room for a long URL. Beyond it, text with no spaces is cut where it stands.
 MAX_CLAUSE_CHARS = 600
 
-EMOJI = (
-    r"\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
-    r"\u20e3\ufe0e\ufe0f\U000e0020-\U000e007f"  # keycaps, styles and regional flags
-)
-# Chinese and Japanese stops, commas, semicolon and colon, which no space follows.
-_UNSPACED_MARKS = "\u3002\uff01\uff1f\uff61\uff0c\u3001\uff1b\uff1a"
-# The ellipsis, then Arabic, Urdu, Devanagari, Armenian, Ethiopic, Greek, Burmese and Khmer marks.
-_SPACED_MARKS = ",;:.!?\u2026\u060c\u061b\u061f\u06d4\u0964\u0965\u0589\u1362\u1363\u1367\u037e\u104b\u17d4"
-MARKS = _SPACED_MARKS + _UNSPACED_MARKS
-_WIDE_CLOSERS = "\u201d\u2019\u300d\u300f\uff09\u3011\u300b"
-_OPENERS = "\"'([{*_`~\u201c\u2018\u00ab"
-
-_LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
-_PIECE = re.compile(rf"\s|[{_UNSPACED_MARKS}{_WIDE_CLOSERS}]|[^\s{_UNSPACED_MARKS}{_WIDE_CLOSERS}]+")
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\ufeff]")
-# Matched against a reversed word, which keeps the search for its end linear.
-_CLOSERS = re.compile(rf"""["')\]}}*_`~\u00bb\u00ab\u201c{_WIDE_CLOSERS}{EMOJI}]*""")
+_LINE_BREAKS = str.maketrans(dict.fromkeys("\r\v\f\x85\u2028\u2029", "\n"))
+_PIECE = re.compile(rf"\s|[{UNSPACED_MARKS}{WIDE_CLOSERS}]|[^\s{UNSPACED_MARKS}{WIDE_CLOSERS}]+")
+_ZERO_WIDTH = str.maketrans("", "", "\u200b\ufeff")
 _ITEM_NUMBER = re.compile(r"(?:[#>*+-]+ )?[*_]*\d{1,2}\.[*_]*")
 _TABLE_RULE = re.compile(r"[|:]*-[-|:]*")
 
@@ -56,8 +44,10 @@ class ClauseSplitter:
     `allow` holds patterns for whole tool calls, in which `*` is any run.
     """
 
-    def __init__(self, allow: Sequence[str] = (), language: Language | bool = ENGLISH) -> None:
-        self._markup = MarkupFilter(allow)
+    def __init__(
+        self, allow: Sequence[str] = (), language: Language | bool = ENGLISH, notes: Sequence[str] = ()
+    ) -> None:
+        self._markup = MarkupFilter(allow, notes)
         if isinstance(language, bool):
             language = language_for("en" if language else "und")
         self._writing = language.writing
@@ -73,7 +63,18 @@ class ClauseSplitter:
         """The visible text not yet given out. After an abbreviation it can run a word past its clause."""
         return (self._words + self._word).rstrip()
 
+    @property
+    def pending_as_written(self) -> str:
+        """As `pending`, with the space after its last word if that has come."""
+        return self._words + self._word
+
+    def end_word(self) -> list[Clause | Control]:
+        """Acts as if a space had come."""
+        self._end_word()
+        return self._take()
+
     def feed(self, text: str) -> list[Clause | Control]:
+        text = printable(text.translate(_LINE_BREAKS)).translate(_ZERO_WIDTH)
         self._read(self._markup.feed(text))
         return self._take()
 
@@ -92,8 +93,8 @@ class ClauseSplitter:
                 self._end_line()
                 self._ready.append(part)
                 continue
-            for piece in _PIECE.findall(_UNPRINTABLE.sub("", part)):
-                if piece in _LINE_BREAKS:
+            for piece in _PIECE.findall(part):
+                if piece == "\n":
                     self._end_line()
                 elif piece.isspace():
                     self._end_word()
@@ -101,7 +102,7 @@ class ClauseSplitter:
                     self._extend_word(piece)
 
     def _extend_word(self, piece: str) -> None:
-        if self._after_unspaced_mark and piece not in _UNSPACED_MARKS and piece not in _WIDE_CLOSERS:
+        if self._after_unspaced_mark and piece not in UNSPACED_MARKS and piece not in WIDE_CLOSERS:
             self._end_word()
         start = 0
         while len(piece) - start > (room := MAX_CLAUSE_CHARS - len(self._words) - len(self._word)):
@@ -109,7 +110,7 @@ class ClauseSplitter:
             self._end_clause()
             start += room
         self._word += piece[start:]
-        if piece in _UNSPACED_MARKS:
+        if piece in UNSPACED_MARKS:
             self._after_unspaced_mark = True
 
     def _end_word(self) -> None:
@@ -139,8 +140,7 @@ class ClauseSplitter:
         self._after_unspaced_mark = self._opens_line = False
 
     def _ends_clause(self, word: str) -> bool | Doubt:
-        closers = _CLOSERS.match(word[::-1])
-        bare = word[: len(word) - closers.end()] if closers else word
+        bare = without_closers(word)
         if not bare or bare[-1] not in MARKS or _TABLE_RULE.fullmatch(bare):
             return False
         if bare[-1] == ",":
@@ -149,5 +149,4 @@ class ClauseSplitter:
             return True
         if self._opens_line and _ITEM_NUMBER.fullmatch(self._words + word):
             return _is_item_number  # as it is when the model counts
-        stem = bare[:-1].lstrip(_OPENERS)
-        return self._writing.stop_ends_clause(stem, before=self._words[:-1].rpartition(" ")[2])
+        return self._writing.stop_ends_clause(stem_of(word), before=self._words[:-1].rpartition(" ")[2])

@@ -61,7 +61,7 @@ def matches(pattern: str, text: str) -> bool:
 class MarkupFilter:
     """Turns a raw stream into visible text and allowed calls. The end of a turn becomes a line break."""
 
-    def __init__(self, allow: Sequence[str] = ()) -> None:
+    def __init__(self, allow: Sequence[str] = (), notes: Sequence[str] = ()) -> None:
         self._allow = tuple(allow)
         self._held = ""  # may yet turn out to be a token, or the end of the open span
         self._opener: str | None = None

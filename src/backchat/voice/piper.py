@@ -54,10 +54,10 @@ class Piper:
         self._decoder = open_session(folder / "decoder.onnx", threads, keep_memory=True)
         self._text_rules = PiperVoice(self._encoder, self.config)
 
-    def begin(self) -> "PiperSynthesis":
-        return PiperSynthesis(self)
+    def begin(self, speed: float = 1.0) -> "PiperSynthesis":
+        return PiperSynthesis(self, speed)
 
-    def switched(self, speaker: str) -> "Piper":
+    def find(self, speaker: str) -> "Piper | None":
         ids = {str(id_): id_ for id_ in range(self.config.num_speakers)} | dict(self.config.speaker_id_map)
         if speaker in ids:
             other = copy.copy(self)
@@ -66,9 +66,9 @@ class Piper:
         if speaker not in self._others and (folder := self._find_voice(speaker)):
             self._others[speaker] = Piper(folder, speaker, self._threads)
             self._others[speaker]._others, self._others[speaker]._find_voice = self._others, self._find_voice
-        return self._others.get(speaker, self)
+        return self._others.get(speaker)
 
-    def plan(self, text: str) -> Plan:
+    def plan(self, text: str, speed: float = 1.0) -> Plan:
         config = self.config
         # Double brackets would make Piper read what follows as phonemes.
         sentences = self._text_rules.phonemize(text.replace("[", " "))
@@ -77,7 +77,9 @@ class Piper:
         feed = {
             "input": np.array([ids], np.int64),
             "input_lengths": np.array([len(ids)], np.int64),
-            "scales": np.array([config.noise_scale, config.length_scale, config.noise_w_scale], np.float32),
+            "scales": np.array(
+                [config.noise_scale, config.length_scale / speed, config.noise_w_scale], np.float32
+            ),
         }
         if config.num_speakers > 1:
             feed["sid"] = np.array([self._speaker_id], np.int64)
@@ -96,13 +98,14 @@ class Piper:
 
 
 class PiperSynthesis:
-    def __init__(self, piper: Piper) -> None:
+    def __init__(self, piper: Piper, speed: float) -> None:
+        self._speed = speed
         self._piper = piper
         self._fixed: Plan | None = None  # the clause up to the last splice
         self._rendered_frames = 0
 
-    def say(self, text: str, whole: bool) -> Iterator[Chunk]:
-        plan = self._piper.plan(text)
+    def say(self, text: str, whole: bool, least_s: float = 0.0) -> Iterator[Chunk]:
+        plan = self._piper.plan(text, self._speed)
         if self._fixed:
             plan = _spliced(self._fixed, plan)
         end = plan.latent.shape[2]

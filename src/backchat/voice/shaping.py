@@ -4,6 +4,7 @@ import numpy as np
 
 from backchat.audio.resample import Resampler
 from backchat.audio.samples import Audio, SampleQueue, from_db, silence, window_rms
+from backchat.language.punctuation import ends_sentence
 from backchat.voice.voice import Voice
 
 _AUDIBLE_BELOW_SPEECH = from_db(-30)
@@ -83,7 +84,7 @@ class ClauseShaper:
 
 
 def pause_after_s(clause: str) -> float:
-    return _SENTENCE_PAUSE_S if clause[-1] in ".?!" else _CLAUSE_PAUSE_S
+    return _SENTENCE_PAUSE_S if ends_sentence(clause) else _CLAUSE_PAUSE_S
 
 
 def render(voice: Voice, text: str, leveller: Leveller, rate: int) -> Audio:

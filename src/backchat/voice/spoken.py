@@ -5,7 +5,7 @@ import re
 
 from backchat.language import Language, language_for
 from backchat.language.en import ENGLISH
-from backchat.voice.clauses import EMOJI, MARKS
+from backchat.language.punctuation import EMOJI, MARKS
 
 _PLAIN_WORDS = re.compile(r"[A-Za-z][A-Za-z' ]*[A-Za-z][,;:.!?]?")
 _SAYABLE = re.compile(r"[^\W_]")

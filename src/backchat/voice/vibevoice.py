@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backchat.errors import BackchatError
+from backchat.language import Language, language_for
+from backchat.language.punctuation import sentences
 from backchat.settings import Settings
 from backchat.system.crisp import Crisp, device_name
 from backchat.voice.voice import Chunk
 
-_SENTENCE_END = re.compile(r"(?<=[.?!]) ")
 _MOST_WORDS_SOFTENED = 2  # an exclamation this short often comes out as noise; longer ones are delivered
 
 
@@ -21,6 +22,9 @@ class VibeVoice:
 
     def __init__(self, model: Path, voice: Path, settings: Settings, threads: int) -> None:
         tts = settings.tts
+        if tts.speed != 1:
+            raise BackchatError("--tts-speed: VibeVoice has only one speed")
+        self._language = language_for(settings.lang)
         device = device_name(not tts.cpu)
         self.name = f"VibeVoice {voice.stem.removeprefix('vibevoice-voice-')} on {device}"
         # It may garble the start of a short reply; a filler takes the damage in place of the answer.
@@ -36,23 +40,23 @@ class VibeVoice:
         self._crisp.set_up("set_tts_steps", tts.steps)
         self._crisp.set_up("set_tts_cfg_scale", tts.cfg)
 
-    def begin(self) -> "VibeVoice":
+    def begin(self, speed: float = 1.0) -> "VibeVoice":
         return self  # a clause has no state
 
-    def say(self, text: str, whole: bool) -> Iterator[Chunk]:
-        if whole and (text := _prepared(text)):
+    def say(self, text: str, whole: bool, least_s: float = 0.0) -> Iterator[Chunk]:
+        if whole and (text := _prepared(text, self._language)):
             yield Chunk(self._crisp.call("synthesize", text))
 
-    def switched(self, speaker: str) -> "VibeVoice":
-        return self
+    def find(self, name: str) -> None:
+        return None
 
 
-def _prepared(text: str) -> str:
+def _prepared(text: str, language: Language) -> str:
     """Each space or line break is a pause to this model, so runs of them collapse."""
-    sentences = _SENTENCE_END.split(" ".join(text.split()))
-    return " ".join(
-        re.sub(r"(?<![?!])!+(?=[\"'\u201d\u2019)]*$)", ".", sentence)
-        if len(sentence.split()) <= _MOST_WORDS_SOFTENED
-        else sentence
-        for sentence in sentences
-    )
+    return " ".join(map(_softened, sentences(" ".join(text.split()), language)))
+
+
+def _softened(sentence: str) -> str:
+    if len(sentence.split()) > _MOST_WORDS_SOFTENED:
+        return sentence
+    return re.sub(r"(?<![?!])!+(?=[\"'\u201d\u2019)]*$)", ".", sentence)

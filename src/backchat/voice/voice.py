@@ -16,11 +16,12 @@ class Chunk:
 class Synthesis(Protocol):
     """One clause."""
 
-    def say(self, text: str, whole: bool) -> Iterator[Chunk]:
+    def say(self, text: str, whole: bool, least_s: float = 0.0) -> Iterator[Chunk]:
         """Render what has not been rendered yet, doing the work as each chunk is asked for.
 
-        Unless `whole`, more words will follow and the last one may be incomplete; an engine that cannot
-        use such a beginning yields nothing.
+        Unless `whole`, more words will follow, and if `text` ends in a letter its last word may grow too.
+        The engine then renders what is settled. It yields nothing if it cannot use a beginning, or if the
+        sound would not outlast a wait of `least_s` for more words and the time to render them.
         """
 
 
@@ -35,7 +36,7 @@ class Voice(Protocol):
     def fillers(self) -> tuple[str, ...]:
         """What this engine needs in front of a reply to sound right."""
 
-    def begin(self) -> Synthesis: ...
+    def begin(self, speed: float = 1.0) -> Synthesis: ...
 
-    def switched(self, speaker: str) -> "Voice":
-        """The speaker or voice of that name, or this one if there is none."""
+    def find(self, name: str) -> "Voice | None":
+        """This voice's speaker of that name, or a voice of that name that is on disk."""

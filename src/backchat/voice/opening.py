@@ -1,0 +1,64 @@
+"""When, and with which words, a clause may start to sound before its end has been written."""
+
+import re
+import time
+from collections import deque
+from statistics import fmean
+
+from backchat.language import Language
+from backchat.voice.spoken import for_the_ear
+
+# Speech takes about 250 ms a token. A brain less than twice as fast falls behind at the first rare word.
+_SLOWEST_TOKEN_S = 0.125
+_REMEMBERED_GAPS = 12
+_LONGEST_OPENING_CHARS = 200
+
+# A number is read according to the words after it, so an opening ends in two plain words, or is one.
+_PLAIN_WORD = r"[^\W\d_]+(?:['\u2019-][^\W\d_]+)*"
+_OPENING = re.compile(rf"(?:(?:.*\S )?(?P<before>{_PLAIN_WORD}) )?(?P<last>{_PLAIN_WORD})(?P<end> |[.!?]?$)")
+
+
+class Pace:
+    """How fast a brain writes. Kept from reply to reply, it lets a reply open on its very first token."""
+
+    def __init__(self) -> None:
+        self._gaps_s: deque[float] = deque(maxlen=_REMEMBERED_GAPS)
+        self._last_at: float | None = None
+
+    def note_token(self) -> None:
+        now = time.monotonic()
+        if self._last_at is not None:
+            self._gaps_s.append(now - self._last_at)
+        self._last_at = now
+
+    def note_break(self) -> None:
+        """The wait for the next token says nothing about the brain's speed."""
+        self._last_at = None
+
+    def next_word_s(self) -> float | None:
+        """The longest that another word should take. None if the brain is too slow, or not yet known."""
+        if not self._gaps_s or fmean(self._gaps_s) > _SLOWEST_TOKEN_S:
+            return None
+        return max(self._gaps_s) + fmean(self._gaps_s)
+
+
+def opening_of(pending: str, language: Language) -> str:
+    """The part of an unfinished clause whose reading is settled, as written. It may be empty.
+
+    It ends in a letter if its last word may yet grow, and otherwise in a space or a mark.
+    """
+    match = _OPENING.match(pending.lstrip()[:_LONGEST_OPENING_CHARS])
+    if not match:
+        return ""
+    if match["end"] == ".":
+        verdict = language.writing.stop_ends_clause(match["last"], match["before"] or "")
+        if verdict is not True:  # it may be an abbreviation
+            return match.string[: match.start("last")]
+    return match[0]
+
+
+def opening_for_the_ear(opening: str, language: Language) -> str:
+    spoken = for_the_ear(opening.rstrip(), language)
+    if opening.endswith(" "):
+        return spoken.rstrip(".") + " "  # a list item has been given a stop, but this one goes on
+    return spoken.rstrip(".") if opening[-1].isalpha() else spoken

@@ -1,0 +1,288 @@
+"""The one path from text to audio: clauses, text for the ear, synthesis, shaping.
+
+A `Speaker` does no work on its caller's thread. It hands out one small step at a time, and only as far
+ahead as playback needs, so that a reply which is cut short has cost little.
+"""
+
+import re
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+from backchat.audio.cues import failure_cue
+from backchat.audio.samples import Audio, silence
+from backchat.audio.tape import Tape
+from backchat.language import Language
+from backchat.voice.clauses import Clause, ClauseSplitter
+from backchat.voice.markup import SET_VOICE, Control, voice_request
+from backchat.voice.opening import Pace, opening_for_the_ear, opening_of
+from backchat.voice.shaping import ClauseShaper, Leveller, pause_after_s
+from backchat.voice.spoken import for_the_ear
+from backchat.voice.voice import Chunk, Synthesis, Voice
+
+T = TypeVar("T")
+
+_AHEAD_S = 2.0  # covers planning a long clause on a busy machine
+_HELD_AHEAD_S = 0.6  # a draft may never be heard
+_LOW_S = 0.3  # with less than this in hand, the next step is urgent
+_WORD_AND_COMMA = re.compile(r"[^\W\d_],$")
+
+
+class Cancellable(Protocol):
+    def cancel(self) -> None: ...
+
+
+# submit(work, on_done, on_failed, urgent) runs `work` elsewhere. One of the callbacks follows later, on
+# the speaker's own thread.
+Submit = Callable[[Callable[[Any], Any], Callable[[Any], None], Callable[[str], None], bool], Cancellable]
+
+
+@dataclass
+class Span:
+    """A clause and its place in the track, in samples. Its end is None until it has all been rendered."""
+
+    text: str
+    start: int
+    end: int | None = None
+
+
+@dataclass
+class _ClauseInProgress:
+    synthesis: Synthesis
+    shaper: ClauseShaper
+    voice_rate: int
+    start: int
+    opening: str = ""  # the words that the synthesis has been given ahead of the whole clause
+    chunks: Iterator[Chunk] | None = None  # what it has yet to render of the words that it was last given
+    span: Span | None = None  # once the whole clause is known
+
+
+class Speaker:
+    """One reply. Feed it text, and call `advance` whenever text, a result or the cursor has moved.
+
+    With no voice it only cuts the text into `spans`. `notes` are texts that Backchat puts in a prompt,
+    which a model may copy and nobody should hear.
+    """
+
+    def __init__(
+        self,
+        voice: Voice | None,
+        language: Language,
+        leveller: Leveller,
+        submit: Submit,
+        rate: int,
+        *,
+        opens_early: bool = False,
+        prime_ms: int = 0,
+        speed: float = 1.0,
+        pace: Pace | None = None,
+        notes: Sequence[str] = (),
+    ) -> None:
+        self.voice = voice  # which a reply can switch
+        self.opens_early = opens_early
+        self.track = Tape()
+        self.spans: list[Span] = []
+        self.phonemes: deque[tuple[str, int]] = deque()  # each with its sample in the track
+        self.first_audio_at: float | None = None
+        self.working_s = 0.0
+        self.failure: str | None = None
+        self.text_ended = False
+        self._language = language
+        self._leveller = leveller
+        self._submit = submit
+        self._rate = rate
+        self._prime_s = prime_ms / 1000
+        self._speed = speed
+        self._pace = pace or Pace()
+        self._pace.note_break()
+        self._splitter = ClauseSplitter([SET_VOICE], language, notes)
+        self._waiting: deque[Clause | Control] = deque()
+        self._filler = ""
+        self._pause_s = 0.0  # due before the next clause
+        self._clause: _ClauseInProgress | None = None
+        self._job: Cancellable | None = None
+
+    @property
+    def finished(self) -> bool:
+        """Whether the track will grow no more, unless more text is fed."""
+        has_work = self._waiting or self._clause or self._job
+        return bool(self.failure) or (self.text_ended and not has_work)
+
+    def open_with(self, filler: str) -> None:
+        """Words that are spoken before the first clause, and never shown."""
+        self._filler = f"{filler} " if filler else ""
+
+    def feed(self, text: str) -> None:
+        """More of the model's raw text. After `end_text`, it reopens the reply."""
+        self.text_ended = False
+        self._pace.note_token()
+        self._waiting += self._splitter.feed(text)
+        is_first_clause = not (self.spans or self._waiting)
+        if is_first_clause and _WORD_AND_COMMA.search(self._splitter.pending):
+            self._waiting += self._splitter.end_word()  # the first sound need not wait for the space
+
+    def flush(self) -> None:
+        """Speak what is pending, as when a tool is called. More text may follow."""
+        self._pace.note_break()
+        self._waiting += self._splitter.finish()
+
+    def end_text(self) -> None:
+        self.flush()
+        self.text_ended = True
+
+    def cancel(self) -> None:
+        """Returns at once. Nothing is added to the track afterwards, unless `advance` is called again."""
+        clause = self._clause
+        if clause and not clause.span and len(self.track) > clause.start:  # its first words may have sounded
+            self.spans.append(Span(clause.opening.strip(), clause.start))
+        if self._job:
+            self._job.cancel()
+
+    def advance(self, cursor: int | None) -> None:
+        """Start the next piece of work if it is needed. `cursor` is None while the reply is held."""
+        ahead_s = (len(self.track) - (cursor or 0)) / self._rate
+        wanted_s = self._prime_s + (_HELD_AHEAD_S if cursor is None else _AHEAD_S)
+        is_low = ahead_s < _LOW_S
+        while not (self._job or self.failure) and ahead_s < wanted_s:
+            clause = self._clause
+            if clause and clause.chunks:
+                self._render(clause, clause.chunks, urgent=is_low)
+            elif self._waiting:
+                self._take(self._waiting.popleft())
+            elif clause and self.text_ended:  # its opening turned out to be no clause
+                self._end_clause(clause)
+            elif not (is_low and self._open_early()):
+                return
+
+    def _take(self, item: Clause | Control) -> None:
+        voice = self.voice
+        if isinstance(item, Control):
+            if voice and (name := voice_request(item)):
+                self._start_job(lambda: voice.find(name) or voice, self._switched, urgent=True)
+        elif not voice:
+            self.spans.append(Span(item.text, 0, 0))
+        elif spoken := for_the_ear(item.text, self._language):
+            clause = self._clause or self._begin_clause(voice)
+            clause.span = Span(item.text, clause.start)
+            self.spans.append(clause.span)
+            clause.chunks = clause.synthesis.say(self._filler + spoken, whole=True)
+
+    def _open_early(self) -> bool:
+        """Give the voice the settled words of an unfinished clause. False if there is nothing to give."""
+        if not (self.voice and self.opens_early):
+            return False
+        clause = self._clause
+        opening = opening_of(self._splitter.pending_as_written, self._language)
+        if len(opening) <= len(clause.opening if clause else ""):
+            return False
+        has_begun = clause and len(self.track) > clause.start
+        least_s = 0.0 if has_begun else self._pace.next_word_s()
+        if least_s is None:
+            return False
+        clause = clause or self._begin_clause(self.voice)
+        clause.opening = opening
+        spoken = self._filler + opening_for_the_ear(opening, self._language)
+        clause.chunks = clause.synthesis.say(spoken, whole=False, least_s=least_s)
+        return True
+
+    def _begin_clause(self, voice: Voice) -> _ClauseInProgress:
+        self.track.append(silence(round(self._pause_s / self._speed * self._rate)))
+        shaper = ClauseShaper(self._leveller, voice.rate, self._rate)
+        self._clause = _ClauseInProgress(voice.begin(self._speed), shaper, voice.rate, len(self.track))
+        return self._clause
+
+    def _render(self, clause: _ClauseInProgress, chunks: Iterator[Chunk], urgent: bool) -> None:
+        def work() -> tuple[Chunk, Audio] | None:
+            chunk = next(chunks, None)
+            return (chunk, clause.shaper.process(chunk.audio)) if chunk else None
+
+        def done(result: tuple[Chunk, Audio] | None) -> None:
+            if result:
+                self._append(clause, *result)
+                return
+            clause.chunks = None
+            if clause.span:
+                self._end_clause(clause)
+
+        self._start_job(work, done, urgent)
+
+    def _append(self, clause: _ClauseInProgress, chunk: Chunk, shaped: Audio) -> None:
+        self.track.append(shaped)
+        if len(shaped) and self.first_audio_at is None:
+            self.first_audio_at = time.monotonic()
+        # The shaper trims a clause's start, so a chunk is placed by its end.
+        chunk_end = len(self.track) + clause.shaper.held_samples
+        chunk_start = chunk_end - len(chunk.audio) * self._rate / clause.voice_rate
+        for phoneme, at_s in chunk.phonemes:
+            self.phonemes.append((phoneme, max(0, round(chunk_start + at_s * self._rate))))
+
+    def _end_clause(self, clause: _ClauseInProgress) -> None:
+        if clause.span:
+            clause.span.end = len(self.track)
+            self._pause_s = pause_after_s(clause.span.text)
+        self.track.append(clause.shaper.finish())
+        self._clause = None
+        self._filler = ""
+
+    def _switched(self, voice: Voice) -> None:
+        self.voice = voice
+
+    def _start_job(self, work: Callable[[], T], on_done: Callable[[T], None], urgent: bool) -> None:
+        def timed(_job: object) -> tuple[T, float]:
+            started = time.monotonic()
+            result = work()
+            return result, time.monotonic() - started
+
+        def done(outcome: tuple[T, float]) -> None:
+            result, took_s = outcome
+            self._job = None
+            self.working_s += took_s
+            on_done(result)
+
+        def failed(reason: str) -> None:
+            self._job = None
+            self._clause = None
+            self.failure = f"the voice failed: {reason}"
+            self.track.append(failure_cue(self._rate))
+
+        self._job = self._submit(timed, done, failed, urgent)
+
+
+class _StepsHere:
+    """Runs a speaker's steps on the caller's thread, where their errors are raised."""
+
+    def __init__(self) -> None:
+        self.due: deque[Callable[[], None]] = deque()
+
+    def submit(self, work: Callable[[Any], T], on_done: Callable[[T], None], *_: object) -> "_StepsHere":
+        self.due.append(lambda: on_done(work(None)))
+        return self
+
+    def cancel(self) -> None:
+        self.due.clear()
+
+
+def speak(
+    pieces: Iterable[str], voice: Voice, language: Language, leveller: Leveller, rate: int, speed: float = 1.0
+) -> Iterator[Audio]:
+    """A stream of raw text as a stream of audio, rendered on this thread as it is asked for."""
+    steps = _StepsHere()
+    speaker = Speaker(voice, language, leveller, steps.submit, rate, speed=speed)
+
+    def rendered() -> Iterator[Audio]:
+        while True:
+            cursor = len(speaker.track)
+            speaker.advance(cursor)
+            if not steps.due:
+                return
+            steps.due.popleft()()
+            if len(speaker.track) > cursor:
+                yield speaker.track.audio[cursor:]
+
+    for piece in pieces:
+        speaker.feed(piece)
+        yield from rendered()
+    speaker.end_text()
+    yield from rendered()

@@ -1,0 +1,128 @@
+"""A reply's text arrives a piece at a time, and the voice keeps up with it."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from backchat.audio.samples import HEARING_RATE
+from backchat.language import language_for
+from backchat.language.words import words_of
+from backchat.voice import opening
+from backchat.voice.shaping import Leveller
+from backchat.voice.speaker import Speaker, speak
+
+ENGLISH = language_for("en")
+
+
+class Bench:
+    """A speaker whose steps run when asked, fed by a brain that takes `token_s` for each piece."""
+
+    def __init__(self, voice, monkeypatch, token_s=0.05, **options):
+        self.now, self.token_s, self.steps = 0.0, token_s, []
+        monkeypatch.setattr(opening, "time", SimpleNamespace(monotonic=lambda: self.now))
+        self.speaker = Speaker(
+            voice, ENGLISH, Leveller(0.08), self.submit, HEARING_RATE, opens_early=True, **options
+        )
+
+    def submit(self, *step):
+        self.steps.append(step)
+        return SimpleNamespace(cancel=self.steps.clear)
+
+    def write(self, *pieces):
+        for piece in pieces:
+            self.now += self.token_s
+            self.speaker.feed(piece)
+            self.settle()
+
+    def end(self):
+        self.speaker.end_text()
+        self.settle()
+
+    def settle(self):
+        while self.speaker.advance(len(self.speaker.track)) or self.steps:
+            work, on_done, on_failed, _ = self.steps.pop()
+            try:
+                result = work(None)
+            except RuntimeError as error:
+                on_failed(str(error))
+            else:
+                on_done(result)
+
+
+@pytest.mark.parametrize(
+    ("first", "rest", "sounds_early"),
+    [
+        ("Elephants| live", " in| Africa|.", True),
+        ("The| river| is", " very| wide|.", True),
+        ("It| is", " very| wide|.", False),  # "it" would be over before the next word was ready
+    ],
+)
+def test_a_clause_starts_before_its_end_is_known(piper, hear, monkeypatch, first, rest, sounds_early):
+    bench = Bench(piper, monkeypatch)
+    bench.write(*first.split("|"))
+    assert (len(bench.speaker.track) > 0) == sounds_early
+    bench.write(*rest.split("|"))
+    bench.end()
+    assert words_of(hear(bench.speaker.track.audio)) == words_of((first + rest).replace("|", ""))
+
+
+def test_a_slow_brain_is_given_time_to_finish_its_clause(piper, monkeypatch):
+    bench = Bench(piper, monkeypatch, token_s=0.3)
+    bench.write("Elephants", " live", " mostly", " in", " Africa")
+    assert not len(bench.speaker.track)
+    bench.write(",")
+    assert len(bench.speaker.track)
+
+
+def test_text_may_follow_a_flush_or_an_end(piper, hear, monkeypatch):
+    bench = Bench(piper, monkeypatch)
+    speaker = bench.speaker
+    bench.write("Let me look")
+    speaker.flush()
+    bench.settle()
+    assert speaker.spans[0].end and not speaker.finished
+    bench.end()
+    assert speaker.finished
+    bench.write("The door is locked.")
+    assert not speaker.finished
+    bench.end()
+    assert [span.text for span in speaker.spans] == ["Let me look", "The door is locked."]
+    assert words_of(hear(speaker.track.audio)) == words_of("Let me look. The door is locked.")
+
+
+def test_words_that_sounded_before_a_cut_are_in_the_spans(piper, monkeypatch):
+    bench = Bench(piper, monkeypatch)
+    bench.write("Elephants", " live", " in")
+    bench.speaker.cancel()
+    assert [(span.text, span.end) for span in bench.speaker.spans] == [("Elephants live in", None)]
+
+
+def test_with_no_voice_there_are_only_spans(monkeypatch):
+    bench = Bench(None, monkeypatch)
+    bench.write("<think>Hm.</think>Yes,", " it is.")
+    bench.end()
+    assert [span.text for span in bench.speaker.spans] == ["Yes,", "it is."]
+    assert bench.speaker.finished and not len(bench.speaker.track)
+
+
+def test_a_failed_voice_sounds_a_cue(piper, monkeypatch):
+    def broken(*_):
+        raise RuntimeError("no memory")
+
+    monkeypatch.setattr(piper, "render", broken)
+    bench = Bench(piper, monkeypatch)
+    bench.write("Hello. ")
+    assert bench.speaker.failure == "the voice failed: no memory"
+    assert bench.speaker.finished and len(bench.speaker.track)
+
+
+@pytest.mark.parametrize("speed", [0.7, 1.3])
+def test_speed(piper, hear, speed):
+    text = "The train leaves at noon, so please be on time."
+    usual, changed = (
+        np.concatenate(list(speak([text], piper, ENGLISH, Leveller(0.08), HEARING_RATE, each)))
+        for each in (1.0, speed)
+    )
+    assert len(usual) / len(changed) == pytest.approx(speed, rel=0.15)
+    assert words_of(hear(changed)) == words_of(text)
