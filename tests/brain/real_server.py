@@ -18,10 +18,14 @@ needs_llama_server = pytest.mark.skipif(
 )
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 @contextmanager
 def serving(model, *options):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     url = f"http://127.0.0.1:{port}/v1"
     command = [PROGRAM, "-m", model, *options]
     command += f"--port {port} --api-key {KEY} --alias gemma -t 1 -np 1 --swa-full --offline".split()
