@@ -61,7 +61,7 @@ def test_a_call_keeps_its_place():
 
 def test_pending_never_shows_markup():
     splitter = ClauseSplitter([SET_VOICE])
-    for character in "So <think>secret, yes</think>it<pad> <|tool_call>x<tool_call|>is":
+    for character in "So <think>secret, yes</think>it<pad> <|tool_call>x<tool_call|>is ":
         splitter.feed(character)
         assert "So it is".startswith(splitter.pending)
     assert splitter.pending == "So it is"
@@ -87,19 +87,22 @@ def test_text_with_no_punctuation_is_cut_and_none_is_lost(text, limit):
     assert "".join(clauses).replace(" ", "") == text.replace(" ", "")
 
 
-@pytest.mark.parametrize("opening", ["", "<", "<think>", "<|tool_call>", '<a b="'])
+@pytest.mark.parametrize("opening", ["", "<", "<think>", "<|tool_call>", '<a b="', '{"a":', "{", "a_"])
 @pytest.mark.parametrize("filler", ["x", "x ", " ", "<", "1 "])
 def test_what_is_held_stays_small(opening, filler):
     splitter = ClauseSplitter(["*"])
+    empty_bytes = len(pickle.dumps(splitter))
     splitter.feed(opening)
     for _ in range(20):
         splitter.feed(filler * (1000 // len(filler)))
-    assert len(pickle.dumps(splitter)) < 2000
+    assert len(pickle.dumps(splitter)) < empty_bytes + 2000
 
 
 FRAGMENTS = st.sampled_from([
     "<|channel>", "<channel|>", "<think>", "</think>", "<|tool_call>", "<tool_call|>", CALL, "<turn|>", "<",
     ">", "<|", '<a b="', '"', "/", " ", " ", " ", "\n", ".", ",", "!", "Dr", "a.m", "U.S",
+    '{"name":', "}", "[", "]", "(", ")", "'", "\\", "get_x", "a=", "```", "<|channel|>", "final", "<|end|>",
+    "(Friday, May 4, 1999, 1:05 PM)", "is", "<function=", "<Enter>",
     "The", "1", "May 4", "1999", "。", "」", "**", "😀", "\x00", "x" * 254, "word " * 39,
 ])  # fmt: skip
 

@@ -80,8 +80,9 @@ def test_text_may_follow_a_flush_or_an_end(piper, hear, monkeypatch):
     speaker = bench.speaker
     bench.write("Let me look")
     speaker.flush()
+    assert not speaker.caught_up
     bench.settle()
-    assert speaker.spans[0].end and not speaker.finished
+    assert speaker.spans[0].end and speaker.caught_up and not speaker.finished
     bench.end()
     assert speaker.finished
     bench.write("The door is locked.")

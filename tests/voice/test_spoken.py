@@ -10,6 +10,11 @@ from backchat.voice.spoken import for_the_ear
 
 READINGS = r"""
 Done. => Done.
+It's 7:30 AM. => It's seven thirty AM.
+It's -4 °C. => It's minus four degrees Celsius.
+That's 1,250.5. => That's one thousand two hundred fifty point five.
+That's 1e+21. => That's one times ten to the power of twenty-one.
+It's 12 µg/m³ and 450 lx. => It's twelve micrograms per cubic meter and four hundred fifty lux.
 so far with no stop => so far with no stop
 **Before** => Before.
 2. **Serve** it warm => Two. Serve it warm.
@@ -139,7 +144,7 @@ MARKUP = st.sampled_from(
 )
 
 
-@given(st.lists(MARKUP | st.text(max_size=2)).map("".join), st.booleans())
-def test_any_markup_becomes_nothing_or_something_to_say(clause, english):
-    said = for_the_ear(clause, english)
+@given(st.lists(MARKUP | st.text(max_size=2)).map("".join), st.sampled_from(["en", "de", "it"]))
+def test_any_markup_becomes_nothing_or_something_to_say(clause, code):
+    said = for_the_ear(clause, language_for(code))
     assert not said or (re.search(r"[^\W_]", said) and not re.search(r"[*`#\\\n]", said))

@@ -13,6 +13,7 @@ from backchat.language.en import ENGLISH
 from backchat.language.punctuation import MARKS, UNSPACED_MARKS, WIDE_CLOSERS, stem_of, without_closers
 from backchat.language.writing import Doubt
 from backchat.voice.markup import Control, MarkupFilter
+from backchat.voice.plumbing import unspeakable
 from backchat.wire.printable import printable
 
 # About twelve seconds of speech: with no punctuation by then, the next space will do.
@@ -47,7 +48,7 @@ class ClauseSplitter:
     def __init__(
         self, allow: Sequence[str] = (), language: Language | bool = ENGLISH, notes: Sequence[str] = ()
     ) -> None:
-        self._markup = MarkupFilter(allow, notes)
+        self._markup = MarkupFilter(allow, unspeakable(notes))
         if isinstance(language, bool):
             language = language_for("en" if language else "und")
         self._writing = language.writing

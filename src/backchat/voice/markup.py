@@ -6,34 +6,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+import regex
+
+from backchat.voice.plumbing import SENTENCE_START, TAGGED, TURN_END, Form, Kind
+
 SET_VOICE = "<|tool_call>call:set_voice{*}<tool_call|>"
 
 # Only so much is ever held back. A longer `<…>` is text, and a longer call is dropped.
 MAX_TOKEN_CHARS = 256
 MAX_CALL_CHARS = 16_384
 
-_CALLS = {"<|tool_call>": "<tool_call|>", "<tool_call>": "</tool_call>"}
-_SPANS = _CALLS | {
-    "<|channel>": "<channel|>",
-    "<think>": "</think>",
-    "<thinking>": "</thinking>",
-    "<|tool_response>": "<tool_response|>",
-    "<tool_response>": "</tool_response>",
-}
-_TURN_ENDS = ("<turn|>", "<end_of_turn>", "<eos>", "<|im_end|>", "<|eot_id|>", "<|endoftext|>")
-# A reply can be stopped in mid-thought, and the next one must not be swallowed with it.
-_SPAN_ENDS = {
-    opener: re.compile("|".join(map(re.escape, (closer, *_TURN_ENDS)))) for opener, closer in _SPANS.items()
-}
-_LONGEST_END_CHARS = max(map(len, (*_SPANS.values(), *_TURN_ENDS)))
-_LINE_END = re.compile(r"<br ?/?>|</(?:p|li|div|tr|h[1-6])>", re.IGNORECASE)
+_LONGEST_CLOSER_CHARS = 64
+_CONTEXT_CHARS = 4  # as far back as an opener looks
 
-# A token has no spaces, or is an HTML tag with quoted attributes: "a<b and c>d" is neither.
-_TAG_SO_FAR = r"""<[A-Za-z]\w*+(?: [\w-]++=(?:"[^"<>\n]*+"|'[^'<>\n]*+'))*+"""
-_TOKEN = re.compile(rf"<[^\s<>]++>|{_TAG_SO_FAR} ?/?>")
-_TOKEN_SO_FAR = re.compile(rf"""<[^\s<>]*+|{_TAG_SO_FAR} ?(?:/|[\w-]++(?:=(?:"[^"<>\n]*+|'[^'<>\n]*+)?)?)?""")
-_ADDRESS = re.compile(r"<(?:https?://.+|[\w.+-]+@[\w.-]+)>")  # Markdown's way to write a bare link
-
+# Where an opener may begin. Trying every form at every character would be a hundred times slower.
+_CANDIDATE = re.compile(rf"<(?![\s<])|[\[{{(`\u25c1]|{SENTENCE_START}\S")
+_TURN_END = regex.compile(TURN_END)
+# At the end of a stream, these beginnings are no text.
+_CUT_SHORT = re.compile(r"""<[|\uff5c]|\[?\{\s*["']|\(\w+day, """)
 _VOICE_ARGUMENT = re.compile(
     r"""\b(?:speaker_id|speaker|voice|name)["']?\s*[:=]\s*(?:<\|"\|>|["'])?([^<>"',{}]*)"""
 )
@@ -58,84 +48,149 @@ def matches(pattern: str, text: str) -> bool:
     return fnmatchcase(text, "*".join(map(glob.escape, pattern.split("*"))))
 
 
-class MarkupFilter:
-    """Turns a raw stream into visible text and allowed calls. The end of a turn becomes a line break."""
+class _Span:
+    """Markup that runs to a closer. A reply can be stopped in mid-thought, so a turn's end closes it too."""
 
-    def __init__(self, allow: Sequence[str] = (), notes: Sequence[str] = ()) -> None:
+    def __init__(self, form: Form, opener: regex.Match[str]) -> None:
+        closer = form.closer.replace("TAG", re.escape(opener.groupdict().get("tag") or ""))
+        self._end = re.compile(f"{closer}|(?={TURN_END})")
+        self.is_closed = False
+        # A call's text so far. None for a thought, and for a call that is too long or was cut short.
+        self.call = opener[0] if form.kind is Kind.CALL else None
+
+    def read(self, text: str, start: int) -> int:
+        """Takes as much of `text` as surely belongs to it, and returns where it stopped."""
+        end = self._end.search(text, start)
+        stop = end.end() if end else max(start, len(text) - _LONGEST_CLOSER_CHARS)
+        self.is_closed = bool(end)
+        if self.call is not None:
+            self.call += text[start:stop]
+            was_cut_short = end and not end[0]
+            if was_cut_short or len(self.call) > MAX_CALL_CHARS:
+                self.call = None
+        return stop
+
+
+class _Brackets:
+    """JSON or code, which runs until its brackets balance or the turn ends."""
+
+    call = None
+
+    def __init__(self) -> None:
+        self.is_closed = False
+        self._depth = 0
+        self._quote = ""  # which opened the string that it is in
+        self._is_escaped = False
+
+    def read(self, text: str, start: int) -> int:
+        """Takes as much of `text` as surely belongs to it, and returns where it stopped."""
+        for position in range(start, len(text)):
+            if text[position] == "<" and (end := _TURN_END.match(text, position, partial=True)):
+                self.is_closed = not end.partial
+                return position
+            self._step(text[position], follows_letter=text[position - 1].isalnum())
+            if self.is_closed:
+                return position + 1
+        return len(text)
+
+    def _step(self, character: str, follows_letter: bool) -> None:
+        if self._is_escaped:
+            self._is_escaped = False
+        elif self._quote:
+            self._is_escaped = character == "\\"
+            if character == self._quote:
+                self._quote = ""
+        elif character in "\"'" and not follows_letter:
+            self._quote = character
+        elif character in "{[(":
+            self._depth += 1
+        elif character in "}])":
+            self._depth -= 1
+            self.is_closed = self._depth == 0
+
+
+class MarkupFilter:
+    """Turns a raw stream into visible text and allowed calls. The end of a turn becomes a line break.
+
+    How the stream is split never changes the result: text that may yet open one of `forms` is held back.
+    """
+
+    def __init__(self, allow: Sequence[str] = (), forms: Sequence[Form] = TAGGED) -> None:
         self._allow = tuple(allow)
-        self._held = ""  # may yet turn out to be a token, or the end of the open span
-        self._opener: str | None = None
-        self._call: list[str] = []
-        self._call_chars = 0
+        self._forms = forms
+        self._reset()
+
+    def _reset(self) -> None:
+        self._context = "\n"  # the last few characters that were read
+        self._held = ""
+        self._inside: _Span | _Brackets | None = None
         self._after_punctuation = False
+        self._parts: list[str | Control] = []
 
     def feed(self, text: str) -> list[str | Control]:
-        text, self._held = self._held + text, ""
-        parts: list[str | Control] = []
-        position = 0
-        while position < len(text):
-            if self._opener:
-                position = self._read_span(self._opener, text, position, parts)
-            elif text[position] == "<":
-                position = self._read_token(text, position, parts)
-            else:
-                end = text.find("<", position)
-                end = len(text) if end < 0 else end
-                self._show(text[position:end], parts)
-                position = end
-        return parts
+        return self._read(text, is_last=False)
 
     def finish(self) -> list[str | Control]:
-        """Ends the stream, and is ready for another. An open span or half a special token is dropped."""
-        held = "" if self._opener or self._held.startswith("<|") else self._held
-        self._held, self._opener, self._after_punctuation = "", None, False
-        return [held] if held else []
+        """Ends the stream, and is ready for another. Markup that was cut short is dropped."""
+        parts = self._read("", is_last=True)
+        self._reset()
+        return parts
 
-    def _show(self, text: str, parts: list[str | Control]) -> None:
-        parts.append(text)
-        self._after_punctuation = text[-1] in ",;:.!?"
-
-    def _read_token(self, text: str, start: int, parts: list[str | Control]) -> int:
-        match = _TOKEN.match(text, start, start + MAX_TOKEN_CHARS)
-        if not match:
-            if len(text) - start < MAX_TOKEN_CHARS and _TOKEN_SO_FAR.fullmatch(text, start):
-                self._held = text[start:]
-                return len(text)
-            self._show("<", parts)
-            return start + 1
-        token = match[0]
-        if token in _SPANS:
-            self._opener, self._call, self._call_chars = token, [], 0
-            self._keep(token)
-            if self._after_punctuation:  # "Sure.<think>" need not wait for the thought to end
-                self._show(" ", parts)
-        elif token in _TURN_ENDS or _LINE_END.fullmatch(token):
-            self._show("\n", parts)
-        elif _ADDRESS.fullmatch(token):
-            self._show(token[1:-1], parts)
-        return match.end()
-
-    def _read_span(self, opener: str, text: str, start: int, parts: list[str | Control]) -> int:
-        end = _SPAN_ENDS[opener].search(text, start)
-        if not end:
-            safe = max(start, len(text) - _LONGEST_END_CHARS)
-            self._keep(text[start:safe])
-            self._held = text[safe:]
-            return len(text)
-        self._keep(text[start : end.end()])
-        self._opener = None
-        if end[0] in _TURN_ENDS:
-            self._show("\n", parts)
-        elif self._call:
-            call = "".join(self._call)
-            if any(matches(pattern, call) for pattern in self._allow):
-                parts.append(Control(call))
-        return end.end()
-
-    def _keep(self, text: str) -> None:
-        if text and self._opener in _CALLS:
-            self._call_chars += len(text)
-            if self._call_chars <= MAX_CALL_CHARS:
-                self._call.append(text)
+    def _read(self, new: str, is_last: bool) -> list[str | Control]:
+        text = self._context + self._held + new
+        position = len(self._context)
+        while position < len(text):
+            if inside := self._inside:
+                position = inside.read(text, position)
+                if not inside.is_closed:
+                    break
+                self._close(inside)
+            elif candidate := _CANDIDATE.match(text, position):
+                after = self._open(text, candidate.start(), is_last)
+                if after is None:
+                    break
+                position = after
             else:
-                self._call.clear()
+                candidate = _CANDIDATE.search(text, position)
+                end = candidate.start() if candidate else len(text)
+                self._show(text[position:end])
+                position = end
+        self._context = text[max(0, position - _CONTEXT_CHARS) : position]
+        self._held = text[position:]
+        parts, self._parts = self._parts, []
+        return parts
+
+    def _open(self, text: str, start: int, is_last: bool) -> int | None:
+        """Reads the opener at `start`, or else one character. None if only more text can tell which."""
+        may_grow = len(text) - start < MAX_TOKEN_CHARS
+        for form in self._forms:
+            opener = form.opener.match(text, start, start + MAX_TOKEN_CHARS, partial=may_grow)
+            if opener and not opener.partial:
+                return self._apply(form, opener)
+            if opener and (not is_last or _CUT_SHORT.match(text, start)):
+                return None
+        self._show(text[start])
+        return start + 1
+
+    def _apply(self, form: Form, opener: regex.Match[str]) -> int:
+        if form.kind is Kind.LINE_END:
+            self._show("\n")
+        elif form.kind is Kind.TEXT:
+            self._show(opener["text"])
+        elif form.kind is not Kind.TOKEN:
+            if self._after_punctuation:  # "Sure.<think>" need not wait for the thought to end
+                self._show(" ")
+            if form.kind is Kind.BRACKETED:
+                self._inside = _Brackets()
+                return opener.start()  # its own brackets count
+            self._inside = _Span(form, opener)
+        return opener.end()
+
+    def _close(self, markup: _Span | _Brackets) -> None:
+        self._inside = None
+        if markup.call and any(matches(pattern, markup.call) for pattern in self._allow):
+            self._parts.append(Control(markup.call))
+
+    def _show(self, text: str) -> None:
+        self._parts.append(text)
+        self._after_punctuation = text[-1] in ",;:.!?"

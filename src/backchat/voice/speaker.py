@@ -110,6 +110,12 @@ class Speaker:
         has_work = self._waiting or self._clause or self._job
         return bool(self.failure) or (self.text_ended and not has_work)
 
+    @property
+    def caught_up(self) -> bool:
+        """Whether it has rendered all that it can, and only waits for more text."""
+        has_work = self._waiting or self._job or (self._clause and self._clause.chunks)
+        return bool(self.failure) or not has_work
+
     def open_with(self, filler: str) -> None:
         """Words that are spoken before the first clause, and never shown."""
         self._filler = f"{filler} " if filler else ""

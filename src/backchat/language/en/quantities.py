@@ -32,6 +32,7 @@ _UNIT = any_of(UNITS)
 _SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion", "t": "trillion"}
 _SCALE = r"(?: (?:thousand|million|billion|trillion)\b|(?:bn|[kKmMbBT])\b)"
 _STATE = r"\b[A-Z]\.?[A-Z]"  # as before a postal code
+_SHAPES = {"²": "square ", "³": "cubic "}
 _COMPASS = {"N": "north", "S": "south", "E": "east", "W": "west"}
 _PER_WHAT = r"(?:day|week|month|year|hour|night|person|minute|gallon|pound|share)"
 
@@ -156,11 +157,14 @@ def _money(match: Match) -> str:
 
 
 def _measure(match: Match) -> str:
-    amount, scale, gap, unit, power, per = match.groups()
+    amount, scale, gap, unit, power, per, per_power = match.groups()
     is_adjective = gap == "-" or _follows_article(match)
     name = unit_name(unit, is_adjective or (amount == "1" and not scale))
-    shape = {"²": "square ", "³": "cubic "}.get(power, "")
-    rate = f" per {unit_name(per, True)}" if per else ""
+    shape = _SHAPES.get(power, "")
+    if per == "s" and per_power == "²":
+        rate = " per second squared"
+    else:
+        rate = f" per {_SHAPES.get(per_power, '')}{unit_name(per, True)}" if per else ""
     stop = "." if unit == "in." and match.end() == len(match.string) else ""
     return f"{_scaled(amount, scale)} {shape}{name}{rate}{stop}"
 
@@ -246,7 +250,7 @@ _RULES = (
     # Versions and network addresses.
     _rule(".", r"(?<![\d.])\d+(?:\.\d+){2,}", lambda m: " point ".join(m[0].split("."))),
     # Arithmetic. Signs that mean the same between words are read with the other symbols.
-    _rule("e", rf"{_START}({_NUMBER})e([+-]?\d+)\b", r"\1 times 10^\2"),
+    _rule("e", rf"{_START}({_NUMBER})e\+?(-?\d+)\b", r"\1 times 10^\2"),
     _rule("-", r"(?<![\w)%°²³-])(?<![\d)%] )-(?=[$€£]?\.?\d)", "minus "),
     _rule("^", r" ?\^ ?([23])(?![\d.]\d|\d)", lambda m: "²" if m[1] == "2" else "³"),
     _rule("^", r" ?\^ ?", " to the power of "),
@@ -290,8 +294,8 @@ _RULES = (
     _rule("°", r"(?<=\d)° ?([NSEW])\b", lambda m: "° " + _COMPASS[m[1]]),
     _rule(
         "",
-        rf"{_START}({_NUMBER})( (?:thousand|million|billion|trillion))?([ -]?)({_UNIT})([²³])?(?:/({_UNIT}))?"
-        rf"(?![^\W²³]|['&]|-[A-Z]){INNER_STOP}",
+        rf"{_START}({_NUMBER})( (?:thousand|million|billion|trillion))?([ -]?)({_UNIT})([²³])?"
+        rf"(?:/({_UNIT})([²³])?)?(?![^\W²³]|['&]|-[A-Z]){INNER_STOP}",
         _measure,
     ),
     _rule("kMB", rf"{_START}(?!401k)({_NUMBER})(k|M|B)\b", _scaled_or_label),

@@ -23,7 +23,9 @@ _UNITS = {
     "mmHg": "millimeter of mercury/millimeters of mercury", "hp": "horsepower/horsepower",
     "kB": "kilobyte", "KB": "kilobyte", "MB": "megabyte", "GB": "gigabyte", "TB": "terabyte",
     "kbps": "kilobit per second/kilobits per second", "Mbps": "megabit per second/megabits per second",
-    "Gbps": "gigabit per second/gigabits per second",
+    "Gbps": "gigabit per second/gigabits per second", "Wh": "watt hour", "MWh": "megawatt hour",
+    "lx": "lux/lux", "ppb": "part per billion/parts per billion", "mbar": "millibar", "mV": "millivolt",
+    "psi": "pound per square inch/pounds per square inch", "inHg": "inch of mercury/inches of mercury",
 }  # fmt: skip
 
 # Each currency's unit, and its hundredth.
