@@ -30,3 +30,9 @@ class Silero:
         while len(self._queue) >= WINDOW_SAMPLES:
             self._probability = self._model.process_samples(self._queue.pop(WINDOW_SAMPLES).tolist())
         return self._probability
+
+    def reset(self) -> None:
+        """Forget the stream so far."""
+        self._model.reset()
+        self._queue = SampleQueue()
+        self._probability = 0.0
