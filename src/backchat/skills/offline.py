@@ -1,6 +1,11 @@
 """The skills that need no network, for one conversation."""
 
+from backchat.skills.alarm import AlarmSkill
+from backchat.skills.clock import ClockSkill
 from backchat.skills.control import Controls, ControlSkill
+from backchat.skills.convert import ConvertSkill
+from backchat.skills.decline import DeclineSkill
+from backchat.skills.maths import MathsSkill
 from backchat.skills.schedule import Schedule
 from backchat.skills.skill import Skill
 from backchat.skills.timer import TimerSkill
@@ -9,5 +14,15 @@ from backchat.skills.timer import TimerSkill
 def offline_skills(lang: str, schedule: Schedule, controls: Controls, declines: bool = True) -> list[Skill]:
     """`declines` refuses to send, call, order or book. Turn it off for a brain with tools that might."""
     if lang != "en":
-        return []
-    return [TimerSkill(schedule), ControlSkill(controls)]
+        from backchat.skills.translated import translated_skills
+
+        return [*translated_skills(lang, schedule)]
+    skills: list[Skill] = [
+        TimerSkill(schedule),
+        AlarmSkill(schedule),
+        ConvertSkill(),
+        MathsSkill(),
+        ClockSkill(schedule.now),
+        ControlSkill(controls),
+    ]
+    return [*skills, DeclineSkill()] if declines else skills

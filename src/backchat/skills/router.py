@@ -4,16 +4,27 @@ A classifier says what the request seems to be about, and the skills' parsers co
 reach its skill in words that no pattern foresaw, and a plain command does even if the classifier errs.
 """
 
+import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from backchat.hearing.embedding import Embedder
-from backchat.skills.parsing.words import MOST_CHARACTERS
+from backchat.skills.parsing.words import MOST_CHARACTERS, tidy
 from backchat.skills.skill import FollowUp, Plan, Request, Skill
+from backchat.skills.topics import TopicClassifier
 from backchat.tools.tool import Tool
 
 _FOLLOW_UP_S = 45.0  # long enough to hear a question and think; a stray "five" later is not its answer
+# Where a second request may begin: "set a timer for ten minutes and turn off the lights".
+_SECOND_REQUEST = re.compile(
+    r"(?:,? (?:and then|and also|and|then)|[.?!]) +(?=(?:please |can you |could you )?"
+    r"(?:set|start|cancel|stop|pause|resume|turn|switch|open|close|lock|unlock|dim|play|remind|wake|tell|what|"
+    r"how|send|text|order)\b)",
+    re.IGNORECASE,
+)
+# What follows one of these is the reminder's or the message's own words.
+_DICTATION = re.compile(r"\b(?:remind\w*|forget|saying|text|message|e-?mail)\b", re.IGNORECASE)
 
 
 class Router:
@@ -22,6 +33,7 @@ class Router:
     def __init__(
         self, embedder: Embedder | None, skills: Sequence[Skill], now: Callable[[], float] = time.monotonic
     ) -> None:
+        self._classifier = TopicClassifier(embedder) if embedder else None
         self._skills = skills
         self._now = now
         self._follow_up: FollowUp | None = None
@@ -36,20 +48,50 @@ class Router:
 
     def plan(self, request: Request) -> Plan | None:
         """None means the brain. It leaves no trace, so it may be called for every draft."""
-        if len(request.text) > MOST_CHARACTERS:
+        if len(request.text) > MOST_CHARACTERS or not tidy(request.text):
             return None
         if self._follow_up and self._now() < self._follow_up_until and (plan := self._follow_up(request)):
             return plan
-        return self._ask_skills(request)
+        return self._plan_two(request) or self._plan_one(request)
 
     def commit(self, plan: Plan | None) -> None:
         """The request is final, and `plan` is what came of it."""
-        self._follow_up = plan.follow_up if plan else None
+        # "Say that again" repeats a question, which is then still waiting for its answer.
+        is_an_aside = plan is not None and plan.by == "control" and not plan.calls and not plan.follow_up
+        if not is_an_aside or self._now() >= self._follow_up_until:
+            self._follow_up = plan.follow_up if plan else None
         self._follow_up_until = self._now() + _FOLLOW_UP_S
 
-    def _ask_skills(self, request: Request) -> Plan | None:
-        request = replace(request)
+    def _plan_one(self, request: Request) -> Plan | None:
+        if self._classifier:
+            request = replace(request, topic=self._classifier.topic(request.text))
         for skill in sorted(self._skills, key=lambda skill: not request.is_about(skill.name)):
             if plan := skill.plan(request):
                 return plan
         return None
+
+    def _plan_two(self, request: Request) -> Plan | None:
+        """Two requests in one sentence. One for the home alone is left whole, for the home to divide."""
+        joint = _SECOND_REQUEST.search(request.text)
+        if not joint or not self._classifier or _DICTATION.search(request.text[: joint.start()]):
+            return None
+        first = self._plan_one(Request(request.text[: joint.start()]))
+        rest = Request(request.text[joint.end() :])
+        second = self._plan_two(rest) or self._plan_one(rest)
+        if first and second and {first.by, second.by} != {"home"}:
+            return _joined(first, second)
+        if first and first.calls and first.say and not second:
+            return replace(first, say=f"{first.say} Ask me the rest on its own.")
+        # What came before was only talk: "The pasta is in. Set a timer for ten minutes."
+        return second if second and not first and second.calls else None
+
+
+def _joined(first: Plan, second: Plan) -> Plan:
+    """A reply is either said at once or made of the calls' results, so both halves must allow the same."""
+    calls = first.calls + second.calls
+    if first.say and second.say:
+        say = first.say if first.say == second.say and not calls else f"{first.say} {second.say}"
+        return Plan(first.by, calls, say, follow_up=second.follow_up or first.follow_up)
+    if first.calls and second.calls:
+        return Plan(first.by, calls, follow_up=second.follow_up)
+    return Plan(first.by, say="That's two things. Please ask me one at a time.")

@@ -12,6 +12,7 @@ from backchat.skills.parsing.durations import find_durations, mended, without_du
 from backchat.skills.parsing.numbers import NUMBER
 from backchat.skills.parsing.timer_requests import TimerRequest, TimerVerb, read_timer_request
 from backchat.skills.parsing.words import as_answer, has, tidy
+from backchat.skills.rings import plan_for_ring
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Timer, timer_names
 from backchat.skills.skill import FollowUp, Plan, Request
@@ -39,6 +40,8 @@ class TimerSkill:
         return ["timer", "timers", *(timer.label for timer in self._schedule.entries.timers if timer.label)]
 
     def plan(self, request: Request) -> Plan | None:
+        if plan := plan_for_ring(self._schedule, request):
+            return plan
         asked = read_timer_request(tidy(request.text))
         if not asked or not self._is_meant(asked, request):
             return None

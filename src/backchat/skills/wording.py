@@ -16,7 +16,9 @@ MONTHS = (
     "November", "December",
 )  # fmt: skip
 _SECOND_PERSON = {"my": "your", "me": "you", "i": "you", "myself": "yourself", "i'm": "you're", "our": "your"}
-_MOST_EXACT_DECIMALS = 6
+# Past these, a number is easier to follow as a power of ten.
+_MOST_DIGITS, _MOST_ZEROS = 21, 9
+_FLOAT_DIGITS = 12  # an inexact number has no more that can be trusted
 
 
 def counted(count: int, noun: str) -> str:
@@ -73,12 +75,15 @@ def day_words(day: date, today: date) -> str:
     return f"on {date_words(day, with_year=day.year != today.year)}"
 
 
-def number_words(value: Fraction, decimals: int = 4, exact_decimals: int = _MOST_EXACT_DECIMALS) -> str:
-    """Exact if `exact_decimals` can hold it, or else "about", with at least three significant digits."""
-    if (value * 10**exact_decimals).denominator == 1:
+def number_words(value: Fraction, decimals: int, exact_decimals: int, is_exact: bool = True) -> str:
+    """In full if `exact_decimals` can hold it, or else "about", with at least three significant digits."""
+    exponent = math.floor(math.log10(abs(value))) if value else 0
+    if not -_MOST_ZEROS <= exponent < (_MOST_DIGITS if is_exact else _FLOAT_DIGITS):
+        leading = number_words(value / Fraction(10) ** exponent, decimals, decimals, is_exact)
+        return f"{leading} times 10 to the power of {exponent}"
+    if is_exact and (value * 10**exact_decimals).denominator == 1:
         return _digits(value, exact_decimals)
-    leading_zeros = -math.floor(math.log10(abs(value))) - 1
-    return "about " + _digits(value, max(decimals, leading_zeros + 3))
+    return "about " + _digits(value, max(decimals, 2 - exponent))
 
 
 def _digits(value: Fraction, decimals: int) -> str:

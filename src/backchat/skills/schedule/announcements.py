@@ -1,4 +1,5 @@
 """What a ring says."""
+# ruff: noqa: RUF001
 
 from datetime import datetime
 
@@ -17,7 +18,7 @@ _TIME_IS_UP = {
     "pl": "Czas minął.", "pt": "O tempo acabou.", "ro": "Timpul a expirat.", "ru": "Время вышло.",
     "sk": "Čas vypršal.", "sl": "Čas je potekel.", "sr": "Време је истекло.", "sv": "Tiden är ute.",
     "tr": "Süre doldu.", "uk": "Час вийшов.", "vi": "Đã hết giờ.", "zh": "时间到了。",
-}  # fmt: skip  # noqa: RUF001
+}  # fmt: skip
 
 
 def announcement(entry: Ringable, now: float, missed: bool, lang: str) -> str:

@@ -27,6 +27,7 @@ _REREAD_S = 1.0  # how soon another process's change is seen
 log = logging.getLogger(__name__)
 
 Edit = Callable[[Entries], Entries]
+WallClock = Callable[[], float]  # seconds since the epoch
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,9 @@ class RunningTimer:
 
 
 class Schedule:
-    """Any thread may use it. `now` gives seconds since the epoch, and is the skills' clock too."""
+    """Any thread may use it. Its clock is the skills' clock too."""
 
-    def __init__(self, file: ScheduleFile | None, now: Callable[[], float]) -> None:
+    def __init__(self, file: ScheduleFile | None, now: WallClock) -> None:
         self.now = now
         self.entries = Entries()
         self.revision = 0  # changes whenever the entries do
@@ -50,11 +51,11 @@ class Schedule:
         self._ringing: dict[Ringable, bool] = {}  # and whether each was missed
         self._unsaved_rings: set[Ringable] = set()  # over, but still in the file
         self._last_rung: tuple[Ringable, ...] = ()
-        self._announced_at = -math.inf
+        self._announced_at = self._silenced_at = -math.inf
         self._reread_at = now()
 
     @classmethod
-    def open(cls, path: Path | None = None, now: Callable[[], float] = time.time) -> "Schedule":
+    def open(cls, path: Path | None = None, now: WallClock = time.time) -> "Schedule":
         """With no path it is kept in memory. Nothing is written until something is set."""
         file = ScheduleFile(path) if path else None
         schedule = cls(file, now)
@@ -98,12 +99,12 @@ class Schedule:
     def ringing(self) -> bool:
         return bool(self._ringing)
 
-    def recent_rings(self) -> tuple[Ringable, ...]:
+    def recent_rings(self, within_s: float = _RECENT_S) -> tuple[Ringable, ...]:
         """What is ringing, or has just been silenced."""
         with self._lock:
             if self._ringing:
                 return tuple(self._ringing)
-            return self._last_rung if self.now() - self._announced_at < _RECENT_S else ()
+            return self._last_rung if self.now() - self._silenced_at < within_s else ()
 
     def due(self, lang: str = "en") -> str | None:
         """What to announce now. Call it only while the announcement can be made."""
@@ -133,7 +134,6 @@ class Schedule:
     def _end_rings(self, rung: list[Ringable]) -> None:
         if not rung:
             return
-        self._last_rung = tuple(rung)
         self._replace(self.entries.past(rung, self.now()))
         if self._file:
             self._unsaved_rings.update(rung)
@@ -150,6 +150,8 @@ class Schedule:
         self.entries = entries
         self.revision += 1
         remaining = {*entries.timers, *entries.alarms}
+        if silenced := tuple(entry for entry in self._ringing if entry not in remaining):
+            self._last_rung, self._silenced_at = silenced, self.now()
         self._ringing = {entry: missed for entry, missed in self._ringing.items() if entry in remaining}
 
     def _reread(self, file: ScheduleFile) -> None:

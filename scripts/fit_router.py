@@ -1,0 +1,169 @@
+"""Fits the router's classifier, and writes the weights that ship.
+
+Run: python -m scripts.fit_router FOLDER
+
+FOLDER holds clinc.jsonl (CLINC150) and slurp.jsonl (SLURP), with a "text" and an "intent" on each line. A
+quarter of their sentences is held out, for benchmarks/skills.py.
+"""
+
+import json
+import random
+import re
+import sys
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from hassil import parse_sentence
+from hassil.sample import sample_sentence
+
+from backchat.hearing.embedding import Embedder
+from backchat.models.store import Store
+from backchat.skills.parsing.words import tidy
+from backchat.skills.topics import BRAIN, WEIGHTS_PATH
+
+# Any other intent is the brain's.
+INTENTS = {
+    "timer": "timer",
+    "alarm": "alarm reminder reminder_update alarm_set alarm_query alarm_remove",
+    "clock": "time date timezone datetime_query datetime_convert",
+    "maths": "calculator qa_maths",
+    "convert": "measurement_conversion",
+    "control.repeat": "repeat",
+    "control.volume": "change_volume whisper_mode audio_volume_up audio_volume_down",
+    "control.speed": "change_speed",
+    "control.help": "what_can_i_ask_you",
+    "home.device": "smart_home iot_cleaning iot_coffee iot_wemo_on iot_wemo_off iot_hue_lightchange "
+    "iot_hue_lightdim iot_hue_lightoff iot_hue_lighton iot_hue_lightup hue_lightup hue_lightoff cleaning",
+    "home.media": "play_music next_song what_song update_playlist play_radio play_podcasts play_audiobook "
+    "music music_settings podcasts",
+    "home.list": "shopping_list shopping_list_update todo_list todo_list_update lists_query lists_remove "
+    "lists_createoradd",
+    "home.weather": "weather weather_query",
+    "decline.message": "text make_call share_location email_sendemail email_query email_addcontact social_post",
+    "decline.order": "order order_checks order_status book_flight book_hotel car_rental uber "
+    "restaurant_reservation cancel_reservation confirm_reservation schedule_maintenance takeaway_order "
+    "transport_taxi transport_ticket",
+    "decline.calendar": "calendar calendar_update schedule_meeting meeting_schedule pto_request calendar_set "
+    "calendar_remove calendar_query",
+    "decline.account": "transfer pay_bill freeze_account balance transactions spending_history bill_balance "
+    "report_lost_card travel_notification credit_limit_change",
+    "decline.device": "find_phone sync_device reset_settings",
+}
+TOPIC_OF = {intent: topic for topic, intents in INTENTS.items() for intent in intents.split()}
+# These mix several topics.
+LEFT_OUT = {
+    "query",
+    "set",
+    "post",
+    "likeness",
+    "audio_volume_mute",
+    "music_query",
+    "music_likeness",
+    "cancel",
+}
+SENTENCES_PER_TEMPLATE = 24
+HIDDEN_UNITS, EPOCHS, BATCH = 192, 24, 128
+LEARNING_RATE, WEIGHT_DECAY, DROPOUT = 0.004, 0.02, 0.2
+EMBEDDING_SCALE = 12.0  # gives the inputs about unit variance
+
+
+def is_held_out(text: str) -> bool:
+    return zlib.crc32(text.encode()) % 4 == 0
+
+
+def public_sentences(path: Path) -> Iterator[tuple[str, str, str]]:
+    """Each one's text, intent and topic."""
+    for line in path.read_text().splitlines():
+        row = json.loads(line)
+        text, intent = row["text"], row["intent"]
+        if intent in LEFT_OUT:
+            continue
+        topic = TOPIC_OF.get(intent, BRAIN)
+        # SLURP files reminders and timers under its calendar.
+        if intent.startswith("calendar_") and re.search(r"\b(remind|alarm|alert|notif|timer)", text):
+            topic = "timer" if "timer" in text else "alarm"
+        yield text, intent, topic
+
+
+def own_sentences() -> Iterator[tuple[str, str]]:
+    chance = random.Random(0)
+    rules = {}
+    label = ""
+    for line in Path(__file__).with_name("router_sentences.txt").read_text().splitlines():
+        if rule := re.fullmatch(r"<(\w+)> (\(.*\))", line):
+            rules[rule[1]] = parse_sentence(rule[2])
+        elif line.startswith("= "):
+            label = line[2:]
+        elif line and not line.startswith("#"):
+            sentences = sorted(set(islice(sample_sentence(parse_sentence(line), None, rules), 20000)))
+            for text in chance.sample(sentences, min(len(sentences), SENTENCES_PER_TEMPLATE)):
+                yield text, label
+
+
+def training_set(folder: Path) -> list[tuple[str, str]]:
+    """The brain keeps its intents as classes: one class for all of them would have no shape."""
+    rows = list(own_sentences())
+    for name in ("clinc", "slurp"):
+        for text, intent, topic in public_sentences(folder / f"{name}.jsonl"):
+            if not is_held_out(text):
+                rows.append((text, f"{BRAIN}.{intent}" if topic == BRAIN else topic))
+    return rows
+
+
+def fit(meanings: np.ndarray, classes: np.ndarray, class_count: int) -> dict[str, np.ndarray]:
+    """One hidden layer and a softmax, by AdamW."""
+    chance = np.random.default_rng(0)
+    inputs = meanings * np.float32(EMBEDDING_SCALE)
+    shapes = {"hidden": (inputs.shape[1], HIDDEN_UNITS), "output": (HIDDEN_UNITS, class_count)}
+    weights = {name: chance.normal(0, shape[0] ** -0.5, shape).astype("f4") for name, shape in shapes.items()}
+    weights |= {f"{name}_bias": np.zeros(shape[1], "f4") for name, shape in shapes.items()}
+    means = {name: np.zeros_like(array) for name, array in weights.items()}
+    squares = {name: np.zeros_like(array) for name, array in weights.items()}
+    batches = [
+        batch
+        for _ in range(EPOCHS)
+        for batch in np.array_split(chance.permutation(len(inputs)), len(inputs) // BATCH)
+    ]
+    for step, batch in enumerate(batches, 1):
+        kept = chance.random((len(batch), inputs.shape[1]), "f4") >= DROPOUT
+        dropped = np.where(kept, inputs[batch] / (1 - DROPOUT), 0)
+        hidden = np.maximum(dropped @ weights["hidden"] + weights["hidden_bias"], 0)
+        scores = hidden @ weights["output"] + weights["output_bias"]
+        errors = np.exp(scores - scores.max(axis=1, keepdims=True))
+        errors /= errors.sum(axis=1, keepdims=True)
+        errors[np.arange(len(batch)), classes[batch]] -= 1
+        hidden_errors = np.where(hidden > 0, errors @ weights["output"].T, 0)
+        gradients = {
+            "hidden": dropped.T @ hidden_errors,
+            "hidden_bias": hidden_errors.sum(axis=0),
+            "output": hidden.T @ errors,
+            "output_bias": errors.sum(axis=0),
+        }
+        rate = LEARNING_RATE * (1 - step / len(batches))
+        for name, gradient in gradients.items():
+            means[name] += 0.1 * (gradient - means[name])
+            squares[name] += 0.01 * (gradient**2 - squares[name])
+            spread = np.sqrt(squares[name] / (1 - 0.99**step)) + 1e-6
+            weights[name] -= rate * (means[name] / spread + WEIGHT_DECAY * weights[name])
+    weights["hidden"] *= EMBEDDING_SCALE
+    return weights
+
+
+def main() -> None:
+    rows = training_set(Path(sys.argv[1]))
+    embedder = Embedder(Store().fetch("minilm"))
+    meanings = np.stack([embedder.embed(tidy(text)) for text, _ in rows])
+    labels, classes = np.unique([label for _, label in rows], return_inverse=True)
+    weights = fit(meanings, classes, len(labels))
+    np.savez_compressed(
+        WEIGHTS_PATH, topics=labels, **{name: array.astype("f2") for name, array in weights.items()}
+    )
+    sys.stdout.write(f"{dict(Counter(label.partition('.')[0] for _, label in rows))}\n")
+
+
+if __name__ == "__main__":
+    main()

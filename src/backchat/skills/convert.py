@@ -1,0 +1,162 @@
+"""Kitchen and everyday units."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+import msgspec
+
+from backchat.errors import BackchatError
+from backchat.skills.parsing.conversions import Amount, Conversion, read_conversion, read_wanted, settled
+from backchat.skills.parsing.measures import DEGREES, GRAMS_PER_CUP, MEASURE_NAMED, Dimension, Measure
+from backchat.skills.parsing.words import as_answer, has, tidy
+from backchat.skills.skill import FollowUp, Plan, Request
+from backchat.skills.tooling import typed_tool
+from backchat.skills.wording import number_words, sentence
+from backchat.tools.tool import Effects
+
+_NAME = "convert"
+_DECIMALS, _EXACT_DECIMALS = 2, 4
+_LARGEST = 10**30
+_OF_UNEVEN_LENGTH = ("month", "year", "decade", "century")
+
+
+class _Asked(msgspec.Struct, forbid_unknown_fields=True):
+    amount: float
+    unit: str
+    to: str
+
+
+class ConvertSkill:
+    name = _NAME
+
+    def __init__(self) -> None:
+        self.tools = [typed_tool("convert.units", "Convert between units.", _Asked, _convert, Effects.NONE)]
+
+    def vocabulary(self) -> Sequence[str]:
+        return ()
+
+    def plan(self, request: Request) -> Plan | None:
+        text = tidy(request.text)
+        conversion = read_conversion(text)
+        if not conversion:
+            return None
+        is_meant = request.is_about(_NAME)
+        if not conversion.wanted:
+            asks_to_convert = has("convert", text) and not conversion.stray_words
+            return _say("Into what unit?", partial(_hear_unit, conversion)) if asks_to_convert else None
+        if not conversion.stray_words:
+            is_alike = conversion.given[0].measure.dimension is conversion.wanted[0].dimension
+            return _answer(conversion) if is_meant or is_alike or conversion.ingredient else None
+        if not is_meant:
+            return None
+        # Any of these would change the answer.
+        if has(
+            r"\d\S*|half|quarter|double|twice|few|couple|square|cubic|imperial|uk|troy|dry|leap|work\w*",
+            conversion.stray_words,
+        ):
+            return _say("I couldn't follow that. Can you say just the amount and the two units?")
+        is_comparable = _are_comparable(conversion.given[0].measure, conversion.wanted[0])
+        is_about_time = conversion.wanted[0].dimension is Dimension.TIME
+        return _answer(conversion) if conversion.has_count and is_comparable and not is_about_time else None
+
+
+def _convert(asked: _Asked) -> str:
+    conversion = read_conversion(tidy(f"{asked.amount:.12f} {asked.unit[:50]} into {asked.to[:50]}"))
+    if not conversion or not conversion.wanted or conversion.stray_words:
+        raise BackchatError("I don't know those units.")
+    return _answer(conversion).say or ""
+
+
+def _are_comparable(given: Measure, wanted: Measure) -> bool:
+    dimensions = {given.dimension, wanted.dimension}
+    return len(dimensions) == 1 or dimensions == {Dimension.VOLUME, Dimension.WEIGHT}
+
+
+def _answer(conversion: Conversion) -> Plan:
+    given, wanted = conversion.given[0].measure, conversion.wanted[0]
+    hear_unit = partial(_hear_unit, conversion)
+    if not _are_comparable(given, wanted):
+        kinds = (
+            f"{given.plural} measure {given.dimension.value}, and {wanted.plural} {wanted.dimension.value}"
+        )
+        return _say(f"I can't convert those: {kinds}.", hear_unit)
+    if DEGREES in (given, wanted):
+        return _say("I need to know which is Celsius, Fahrenheit or kelvins. Can you say it again?")
+    base = sum((amount.count * amount.measure.size for amount in conversion.given), given.zero)
+    if base and not Fraction(1, _LARGEST) < abs(base) < _LARGEST:
+        return _say("That amount is out of my range.")
+    is_exact = wanted.dimension is not Dimension.TIME or _has_exact_length(conversion)
+    of_what = ""
+    if given.dimension is not wanted.dimension:
+        ingredient = conversion.ingredient or (
+            "butter" if "stick" in (given.singular, wanted.singular) else ""
+        )
+        if not ingredient:
+            question = "That depends on what it is. Flour, sugar, butter, water, or something else?"
+            return _say(question, partial(_hear_ingredient, conversion))
+        grams_per_ml = GRAMS_PER_CUP[ingredient] / MEASURE_NAMED["cup"].size
+        grams_per_ml = Fraction(1) if ingredient == "water" else grams_per_ml
+        base = base * grams_per_ml if given.dimension is Dimension.VOLUME else base / grams_per_ml
+        is_exact, of_what = False, f" of {ingredient}"
+    source = " ".join(_amount_words(amount, 6) for amount in conversion.given)
+    return _say(
+        sentence(f"{source}{of_what} is {_result_words(base, conversion.wanted, is_exact)}"), hear_unit
+    )
+
+
+def _has_exact_length(conversion: Conversion) -> bool:
+    """A year is exactly 12 months, and one year 365 days, but 3 months are only about 13 weeks."""
+    given, wanted = conversion.given[0], conversion.wanted[0]
+    uneven = [measure for measure in (given.measure, wanted) if measure.singular in _OF_UNEVEN_LENGTH]
+    return len(uneven) != 1 or (given.measure.singular == "year" and given.count == 1)
+
+
+def _result_words(base: Fraction, wanted: Sequence[Measure], is_exact: bool) -> str:
+    larger = []
+    for measure in wanted[:-1]:
+        count, base = divmod(base, measure.size)
+        if count:
+            larger.append(_amount_words(Amount(Fraction(count), measure), 0))
+    last = Amount((base - wanted[-1].zero) / wanted[-1].size, wanted[-1])
+    return " and ".join([*larger, _amount_words(last, _EXACT_DECIMALS, is_exact)])
+
+
+def _amount_words(amount: Amount, exact_decimals: int, is_exact: bool = True) -> str:
+    number = number_words(amount.count, _DECIMALS, exact_decimals, is_exact)
+    if amount.count in (Fraction(1, 3), Fraction(2, 3)) and is_exact:
+        return (
+            f"{amount.count} of a {amount.measure.singular}".replace(" a ou", " an ou")
+            .replace(" a in", " an in")
+            .replace(" a ho", " an ho")
+        )
+    return f"{number} {amount.measure.singular if number in ('1', 'about 1') else amount.measure.plural}"
+
+
+def _hear_unit(conversion: Conversion, request: Request) -> Plan | None:
+    """ "And in grams?", or "what about 3 cups?" """
+    text = as_answer(tidy(request.text))
+    if wanted := read_wanted(text):
+        return _answer(settled(replace(conversion, wanted=wanted)))
+    if not conversion.wanted:
+        return None
+    other = read_conversion(text) or read_conversion(f"{text} {conversion.given[0].measure.plural.lower()}")
+    if not other or other.wanted or other.stray_words or not has(r"\d\S*|half", text):
+        return None
+    asked = settled(
+        replace(conversion, given=other.given, ingredient=other.ingredient or conversion.ingredient)
+    )
+    return _answer(asked) if _are_comparable(asked.given[0].measure, asked.wanted[0]) else None
+
+
+def _hear_ingredient(conversion: Conversion, request: Request) -> Plan | None:
+    text = as_answer(tidy(request.text))
+    if len(text.split()) > 4:
+        return None
+    ingredient = next((name for name in GRAMS_PER_CUP if has(name, text)), "")
+    return _answer(replace(conversion, ingredient=ingredient)) if ingredient else None
+
+
+def _say(words: str, follow_up: FollowUp | None = None) -> Plan:
+    return Plan(_NAME, say=words, follow_up=follow_up)

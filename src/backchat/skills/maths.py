@@ -1,0 +1,118 @@
+"""Spoken arithmetic and percentages. The answer says the sum back, so that a mishearing shows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Annotated
+
+import msgspec
+
+from backchat.errors import BackchatError
+from backchat.skills.parsing.sums import ImpossibleSum, NotASum, Worked, work_out
+from backchat.skills.parsing.words import MOST_CHARACTERS, as_answer, has, tidy
+from backchat.skills.skill import Plan, Request
+from backchat.skills.tooling import typed_tool
+from backchat.skills.wording import number_words, sentence
+from backchat.tools.tool import Effects
+
+_NAME = "maths"
+_DECIMALS, _EXACT_DECIMALS = 4, 8
+# How a request carries on from the last answer, and the sum that it then is.
+_STEPS = [
+    (r"(?:(?:what is )?(?:that|it|this) )?((?:plus|minus|times|divided|over|multiplied|[-+*/x]|squared|cubed|to the) ?.*)", r"\1"),
+    (r"add (.+?)(?: to (?:that|it))?", r"plus \1"),
+    (r"(?:subtract|take away|take off) (.+?)(?: from (?:that|it))?", r"minus \1"),
+    (r"(?:multiply|times) (?:that |it )?by (.+)", r"times \1"),
+    (r"divide (?:that |it )?by (.+)", r"divided by \1"),
+    (r"double (?:that|it)", "times 2"),
+    (r"hal(?:f|ve) (?:of )?(?:that|it)", "divided by 2"),
+    (r"square (?:that|it)", "squared"),
+]  # fmt: skip
+
+
+class _Sum(msgspec.Struct, forbid_unknown_fields=True):
+    expression: Annotated[str, msgspec.Meta(max_length=MOST_CHARACTERS, description="such as (2 + 3) * 4")]
+
+
+class MathsSkill:
+    name = _NAME
+
+    def __init__(self) -> None:
+        self.tools = [
+            typed_tool("maths.calculate", "Work out a sum exactly.", _Sum, _calculate, Effects.NONE)
+        ]
+
+    def vocabulary(self) -> Sequence[str]:
+        return ()
+
+    def plan(self, request: Request) -> Plan | None:
+        text = tidy(request.text)
+        is_meant = request.is_about(_NAME)
+        # "9/11", "24/7" and "50-50" look like sums.
+        is_only_a_name = re.fullmatch(r"[a-z ]*(?:9/11|24/7|50 - 50|7 - 11|20/20)", text)
+        if has(r"\d+|pi|half|too?", text) and not is_only_a_name and (plan := _answer(text)):
+            return plan
+        if not is_meant or is_only_a_name:
+            return None
+        if has(r"\d+", text):
+            return Plan(_NAME, say="I couldn't follow that sum. Can you say just its numbers and operations?")
+        wants_help = has("maths?|calculat(?:e|ion|or)|sum|arithmetic|equation", text)
+        return Plan(_NAME, say="What's the sum?") if wants_help and has("help|solve|do", text) else None
+
+
+def _calculate(asked: _Sum) -> str:
+    try:
+        return _words(_in_steps(tidy(asked.expression)))
+    except ImpossibleSum as error:
+        raise BackchatError(str(error)) from None
+    except NotASum:
+        raise BackchatError("That is not a sum of numbers.") from None
+
+
+def _answer(text: str, last: Worked | None = None) -> Plan | None:
+    try:
+        worked = _step(last, text) if last else _in_steps(text)
+    except ImpossibleSum as error:
+        return Plan(_NAME, say=str(error))
+    except NotASum:
+        return None
+    return Plan(_NAME, say=_words(worked), follow_up=partial(_hear_step, worked))
+
+
+def _in_steps(text: str) -> Worked:
+    """ "2 plus 3, then times 4" is 20."""
+    first, *steps = re.split(
+        r" (?:and then|then|and(?= (?:add|subtract|multiply|divide|double) )|all(?= [dt])) ", text
+    )
+    worked = work_out(first)
+    for step in steps:
+        after = _step(worked, step)
+        worked = replace(after, words=f"{_words(worked)[:-1]}, and {after.words}")
+    return worked
+
+
+def _step(last: Worked, text: str) -> Worked:
+    step = next(
+        (match.expand(form) for pattern, form in _STEPS if (match := re.fullmatch(pattern, text))), None
+    )
+    if not step or last.is_percentage:
+        raise NotASum
+    exact = f"( {last.value.numerator} divided by {last.value.denominator} )"
+    worked = work_out(f"{exact} {step}")
+    words = _value_words(last).removeprefix("about ") + worked.words.partition(")")[2]
+    return replace(worked, words=words, is_exact=worked.is_exact and last.is_exact)
+
+
+def _hear_step(last: Worked, request: Request) -> Plan | None:
+    return _answer(as_answer(tidy(request.text)), last)
+
+
+def _words(worked: Worked) -> str:
+    return sentence(f"{worked.words} is {_value_words(worked)}")
+
+
+def _value_words(worked: Worked) -> str:
+    if worked.is_percentage:
+        return f"{number_words(worked.value * 100, 2, _DECIMALS, worked.is_exact)} percent"
+    return number_words(worked.value, _DECIMALS, _EXACT_DECIMALS, worked.is_exact)

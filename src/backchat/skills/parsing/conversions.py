@@ -1,0 +1,175 @@
+"""What a sentence asks to convert: an amount in one or two units, and the unit that it wants."""
+
+import re
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from backchat.skills.parsing.measures import (
+    CELSIUS,
+    DEGREES,
+    FAHRENHEIT,
+    GRAMS_PER_CUP,
+    LIQUIDS,
+    MEASURE_NAMED,
+    MEASURES,
+    Dimension,
+    Measure,
+)
+from backchat.skills.parsing.numbers import NUMBER
+from backchat.skills.parsing.words import has, without
+
+_UNIT = re.compile("|".join(rf"(?<!')\b({measure.spellings})\b" for measure in MEASURES))
+_AMOUNT = re.compile(
+    rf"(?:(?<![\d.:/])\b(?P<sign>minus |negative )?|(?<!\d )(?P<dash>- ))(?:an? )?(?P<amount>{NUMBER}|half|quarter|an?)"
+    r"(?: of)?(?: an?| 1)? $"
+)
+_FILLING = (
+    r"what|how (?:many|much|long|far|hot|cold|warm|heavy|tall|fast|big)|how|is|are|there|in|into|to|from|of|the|an?|do|does|"
+    r"i|you|me|it|that|this|would|will|be|can|convert(?:ed|ing)?|conversion|change|turn|translate|make|makes|up|"
+    r"equals?|equivalent|same|as|and|for|between|tell|know|need|want|help|give|get|go|goes|fit|per|exactly|about|"
+    r"weighs?|if|have|with|understand|way|easy|calculate|figure out|work out|amount|number|temperature|oven|show|"
+    r"roughly|measurements?|units?|=|comes?|like|correct|proper|formula|rate|ratio|find|out|use|should|let"
+)
+# The smaller unit that goes unsaid in "5 foot 10".
+_UNSAID = {
+    "foot": "inch",
+    "stone": "pound",
+    "pound": "ounce",
+    "hour": "minute",
+    "minute": "second",
+    "meter": "centimeter",
+}
+
+
+@dataclass(frozen=True)
+class Amount:
+    count: Fraction
+    measure: Measure
+
+
+@dataclass(frozen=True)
+class Conversion:
+    given: tuple[Amount, ...]  # "5 feet 10 inches" is two
+    wanted: tuple[Measure, ...]  # and so is "feet and inches"; empty if it was not said
+    ingredient: str
+    has_count: bool  # it was not "convert miles to kilometers"
+    stray_words: str
+
+
+@dataclass(frozen=True)
+class _Mention:
+    measure: Measure
+    count: Fraction | None
+    is_article: bool  # its count is only "a"
+    start: int
+    end: int
+
+
+def read_conversion(text: str) -> Conversion | None:
+    """None unless it has one thing to convert and at most one way to convert it."""
+    text = re.sub(r"(?<![\d./])\b([1-9]) ([1-9]\d) (?=degrees|fah?ren|cel[sc]ius|grams|f\b)", r"\1\2 ", text)
+    text = re.sub(r"\b(\d+) (degrees? )?(\w+ )?below (?:0|freezing(?= cel))", r"minus \1 \2\3", text)
+    text = re.sub(r"\bu s\b", "us", text)
+    groups = _grouped(_mentions(text), text)
+    if not 1 <= len(groups) <= 2:
+        return None
+    rest = text
+    for group in reversed(groups):
+        rest = f"{rest[: group[0].start]} {rest[group[-1].end :]}"
+    groups.sort(key=lambda group: _is_wanted(group[0], text))
+    given, wanted = groups[0], groups[1] if len(groups) == 2 else []
+    if any(mention.count is not None and not mention.is_article for mention in wanted):
+        return None
+    if not wanted and given[0].count is None:
+        return None
+    ingredient = next((name for name in GRAMS_PER_CUP if has(name, rest)), "")
+    conversion = Conversion(
+        tuple(Amount(Fraction(1) if each.count is None else each.count, each.measure) for each in given),
+        tuple(mention.measure for mention in wanted),
+        ingredient,
+        given[0].count is not None,
+        without(f"{_FILLING}|{ingredient or _FILLING}", rest.replace("=", " ")),
+    )
+    if given[0].count is None:
+        conversion = replace(conversion, given=conversion.given[:1])
+    return settled(conversion)
+
+
+def read_wanted(text: str) -> tuple[Measure, ...]:
+    """The unit of "and in grams?"; empty if the text says anything more."""
+    groups = _grouped(_mentions(text), text)
+    if len(groups) != 1 or groups[0][0].count is not None:
+        return ()
+    rest = f"{text[: groups[0][0].start]} {text[groups[0][-1].end :]}"
+    return () if without(_FILLING, rest) else tuple(mention.measure for mention in groups[0])
+
+
+def settled(conversion: Conversion) -> Conversion:
+    """With "ounces" and "degrees" read in the light of the other unit."""
+    if not conversion.wanted:
+        return conversion
+
+    def meant(measure: Measure, other: Measure) -> Measure:
+        is_poured = not conversion.ingredient or conversion.ingredient in LIQUIDS
+        if measure.singular == "ounce" and other.dimension is Dimension.VOLUME and is_poured:
+            return MEASURE_NAMED["imperial fluid ounce" if "imperial" in other.singular else "fluid ounce"]
+        if measure is DEGREES and other in (CELSIUS, FAHRENHEIT):
+            return CELSIUS if other is FAHRENHEIT else FAHRENHEIT
+        if measure is CELSIUS and other.dimension is Dimension.VOLUME:  # a recipe's "2 c"
+            return MEASURE_NAMED["cup"]
+        return measure
+
+    given = tuple(
+        replace(amount, measure=meant(amount.measure, conversion.wanted[0])) for amount in conversion.given
+    )
+    wanted = tuple(meant(measure, conversion.given[0].measure) for measure in conversion.wanted)
+    return replace(conversion, given=given, wanted=wanted)
+
+
+def _mentions(text: str) -> list[_Mention]:
+    mentions: list[_Mention] = []
+    for unit in _UNIT.finditer(text):
+        measure = MEASURES[(unit.lastindex or 1) - 1]
+        free_from = mentions[-1].end if mentions else 0
+        amount = _AMOUNT.search(text[: unit.start()], free_from)
+        if not amount:
+            mentions.append(_Mention(measure, None, False, *unit.span()))
+            continue
+        count = Fraction(
+            {"a": "1", "an": "1", "half": "1/2", "quarter": "1/4"}.get(amount["amount"], amount["amount"])
+        )
+        end = unit.end()
+        if extra := re.match(r" and (\d/[1-9])\b(?! (?:of )?(?:an? )?(?:inch|ounce))", text[end:]):
+            count, end = count + Fraction(extra[1]), end + extra.end()
+        count = -count if amount["sign"] or amount["dash"] else count
+        mentions.append(_Mention(measure, count, amount["amount"] in ("a", "an"), amount.start(), end))
+        unsaid = re.match(rf" ({NUMBER})(?= (?:in|to|into|is)\b(?! (?:to|in|into) )|$)", text[end:])
+        if unsaid and measure.singular in _UNSAID:
+            smaller = MEASURE_NAMED[_UNSAID[measure.singular]]
+            mentions.append(_Mention(smaller, Fraction(unsaid[1]), False, end + 1, end + unsaid.end()))
+    return mentions
+
+
+def _grouped(mentions: list[_Mention], text: str) -> list[list[_Mention]]:
+    groups: list[list[_Mention]] = []
+    for mention in mentions:
+        last = groups[-1][-1] if groups else None
+        continues = (
+            last
+            and text[last.end : mention.start] in (" ", " and ")
+            and last.measure.dimension is mention.measure.dimension
+            and last.measure.size > mention.measure.size
+            and (last.count is None) == (mention.count is None)
+            and (len(mentions) > 2 or mention.count is not None)
+        )
+        if continues:
+            groups[-1].append(mention)
+        else:
+            groups.append([mention])
+    return groups
+
+
+def _is_wanted(mention: _Mention, text: str) -> tuple[bool, bool, bool]:
+    """Sorts the unit that is asked for after the one that is given."""
+    follows_how_many = bool(re.search(r"\b(?:how (?:many|much)(?: of)?|number of) $", text[: mention.start]))
+    return follows_how_many, mention.count is None, mention.is_article

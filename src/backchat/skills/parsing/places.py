@@ -1,0 +1,100 @@
+"""Places and time zones by name. `scripts/list_places.py` writes the table."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+_LONGEST_NAME_WORDS = 5
+# Names that the table lacks or would take for somewhere else: how each is said back, its zone, its names.
+_OTHER_NAMES = [
+    ("Eastern Time", "America/New_York", "eastern|est|edt|et|east coast"),
+    ("Central Time", "America/Chicago", "central|cst|cdt"),
+    ("Mountain Time", "America/Denver", "mountain|mst|mdt"),
+    ("Pacific Time", "America/Los_Angeles", "pacific|pst|pdt|west coast"),
+    ("Atlantic Time", "America/Halifax", "atlantic|nova scotia"),
+    ("UTC", "UTC", "utc|gmt|greenwich|greenwich mean|greenwhich|zulu|universal"),
+    ("Central European Time", "Europe/Paris", "cet|cest|central european|central europe"),
+    ("the UK", "Europe/London", "uk|u k|britain|great britain|england|scotland|wales|northern ireland|bst"),
+    ("Los Angeles", "America/Los_Angeles", "la|l a|hollywood"),
+    ("New York", "America/New_York", "nyc|ny"),
+    ("San Francisco", "America/Los_Angeles", "sf|san fran|silicon valley"),
+    ("Las Vegas", "America/Los_Angeles", "vegas"),
+    ("Washington, DC", "America/New_York", "washington|washington dc|washington d c|dc|d c"),
+    ("Washington State", "America/Los_Angeles", "washington state"),
+    ("the state of Georgia", "America/New_York", "georgia"),
+    ("South Korea", "Asia/Seoul", "korea"),
+    ("the Netherlands", "Europe/Amsterdam", "holland"),
+    ("Czechia", "Europe/Prague", "czech republic"),
+    ("the UAE", "Asia/Dubai", "uae|emirates"),
+    ("India", "Asia/Kolkata", "ist|bombay|calcutta|bangalore|goa"),
+    ("Ho Chi Minh City", "Asia/Ho_Chi_Minh", "saigon|ho chi minh"),
+    ("Kyiv", "Europe/Kyiv", "kiev"),
+    ("Germany", "Europe/Berlin", "frankfurt|cologne"),
+    ("Italy", "Europe/Rome", "venice"),
+    ("Bali", "Asia/Makassar", "bali"),
+    ("Ontario", "America/Toronto", "ontario"),
+    ("Alberta", "America/Edmonton", "alberta"),
+    ("British Columbia", "America/Vancouver", "british columbia"),
+    ("Queensland", "Australia/Brisbane", "queensland"),
+    ("New South Wales", "Australia/Sydney", "new south wales"),
+    ("Western Australia", "Australia/Perth", "western australia"),
+    ("South Australia", "Australia/Adelaide", "south australia"),
+]
+_UNITED_STATES = (
+    r"\b(?:usa?|u s(?: a)?|(?<!south )(?<!central )(?<!latin )america|united states of america)\b"
+)
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str
+    zone: str
+    within: tuple[str, ...] = ()  # the keys of its country and state
+    part_of: str = ""  # a place with several time zones, for which this city stands
+
+
+def _key(name: str) -> str:
+    name = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    name = re.sub(r"\bst\b\.?", "saint", name.removeprefix("the ").replace("'s", ""))
+    return " ".join(re.findall(r"[a-z0-9]+", name))
+
+
+@cache
+def known_places() -> dict[str, list[Place]]:
+    """Under each name, the likeliest first."""
+    places = {key: [Place(name, zone)] for name, zone, keys in _OTHER_NAMES for key in keys.split("|")}
+    region_keys = cache(lambda regions: tuple(map(_key, regions.split(","))))
+    for line in Path(__file__).with_suffix(".tsv").read_text("ascii").splitlines()[1:]:
+        name, zone, regions, city = line.split("\t")
+        place = Place(city, zone, part_of=name) if city else Place(name, zone, region_keys(regions))
+        places.setdefault(_key(name), []).append(place)
+    return places
+
+
+def place_named(words: str) -> Place | None:
+    """ "tokyo", "portland maine" or "southern california"; None unless every word is accounted for."""
+    key = _key(re.sub(_UNITED_STATES, "united states", words))
+    places = known_places()
+    if key in places:
+        return places[key][0]
+    parts = key.split()[: 2 * _LONGEST_NAME_WORDS]
+    for count in range(len(parts) - 1, 0, -1):
+        town, region = " ".join(parts[:count]), " ".join(parts[count:])
+        for place in places.get(town, ()):
+            if region in place.within:
+                return place
+    # A town that is not in the table has its region's time.
+    for count in range(1, min(len(parts), 3)):
+        if region_place := _region(" ".join(parts[count:])):
+            return region_place
+    return None
+
+
+def _region(key: str) -> Place | None:
+    places = known_places()
+    if len(key) == 2 and key not in places:  # a state's code
+        cities = (place for named in places.values() for place in named if len(place.within) == 3)
+        key = next((place.within[1] for place in cities if place.within[2] == key), key)
+    return next((place for place in places.get(key, ()) if not any(place.within)), None)
