@@ -1,15 +1,18 @@
 """How much of a context things take, and what goes when they do not fit."""
 
+import json
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 from backchat.audio.samples import HEARING_RATE
-from backchat.brain.brain import Message, Part, ReplyStats, Speech
+from backchat.brain.brain import Message, Part, Picture, ReplyStats, Speech, ToolCall, ToolSchema
 from backchat.errors import BackchatError
 
 MESSAGE_TOKENS = 6  # a template's markers around one message
 _MEDIA_MARKER_TOKENS = 3
+_TOOL_MARKER_TOKENS = 16  # the tags and keys around a tool, a call or a result
 _SPEECH_TOKENS_PER_S = 25
 _PATCH_PIXELS = 48 * 48
 # A short word or a piece of a long one; any other character, digits included, may be a token by itself.
@@ -22,15 +25,29 @@ class ContextFull(BackchatError):
 
 def estimate_tokens(parts: Iterable[Part]) -> int:
     """Usually a little too many. A brain that finds it too few raises `ContextFull`."""
-    total = 0
-    for part in parts:
-        if isinstance(part, str):
-            total += len(_TEXT_TOKEN.findall(part))
-        elif isinstance(part, Speech):
-            total += math.ceil(len(part.audio) / HEARING_RATE * _SPEECH_TOKENS_PER_S) + _MEDIA_MARKER_TOKENS
-        else:
-            total += part.rgb.shape[0] * part.rgb.shape[1] // _PATCH_PIXELS + _MEDIA_MARKER_TOKENS
-    return total
+    return sum(_part_tokens(part) for part in parts)
+
+
+def _part_tokens(part: Part) -> int:
+    if isinstance(part, str):
+        return len(_TEXT_TOKEN.findall(part))
+    if isinstance(part, Speech):
+        return math.ceil(len(part.audio) / HEARING_RATE * _SPEECH_TOKENS_PER_S) + _MEDIA_MARKER_TOKENS
+    if isinstance(part, Picture):
+        height, width, _ = part.rgb.shape
+        return int(height * width) // _PATCH_PIXELS + _MEDIA_MARKER_TOKENS
+    if isinstance(part, ToolSchema):
+        texts = [part.name, part.description, _as_json(part.parameters)]
+    elif isinstance(part, ToolCall):
+        texts = [part.name, _as_json(part.arguments)]
+    else:
+        texts = [part.call.name, part.content]
+    return estimate_tokens(texts) + _TOOL_MARKER_TOKENS
+
+
+def _as_json(values: Mapping[str, Any]) -> str:
+    """Without its quotes, which share a token with the punctuation beside them."""
+    return json.dumps(dict(values), ensure_ascii=False, default=str).replace('"', "")
 
 
 def reply_room_tokens(context_tokens: int, predict_tokens: int) -> int:
@@ -86,7 +103,11 @@ def _shrunk(messages: Sequence[Message]) -> list[Message] | None:
     """Without the older half of the history, or else the start of the turn. None if nothing can go."""
     system = [message for message in messages[:1] if message.role == "system"]
     turns = messages[len(system) :]
-    if exchanges := (len(turns) - 1) // 2:
-        return [*system, *turns[2 * math.ceil(exchanges / 2) :]]
-    rest = clipped(turns[-1].parts, estimate_tokens(turns[-1].parts) * 3 // 4) if turns else ()
-    return [*system, Message("user", rest)] if rest else None
+    starts = [index for index, message in enumerate(turns) if message.role == "user"]
+    if len(starts) > 1:  # cut at a turn of the user's, so that no tool's result is left without its call
+        return [*system, *turns[starts[len(starts) // 2] :]]
+    if not starts:
+        return None
+    said, *tool_steps = turns[starts[0] :]
+    rest = clipped(said.parts, estimate_tokens(said.parts) * 3 // 4)
+    return [*system, Message("user", rest), *tool_steps] if rest else None

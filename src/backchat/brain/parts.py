@@ -11,11 +11,11 @@ import numpy as np
 
 from backchat.audio.samples import HEARING_RATE, Audio, silence
 from backchat.brain.brain import Part, Picture, Speech, Verbatim
+from backchat.wire.printable import printable
 
 # Every server reads the text of a control token as that token. Models write them as <|turn>, </s>, <bos>,
 # [INST] or [|user|]; a space after the bracket leaves text that reads the same and is none of them.
 CONTROL_OPENING = re.compile(r"<(?=\S)|\[(?=[/|]|g?[A-Z_]{2})")
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 # llama.cpp aborts the whole process on a clip of a few samples. This much is five of Gemma's tokens.
 _SHORTEST_SPEECH_SAMPLES = HEARING_RATE // 5
 
@@ -24,7 +24,7 @@ _encoded: weakref.WeakKeyDictionary[Speech | Picture, str] = weakref.WeakKeyDict
 
 def plain(text: str) -> str:
     """Text that no model will take for a control token, and no wire for a control byte."""
-    return CONTROL_OPENING.sub(r"\g<0> ", _UNPRINTABLE.sub(" ", text))
+    return CONTROL_OPENING.sub(r"\g<0> ", printable(text, " "))
 
 
 def safe_parts(parts: Iterable[Part]) -> list[Part]:

@@ -15,8 +15,11 @@ class Llm:
     url: str | None = setting(
         None, "an OpenAI-compatible server (http://HOST/v1) or a runner (unix:PATH)", metavar="URL"
     )
-    name: str | None = setting(None, "the model to ask that server for; its first if unset")
+    name: str | None = setting(None, "the model to ask that server for; needed if it has several")
     key: str | None = setting(None, "that server's API key", secret=True)
+    no_effects: bool = setting(
+        False, "that server runs no tools of its own, so it may be asked before a turn is final"
+    )
     ears: str | None = setting(
         None,
         "give the model your audio or a transcript; set by the profile",
