@@ -1,14 +1,16 @@
-"""Taking WebSocket connections within limits, for `/api/live` and the browser client's host alike."""
+"""Taking WebSocket connections within limits, for the assistant's host and the browser client's alike."""
 
 import asyncio
 import os
 import socket
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Sequence
 from ssl import SSLContext
 
 from websockets.asyncio.server import Server, ServerConnection, serve
 from websockets.http11 import Request, Response
 from websockets.protocol import State
+from websockets.typing import Subprotocol
 
 from backchat.errors import BackchatError
 from backchat.wire.hosts import QUIET
@@ -18,6 +20,7 @@ MOST_HANDSHAKES = 64
 HANDSHAKE_S = 5
 CLOSE_S = 0.3
 _PING_S = 10  # a client that has vanished frees its place within twice this
+_SIGNAL_CHECK_S = 0.1
 
 
 async def serve_on(
@@ -33,6 +36,7 @@ async def serve_on(
         ssl=tls,
         create_connection=_limiting_handshakes(),
         process_request=respond,
+        select_subprotocol=_select_subprotocol,
         compression=None,
         server_header=None,
         max_size=MOST_FRAME_BYTES,
@@ -58,6 +62,20 @@ def listen(host: str, port: int) -> socket.socket:
 def check_free(host: str, port: int) -> None:
     """Before the models load. The port stays shut meanwhile, so that a proxy sends calls elsewhere."""
     listen(host, port).close()
+
+
+def wait_until(condition: Callable[[], bool]) -> None:
+    """For the main thread, which alone runs signal handlers.
+
+    In an untimed wait it would miss a signal that lands on another thread, and on Windows even Ctrl-C.
+    """
+    while not condition():
+        time.sleep(_SIGNAL_CHECK_S)
+
+
+def _select_subprotocol(_: ServerConnection, offered: Sequence[Subprotocol]) -> Subprotocol | None:
+    """Realtime's clients in a browser offer this one, and hang up unless it is taken."""
+    return Subprotocol("realtime") if "realtime" in offered else None
 
 
 def _limiting_handshakes() -> type[ServerConnection]:
