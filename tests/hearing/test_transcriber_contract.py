@@ -43,7 +43,7 @@ def test_it_follows_a_growing_utterance_through_a_cancelled_pass(transcriber):
     heard = transcription.update(spoken(*first, *second), never, hurry=True)
     assert words(heard) == "what is the capital of france and how many people live there"
     assert heard.confidence > 0.5 > heard.no_speech
-    odds = transcription.log_odds("France", "bananas")
+    odds = transcription.log_odds("France", ["bananas"])
     assert odds is None or odds < 0
 
 

@@ -6,8 +6,9 @@ candidates, and the transcriber is then asked how well the phrase itself explain
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import lru_cache
 
 from piper import PhonemeType, PiperConfig, PiperVoice
@@ -17,24 +18,56 @@ from backchat.hearing.asr.transcriber import Transcription
 from backchat.settings.hearing import Kwd
 from backchat.settings.load import read_text
 
-_WORD = re.compile(r"[^\W_]+(?:['\u2019][^\W_]+)?")
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff"  # Thai, kana and Han, where each sign counts as a word
+_LETTERS = rf"[^\W_{_UNSPACED}]+"
+_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTERS}(?:['\u2019]{_LETTERS})?")
+_SPACED_WORD = re.compile(r"[^\W_]+(?:['\u2019][^\W_]+)?")
+_ESPEAK_VOICES = {"en": "en-us", "zh": "cmn", "no": "nb", "nn": "nb"}  # the others go by their codes
 _UNVOICED_MARKS = frozenset(" \u02c8\u02cc\u02d0")  # space, the two stresses, length
 _VOWELS = frozenset("aeiouy\u00e6\u0250\u0251\u0252\u0254\u0259\u025a\u025b\u025c\u026a\u028a\u028c\u1d7b")
 _FURTHEST = 0.6  # of the phrase's phonemes; anything further off is not worth a decoder step
 _EVEN_ODDS = -4.0  # a name is rarer text than the words it is mistaken for, by about this many nats
 _ODDS_SCALE = 2.0
+_SOUND_ALONE_SLOPE = 4  # with no odds to go by, one wrong phoneme in eight scores a half
+_EXTRA_WORDS = 2  # a name may be heard as several words
+
+
+class Place(Enum):
+    """Where in a transcript to look."""
+
+    ANYWHERE = auto()
+    START = auto()
+    END = auto()
 
 
 @dataclass(frozen=True)
 class Match:
     score: float  # 0 to 1
-    heard: str
-    rest: str  # what was said after it
+    text: str  # the whole transcript
+    start: int  # of the phrase in it
+    end: int
+
+    @property
+    def heard(self) -> str:
+        return self.text[self.start : self.end]
+
+    @property
+    def before(self) -> str:
+        """What was said before the phrase, ending as the transcript does."""
+        before = self.text[: self.start].rstrip(" ,;:-\u2014")
+        if not _WORD.search(before):
+            return ""
+        return before + self.text[self.end :].strip() if before[-1].isalnum() else before
+
+    @property
+    def rest(self) -> str:
+        """What was said after it."""
+        return re.sub(r"^[\W_]+", "", self.text[self.end :])
 
 
 def wake_phrases(settings: Kwd) -> list[str]:
     lines = read_text(settings.wake).splitlines() if settings.wake else [settings.phrase]
-    phrases = [" ".join(_WORD.findall(line.partition("#")[0])) for line in lines]
+    phrases = [" ".join(_SPACED_WORD.findall(line.partition("#")[0])) for line in lines]
     if not any(phrases):
         raise BackchatError(f"{settings.wake or '--kwd-phrase'} holds no wake phrase; --kwd-off needs none")
     return [phrase for phrase in phrases if phrase]
@@ -43,35 +76,56 @@ def wake_phrases(settings: Kwd) -> list[str]:
 class WakeSpotter:
     def __init__(self, phrases: Sequence[str], lang: str) -> None:
         self.phrases = phrases
-        # Piper's wrapper holds the lock that the one espeak in this process needs.
-        config = PiperConfig(0, 1, 0, "en-us" if lang == "en" else lang, {}, PhonemeType.ESPEAK)
-        self._espeak = PiperVoice(None, config)
+        self._espeak = _espeak(lang)
         self._sounds = lru_cache(4096)(self._phonemes)
-        self._spellings = {phrase: "".join(map(self._sounds, phrase.split())) for phrase in phrases}
 
     def find(self, text: str, transcription: Transcription, leading: bool) -> Match | None:
-        """The best candidate in `text`. With `leading`, only its first words are considered."""
+        return self.find_at(text, transcription, Place.START if leading else Place.ANYWHERE)
+
+    def find_at(self, text: str, transcription: Transcription, place: Place) -> Match | None:
+        """The best candidate in `text`, which is the latest that `transcription` gave."""
         words = list(_WORD.finditer(text))
+        sounds = [self._sounds(word[0].lower()) for word in words]
         best: Match | None = None
-        for phrase, target in self._spellings.items():
-            longest = len(phrase.split()) + 2
-            spans = [
-                (_distance(target, "".join(self._sounds(word[0].lower()) for word in words[a:b])), a, b)
-                for a in range(min(len(words), 1) if leading else len(words))
-                for b in range(a + 1, min(a + longest, len(words)) + 1)
+        for phrase in self.phrases:
+            phrase_words = _WORD.findall(phrase.lower())
+            target = "".join(map(self._sounds, phrase_words))
+            spans = _spans(len(words), len(phrase_words) + _EXTRA_WORDS, place)
+            distances = [
+                (_distance(target, "".join(sounds[first:last])), first, last) for first, last in spans
             ]
-            distance, first, last = min(spans, default=(math.inf, 0, 0))
+            distance, first, last = min(distances, default=(math.inf, 0, 0))
             if distance > _FURTHEST:
                 continue
-            heard = text[words[first].start() : words[last - 1].end()]
-            score = _score(distance, heard, phrase, transcription)
+            start, end = words[first].start(), words[last - 1].end()
+            score = _score(distance, text[start:end], phrase, transcription)
             if not best or score > best.score:
-                best = Match(score, heard, re.sub(r"^[\W_]+", "", text[words[last - 1].end() :]))
+                best = Match(score, text, start, end)
         return best
 
     def _phonemes(self, word: str) -> str:
         sentences = self._espeak.phonemize(word)
         return "".join(p for sentence in sentences for p in sentence if p not in _UNVOICED_MARKS)
+
+
+def _espeak(lang: str) -> PiperVoice:
+    """Piper's wrapper, which holds the lock that the one espeak in this process needs."""
+    voice = _ESPEAK_VOICES.get(lang, lang)
+    espeak = PiperVoice(None, PiperConfig(0, 1, 0, voice, {}, PhonemeType.ESPEAK))
+    try:
+        espeak.phonemize("a")
+    except RuntimeError:  # it lacks some of Whisper's languages, and English rules still group like spellings
+        if lang == "en":
+            raise
+        return _espeak("en")
+    return espeak
+
+
+def _spans(word_count: int, longest: int, place: Place) -> Iterator[tuple[int, int]]:
+    for first in range(min(word_count, 1) if place is Place.START else word_count):
+        for last in range(first + 1, min(first + longest, word_count) + 1):
+            if place is not Place.END or last == word_count:
+                yield first, last
 
 
 def _score(distance: float, heard: str, phrase: str, transcription: Transcription) -> float:
@@ -83,10 +137,10 @@ def _score(distance: float, heard: str, phrase: str, transcription: Transcriptio
         f"{first.title()}, {others.title()}".strip(", "),
         f"{first} {others.title()}".strip(),
     }
-    odds = [found for spelling in spellings if (found := transcription.log_odds(heard, spelling)) is not None]
-    if not odds:
-        return max(0.0, 1 - 4 * distance)
-    return 1 / (1 + math.exp(-(max(max(odds), -100) - _EVEN_ODDS) / _ODDS_SCALE))
+    odds = transcription.log_odds(heard, sorted(spellings))
+    if odds is None:
+        return max(0.0, 1 - _SOUND_ALONE_SLOPE * distance)
+    return 0.5 + 0.5 * math.tanh((odds - _EVEN_ODDS) / (2 * _ODDS_SCALE))  # the logistic curve
 
 
 @lru_cache(4096)

@@ -1,7 +1,9 @@
 """Runs a converted Whisper. It holds weights only; what is remembered of a stream is the caller's."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ Floats = NDArray[np.float32]
 
 WINDOW_FRAMES = 1500  # of 20 ms: the 30 s that Whisper was trained on
 PADDING_STRIDE = 16  # one padding frame stands for this many; at 24, words change
+_HIDDEN = -1e4  # added to an attention score, it leaves no weight
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,22 @@ class Sound:
     """Encoded audio as the decoder attends to it."""
 
     feed: dict[str, Floats]
+    frames: int  # the real ones, which come before the padding
+
+
+@dataclass(frozen=True)
+class Branch:
+    """Tokens that go on from the first `shared` positions of what the decoder remembers."""
+
+    shared: int
+    tokens: list[int]
+
+
+@dataclass(frozen=True)
+class DecoderStep:
+    logits: Floats  # a row for what follows each token that was given
+    memory: Memory  # extended by those tokens
+    queries: list[Floats]  # each layer's, into the sound
 
 
 class WhisperModel:
@@ -76,11 +95,15 @@ class WhisperModel:
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
         self._positions = np.load(folder / "decoder_positions.npy")
         self._padding = Memory(dict(np.load(folder / "padding.npz")))
-        self._outputs = [output.name.removeprefix("new_") for output in self._decoder.get_outputs()]
         self.no_frames = self._padding[:0]
-        heads = self.config["decoder_attention_heads"]
+        layers, heads = self.config["decoder_layers"], self.config["decoder_attention_heads"]
         empty = np.zeros((heads, 0, self._embeddings.shape[1] // heads), np.float32)
-        self.no_tokens = Memory({name: empty for name in self._outputs if name != "logits"})
+        names = [f"{kind}_{layer}" for layer in range(layers) for kind in ("keys", "values")]
+        self.no_tokens = Memory(dict.fromkeys(names, empty))
+        self._query_names = [f"sound_queries_{layer}" for layer in range(layers)]
+        # Where a checkpoint does not say which heads follow the speech, those of the later layers do.
+        later_heads = list(product(range(layers // 2, layers), range(heads)))
+        self._alignment_heads = self.config.get("alignment_heads") or later_heads
 
     def encode(self, mel: Floats, earlier: Memory) -> Memory:
         """The frames of `mel`, which come right after `earlier`."""
@@ -90,18 +113,48 @@ class WhisperModel:
 
     def sound(self, frames: Memory) -> Sound:
         padding, bias = self._padding_after(len(frames), len(frames))
-        return Sound((frames.only("sound") + padding).tensors | {"sound_bias": bias})
+        return Sound((frames.only("sound") + padding).tensors | {"sound_bias": bias}, len(frames))
 
-    def decode(self, tokens: list[int], earlier: Memory, sound: Sound) -> tuple[Floats, Memory]:
-        """The logits after each of `tokens`, and `earlier` extended by them."""
-        known, count = len(earlier), len(tokens)
-        feed = {
-            "embedded": self._embeddings[tokens] + self._positions[known : known + count],
-            "bias": np.triu(np.full((count, known + count), -1e4, np.float32), known + 1),
-        }
-        results = self._decoder.run(None, feed | earlier.tensors | sound.feed)
-        named = dict(zip(self._outputs, results, strict=True))
-        return named.pop("logits"), earlier + Memory(named)
+    def decode(self, tokens: list[int], earlier: Memory, sound: Sound) -> DecoderStep:
+        names = list(earlier.tensors)
+        outputs = ["logits", *(f"new_{name}" for name in names), *self._query_names]
+        logits, *others = self._run(outputs, [Branch(len(earlier), tokens)], earlier, sound)
+        added = Memory(dict(zip(names, others, strict=False)))
+        return DecoderStep(logits, earlier + added, others[len(names) :])
+
+    def decode_branches(self, branches: Sequence[Branch], earlier: Memory, sound: Sound) -> Floats:
+        """The logits after each token of each branch, in one step, which costs far less than one each."""
+        return self._run(["logits"], branches, earlier, sound)[0]
+
+    def attention(self, step: DecoderStep, rows: slice, sound: Sound) -> Floats:
+        """How much of its attention each of these rows of logits gave each frame, padding included."""
+        weights = []
+        for layer, head in self._alignment_heads:
+            keys = sound.feed[f"sound_keys_{layer}"][head]
+            scores = (
+                step.queries[layer][head, rows] @ keys.T / np.sqrt(keys.shape[1]) + sound.feed["sound_bias"]
+            )
+            weight = np.exp(scores - scores.max(axis=1, keepdims=True))
+            weights.append(weight / weight.sum(axis=1, keepdims=True))
+        mean: Floats = np.mean(weights, axis=0)
+        return mean
+
+    def _run(
+        self, outputs: list[str], branches: Sequence[Branch], earlier: Memory, sound: Sound
+    ) -> list[Floats]:
+        count = sum(len(branch.tokens) for branch in branches)
+        # A token sees what its branch shares with `earlier`, and its own branch up to itself.
+        bias = np.full((count, len(earlier) + count), _HIDDEN, np.float32)
+        embedded: list[Floats] = []
+        for branch in branches:
+            first_row = len(embedded)
+            for offset, token in enumerate(branch.tokens):
+                row = first_row + offset
+                bias[row, : branch.shared] = 0
+                bias[row, len(earlier) + first_row : len(earlier) + row + 1] = 0
+                embedded.append(self._embeddings[token] + self._positions[branch.shared + offset])
+        feed = {"embedded": np.array(embedded), "bias": bias}
+        return list(self._decoder.run(outputs, feed | earlier.tensors | sound.feed))
 
     def _padding_after(self, frame: int, real_frames: int) -> tuple[Memory, Floats]:
         padding = self._padding[-(-frame // PADDING_STRIDE) :]

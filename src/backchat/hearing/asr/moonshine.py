@@ -18,6 +18,7 @@ _SHORTEST_SAMPLES = HEARING_RATE // 2  # well past the reach of its first convol
 
 class Moonshine:
     def __init__(self, weights: Path, settings: Settings, threads: int) -> None:
+        self._lang = settings.lang
         gpu = settings.asr.gpu
         self.name = f"{weights.stem} on {device_name(gpu)}"
         self._crisp = Crisp("Moonshine", show_log=settings.verbosity == 2)
@@ -31,6 +32,11 @@ class Moonshine:
 
     def begin(self, vocabulary: Sequence[str] = ()) -> WholePasses:
         return WholePasses(self._transcribe)
+
+    def in_language(self, code: str) -> "Moonshine":
+        if code != self._lang:
+            raise BackchatError(f"a Moonshine model knows one language; use Whisper for {code!r} as well")
+        return self
 
     def _transcribe(self, audio: Audio) -> Transcript:
         segments = self._crisp.call("transcribe", np.pad(audio, (0, max(0, _SHORTEST_SAMPLES - len(audio)))))

@@ -1,6 +1,6 @@
 """A growing utterance for engines that take only whole clips: each pass redoes the latest piece."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from backchat.audio.samples import Audio
 from backchat.errors import Cancelled
@@ -25,7 +25,10 @@ class WholePasses:
             self._closed.append(piece)
             self._start += cut
 
-    def log_odds(self, heard: str, instead: str) -> None:
+    def log_odds(self, heard: str, instead: Sequence[str]) -> None:
+        return None
+
+    def start_of(self, character: int) -> None:
         return None
 
 

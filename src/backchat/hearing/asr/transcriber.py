@@ -25,8 +25,14 @@ class Transcription(Protocol):
         next call still works.
         """
 
-    def log_odds(self, heard: str, instead: str) -> float | None:
-        """How much likelier the audio is to say `instead` where the latest transcript says `heard`.
+    def log_odds(self, heard: str, instead: Sequence[str]) -> float | None:
+        """How much likelier the audio is to say one of `instead` where the latest transcript says `heard`.
+
+        None if the engine cannot tell.
+        """
+
+    def start_of(self, character: int) -> int | None:
+        """The sample at which the word at this index of the latest transcript begins.
 
         None if the engine cannot tell.
         """
@@ -38,3 +44,6 @@ class Transcriber(Protocol):
 
     def begin(self, vocabulary: Sequence[str] = ()) -> Transcription:
         """`vocabulary` holds the words, names and short phrases to expect. An engine may ignore it."""
+
+    def in_language(self, code: str) -> "Transcriber":
+        """With the same weights. Raises `BackchatError` for a language that it does not know."""

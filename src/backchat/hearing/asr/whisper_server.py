@@ -1,5 +1,6 @@
 """Transcription by a resident whisper.cpp server."""
 
+import copy
 import io
 import math
 import re
@@ -43,9 +44,16 @@ class WhisperServer:
         # The user's voice goes to the server that was named, never to a proxy from the environment.
         self._client = httpx.Client(timeout=_TIMEOUT, trust_env=False, verify=httpx.create_ssl_context())
         weakref.finalize(self, self._client.close)
+        self._owner: WhisperServer | None = None  # of a shared client, which closes when its owner goes
 
     def begin(self, vocabulary: Sequence[str] = ()) -> WholePasses:
         return WholePasses(self._transcribe)
+
+    def in_language(self, code: str) -> "WhisperServer":
+        other = copy.copy(self)
+        other._lang = code
+        other._owner = self
+        return other
 
     def _transcribe(self, audio: Audio) -> Transcript:
         wav = io.BytesIO()

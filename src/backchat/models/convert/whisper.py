@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-VERSION = 1
+VERSION = 2
 
 
 def convert(checkpoint_folder: Path, target_folder: Path) -> None:

@@ -70,9 +70,8 @@ class _Graph:
         split = self.op("Reshape", self.linear(x, layer), np.array([0, self._heads, -1]))
         return self.op("Transpose", split, perm=[1, 0, 2])
 
-    def attend(self, x: str, layer: str, keys: str, values: str, bias: str) -> str:
+    def attend(self, layer: str, queries: str, keys: str, values: str, bias: str) -> str:
         scale = (len(self.parameters(f"{layer}.q_proj")[0]) / self._heads) ** -0.5
-        queries = self.heads(x, f"{layer}.q_proj")
         scores = self.op("FusedMatMul", queries, keys, domain=_ORT, transB=1, alpha=scale)
         mixed = self.op("MatMul", self.op("Softmax", self.op("Add", scores, bias), axis=-1), values)
         merged = self.op("Reshape", self.op("Transpose", mixed, perm=[1, 0, 2]), np.array([0, -1]))
@@ -85,7 +84,8 @@ class _Graph:
             own = self.heads(normed, f"{layer}.self_attn.{name[0]}_proj")
             self.output(f"new_{name}_{index}", own)
             known.append(self.op("Concat", self.input(f"{name}_{index}", 3), own, axis=1))
-        return self.op("Add", x, self.attend(normed, f"{layer}.self_attn", known[0], known[1], bias))
+        queries = self.heads(normed, f"{layer}.self_attn.q_proj")
+        return self.op("Add", x, self.attend(f"{layer}.self_attn", queries, known[0], known[1], bias))
 
     def feed_forward(self, x: str, layer: str) -> str:
         inner = self.op("Gelu", self.linear(self.norm(x, f"{layer}.final_layer_norm"), f"{layer}.fc1"))
@@ -131,7 +131,7 @@ def encoder(weights: Weights, config: Mapping[str, int]) -> onnx.ModelProto:
 
 
 def decoder(weights: Weights, config: Mapping[str, int]) -> onnx.ModelProto:
-    """`embedded` tokens to the `logits` after each."""
+    """`embedded` tokens to the `logits` after each, and to the `sound_queries_N` that each listens with."""
     graph = _Graph(weights, config["decoder_attention_heads"])
     x, bias, sound_bias = graph.input("embedded", 2), graph.input("bias", 2), graph.input("sound_bias", 1)
     for index in range(config["decoder_layers"]):
@@ -139,7 +139,9 @@ def decoder(weights: Weights, config: Mapping[str, int]) -> onnx.ModelProto:
         x = graph.self_attention(x, layer, index, bias)
         keys, values = graph.input(f"sound_keys_{index}", 3), graph.input(f"sound_values_{index}", 3)
         normed = graph.norm(x, f"{layer}.encoder_attn_layer_norm")
-        x = graph.op("Add", x, graph.attend(normed, f"{layer}.encoder_attn", keys, values, sound_bias))
+        queries = graph.heads(normed, f"{layer}.encoder_attn.q_proj")
+        graph.output(f"sound_queries_{index}", queries)
+        x = graph.op("Add", x, graph.attend(f"{layer}.encoder_attn", queries, keys, values, sound_bias))
         x = graph.feed_forward(x, layer)
     graph.output("logits", graph.linear(graph.norm(x, "decoder.layer_norm"), "decoder.embed_tokens"))
     return graph.model()
