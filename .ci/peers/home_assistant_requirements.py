@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import sys
 from pathlib import Path
 
 COMPONENTS = Path(importlib.util.find_spec("homeassistant").origin).parent / "components"
@@ -13,4 +14,5 @@ for name in integrations:
     integrations += [other for other in manifest.get("dependencies", []) if other not in integrations]
     for requirement in manifest.get("requirements", []):
         # No page is opened, so any version of the front end will do.
-        print("home-assistant-frontend" if requirement.startswith("home-assistant-frontend") else requirement)
+        is_frontend = requirement.startswith("home-assistant-frontend")
+        sys.stdout.write(("home-assistant-frontend" if is_frontend else requirement) + "\n")

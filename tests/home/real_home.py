@@ -29,7 +29,8 @@ scene:
   - {name: Movie Night, id: movie, entities: {light.ceiling_lights: "off"}}
 template:
   - sensor:
-      - {name: Outdoor Humidity, unique_id: humid, state: "61", unit_of_measurement: "%%", device_class: humidity}
+      - {name: Outdoor Humidity, unique_id: rh,
+         state: "61", unit_of_measurement: "%%", device_class: humidity}
     cover:
       - {name: Terrace Curtains, unique_id: curtains, device_class: curtain, open_cover: [], close_cover: []}
       - {name: Office Shutter, unique_id: shutter, device_class: shutter, open_cover: [], close_cover: []}
@@ -109,6 +110,7 @@ class RealHome:
             self.command("config/entity_registry/update", entity_id=entity, area_id=area_id)
 
     def furnish(self):
+        self.command("http/config/promote")  # or it would drop its address after five minutes
         floors = {
             name: self.command("config/floor_registry/create", name=name, aliases=[alias])["floor_id"]
             for name, alias in FLOORS.items()

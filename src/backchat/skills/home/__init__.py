@@ -1,0 +1,1 @@
+"""Lights, covers, locks, climate, media, lists and the weather, through Home Assistant."""

@@ -1,0 +1,215 @@
+"""What can be done to the home: which entities can do each thing, by which service, and how it is said."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from backchat.skills.home.house import DIMS, HAS_COLOR, HAS_WARMTH, Entity
+from backchat.skills.wording import listed
+
+Value = float | str | None
+
+
+class HomeAction(StrEnum):
+    TURN_ON = auto()
+    TURN_OFF = auto()
+    OPEN = auto()
+    CLOSE = auto()
+    STOP = auto()
+    LOCK = auto()
+    UNLOCK = auto()
+    ARM = auto()
+    DISARM = auto()
+    DOCK = auto()
+    SET_BRIGHTNESS = auto()
+    CHANGE_BRIGHTNESS = auto()
+    SET_COLOR = auto()
+    SET_KELVIN = auto()
+    SET_POSITION = auto()
+    SET_SPEED = auto()
+    CHANGE_SPEED = auto()
+    SET_TEMPERATURE = auto()
+    CHANGE_TEMPERATURE = auto()
+    SET_MODE = auto()
+    SET_HUMIDITY = auto()
+    SET_VOLUME = auto()
+    CHANGE_VOLUME = auto()
+    MUTE = auto()
+    UNMUTE = auto()
+    PAUSE = auto()
+    RESUME = auto()
+    NEXT = auto()
+    PREVIOUS = auto()
+    PLAY = auto()
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    order: str  # as the user would say it, of `{what}` and `{value}`
+    done: str  # its verb, once Home Assistant has taken the call
+    # For each domain, the service and the features that it needs, of which any one will do.
+    services: dict[str, tuple[str, int]]
+    field: str = ""  # the service's field for the value
+
+
+def _switching(service: str, fan: int, climate: int, player: int) -> dict[str, tuple[str, int]]:
+    always = dict.fromkeys(("light", "switch", "input_boolean", "humidifier", "automation"), 0)
+    needs = always | {"fan": fan, "climate": climate, "media_player": player, "water_heater": 8}
+    return {domain: (service, feature) for domain, feature in needs.items()}
+
+
+def _player(service: str, feature: int) -> dict[str, tuple[str, int]]:
+    return {"media_player": (service, feature)}
+
+
+# The numbers are the bits of each domain's `supported_features`.
+_STARTING = {
+    "scene": ("turn_on", 0),
+    "script": ("turn_on", 0),
+    "button": ("press", 0),
+    "input_button": ("press", 0),
+    "vacuum": ("start", 8192),
+    "lawn_mower": ("start_mowing", 1),
+    "valve": ("open_valve", 1),
+}
+_STOPPING = {"script": ("turn_off", 0), "vacuum": ("stop", 8), "lawn_mower": ("pause", 2)}
+_THERMOSTATS = {"climate": ("set_temperature", 1 | 2), "water_heater": ("set_temperature", 1)}
+_DIMMERS = {"light": ("turn_on", DIMS)}
+_FANS = {"fan": ("set_percentage", 1)}
+_A = HomeAction
+RECIPES = {
+    _A.TURN_ON: _Recipe("Turn on {what}", "Turned", _switching("turn_on", 32, 256, 128) | _STARTING),
+    _A.TURN_OFF: _Recipe(
+        "Turn off {what}",
+        "Turned",
+        _switching("turn_off", 16, 128, 256) | _STOPPING | {"valve": ("close_valve", 2)},
+    ),
+    _A.OPEN: _Recipe("Open {what}", "Opening", {"cover": ("open_cover", 1), "valve": ("open_valve", 1)}),
+    _A.CLOSE: _Recipe("Close {what}", "Closing", {"cover": ("close_cover", 2), "valve": ("close_valve", 2)}),
+    _A.STOP: _Recipe(
+        "Stop {what}", "Stopped", _STOPPING | {"cover": ("stop_cover", 8), "valve": ("stop_valve", 8)}
+    ),
+    _A.LOCK: _Recipe("Lock {what}", "Locking", {"lock": ("lock", 0)}),
+    _A.UNLOCK: _Recipe("Unlock {what}", "Unlocking", {"lock": ("unlock", 0)}),
+    _A.ARM: _Recipe(
+        "Arm {what} in {value} mode", "Arming", {"alarm_control_panel": ("alarm_arm_{value}", 0)}
+    ),
+    _A.DISARM: _Recipe("Disarm {what}", "Disarmed", {"alarm_control_panel": ("alarm_disarm", 0)}),
+    _A.DOCK: _Recipe("Dock {what}", "Docking", {"vacuum": ("return_to_base", 16), "lawn_mower": ("dock", 4)}),
+    _A.SET_BRIGHTNESS: _Recipe("Set {what} to {value}%", "Set", _DIMMERS, "brightness_pct"),
+    _A.CHANGE_BRIGHTNESS: _Recipe("Turn {what} {direction}", "Turned", _DIMMERS, "brightness_pct"),
+    _A.SET_COLOR: _Recipe("Set {what} to {value}", "Set", {"light": ("turn_on", HAS_COLOR)}, "color_name"),
+    _A.SET_KELVIN: _Recipe(
+        "Set {what} to {value} kelvin", "Set", {"light": ("turn_on", HAS_WARMTH)}, "color_temp_kelvin"
+    ),
+    _A.SET_POSITION: _Recipe(
+        "Move {what} to {value}% open",
+        "Moving",
+        {"cover": ("set_cover_position", 4), "valve": ("set_valve_position", 4)},
+        "position",
+    ),
+    _A.SET_SPEED: _Recipe("Set {what} to {value}%", "Set", _FANS, "percentage"),
+    _A.CHANGE_SPEED: _Recipe("Turn {what} {direction}", "Turned", _FANS, "percentage"),
+    _A.SET_TEMPERATURE: _Recipe("Set {what} to {value} degrees", "Set", _THERMOSTATS, "temperature"),
+    _A.CHANGE_TEMPERATURE: _Recipe(
+        "Turn {what} {direction} by {value}°", "Turned", _THERMOSTATS, "temperature"
+    ),
+    _A.SET_MODE: _Recipe("Set {what} to {value}", "Set", {"climate": ("set_hvac_mode", 0)}, "hvac_mode"),
+    _A.SET_HUMIDITY: _Recipe(
+        "Set {what} to {value}%", "Set", {"humidifier": ("set_humidity", 0)}, "humidity"
+    ),
+    _A.SET_VOLUME: _Recipe(
+        "Set the volume of {what} to {value}%", "Set", _player("volume_set", 4), "volume_level"
+    ),
+    _A.CHANGE_VOLUME: _Recipe("Turn {what} {direction}", "Turned", _player("volume_set", 4), "volume_level"),
+    _A.MUTE: _Recipe("Mute {what}", "Muted", _player("volume_mute", 8)),
+    _A.UNMUTE: _Recipe("Unmute {what}", "Unmuted", _player("volume_mute", 8)),
+    _A.PAUSE: _Recipe("Pause {what}", "Paused", _player("media_pause", 1) | {"vacuum": ("pause", 4)}),
+    _A.RESUME: _Recipe("Resume {what}", "Resumed", _player("media_play", 16384)),
+    _A.NEXT: _Recipe("Skip ahead on {what}", "Skipped", _player("media_next_track", 32)),
+    _A.PREVIOUS: _Recipe("Go back on {what}", "Went", _player("media_previous_track", 16)),
+    _A.PLAY: _Recipe("Play {value} on {what}", "Playing", _player("play_media", 4194304)),
+}
+# These go to whichever of their players is in use, so there is no need to ask which is meant.
+FOLLOW_THE_MUSIC = {
+    _A.SET_VOLUME,
+    _A.CHANGE_VOLUME,
+    _A.MUTE,
+    _A.UNMUTE,
+    _A.PAUSE,
+    _A.RESUME,
+    _A.NEXT,
+    _A.PREVIOUS,
+}
+# How far "up" or "down" goes when no amount is said: plain to notice, in percent or degrees.
+STEPS = {_A.CHANGE_BRIGHTNESS: 25, _A.CHANGE_SPEED: 33, _A.CHANGE_VOLUME: 10, _A.CHANGE_TEMPERATURE: 1}
+
+SHADING = {"awning", "blind", "curtain", "shade", "shutter"}
+# In the languages of the default voices. A cover needs none of these, since it is trusted only by its class.
+_WAYS_IN = {
+    *["door", "gate", "garage", "lock", "unlock", "alarm", "disarm", "buzzer"],
+    *[
+        "porte",
+        "portail",
+        "serrure",
+        "alarme",
+        "tur",
+        "haustur",
+        "tor",
+        "garagentor",
+        "puerta",
+        "porton",
+        "garaje",
+        "alarma",
+    ],
+}
+_NO_WAY_IN = {"light", "lamp", "fan", "heater"}
+_MOST_NAMED = 3  # a longer list of names is tiring to hear
+
+
+def can_do(entity: Entity, action: HomeAction) -> bool:
+    service = RECIPES[action].services.get(entity.domain)
+    if service is None:
+        return False
+    _, features = service
+    return not features or bool(entity.features & features)
+
+
+def lets_someone_in(entity: Entity, action: HomeAction) -> bool:
+    """Whether the user must confirm it. In doubt, they must."""
+    if action in (_A.UNLOCK, _A.DISARM):
+        return True
+    is_named_so = bool(entity.words & _WAYS_IN) and not entity.words & _NO_WAY_IN
+    if entity.domain == "cover" and action in (_A.OPEN, _A.SET_POSITION):
+        if entity.device_class:
+            return entity.device_class not in {*SHADING, "window", "damper"}
+        return is_named_so or not entity.words & {*SHADING, "window"}
+    # A gate is often wired to a plain relay, or opened by a script.
+    return is_named_so and entity.domain in {*_STARTING, "switch", "input_boolean", "automation"}
+
+
+def describe(action: HomeAction, entities: Sequence[Entity], value: Value, is_done: bool = False) -> str:
+    """ "Turn on the Bed Light", or once it is done, "Turned on the Bed Light"."""
+    recipe = RECIPES[action]
+    order, done = recipe.order, recipe.done
+    if action is _A.TURN_ON and all(entity.domain in _STARTING.keys() - {"valve"} for entity in entities):
+        order, done = "Start {what}", "Started"
+    if is_done:
+        order = f"{done} {order.partition(' ')[2]}"
+    if isinstance(value, str) or value is None:
+        return order.format(what=named(entities), value=value)
+    shown = abs(value) if action in STEPS else value
+    return order.format(what=named(entities), value=f"{shown:g}", direction="up" if value > 0 else "down")
+
+
+def named(entities: Sequence[Entity]) -> str:
+    """ "the Bed Light", or "5 lights in the Office"."""
+    if len(entities) <= _MOST_NAMED:
+        return listed([e.name if e.domain in ("scene", "script") else f"the {e.name}" for e in entities])
+    nouns = {"light": "lights", "fan": "fans", "lock": "locks", "media_player": "players"}
+    domains = {"light" if "light" in entity.words else entity.domain for entity in entities}
+    counted = f"{len(entities)} {nouns.get(domains.pop(), 'devices') if len(domains) == 1 else 'devices'}"
+    for place in entities[0].places:
+        if all(place in entity.places for entity in entities):
+            return f"{counted} {'on' if place.is_floor else 'in'} the {place.names[0]}"
+    return counted

@@ -1,0 +1,190 @@
+"""Sorts the words of an English request into those that name things, those that command, and the unknown."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from backchat.skills.home.house import House, Words, singular, singulars
+from backchat.skills.home.targets import KINDS, SCOPE_WORDS
+from backchat.skills.home.verbs import is_command_word
+
+PRONOUNS = {"it", "them", "that", "those", "they", "these"}
+_FILLERS = {
+    *[
+        "the",
+        "a",
+        "an",
+        "my",
+        "our",
+        "your",
+        "this",
+        "of",
+        "in",
+        "into",
+        "at",
+        "to",
+        "for",
+        "from",
+        "by",
+        "with",
+        "inside",
+        "on",
+        "upon",
+        "over",
+        "around",
+    ],
+    *[
+        "i",
+        "we",
+        "you",
+        "me",
+        "us",
+        "need",
+        "want",
+        "like",
+        "id",
+        "would",
+        "could",
+        "can",
+        "will",
+        "be",
+        "sure",
+        "remember",
+        "dont",
+        "forget",
+        "help",
+    ],
+    *[
+        "now",
+        "right",
+        "just",
+        "again",
+        "back",
+        "also",
+        "too",
+        "then",
+        "only",
+        "so",
+        "as",
+        "well",
+        "way",
+        "bit",
+        "little",
+        "lot",
+        "more",
+        "some",
+        "very",
+    ],
+    *[
+        "slightly",
+        "completely",
+        "fully",
+        "whole",
+        "entire",
+        "interior",
+        "smart",
+        "robot",
+        "cleaner",
+        "device",
+        "area",
+        "currently",
+    ],
+    *PRONOUNS,
+}
+_LONGEST_NAME = 8  # words
+
+
+@dataclass(frozen=True)
+class SortedWords:
+    target: Words  # what it is about
+    rest: str  # the sentence, with "_" for each word of a name
+    unknown: Words
+    stranger: str  # a thing or place that it names and the house lacks, such as "closet light"
+
+
+def is_known(word: str, house: House) -> bool:
+    return word in _FILLERS or is_command_word(word) or _describes(word, house)
+
+
+def rejoined(words: Words, house: House) -> Words:
+    """ "Heat pump" is one word, in a house that has a HeatPump."""
+    joined: list[str] = []
+    for word in words:
+        pair = (*joined[-1:], word)
+        are_own_words = all(singular(each) in house.words for each in pair) or pair[0] in _FILLERS
+        if joined and not are_own_words and len(word) > 1 and singular("".join(pair)) in house.words:
+            joined[-1] += word
+        else:
+            joined.append(word)
+    return tuple(joined)
+
+
+def names_in(words: Words, house: House) -> set[int]:
+    """The positions of the words that make up the house's names, however much like commands they look."""
+    stems = singulars(words)
+    positions: set[int] = set()
+    for start in range(len(words)):
+        for end in range(start + 2, min(len(words), start + _LONGEST_NAME) + 1):
+            if stems[start:end] in house.names:
+                positions.update(range(start, end))
+    return positions
+
+
+def sort_words(
+    words: Words, house: House, is_grammar: Callable[[str], bool] = is_command_word
+) -> SortedWords:
+    """`is_grammar` knows the words that make a sentence a command, or a question."""
+    in_names = names_in(words, house)
+    target, rest, unknown = [], [], []
+    for at, word in enumerate(words):
+        if at in in_names or _is_noun_here(words, at, house):
+            target.append(word)
+            rest.append("_")
+            continue
+        rest.append(word)
+        if word in _FILLERS or is_grammar(word) or _is_mode_here(words, at):
+            continue
+        if _describes(word, house):
+            target.append(word)
+        else:
+            unknown.append(at)
+    return SortedWords(
+        tuple(target), " ".join(rest), tuple(words[at] for at in unknown), _stranger(words, unknown)
+    )
+
+
+def _describes(word: str, house: House) -> bool:
+    return singular(word) in KINDS or word in SCOPE_WORDS or singular(word) in house.words
+
+
+def _is_noun_here(words: Words, at: int, house: House) -> bool:
+    """A word that could be part of a command, and here is not: "the lock", "the blue lamp", "lamp 2"."""
+    word, before, after = words[at], words[:at], words[at + 1 : at + 2]
+    follows_article = bool(before) and before[-1] in ("the", "my", "our")
+    if word in ("lock", "switch"):
+        return follows_article or (bool(before) and _describes(before[-1], house) and before[-1] != "lock")
+    if word.isdecimal():
+        follows_kind = bool(before) and before[-1] in KINDS and singular(before[-1]) == before[-1]
+        return follows_kind and after not in (("percent",), ("degrees",)) and word in house.words
+    precedes_kind = bool(after) and singular(after[0]) in KINDS
+    return follows_article and precedes_kind and word in house.words
+
+
+def _is_mode_here(words: Words, at: int) -> bool:
+    """As in "set it to heat", "to light blue" and "arm it for home"."""
+    nearby = " ".join(words[max(0, at - 1) : at + 2])
+    is_alarms = words[at] == "home" and "arm" in words
+    return is_alarms or bool(re.match(r"to (heat(ing)?|cooling|light (blue|green))\b", nearby))
+
+
+def _stranger(words: Words, unknown: list[int]) -> str:
+    """Unknown words before a kind of thing, or after "in the", say which one is meant."""
+    for at in unknown:
+        end = at
+        while end in unknown:
+            end += 1
+        if end < len(words) and (singular(words[end]) in KINDS or words[end] == "room"):
+            return " ".join(words[at : end + 1])
+        if re.search(r"\b(in|on|of|at|the|my|our)$", " ".join(words[:at])):
+            return " ".join(words[at:end])
+    return ""

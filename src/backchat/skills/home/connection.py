@@ -1,0 +1,228 @@
+"""The link to Home Assistant, which every conversation shares.
+
+A thread keeps the picture of the house fresh over the WebSocket API. States are read and services are called
+over the REST API, on the caller's thread, so that no answer comes from a cache.
+"""
+
+import itertools
+import json
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+from websockets.exceptions import WebSocketException
+from websockets.sync.client import ClientConnection, connect
+
+from backchat.errors import BackchatError
+from backchat.settings.acting import Home
+from backchat.skills.home.house import Entity, House, read_house
+from backchat.tools.tool import OutcomeUnknown
+from backchat.wire.hosts import QUIET, excerpt
+from backchat.wire.http import MISSHAPEN, http_url
+
+_ANSWER_S = 8.0  # a motorised lock answers once it has turned
+_CONNECT_S = 3.0
+_RETRY_S = (1, 2, 5, 15)
+_SETTLE_S = 0.5  # changes come in bursts
+_REFRESH_S = 120.0  # exposing an entity that has no unique id raises no event
+_MOST_BYTES = 64 << 20  # the states of ten thousand entities are a tenth of this
+_CHANGES = (
+    "entity_registry_updated",
+    "device_registry_updated",
+    "area_registry_updated",
+    "floor_registry_updated",
+    "homeassistant_started",
+)
+_TOKEN_REFUSED = "Home Assistant refused the token."
+UNREACHABLE = "I can't reach Home Assistant."
+
+
+@dataclass(frozen=True)
+class EntityState:
+    """Its fields have the names that Home Assistant's response templates use."""
+
+    entity_id: str
+    name: str
+    domain: str
+    state: str
+    attributes: dict[str, Any]
+    last_changed: str = ""
+
+    @property
+    def state_with_unit(self) -> str:
+        return f"{self.state} {self.attributes.get('unit_of_measurement', '')}".strip()
+
+    @property
+    def is_available(self) -> bool:
+        return self.state != "unavailable"
+
+
+def open_home(settings: Home, notify: Callable[[str], None] = lambda _: None) -> "HomeConnection | None":
+    """None if no home is set. One that is down is not an error: it is tried until it answers."""
+    if not settings.url:
+        return None
+    url = http_url(settings.url)
+    if url is None or url.userinfo or url.query:
+        raise BackchatError("--home-url must be Home Assistant's address, such as http://HOST:8123")
+    token = (settings.token or "").strip()
+    if not token:
+        raise BackchatError("--home-url needs a long-lived access token in BACKCHAT_HOME_TOKEN")
+    if not all("!" <= character <= "~" for character in token):
+        raise BackchatError("BACKCHAT_HOME_TOKEN holds a space or a character that no token has")
+    # An address pasted from a browser has a dashboard's path, but the API is always at the root.
+    return HomeConnection(url.copy_with(path="/", fragment=None), token, settings.area or "", notify)
+
+
+class HomeConnection:
+    """Any thread may use it. Its errors are sentences to speak."""
+
+    def __init__(self, url: httpx.URL, token: str, room: str, notify: Callable[[str], None]) -> None:
+        self.house: House | None = None  # the latest picture, which outlasts a lost connection
+        self.trouble = UNREACHABLE  # why there is none yet
+        self._url, self._token, self._room, self._notify = url, token, room, notify
+        self._reported = ""
+        self._link: ClientConnection | None = None
+        self._tried, self._closed = threading.Event(), threading.Event()
+        self._http = httpx.Client(
+            base_url=url,
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=httpx.Timeout(_ANSWER_S, connect=_CONNECT_S),
+            mounts={"all://": httpx.HTTPTransport()},  # a proxy must not see the token
+        )
+        self._thread = threading.Thread(target=self._follow, name="home", daemon=True)
+        self._thread.start()
+        self._tried.wait(_CONNECT_S)
+
+    def close(self) -> None:
+        self._closed.set()
+        if link := self._link:
+            link.close()
+        self._thread.join(_CONNECT_S)
+        self._http.close()
+
+    def states(self, entities: Sequence[Entity]) -> list[EntityState]:
+        """In the order given. An entity that has gone is unavailable."""
+        is_single = len(entities) == 1
+        try:
+            response = self._http.get(f"api/states/{entities[0].id}" if is_single else "api/states")
+            if is_single and response.status_code == httpx.codes.NOT_FOUND:
+                return [_state(entities[0], None)]
+            listed = [_body(response)] if is_single else _body(response)
+            by_id = {state["entity_id"]: state for state in listed}
+            return [_state(entity, by_id.get(entity.id)) for entity in entities]
+        except (httpx.HTTPError, *MISSHAPEN):
+            raise BackchatError(UNREACHABLE) from None
+
+    def call(self, service: str, data: dict[str, Any]) -> None:
+        """Change something, as with "light.turn_on". It is never sent twice."""
+        try:
+            response = self._http.post(f"api/services/{service.replace('.', '/')}", json=data)
+            # A proxy in front of Home Assistant may give up on a call that it has passed on.
+            gave_up = response.status_code in (httpx.codes.BAD_GATEWAY, httpx.codes.GATEWAY_TIMEOUT)
+            if not gave_up and isinstance(_body(response), list):
+                return
+        except (httpx.ConnectError, httpx.ConnectTimeout):
+            raise BackchatError(UNREACHABLE) from None
+        except (httpx.HTTPError, *MISSHAPEN):
+            pass
+        raise OutcomeUnknown("Home Assistant didn't answer, so I don't know whether that worked.")
+
+    def query(self, service: str, entity: Entity, **data: Any) -> Any:
+        """What a service that only looks, such as "todo.get_items", says of an entity."""
+        path = f"api/services/{service.replace('.', '/')}?return_response"
+        try:
+            response = self._http.post(path, json={"entity_id": entity.id, **data})
+            return _body(response)["service_response"][entity.id]
+        except (httpx.HTTPError, *MISSHAPEN):
+            raise BackchatError(UNREACHABLE) from None
+
+    def _follow(self) -> None:
+        failures = 0
+        while not self._closed.is_set():
+            before = self.house
+            try:
+                self._watch()
+            except BackchatError as error:
+                self.trouble = str(error)
+            except (OSError, WebSocketException, *MISSHAPEN):
+                self.trouble = UNREACHABLE
+            if not self._closed.is_set():
+                self._report(f"{self._url}: {self.trouble} Backchat keeps trying.")
+            self._tried.set()
+            failures = failures + 1 if self.house is before else 0
+            self._closed.wait(_RETRY_S[min(failures, len(_RETRY_S) - 1)])
+
+    def _watch(self) -> None:
+        """Read the house again at every change, until the connection ends."""
+        address = str(self._url.join("api/websocket")).replace("http", "ws", 1)
+        with connect(
+            address, proxy=None, open_timeout=_CONNECT_S, close_timeout=1, max_size=_MOST_BYTES, logger=QUIET
+        ) as self._link:
+            commands = _HomeCommands(self._link, self._token)
+            for event in _CHANGES:
+                commands.ask("subscribe_events", event_type=event)
+            while not self._closed.is_set():
+                self.house = read_house(commands.ask, self._room)
+                lacks_room = self._room and not self.house.room
+                self._report(f"--home-area: Home Assistant has no area {self._room}" if lacks_room else "")
+                self._tried.set()
+                commands.wait_for_change()
+
+    def _report(self, problem: str) -> None:
+        """Tell the user once, however long it lasts."""
+        if problem and problem != self._reported:
+            self._notify(problem)
+        self._reported = problem
+
+
+class _HomeCommands:
+    """Commands of the WebSocket API, one at a time."""
+
+    def __init__(self, link: ClientConnection, token: str) -> None:
+        self._link = link
+        self._ids = itertools.count(1)
+        self._has_changed = False
+        if self._receive(_ANSWER_S)["type"] != "auth_required":
+            raise ValueError("this is not Home Assistant")
+        link.send(json.dumps({"type": "auth", "access_token": token}))
+        if self._receive(_ANSWER_S)["type"] != "auth_ok":
+            raise BackchatError(_TOKEN_REFUSED)
+
+    def ask(self, kind: str, **fields: Any) -> Any:
+        self._link.send(json.dumps({"id": next(self._ids), "type": kind, **fields}))
+        while (message := self._receive(_ANSWER_S))["type"] != "result":
+            self._has_changed = True
+        if message["success"]:
+            return message["result"]
+        if message["error"]["code"] == "unauthorized":
+            raise BackchatError("Home Assistant shows what is exposed only to an administrator's token.")
+        raise BackchatError(f"Home Assistant refused {kind}: {excerpt(message['error']['message'])}")
+
+    def wait_for_change(self) -> None:
+        with suppress(TimeoutError):
+            if not self._has_changed:
+                self._receive(_REFRESH_S)
+            while True:
+                self._receive(_SETTLE_S)
+        self._has_changed = False
+
+    def _receive(self, timeout_s: float) -> Any:
+        return json.loads(self._link.recv(timeout_s))
+
+
+def _body(response: httpx.Response) -> Any:
+    if response.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+        raise BackchatError(_TOKEN_REFUSED)
+    if not response.is_success:
+        raise BackchatError("Home Assistant couldn't do that.")
+    return response.json()
+
+
+def _state(entity: Entity, listed: Any) -> EntityState:
+    if listed is None:
+        return EntityState(entity.id, entity.name, entity.domain, "unavailable", {})
+    state, attributes = str(listed["state"]), dict(listed["attributes"])
+    return EntityState(entity.id, entity.name, entity.domain, state, attributes, listed["last_changed"])

@@ -1,0 +1,123 @@
+"""Reads English: decides what kind of request it is, and mends what the transcriber misspelt."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+
+from backchat.skills.home.actions import HomeAction, can_do, describe
+from backchat.skills.home.clause import is_known, names_in, rejoined, sort_words
+from backchat.skills.home.commands import label, read_command, which_question
+from backchat.skills.home.house import House, Words, plain_words
+from backchat.skills.home.list_requests import read_list_request
+from backchat.skills.home.meaning import Declined, HomeMeaning, Undecided, Understood, change_call
+from backchat.skills.home.questions import read_question, read_weather
+from backchat.skills.home.spelling import Speller
+from backchat.skills.home.targets import KINDS, select
+from backchat.skills.home.verbs import is_verb
+from backchat.skills.parsing.words import has, is_negated, is_question, tidy
+
+_ADVICE = r"why|how (?:do|does|can|could|would|should|to)|should (?:i|we)(?! .*\b(?:wear|bring|take))|explain"
+_PLAIN_WEATHER = re.compile(
+    r"(?:(?:what|how) is )?(?:the )?(?:weather|forecast)(?: like)?(?: today| tomorrow)?"
+)
+_CHECKING = "check|verify|confirm|see|tell|status|state"
+_STATING = "is|are|was|were|has|been|did|isnt|arent"
+
+
+class EnglishReader:
+    def read(self, text: str, topic: str, house: House) -> HomeMeaning | None:
+        tidied = tidy(text)
+        is_ours = topic.partition(".")[0] == "home"
+        if has(_ADVICE, tidied):
+            return None
+        words = rejoined(plain_words(tidied), house)
+        if topic == "home.weather" or _PLAIN_WEATHER.fullmatch(tidied):
+            # "What's the outdoor humidity" may be a sensor's name.
+            reading = read_question(words, house, is_ours=False)
+            return reading if isinstance(reading, Understood) else read_weather(words, house)
+        if topic == "home.list" or has("lists?", tidied):
+            return read_list_request(tidied, house, topic == "home.list")
+        is_asked = _is_asked(text, tidied, words, house)
+        if is_negated(tidied) and not is_asked:
+            return Declined("Okay, I'll leave it as it is.") if is_ours else None
+        read = read_question if is_asked else read_command
+        meaning = read(words, house, is_ours)
+        if isinstance(meaning, Undecided) or (isinstance(meaning, Understood) and meaning.is_sure):
+            return meaning
+        if not words or not (is_ours or is_verb(words[0])):
+            return meaning
+        if topic == "home.media" and not is_asked and words[0] == "play":
+            return _play(words[1:], house)
+        respelt = _respelt(words, house, is_asked, is_ours)
+        return respelt or meaning or (Declined("I'm not sure what to do there.") if is_ours else None)
+
+
+def _is_asked(text: str, tidied: str, words: Words, house: House) -> bool:
+    """A statement, such as "the lights are on", is taken as a question too, since that is harmless."""
+    in_names = names_in(words, house)
+    rest = " ".join(word for at, word in enumerate(words) if at not in in_names)
+    if is_question(tidied) or has(_CHECKING, rest):
+        return True
+    if has(_STATING, rest):
+        return not has("make sure|when|if|once|until|after", rest)
+    starts_with_verb = bool(words) and is_verb(words[0])
+    return text.rstrip().endswith("?") and not starts_with_verb
+
+
+@lru_cache(maxsize=2)
+def _speller(house: House) -> Speller:
+    names = {name for entity in house.entities.values() for name in entity.spellings}
+    words = {word for name in [*names, *house.places_by_name] for word in name} | set(KINDS)
+    plurals = {f"{kind}s" for kind in ("light", "lamp", "blind", "curtain", "fan", "door", "window")}
+    return Speller({*names, *house.places_by_name, *((word,) for word in words | plurals)})
+
+
+def _respelt(words: Words, house: House, is_asked: bool, is_ours: bool) -> HomeMeaning | None:
+    """Only names are mended, never verbs, so the action is always the one that was heard."""
+    read = read_question if is_asked else read_command
+    unknown = set(sort_words(words, house).unknown)
+    if is_asked:
+        unknown -= set(words[:2])
+    options: dict[str, Understood] = {}
+    fewest_edits = None
+    for respelling in _speller(house).respell(
+        words, lambda word: word not in unknown or is_known(word, house)
+    ):
+        if fewest_edits is not None and respelling.edits > fewest_edits:
+            break
+        keeps_verbs = all(word in respelling.words for word in words if is_verb(word))
+        meaning = read(respelling.words, house, False) if keeps_verbs else None
+        if not (is_ours or respelling.is_sure):
+            continue
+        if isinstance(meaning, Undecided) and not options:
+            return meaning
+        if isinstance(meaning, Understood) and meaning.is_sure:
+            fewest_edits = respelling.edits
+            options.setdefault(meaning.summary, replace(meaning, is_sure=respelling.is_sure))
+    if len(options) > 1:
+        return Undecided(f"{', or '.join(options)}?", options)
+    return next(iter(options.values()), None)
+
+
+def _play(words: Words, house: House) -> HomeMeaning:
+    """ "Play some jazz in the kitchen"."""
+    players = [entity for entity in house.entities.values() if can_do(entity, HomeAction.PLAY)]
+    if not players:
+        return Declined("None of your players can search for music.")
+    wanted, where = words, Words()
+    for at, word in enumerate(words):
+        tail = sort_words(words[at:], house)
+        if at and word in ("on", "in") and tail.target and not tail.unknown:
+            wanted, where = words[:at], tail.target
+            break
+    query = re.sub(r"^(?:(?:me|some|a|the song|the album) )+", "", " ".join(wanted))
+    found = select(where, players, house).entities
+    if not found or not query:
+        return Declined("I can't search for music there.")
+    options = {
+        label(player): Understood(
+            (change_call(HomeAction.PLAY, [player], query),), describe(HomeAction.PLAY, [player], query)
+        )
+        for player in found
+    }
+    return Undecided(which_question(found), options) if len(found) > 1 else options[label(found[0])]

@@ -1,0 +1,124 @@
+"""Finds the entities that a few English words mean, such as "the lamps in the office"."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from backchat.skills.home.actions import SHADING
+from backchat.skills.home.house import Entity, House, Place, Words, singular, singulars
+
+
+def _kinds(words: str, *domains_and_classes: str) -> dict[str, set[str]]:
+    return {word: set(domains_and_classes) for word in words.split()}
+
+
+# What people call each domain or class. A thing that has the word in its name, or is so classed, comes first.
+KINDS = {
+    **_kinds("light lighting lamp bulb", "light"),
+    **_kinds("fan", "fan"),
+    **_kinds("switch plug socket outlet", "switch"),
+    **_kinds("blind shade curtain drape shutter awning cover", *SHADING),
+    **_kinds("window", "window"),
+    **_kinds("door", "door", "garage", "garage_door", "lock"),
+    **_kinds("gate", "gate"),
+    **_kinds("garage", "garage", "garage_door"),
+    **_kinds("lock deadbolt", "lock"),
+    **_kinds("thermostat heating heat heater furnace ac aircon cooling hvac", "climate"),
+    **_kinds("boiler", "water_heater"),
+    **_kinds("humidifier", "humidifier"),
+    **_kinds("tv television telly", "tv"),
+    **_kinds("speaker player stereo music song track tune playback podcast radio", "media_player"),
+    **_kinds("vacuum roomba hoover", "vacuum"),
+    **_kinds("mower lawnmower", "lawn_mower"),
+    **_kinds("alarm security", "alarm_control_panel"),
+    **_kinds("scene", "scene"),
+    **_kinds("script routine", "script"),
+    **_kinds("sensor", "sensor", "binary_sensor"),
+    **_kinds("valve", "valve"),
+    **_kinds("everything", "light", "fan", "media_player"),  # not switches, one of which feeds the freezer
+}
+_SAME_THING = {"outside": "outdoor", "outdoor": "outside", "tv": "television", "television": "tv"}
+_EVERY = {"all", "every", "both", "each", "any", "everywhere", "house", "home", "flat", "apartment"}
+_HERE = {"here", "room"}
+SCOPE_WORDS = _EVERY | _HERE | set(_SAME_THING)
+_BY_WHOLE_NAME = ("scene", "script", "automation")  # "time" must not run Party Time
+
+
+@dataclass(frozen=True)
+class Selection:
+    entities: tuple[Entity, ...] = ()
+    is_ambiguous: bool = False  # one of them is meant, and the words do not say which
+
+
+def select(words: Words, candidates: Sequence[Entity], house: House, place_means: str = "") -> Selection:
+    """`place_means` is the domain that is meant where only a place is named, as in "turn off the kitchen"."""
+    place, rest = _take_place(words, house)
+    exact = [entity for entity in candidates if words in entity.spellings]
+    in_place = [entity for entity in candidates if place is None or _is_in(entity, place)]
+    scope = {word for word in rest if word in _EVERY | _HERE}
+    rest = tuple(word for word in rest if word not in scope)
+    if not rest and place_means:
+        in_place = [entity for entity in in_place if entity.domain == place_means]
+        exact = [] if in_place else exact
+    if exact:
+        return _nearest(exact, house, wants_several=False)
+    found = _described_by(rest, in_place)
+    is_plural = singulars(rest) != rest or bool({"everything", "lighting"} & set(rest))
+    are_locks = all(entity.domain == "lock" for entity in found)
+    if scope & _EVERY or (is_plural and are_locks and not scope):
+        return Selection(tuple(found))
+    if place:
+        # "The bedroom light" is however many bulbs light the bedroom.
+        is_lighting = singulars(rest) == ("light",)
+        return Selection(tuple(found), len(found) > 1 and bool(rest) and not (is_plural or is_lighting))
+    if scope:
+        here = [entity for entity in found if house.room in entity.places]
+        return Selection(tuple(here)) if house.room else Selection(tuple(found), len(found) > 1)
+    return _nearest(found, house, wants_several=is_plural or (not rest and place_means == "light"))
+
+
+def _nearest(found: list[Entity], house: House, wants_several: bool) -> Selection:
+    """With no place named, the room that Backchat stands in is meant, or the house if it stands in none."""
+    here = [entity for entity in found if house.room in entity.places]
+    if here:
+        are_lights = all(entity.domain == "light" for entity in here)
+        return Selection(tuple(here), len(here) > 1 and not (wants_several or are_lights))
+    return Selection(tuple(found), len(found) > 1 and (bool(house.room) or not wants_several))
+
+
+def _take_place(words: Words, house: House) -> tuple[Place | None, Words]:
+    stems = singulars(words)
+    for length in range(len(words), 0, -1):
+        for start in range(len(words) - length + 1):
+            if place := house.places_by_name.get(stems[start : start + length]):
+                return place, words[:start] + words[start + length :]
+    return None, words
+
+
+def _is_in(entity: Entity, place: Place) -> bool:
+    """One that has been given no area may still be named after one."""
+    if entity.places:
+        return place in entity.places
+    return any(entity.words.issuperset(name) for name in place.spellings)
+
+
+def _described_by(words: Words, entities: list[Entity]) -> list[Entity]:
+    stems = singulars(words)
+    found = [e for e in entities if e.domain not in _BY_WHOLE_NAME or _is_whole_name(stems, e)]
+    # The words that are no kind go first, so that "desk lamp" finds the Desk Light beside a Floor Lamp.
+    for word in sorted(stems, key=lambda word: word in KINDS):
+        literal = [
+            entity
+            for entity in found
+            if entity.words & {word, _SAME_THING.get(word)} or word in (entity.domain, entity.device_class)
+        ]
+        kinds = KINDS.get(word, set())
+        of_kind = [entity for entity in found if {entity.domain, entity.device_class} & kinds]
+        # "Lock the doors" must not pass over a lock that is called Deadbolt.
+        are_locks = word == "door" and all(entity.domain == "lock" for entity in found)
+        found = of_kind if are_locks else literal or of_kind
+    whole = [entity for entity in found if stems in map(singulars, entity.spellings)]
+    return whole if whole and stems == words else found
+
+
+def _is_whole_name(stems: Words, entity: Entity) -> bool:
+    return any(set(map(singular, name)) <= set(stems) for name in entity.spellings)

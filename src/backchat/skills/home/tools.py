@@ -1,0 +1,204 @@
+"""The home's tools, for the skill and for a brain. They reach only what Home Assistant exposes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from backchat.errors import BackchatError
+from backchat.language import Phrases
+from backchat.skills.home import meaning
+from backchat.skills.home.actions import HomeAction, Value, can_do, describe, lets_someone_in, named
+from backchat.skills.home.changing import carry_out, checked_value
+from backchat.skills.home.clause import sort_words
+from backchat.skills.home.connection import HomeConnection
+from backchat.skills.home.house import Entity, House, plain_words
+from backchat.skills.home.lists import ListChange, change_list, read_list
+from backchat.skills.home.looking import Aspect, report, weather
+from backchat.skills.home.targets import select
+from backchat.skills.tooling import typed_tool
+from backchat.skills.wording import listed, sentence
+from backchat.tools.tool import Arguments, Effects, OutcomeUnknown, Tool
+from backchat.wire.http import MISSHAPEN
+
+if TYPE_CHECKING:
+    from backchat.skills.home.translated import TranslatedReader
+
+T = TypeVar("T", bound=msgspec.Struct)
+
+_MOST_LISTED = 40  # names in a result
+_Devices = Annotated[list[str], Meta(description='names, or such as "lights in the kitchen"')]
+_ActionName = Literal[tuple(action.value for action in HomeAction)]  # type: ignore[valid-type]
+
+
+class _Worded(msgspec.Struct, kw_only=True):
+    wording: dict[str, Any] | None = None  # how to answer in another language; a brain is not offered it
+
+
+class _DeviceChange(_Worded):
+    action: _ActionName
+    devices: _Devices
+    value: Annotated[Value, Meta(description="a percentage, degrees, a signed step, a colour or a mode")] = (
+        None
+    )
+
+
+class _DeviceLook(_Worded):
+    devices: _Devices = []
+    about: Aspect = "state"
+    state: str = ""
+
+
+class _WeatherLook(_Worded):
+    day: Annotated[str, Meta(description="now, today, tomorrow, a weekday, weekend or week")] = "now"
+    place: Annotated[str, Meta(description="leave out for the home")] = ""
+
+
+class _ListLook(_Worded):
+    name: str
+    item: str = ""
+
+
+class _ListEdit(_Worded):
+    name: str
+    change: ListChange
+    items: Annotated[list[str], Meta(min_length=1)]
+
+
+class HomeTools:
+    """`translator` words the results in a language other than English."""
+
+    def __init__(self, home: HomeConnection, phrases: Phrases, translator: "TranslatedReader | None") -> None:
+        self._home, self._phrases, self._translator = home, phrases, translator
+        unlock = self._tool(
+            meaning.UNLOCK,
+            "Unlock, disarm, or open a door or gate. The user is asked first.",
+            _DeviceChange,
+            partial(self._change, has_consent=True),
+            Effects.CONFIRMED,
+        )
+        looks, acts = Effects.NONE, Effects.ALLOWED
+        self.all = [
+            self._tool(meaning.CHANGE, "Change devices in the home.", _DeviceChange, self._change, acts),
+            replace(unlock, question=self._question),
+            self._tool(
+                meaning.LOOK, "The state of devices; with none, their names.", _DeviceLook, self._look, looks
+            ),
+            self._tool(meaning.WEATHER, "The weather at the home.", _WeatherLook, self._weather, looks),
+            self._tool(
+                meaning.READ_LIST, "Read a shopping or to-do list.", _ListLook, self._read_list, looks
+            ),
+            self._tool(
+                meaning.CHANGE_LIST, "Change a shopping or to-do list.", _ListEdit, self._edit_list, acts
+            ),
+        ]
+
+    def _tool(
+        self, name: str, purpose: str, arguments: type[T], run: Callable[[T], str], effects: Effects
+    ) -> Tool:
+        tool = typed_tool(name, purpose, arguments, partial(self._guarded, run), effects)
+        del tool.schema.parameters["properties"]["wording"]
+        return tool
+
+    def _guarded(self, run: Callable[[Any], str], arguments: _Worded) -> str:
+        try:
+            try:
+                return run(arguments)
+            except MISSHAPEN:
+                raise BackchatError("Home Assistant gave an answer that I don't understand.") from None
+        except BackchatError as error:
+            if not (self._translator and arguments.wording):
+                raise
+            is_unknown = isinstance(error, OutcomeUnknown)
+            unknown = self._phrases.outcome_unknown if is_unknown else None
+            raise type(error)(unknown or self._translator.error()) from None
+
+    def _question(self, given: Arguments) -> str:
+        """It names what would really be opened, since a brain may have given only a description."""
+        try:
+            change = msgspec.convert(given, _DeviceChange, strict=False)
+            action, entities, value = self._resolved(change)
+        except (BackchatError, msgspec.ValidationError):
+            return "Unlock or open something in the home?"  # the call itself will fail, and say why
+        if self._translator and change.wording:
+            said = change.wording.get("said")
+            names = ", ".join(entity.name for entity in entities)
+            return (self._phrases.confirm or "{action}?").format(action=f"{said} ({names})")
+        return describe(action, entities, value) + "?"
+
+    def _change(self, change: _DeviceChange, has_consent: bool = False) -> str:
+        action, entities, value = self._resolved(change)
+        if not has_consent and any(lets_someone_in(entity, action) for entity in entities):
+            raise BackchatError(f"That needs the user's consent, through {meaning.UNLOCK}.")
+        done = carry_out(self._home, action, entities, value)
+        return self._translated(change, entities) or done
+
+    def _resolved(self, change: _DeviceChange) -> tuple[HomeAction, list[Entity], Value]:
+        action = HomeAction(change.action)
+        able = [entity for entity in self._house.entities.values() if can_do(entity, action)]
+        return action, self._find(change.devices, able), checked_value(action, change.value)
+
+    def _look(self, look: _DeviceLook) -> str:
+        everything = list(self._house.entities.values())
+        if not look.devices:
+            return ", ".join(entity.name for entity in everything[:_MOST_LISTED]) or "Nothing is exposed."
+        entities = self._find(look.devices, everything, may_be_several=True)
+        if self._translator and look.wording:
+            available = [state for state in self._home.states(entities) if state.is_available]
+            if available and (answer := self._translator.answer(look.wording, available)):
+                return answer
+            raise BackchatError("There is no answer to give.")
+        return report(self._home, entities, look.about, look.state)
+
+    def _weather(self, look: _WeatherLook) -> str:
+        stations = self._house.of_domain("weather")
+        if not stations:
+            raise BackchatError("Home Assistant doesn't share any weather with me.")
+        station = self._find([look.place], stations)[0] if look.place else stations[0]
+        is_home = (len(stations) == 1 and len(station.names) == 1) or "home" in station.words
+        return weather(
+            self._home, station, look.day.lower(), "at home" if is_home else f"in {station.names[-1]}"
+        )
+
+    def _read_list(self, look: _ListLook) -> str:
+        return read_list(self._home, self._find([look.name], self._house.of_domain("todo"))[0], look.item)
+
+    def _edit_list(self, edit: _ListEdit) -> str:
+        todo = self._find([edit.name], self._house.of_domain("todo"))[0]
+        done = change_list(self._home, todo, edit.change, edit.items)
+        return self._translated(edit, [todo]) or done
+
+    def _translated(self, arguments: _Worded, entities: Sequence[Entity]) -> str:
+        if not (self._translator and arguments.wording):
+            return ""
+        return self._translator.confirmation(arguments.wording, entities)
+
+    @property
+    def _house(self) -> House:
+        if self._home.house is None:
+            raise BackchatError(self._home.trouble)
+        return self._home.house
+
+    def _find(self, wanted: Sequence[str], able: list[Entity], may_be_several: bool = False) -> list[Entity]:
+        """Each is an entity's id, or words for it."""
+        by_id = {entity.id: entity for entity in able}
+        found: list[Entity] = []
+        for name in wanted:
+            if name in by_id:
+                found.append(by_id[name])
+                continue
+            words = plain_words(name)
+            described = sort_words(words, self._house, is_grammar=lambda _: False)
+            selection = select(described.target, able, self._house)
+            if described.unknown or not described.target or not selection.entities:
+                raise BackchatError(f"I don't know of any {' '.join(words)} that can do that.")
+            if selection.is_ambiguous and not may_be_several:
+                names = [named([entity]) for entity in selection.entities[:_MOST_LISTED]]
+                raise BackchatError(sentence(f"that could be {listed(names, 'or')}"))
+            found += selection.entities
+        if not found:
+            raise BackchatError("No device was named.")
+        return list(dict.fromkeys(found))
