@@ -109,7 +109,8 @@ def training_set(folder: Path) -> list[tuple[str, str]]:
     rows = list(own_sentences())
     for name in ("clinc", "slurp"):
         for text, intent, topic in public_sentences(folder / f"{name}.jsonl"):
-            if not is_held_out(text):
+            is_another_list = intent == "reminder" and "list" in text and not re.search("remind|remember", text)
+            if not is_held_out(text) and not is_another_list:
                 rows.append((text, f"{BRAIN}.{intent}" if topic == BRAIN else topic))
     return rows
 

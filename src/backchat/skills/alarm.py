@@ -22,16 +22,19 @@ from backchat.skills.alarm_tools import (
 )
 from backchat.skills.parsing.alarm_requests import AlarmRequest, AlarmVerb, read_alarm_request, reminder_label
 from backchat.skills.parsing.dates import NamedDay, NoSuchDate
+from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
+from backchat.skills.parsing.timer_requests import TIMER_FOR_A_TIME
 from backchat.skills.parsing.times import DayPart, SpokenTime
 from backchat.skills.parsing.when import When, read_when
 from backchat.skills.parsing.words import as_answer, has, is_question, tidy, without
 from backchat.skills.rings import plan_for_ring
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Alarm
-from backchat.skills.skill import FollowUp, Plan, Request
-from backchat.skills.wording import WEEKDAYS, duration_words, time_words
+from backchat.skills.skill import Plan, Request, answering
+from backchat.skills.wording import WEEKDAYS, duration_words, which_half_words
 
 _NAME = "alarm"
+_say = answering(_NAME)
 _SMALL_HOURS_END = time(4)  # until then, "tomorrow" may mean the day that has already begun
 _ANSWER_FILLING = (
     r"at|for|in|on|the|to|it|is|one|1|this|and|that|alarm|reminder|remind me|make|set|repeat|coming"
@@ -51,7 +54,7 @@ class AlarmSkill:
     def plan(self, request: Request) -> Plan | None:
         if plan := plan_for_ring(self._schedule, request):
             return plan
-        text = tidy(request.text)
+        text = TIMER_FOR_A_TIME.sub("alarm", tidy(request.text))
         if not request.is_about(_NAME) and not has("alarms?|remind(?:ers?)?|wake", text):
             return None
         try:
@@ -60,7 +63,11 @@ class AlarmSkill:
             return _say("There is no such date.")
         if not asked or not (asked.is_plain or request.is_about(_NAME)):
             return None
-        if asked.verb is AlarmVerb.SET and not asked.is_named and not has("up|awake|wake|woken", text):
+        if (
+            asked.verb is AlarmVerb.SET
+            and not asked.is_named
+            and not has("up|awake|wake|woken|notif\\w+", text)
+        ):
             return None
         return self._carry_out(asked)
 
@@ -107,14 +114,14 @@ class AlarmSkill:
                 return _say("For what time?", hear_when)
             if not asked.label:
                 return _say("What should I remind you about?", partial(self._hear_label, asked))
-            return _say(
-                "At what time?" if when.day or when.weekdays else "When should I remind you?", hear_when
-            )
+            return _say("At what time?" if when != When() else "When should I remind you?", hear_when)
         if when.delay_s and (when.times or when.day):
             return self._set(replace(asked, when=replace(when, times=(), delay_s=0)), replaced)
+        if when.is_day_unclear:
+            return _say("On which day?", hear_when)
         times = [self._settled(spoken, when) for spoken in when.times]
         if unsure := next((spoken for spoken in times if not spoken.is_certain), None):
-            return _say(f"{time_words(unsure.clock)[:-3]} AM or PM?", hear_when)
+            return _say(which_half_words(unsure.clock), hear_when)
         if question := self._which_tomorrow(when):
             return _say(question, hear_when)
         now = self._schedule.now()
@@ -246,14 +253,16 @@ class AlarmSkill:
         if not self._schedule.entries.alarms:
             return None
         alarm = self._schedule.entries.alarms[-1]
+        answer = as_answer(tidy(request.text)).removeprefix("in ")
+        if asked.when.delay_s and answer.isdecimal():  # "no, 30" keeps the unit
+            unit_s = next(unit_s for unit_s in (HOUR_S, MINUTE_S, 1) if asked.when.delay_s % unit_s == 0)
+            return self._set(replace(asked, when=When(delay_s=int(answer) * unit_s)), alarm)
         later = self._answer(request)
         if not later:
             return self._hear_more(alarm, request)
         if later.times and re.match(r"\W*and\b", request.text, re.IGNORECASE):
             times = tuple(_nearest(spoken.during(later.part), alarm.local.time()) for spoken in later.times)
             return self._set(replace(asked, when=asked.when.updated(replace(later, times=times))))
-        if asked.when.delay_s and later.times and not later.times[0].is_certain:
-            return _say("In how many minutes?", partial(self._hear_when, asked, alarm))
         settled = tuple(spoken.during(asked.when.part) for spoken in asked.when.times)
         return self._move(replace(asked, when=replace(asked.when, times=settled)), alarm, later)
 
@@ -324,7 +333,3 @@ def _choice(alarm: Alarm) -> AlarmChoice:
 
 def _call(verb: str, arguments: NewAlarm | AlarmChoice) -> ToolCall:
     return ToolCall(f"alarm.{verb}", msgspec.json.decode(msgspec.json.encode(arguments)))
-
-
-def _say(words: str, follow_up: FollowUp | None = None) -> Plan:
-    return Plan(_NAME, say=words, follow_up=follow_up)

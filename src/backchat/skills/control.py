@@ -24,13 +24,13 @@ _ABILITIES = (
 # The sentences that need no classifier to be sure of.
 _PLAIN = {
     "repeat": r"(?:say|repeat) (?:that|it|yourself)(?: again)?|repeat|say again|come again|pardon(?: me)?|what|"
-    r"huh|sorry|what did you (?:just )?say|what was that|1 more time",
+    r"huh|what did you (?:just )?say|what was that|1 more time",
     "volume": r"(?:speak |talk |be )?(?:a (?:little |bit )+)?(?:louder|quieter|softer)|speak up|volume (?:up|down)",
     "speed": r"(?:speak |talk )?(?:a (?:little |bit )+)?(?:slower|faster|more slowly)|slow down|speed up",
     "start_over": r"start (?:over|again|afresh|fresh)|new conversation|forget everything",
     "help": r"help|what (?:else )?can you do|what can i (?:say|ask(?: you)?)",
 }
-_LOUD = r"loud(?:er|ly)?|up|increased?|raised?|boost|higher|high|greater|max(?:imum)?|full|unmute|crank|shout(?:ing)?"
+_LOUD = r"loud(?:er|ly)?|up|increased?|raised?|rise|boost|higher|high|greater|max(?:imum)?|full|unmute|crank|shout(?:ing)?"
 _QUIET = (
     r"quiet(?:er|ly)?|soft(?:er|ly)?|down|decreased?|lower(?:ed)?|low|reduced?|min(?:imum)?|whisper(?:ing)?|"
     r"limit|mute"
@@ -147,6 +147,8 @@ def _is_enquiry(text: str) -> bool:
 
 
 def _volume_direction(text: str) -> str | None:
+    if has(r"whisper\w*", text) and has(r"out of|exit|off|stop|any ?more", text):
+        return "louder"
     if has(r"(?:can't|cannot|barely|hardly|hard to|trouble) hear(?:ing)?", text):
         return "louder"
     return _direction(text, ("louder", _LOUD), ("quieter", _QUIET))
@@ -168,6 +170,8 @@ def _direction(text: str, more: tuple[str, str], less: tuple[str, str]) -> str |
         for word in re.finditer(rf"\b(?:{words})\b", text):
             is_a_state = not re.search(r"er$|^(?:up|down|increase|decrease|reduce|raise)", word[0])
             is_complaint = is_a_state and re.search(rf"\b{complaint} $", text[: word.start()])
+            if text[: word.start()].endswith("how "):
+                continue
             wants_more_of_it = text[word.end() :].startswith((" enough", " down", " up"))
             ways.add(opposite if is_complaint and not wants_more_of_it else name)
     return ways.pop() if len(ways) == 1 else None

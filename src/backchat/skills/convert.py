@@ -9,14 +9,22 @@ import msgspec
 
 from backchat.errors import BackchatError
 from backchat.skills.parsing.conversions import Amount, Conversion, read_conversion, read_wanted, settled
-from backchat.skills.parsing.measures import DEGREES, GRAMS_PER_CUP, MEASURE_NAMED, Dimension, Measure
+from backchat.skills.parsing.measures import (
+    DEGREES,
+    GRAMS_PER_CUP,
+    MEASURE_NAMED,
+    SMALLER_UNITS,
+    Dimension,
+    Measure,
+)
 from backchat.skills.parsing.words import as_answer, has, tidy
-from backchat.skills.skill import FollowUp, Plan, Request
+from backchat.skills.skill import Plan, Request, answering
 from backchat.skills.tooling import typed_tool
 from backchat.skills.wording import number_words, sentence
 from backchat.tools.tool import Effects
 
 _NAME = "convert"
+_say = answering(_NAME)
 _DECIMALS, _EXACT_DECIMALS = 2, 4
 _LARGEST = 10**30
 _OF_UNEVEN_LENGTH = ("month", "year", "decade", "century")
@@ -114,6 +122,8 @@ def _has_exact_length(conversion: Conversion) -> bool:
 
 
 def _result_words(base: Fraction, wanted: Sequence[Measure], is_exact: bool) -> str:
+    if len(wanted) > 1 and SMALLER_UNITS.get(wanted[0].singular) != wanted[1].singular:
+        return ", or ".join(_result_words(base, [measure], is_exact) for measure in wanted)
     larger = []
     for measure in wanted[:-1]:
         count, base = divmod(base, measure.size)
@@ -125,12 +135,8 @@ def _result_words(base: Fraction, wanted: Sequence[Measure], is_exact: bool) -> 
 
 def _amount_words(amount: Amount, exact_decimals: int, is_exact: bool = True) -> str:
     number = number_words(amount.count, _DECIMALS, exact_decimals, is_exact)
-    if amount.count in (Fraction(1, 3), Fraction(2, 3)) and is_exact:
-        return (
-            f"{amount.count} of a {amount.measure.singular}".replace(" a ou", " an ou")
-            .replace(" a in", " an in")
-            .replace(" a ho", " an ho")
-        )
+    if is_exact and amount.count in (Fraction(1, 3), Fraction(2, 3)):
+        return f"{amount.count} {amount.measure.singular}"
     return f"{number} {amount.measure.singular if number in ('1', 'about 1') else amount.measure.plural}"
 
 
@@ -156,7 +162,3 @@ def _hear_ingredient(conversion: Conversion, request: Request) -> Plan | None:
         return None
     ingredient = next((name for name in GRAMS_PER_CUP if has(name, text)), "")
     return _answer(replace(conversion, ingredient=ingredient)) if ingredient else None
-
-
-def _say(words: str, follow_up: FollowUp | None = None) -> Plan:
-    return Plan(_NAME, say=words, follow_up=follow_up)

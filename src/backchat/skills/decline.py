@@ -18,7 +18,7 @@ _REFUSALS = {
 _PLAIN = {
     "message": r"(?:send|forward) .*\b(?:text|message|e ?mail|sms)|(?:text|e ?mail|phone|dial|facetime) (?!me\b)(?:my|\d)|"
     r"(?:call|ring) (?:my|mom|mum|dad|\d|an ambulance|the (?:police|doctor|fire))",
-    "order": r"(?:order|book|reserve|buy|call) (?:me |us )?(?:an?|some|\d+) ",
+    "order": r"(?:order|book|reserve|buy) (?:me |us )?(?:an?|some|\d+) |call (?:me )?an? (?:taxi|cab|uber)",
 }
 _ASKS_FOR_ADVICE = r"(?:how (?:do|can|to|does|would|should|long)|why|should|who (?:is|was|invented)|what is an?|explain|draft)\b"
 _EMERGENCY = r"911|999|112|ambulance|police|emergency|fire (?:brigade|department)"

@@ -9,6 +9,7 @@ from typing import Annotated
 import msgspec
 
 from backchat.errors import BackchatError
+from backchat.skills.parsing.conversions import read_conversion
 from backchat.skills.parsing.sums import ImpossibleSum, NotASum, Worked, work_out
 from backchat.skills.parsing.words import MOST_CHARACTERS, as_answer, has, tidy
 from backchat.skills.skill import Plan, Request
@@ -53,7 +54,7 @@ class MathsSkill:
         is_only_a_name = re.fullmatch(r"[a-z ]*(?:9/11|24/7|50 - 50|7 - 11|20/20)", text)
         if has(r"\d+|pi|half|too?", text) and not is_only_a_name and (plan := _answer(text)):
             return plan
-        if not is_meant or is_only_a_name:
+        if not is_meant or is_only_a_name or read_conversion(text):
             return None
         if has(r"\d+", text):
             return Plan(_NAME, say="I couldn't follow that sum. Can you say just its numbers and operations?")
@@ -109,7 +110,11 @@ def _hear_step(last: Worked, request: Request) -> Plan | None:
 
 
 def _words(worked: Worked) -> str:
-    return sentence(f"{worked.words} is {_value_words(worked)}")
+    value = _value_words(worked)
+    is_a_fraction = worked.is_exact and not worked.is_percentage and 1 < worked.value.denominator <= 100
+    if "/" in worked.words and is_a_fraction and abs(worked.value) < 1:  # it was asked in fractions
+        value = f"{worked.value}, or {value}"
+    return sentence(f"{worked.words} is {value}")
 
 
 def _value_words(worked: Worked) -> str:

@@ -16,6 +16,8 @@ from backchat.skills.topics import TopicClassifier
 from backchat.tools.tool import Tool
 
 _FOLLOW_UP_S = 45.0  # long enough to hear a question and think; a stray "five" later is not its answer
+# These answer whatever the classifier gives them, so the parsers that could prove it wrong come first.
+_ASKED_LATE = {"home": 1, "decline": 2}
 # Where a second request may begin: "set a timer for ten minutes and turn off the lights".
 _SECOND_REQUEST = re.compile(
     r"(?:,? (?:and then|and also|and|then)|[.?!]) +(?=(?:please |can you |could you )?"
@@ -34,7 +36,7 @@ class Router:
         self, embedder: Embedder | None, skills: Sequence[Skill], now: Callable[[], float] = time.monotonic
     ) -> None:
         self._classifier = TopicClassifier(embedder) if embedder else None
-        self._skills = skills
+        self._skills = sorted(skills, key=lambda skill: _ASKED_LATE.get(skill.name, 0))
         self._now = now
         self._follow_up: FollowUp | None = None
         self._follow_up_until = 0.0
@@ -65,7 +67,7 @@ class Router:
     def _plan_one(self, request: Request) -> Plan | None:
         if self._classifier:
             request = replace(request, topic=self._classifier.topic(request.text))
-        for skill in sorted(self._skills, key=lambda skill: not request.is_about(skill.name)):
+        for skill in self._skills:
             if plan := skill.plan(request):
                 return plan
         return None
@@ -76,6 +78,8 @@ class Router:
         if not joint or not self._classifier or _DICTATION.search(request.text[: joint.start()]):
             return None
         first = self._plan_one(Request(request.text[: joint.start()]))
+        if first and first.say and first.say.endswith("?"):  # the rest may hold what it lacks
+            return None
         rest = Request(request.text[joint.end() :])
         second = self._plan_two(rest) or self._plan_one(rest)
         if first and second and {first.by, second.by} != {"home"}:

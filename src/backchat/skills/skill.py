@@ -36,6 +36,15 @@ class Plan:
 FollowUp = Callable[[Request], Plan | None]
 
 
+class Answer(Protocol):
+    def __call__(self, words: str, follow_up: FollowUp | None = None) -> Plan: ...
+
+
+def answering(skill: str) -> Answer:
+    """Makes that skill's plans which only speak."""
+    return lambda words, follow_up=None: Plan(skill, say=words, follow_up=follow_up)
+
+
 class Skill(Protocol):
     """One conversation's. `plan` runs on the conversation's thread, so it must not block."""
 

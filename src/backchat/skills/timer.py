@@ -15,7 +15,7 @@ from backchat.skills.parsing.words import as_answer, has, tidy
 from backchat.skills.rings import plan_for_ring
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Timer, timer_names
-from backchat.skills.skill import FollowUp, Plan, Request
+from backchat.skills.skill import Plan, Request, answering
 from backchat.skills.timer_tools import (
     NO_TIMERS,
     TimerTools,
@@ -27,6 +27,7 @@ from backchat.skills.timer_tools import (
 from backchat.skills.wording import duration_words, listed
 
 _NAME = "timer"
+_say = answering(_NAME)
 
 
 class TimerSkill:
@@ -55,9 +56,12 @@ class TimerSkill:
     def _is_meant(self, asked: TimerRequest, request: Request) -> bool:
         if asked.says_timer:
             return request.is_about(_NAME) or asked.is_plain
+        if has(r"alarms?|wake|remind\w*|alert|snooze", tidy(request.text)):
+            return False
         # With no "timer" in it, "how long is left on the pasta" needs such a timer to be running.
         if asked.verb is TimerVerb.START:
-            return request.is_about(_NAME) and bool(asked.lengths)
+            is_a_command = asked.label or has("set|start|time", tidy(request.text))
+            return request.is_about(_NAME) and bool(asked.lengths and is_a_command)
         if asked.label:
             return any(timer.label == asked.label for timer in self._timers().values()) and asked.is_plain
         if request.is_about(_NAME):
@@ -230,7 +234,3 @@ class TimerSkill:
 
     def _rung(self) -> list[Timer]:
         return [entry for entry in self._schedule.recent_rings() if isinstance(entry, Timer)]
-
-
-def _say(words: str, follow_up: FollowUp | None = None) -> Plan:
-    return Plan(_NAME, say=words, follow_up=follow_up)

@@ -60,6 +60,10 @@ def time_words(moment: time | datetime) -> str:
     return f"{hour}:{moment.minute:02} {'AM' if moment.hour < 12 else 'PM'}"
 
 
+def which_half_words(clock: time) -> str:
+    return f"{clock.hour % 12 or 12}:{clock.minute:02} AM or PM?"
+
+
 def date_words(day: date, with_year: bool = False) -> str:
     words = f"{WEEKDAYS[day.weekday()]}, {MONTHS[day.month - 1]} {ordinal(day.day)}"
     return f"{words}, {day.year}" if with_year else words

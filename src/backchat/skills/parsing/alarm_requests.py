@@ -10,7 +10,7 @@ from backchat.skills.parsing.durations import find_durations, without_durations
 from backchat.skills.parsing.timer_requests import CANCEL_VERBS
 from backchat.skills.parsing.times import DayPart
 from backchat.skills.parsing.when import When, read_when
-from backchat.skills.parsing.words import CORRECTION, has, is_negated, is_question, without
+from backchat.skills.parsing.words import CORRECTION, has, is_negated, is_question, is_report, without
 
 AlarmKind = Literal["alarm", "reminder"]
 
@@ -34,7 +34,7 @@ _OTHER_ALARMS = (
 _REMINDER_OPENING = re.compile(
     rf"^(?:(?!\b(?:{CANCEL_VERBS}|skip|move|change)\b).)*?\b(?:(?:remind|remember|alert|notify|nudge|ping|tell) (?:me|us)|"
     r"(?:an?|new|set|create|add|make) (?:\w+ )?(?:reminder|remainder|alert|notification)|be reminded|"
-    r"(?:let me|n't) forget|^reminder|^remember(?= to))\b"
+    r"(?:let me|n't) forget|get reminded|^remind(?:er)?(?! me| us)|^remember(?= to))\b"
 )
 _LIST_VERBS = r"list|show|read|tell|check|report|review|hear|see|know|confirm|any|next|upcoming|go through|repeat my|what"
 _SET_VERBS = (
@@ -51,7 +51,7 @@ _FILLING = (
 _LABEL_FILLING = (
     r"^(?:(?:for me|for|to|that|about|of|set|up|me|again|so|and|saying|i (?:need|have|want) to) )+"
 )
-_NO_LABEL = r"(?:to |of |about )?(?:do |get )?(?:something|this|that|it|stuff|set|later|again|me)?(?: done)?(?: (?:later|in a ?while))?"
+_NO_LABEL = r"(?:to |of |about )?(?:do |get )?(?:something|this|that|it|stuff|set|later|again|me)?(?: done)?(?: ?(?:later|in a ?while|at a later time))?"
 _ZONES = r"[ecmp][sd]t|gmt|utc|bst|cet|eastern|pacific|central|mountain|(?<!\bthat )\w+ time(?! (?:to|for))"
 
 
@@ -72,7 +72,10 @@ class AlarmRequest:
 def read_alarm_request(text: str, today: date) -> AlarmRequest | None:
     """None for another kind of alarm. Raises `NoSuchDate`."""
     opening = _REMINDER_OPENING.match(text)
-    if opening and not is_question(opening[0]) and not is_negated(opening[0]):
+    is_about_the_list = has(r"reminders? list|my reminders|trying to remember", text)
+    if opening and not (
+        is_question(opening[0]) or is_report(text) or is_negated(opening[0]) or is_about_the_list
+    ):
         reminder = _new_reminder(text[: opening.end()], text[opening.end() :].strip(), today)
         is_enquiry = re.match(
             r"(?:what|who|how|where|why|which|my|all|the|about)\b", text[opening.end() :].strip()
@@ -81,8 +84,10 @@ def read_alarm_request(text: str, today: date) -> AlarmRequest | None:
             return reminder
     if has(_OTHER_ALARMS, text):
         return None
-    kind: AlarmKind = "reminder" if has(_REMIND, text) and not has(_ALARM, text) else "alarm"
-    verb = _verb(text)
+    verb = AlarmVerb.LIST if opening and is_about_the_list else _verb(text)
+    kind: AlarmKind = "alarm" if has(f"{_ALARM}|{_WAKE}", text) else "reminder"
+    if kind == "reminder" and verb is AlarmVerb.SET and not has(_REMIND, text):
+        kind = "alarm"
     moved_to, moved_by_s = When(), 0
     if verb is AlarmVerb.MOVE:
         text, moved_to, moved_by_s = _split_move(text, today)
@@ -93,7 +98,7 @@ def read_alarm_request(text: str, today: date) -> AlarmRequest | None:
     is_plain = is_named and len(label.split()) <= 2 and _has_shape_of_command(verb, text, label)
     if verb is AlarmVerb.SET:
         if has(
-            rf"\d\S*|half|quarter|before|after|{_ZONES}", without("1", rest)
+            rf"\d\S*|half|quarter|before|after|hours?|minutes?|{_ZONES}", without(r"1|\d alarms", rest)
         ):  # it would be the wrong time
             when, label = replace(when, times=(), delay_s=0), ""
         elif purpose := re.search(
@@ -113,7 +118,7 @@ def _verb(text: str) -> AlarmVerb:
         r"(?<=alarm|inder) (?:.* )?(?:called|named|labell?ed|about|to(?! go off| \d)) .*", "", text
     )
     command = without(r"(?:go(?:es)?|set) off", command)
-    if is_question(text) and not text.startswith("how do i set"):
+    if is_report(text) or (is_question(text) and not text.startswith("how do i set")):
         return AlarmVerb.LIST
     if has(r"(?:don't|do not) (?:wake|need|want)|no alarm", command) and not has(
         f"to (?:{CANCEL_VERBS}|be|miss)", text
@@ -181,6 +186,9 @@ def _new_reminder(opening: str, following: str, today: date) -> AlarmRequest:
             r"(?:minutes?|hours?|days?) (?:before|after)|half|quarter", body
         )
         when = when.updated(replace(later, times=()) if is_unclear else later)
+    if not reminder_label(body) and opening.endswith("remind me"):  # "the bins go out tonight, remind me"
+        body = rest[: max(0, rest.find("remind me"))]
+        body = body if len(body.split()) >= 3 else ""
     is_question_of_fact = re.match(r"(?:what|who|how|where|why|which|when)\b", following)
     is_plain = has("remind me|reminder", opening) and when != When() and not is_question_of_fact
     if has("wake|get up", body) and not when.part and all(3 <= spoken.hour <= 11 for spoken in when.times):

@@ -12,6 +12,7 @@ from backchat.skills.parsing.measures import (
     LIQUIDS,
     MEASURE_NAMED,
     MEASURES,
+    SMALLER_UNITS,
     Dimension,
     Measure,
 )
@@ -25,20 +26,11 @@ _AMOUNT = re.compile(
 )
 _FILLING = (
     r"what|how (?:many|much|long|far|hot|cold|warm|heavy|tall|fast|big)|how|is|are|there|in|into|to|from|of|the|an?|do|does|"
-    r"i|you|me|it|that|this|would|will|be|can|convert(?:ed|ing)?|conversion|change|turn|translate|make|makes|up|"
+    r"i|you|me|it|that|this|would|will|be|can|convert(?:ed|ing)?|conversion|difference|change|turn|translate|make|makes|up|"
     r"equals?|equivalent|same|as|and|for|between|tell|know|need|want|help|give|get|go|goes|fit|per|exactly|about|"
     r"weighs?|if|have|with|understand|way|easy|calculate|figure out|work out|amount|number|temperature|oven|show|"
     r"roughly|measurements?|units?|=|comes?|like|correct|proper|formula|rate|ratio|find|out|use|should|let"
 )
-# The smaller unit that goes unsaid in "5 foot 10".
-_UNSAID = {
-    "foot": "inch",
-    "stone": "pound",
-    "pound": "ounce",
-    "hour": "minute",
-    "minute": "second",
-    "meter": "centimeter",
-}
 
 
 @dataclass(frozen=True)
@@ -144,8 +136,8 @@ def _mentions(text: str) -> list[_Mention]:
         count = -count if amount["sign"] or amount["dash"] else count
         mentions.append(_Mention(measure, count, amount["amount"] in ("a", "an"), amount.start(), end))
         unsaid = re.match(rf" ({NUMBER})(?= (?:in|to|into|is)\b(?! (?:to|in|into) )|$)", text[end:])
-        if unsaid and measure.singular in _UNSAID:
-            smaller = MEASURE_NAMED[_UNSAID[measure.singular]]
+        if unsaid and measure.singular in SMALLER_UNITS:
+            smaller = MEASURE_NAMED[SMALLER_UNITS[measure.singular]]
             mentions.append(_Mention(smaller, Fraction(unsaid[1]), False, end + 1, end + unsaid.end()))
     return mentions
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import partial
 
 WEEKDAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 WEEKDAY = "|".join(WEEKDAY_NAMES)
@@ -36,6 +37,9 @@ class NamedDay:
     is_weekday: bool = False  # it was only "Friday", which may be today or a week from today
     is_tomorrow: bool = False  # which is unclear just after midnight
     holiday: str = ""
+
+    def removed_from(self, text: str) -> str:
+        return " ".join(f"{text[: self.start]} {text[self.end :]}".split())
 
 
 def _nth_weekday(year: int, month: int, weekday: int, index: int) -> date:
@@ -97,7 +101,9 @@ def _counted_day(text: str, today: date) -> NamedDay | None:
             return NamedDay(_shifted(base.day, match, sign), match.start(), match.end() + base.end)
     if match := re.search(rf"\b{_COUNT} (?:ago|back)\b", text):
         return NamedDay(_shifted(today, match, -1), *match.span())
-    if match := re.search(rf"\b(?:in|after) {_COUNT}(?:'? time)?\b(?! (?:and )?\d+ (?:hour|minute))", text):
+    if match := re.search(
+        rf"\b(?:in|after) (?:another )?{_COUNT}(?:'? time)?\b(?! (?:and )?\d+ (?:hour|minute))", text
+    ):
         return NamedDay(_shifted(today, match, 1), *match.span())
     return None
 
@@ -120,7 +126,7 @@ def _plain_day(text: str, today: date, looks_back: bool) -> NamedDay | None:
     weekday = rf"(?:(?:{WEEKDAY}) )?"
     for pattern in (rf"(?:the )?{_DAY} (?:of )?{_MONTH}", rf"{_MONTH} (?:the )?{_DAY}"):
         if match := re.search(rf"(?<![\d:.])\b{weekday}{pattern}{_YEAR}\b", text):
-            in_year = _fixed(_MONTH_STARTS.index(match["month"][:3]) + 1, _day_number(match["day"]))
+            in_year = _fixed(_month_number(match["month"]), _day_number(match["day"]))
             return NamedDay(_in_year(in_year, match["year"], today, looks_back), *match.span())
     for name, pattern, in_year in _HOLIDAYS:
         if match := re.search(rf"\b(?:{pattern}){_YEAR}\b", text):
@@ -128,7 +134,29 @@ def _plain_day(text: str, today: date, looks_back: bool) -> NamedDay | None:
     for words, days in _NEAR.items():
         if match := re.search(rf"\b{words}(?:'?s)?\b", text):
             return NamedDay(today + timedelta(days), *match.span(), is_tomorrow=words == "tomorrow")
-    return _day_of_month(text, today) or _weekday(text, today, looks_back)
+    return _weekday_of_month(text, today) or _day_of_month(text, today) or _weekday(text, today, looks_back)
+
+
+def _weekday_of_month(text: str, today: date) -> NamedDay | None:
+    """ "The last Monday of this month"."""
+    places = {"1st": 0, "second": 1, "2nd": 1, "3rd": 2, "4th": 3, "last": -1}
+    match = re.search(
+        rf"\b(?:the )?(?P<place>{'|'.join(places)}) (?P<name>{WEEKDAY}) (?:of|in) "
+        rf"(?:(?P<which>this|the|next) month|{_MONTH}{_YEAR})\b",
+        text,
+    )
+    if not match:
+        return None
+    weekday, index = WEEKDAY_NAMES.index(match["name"]), places[match["place"]]
+    if match["month"]:
+        in_year = partial(_nth_weekday, month=_month_number(match["month"]), weekday=weekday, index=index)
+        return NamedDay(_in_year(in_year, match["year"], today, looks_back=False), *match.span())
+    month = _months_on(today, 1 if match["which"] == "next" else 0)
+    return NamedDay(_nth_weekday(month.year, month.month, weekday, index), *match.span())
+
+
+def _month_number(name: str) -> int:
+    return _MONTH_STARTS.index(name[:3]) + 1
 
 
 def _day_number(words: str) -> int:
@@ -155,7 +183,7 @@ def _day_of_month(text: str, today: date) -> NamedDay | None:
         return NamedDay(_months_on(today.replace(day=1), 1) - timedelta(1), *match.span())
     match = re.search(
         rf"\b(?:(?:{WEEKDAY}) )?the (?P<day>\d\d?(?:st|nd|rd|th))(?: (?:of )?(?P<which>this|next) month)?"
-        r"(?= (?:at|to|for|in|about|that)\b|$)",
+        r"(?= (?:at|to|for|in|about|that|fall|on)\b|$)",
         text,
     )
     if not match:

@@ -11,8 +11,9 @@ MINUTE_S, HOUR_S, DAY_S, WEEK_S = 60, 3600, 86400, 604800
 _UNITS_S = {"s": 1, "m": MINUTE_S, "h": HOUR_S, "d": DAY_S, "w": WEEK_S}  # by their first letters
 _UNIT = r"seconds?|secs?|minutes?|mins?|minuets?|minuts?|hours?|hrs?|days?|weeks?|(?<=\d )[smh]"
 _WORDED = {"a": 1, "an": 1, "another": 1, "half": Fraction(1, 2), "quarter": Fraction(1, 4), "couple": 2}
+_LIKE_A_CLOCK = r"\d+\.(?:[1-5]0|[134]5) "  # "2.30 minutes" may be two and a half
 _PART = re.compile(
-    rf"(?<![\d.:/])\b(?:a (?=couple))?(?P<amount>{NUMBER}|{'|'.join(_WORDED)})(?: of)?(?: an?)?"
+    rf"(?<![\d.:/])\b(?!{_LIKE_A_CLOCK})(?:a (?=couple))?(?P<amount>{NUMBER}|{'|'.join(_WORDED)})(?: of)?(?: an?)?"
     rf"(?: more| extra| additional| whole| full)? (?P<unit>{_UNIT})\b"
     rf"(?: and (?P<fraction>\d/[1-9]|half)\b(?! (?:of )?(?:an? )?(?:{_UNIT})\b))?"
 )

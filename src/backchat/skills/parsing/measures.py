@@ -170,6 +170,11 @@ MEASURES = [
     DEGREES,
 ]
 MEASURE_NAMED = {measure.singular: measure for measure in MEASURES}
+# The pairs that are said together, as in "5 foot 10".
+SMALLER_UNITS = {
+    "foot": "inch", "stone": "pound", "pound": "ounce", "hour": "minute", "minute": "second",
+    "meter": "centimeter",
+}  # fmt: skip
 
 # What a US cup of each weighs, in grams, as baking tables round it. The longer of two names comes first.
 GRAMS_PER_CUP = {

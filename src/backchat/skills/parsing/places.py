@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from rapidfuzz import fuzz, process
+
 _LONGEST_NAME_WORDS = 5
+_LEAST_LIKENESS = 87  # out of 100: one wrong letter in eight
 # Names that the table lacks or would take for somewhere else: how each is said back, its zone, its names.
 _OTHER_NAMES = [
     ("Eastern Time", "America/New_York", "eastern|est|edt|et|east coast"),
@@ -89,6 +92,24 @@ def place_named(words: str) -> Place | None:
     for count in range(1, min(len(parts), 3)):
         if region_place := _region(" ".join(parts[count:])):
             return region_place
+    return None
+
+
+def place_like(words: str) -> Place | None:
+    """The place whose name was misspelt or misheard as `words`."""
+    places = known_places()
+    closest = process.extractOne(_key(words), places.keys(), scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS)
+    return places[closest[0]][0] if closest else None
+
+
+def place_among(words: str) -> Place | None:
+    """The longest name among other words. Many towns are common words, so a short name is not enough."""
+    parts = [word.removesuffix("'s") for word in words.split()]
+    for count in range(min(len(parts), _LONGEST_NAME_WORDS), 0, -1):
+        for start in range(len(parts) - count + 1):
+            name = " ".join(parts[start : start + count])
+            if len(name) > 3 and name in known_places():
+                return known_places()[name][0]
     return None
 
 

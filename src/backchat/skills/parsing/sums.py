@@ -75,7 +75,7 @@ _SYNONYMS = [
 _FILLING = (
     r"what|is|are|was|the|a|an|does|do|you|i|me|we|it|get|if|when|how much|how many|equals?|equal to|makes?|be|"
     r"would|will|tell|give|know|need|want|calculate|calculation|compute|solve|work out|figure out|find(?: out)?|"
-    r"answer(?: to| for)?|result(?: of)?|value(?: of)?|solution(?: to)?|total(?: of)?|help(?: with)?|with|"
+    r"answer(?: to| for)?|result(?: of)?|value(?: of)?|solution(?: to)?|total(?: of)?|sum of|help(?: with)?|with|"
     r"comes? (?:out )?to|exactly|again|this|that|math|maths|problem|question|equation|let|like|number|"
     r"to(?= know|$)|for|as a decimal|in decimal|together|up|have|can|got|wondering|about|approximately"
 )
@@ -99,7 +99,7 @@ _FORMS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (rf"\b(?:subtract(?:ing)?|take(?: away)?|deduct) ({_N}(?: percent)?) (?:away )?(?:from|off(?: of)?) ({_N})", r"\2 minus \1"),
     (rf"({_N}) (?:subtracted from|taken (?:away )?from|less than) ({_N})", r"\2 minus \1"),
     (rf"({_N}(?: percent)?) more than ({_N})", r"\2 plus \1"),
-    (rf"\b(?:multiply(?:ing)?|times) ({_N}) (?:by|with|times) ({_N})", r"\1 times \2"),
+    (rf"\b(?:multiply(?:ing)?|^times) ({_N}) (?:by|with|times) ({_N})", r"\1 times \2"),
     (rf"\bdivid(?:e|ing) ({_N}) (?:by|divided by) ({_N})", r"\1 divided by \2"),
     (rf"(?:\b(?:split|divide|share) (?:a )?)?({_N})(?: bill)? (?:(?:split|divided|shared) )?(?:evenly |equally )?"
      rf"(?:(?:between|among|amongst) ({_N})(?: \w+)?$|(?:into |in |by )?({_N}) (?:equal )?(?:ways|parts|people))",

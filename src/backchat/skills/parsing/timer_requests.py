@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from backchat.skills.parsing.durations import Duration, find_durations, mended, without_durations
 from backchat.skills.parsing.numbers import NUMBER
-from backchat.skills.parsing.words import CORRECTION, has, is_negated, is_question, without
+from backchat.skills.parsing.words import CORRECTION, has, is_negated, is_question, is_report, without
 
 
 class TimerVerb(Enum):
@@ -46,7 +46,7 @@ _TIMER = r"timers?|timmers?|tamers?|timer's|count ?downs?|counting down"
 # What a transcriber writes for "timer" is taken for it only where the sentence has room for nothing else.
 _MISHEARD = [
     (
-        r"\b((?:set|start) (?:a|an|the|my) )(?:time(?: or| her| are)?|dimer|diner|primer|tire)(?= for)",
+        r"\b((?:set|start) (?:a|an|the|my) )(?:time(?: or| her| are)?|dimer|diner|primer|tire)(?= for|$)",
         r"\1timer",
     ),
     (r"^((?:set|start) (?:a|an) .*(?:second|minute|hour)s? )(?:time|dimer|primer|tire)$", r"\1timer"),
@@ -54,7 +54,16 @@ _MISHEARD = [
     (r"^(?:said|sat|sit|send|sent|that is|it is) (?=an? (?:.* )?timer)", "set "),
     (r"^(?:at|and|ad) (?=\S+ (?:more )?\w+ to (?:the|my) .*timer)", "add "),
     (r"^time (?=me |\d)", "timer "),
+    (
+        r"^(?:tell me|let me know|beep|buzz me) (?:when|once) (?:it is been )?(.+?) (?:(?:is|are) (?:up|over)|ha(?:s|ve) \w+(?: by)?)$",
+        r"timer for \1",
+    ),
+    (r"^(?:tell me|let me know|beep|buzz me) (?:in|after|when it is been) ", "timer for "),
 ]
+# "A timer for 5 pm" is an alarm.
+TIMER_FOR_A_TIME = re.compile(
+    r"\btimer(?= (?:for|at|until|till) (?:[\d:. ]+ (?:am|pm|oclock)|noon|midnight)\b)"
+)
 _FILLING = (
     r"a|an|the|my|our|your|this|that|these|those|it|them|me|us|i|we|you|i'd|i'm|i've|is|are|was|be|been|am|do|does|"
     r"did|has|got|will|would|should|can|like|to|for|of|on|in|at|by|from|with|up|out|away|down|and|or|so|now|then|"
@@ -64,6 +73,7 @@ _FILLING = (
     r"right|too|also|as well|other|paused|not|don't|no|moment|bit|sec|while|okay|ok|here|doing|set up|help"
 )
 _POSITIONS = {"1st": 0, "second": 1, "2nd": 1, "3rd": 2, "4th": 3, "last": -1, "latest": -1, "newest": -1}
+_MOST_LABEL_CHARACTERS = 60
 _MOST_LABEL_WORDS = 3  # any more, and they are not a name but the rest of some other sentence
 
 
@@ -95,6 +105,8 @@ class TimerRequest:
 
 def read_timer_request(text: str) -> TimerRequest | None:
     """None if the text has no timer, length or verb in it."""
+    if TIMER_FOR_A_TIME.search(text):
+        return None
     text = _plain_text(text)
     durations = find_durations(text)
     rest = without_durations(text, durations)
@@ -107,7 +119,7 @@ def read_timer_request(text: str) -> TimerRequest | None:
     label = " ".join(word for word in words if word not in numbers)
     asked = TimerRequest(
         verb,
-        label=_label(text, label),
+        label=_label(rest) if has(_TIMER, rest) else label[:_MOST_LABEL_CHARACTERS],
         position=position,
         means_all=has("all|both|every|everything|timers", rest),
         says_timer=has(_TIMER, text),
@@ -118,9 +130,12 @@ def read_timer_request(text: str) -> TimerRequest | None:
             return replace(asked, label=" ".join(words))
         return replace(asked, known_as_s=round(durations[0].seconds) if durations else 0)
     if numbers:
-        is_lone = not durations and len(numbers) == 1 and re.fullmatch(NUMBER, numbers[0])
+        is_lone = not durations and len(numbers) == 1 and re.fullmatch(r"[1-9]\d?\d?(?:\.5)?", numbers[0])
+        is_lone = is_lone and not has(r"months?|years?|milliseconds?", rest)
         return replace(asked, bare_number=numbers[0] if is_lone else "")
-    if has(r"few|several|months?|years?|milliseconds?|minus|negative|half|quarter|times|twice|or", rest):
+    if has(
+        r"few|several|months?|years?|milliseconds?|minus|negative|half|quarter|times|twice|or|every", rest
+    ):
         if verb is not TimerVerb.SUBTRACT:
             return asked
     if verb is TimerVerb.START:
@@ -131,7 +146,7 @@ def read_timer_request(text: str) -> TimerRequest | None:
 def _plain_text(text: str) -> str:
     for pattern, replacement in _MISHEARD:
         text = re.sub(pattern, replacement, text)
-    text = mended(text)
+    text = re.sub(r"(?<=[a-z]) (?:and )?not \d+(?: \w+)?$", "", mended(text))
     # "One" is a pronoun in "the pasta one" and "and one for the rice".
     text = re.sub(r"(?<!\bfor)(?<!\bto)(?<!\bby) 1(?= for\b| to\b| by\b|$)", " one", text)
     text = re.sub(r"\b(?:2|3|4) (?=timers\b)", "", text)
@@ -155,7 +170,7 @@ def _with_correction_applied(text: str) -> str:
 
 
 def _verb(text: str, rest: str, has_length: bool) -> TimerVerb | None:
-    if is_question(text) and not text.startswith("how do i set"):
+    if is_report(text) or (is_question(text) and not text.startswith("how do i set")):
         return TimerVerb.STATUS
     if is_negated(text) and not has("(?:don't|do not) (?:need|want) (?:the|my|that|this|it|any)", text):
         return TimerVerb.LEAVE
@@ -202,18 +217,30 @@ def _unexplained(rest: str) -> list[str]:
     return without(rf"{_FILLING}|{CORRECTION}|much|seconds?|minutes?|hours?", rest).split()
 
 
-def _label(text: str, unexplained: str) -> str:
-    if named := re.search(
-        r"\b(?:called|named|labell?ed|(?:call|name) it) (?:the )?([a-z' ]+?)(?= for\b| \d|$)", text
-    ):
-        return named[1][:60]
-    return unexplained[:60] if len(unexplained.split()) <= _MOST_LABEL_WORDS else ""
+def _label(rest: str) -> str:
+    """A name stands in one of a few places. Other stray words are only talk: "quick, timer for 3 minutes"."""
+    if named := re.search(r"\b(?:called|named|labell?ed|(?:call|name) it) (?:the )?(\w.*?)(?: for)?$", rest):
+        return named[1][:_MOST_LABEL_CHARACTERS]
+    places = (
+        rf"(?:^|\b(?:an?|the|my|another|set|start|cancel|stop|pause|resume|to|on|and) )((?:\S+ ){{1,3}})(?:{_TIMER}|one)\b",
+        r"\b(?:for|on|to) (?:the |my |some )?(.+)",
+        rf"\b(?:{_TIMER}) (\w+)$",
+    )
+    for place in places:
+        if found := re.search(place, rest):
+            words = [word for word in _unexplained(found[1]) if not re.search(r"\d|^-$", word)]
+            if 1 <= len(words) <= _MOST_LABEL_WORDS:
+                return " ".join(words)[:_MOST_LABEL_CHARACTERS]
+    return ""
 
 
 def _has_shape_of_command(verb: TimerVerb, text: str, label: str) -> bool:
     """Talk about timers also has a verb and a noun in it: "who invented the egg timer"."""
     if verb is TimerVerb.STATUS:
-        asks_the_time_left = has(r"left|remain(?:s|ing)?|longer|status|to go|running|done|ready|until", text)
+        asks_the_time_left = has(
+            r"left|remain(?:s|ing)?|longer|status|to go|running|done|ready|until|^how long(?= on| for|$)",
+            text,
+        )
         return asks_the_time_left or (not label and has(_TIMER, text) and not has("an? timer|how do", text))
     if verb is TimerVerb.START:
         return bool(
@@ -239,7 +266,7 @@ def _with_new_lengths(asked: TimerRequest, text: str, durations: list[Duration])
     if not has("timers|another|one|timer.*timer", text) and not asked.label:
         return asked
     rests = [without_durations(clause, find_durations(clause)) for clause in clauses]
-    labels = tuple(_label(rest, " ".join(_unexplained(rest))) for rest in rests)
+    labels = tuple(_label(rest) for rest in rests)
     return replace(asked, lengths=tuple(durations), labels=labels, label="")
 
 

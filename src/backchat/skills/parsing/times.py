@@ -69,9 +69,26 @@ def find_times(text: str, loosely: bool = True) -> list[SpokenTime]:
             continue
         is_marked = match["named"] or match["meridiem"] or match["oclock"] or match["mark"] == ":"
         is_led = re.search(_LOOSE_LEAD if loosely else _LEAD, text[: match.start()])
-        if (is_marked or is_led or match["military"]) and (spoken := _from_plain(match)):
+        if (is_marked or match["military"] or (is_led and not _is_pronoun(match))) and (
+            spoken := _from_plain(match)
+        ):
             found.append(spoken)
-    return sorted(found, key=lambda spoken: spoken.start)
+    return [_with_own_day_part(spoken, text) for spoken in sorted(found, key=lambda spoken: spoken.start)]
+
+
+def _is_pronoun(match: re.Match[str]) -> bool:
+    """ "and one for 8", "the 7 o'clock one", "two alarms"."""
+    before, after = match.string[: match.start()], match.string[match.end() :]
+    if after.startswith((" alarms", " reminders")):
+        return True
+    is_introduced = re.search(r"\b(?:at|for|to|by) $", before)
+    return match[0] == "1" and not is_introduced and bool(re.match(r" (?:for|at|alarm|set|to)\b", after))
+
+
+def _with_own_day_part(spoken: SpokenTime, text: str) -> SpokenTime:
+    """Each has its own in "1 in the afternoon and 10 at night"."""
+    own = re.match(r" (?:in the|at|this) \w+", text[spoken.end :])
+    return spoken.during(find_day_part(own[0])) if own and not spoken.is_certain else spoken
 
 
 def find_day_part(text: str) -> DayPart | None:

@@ -14,7 +14,10 @@ _DAY_LIST = rf"(?:{WEEKDAY})s?(?: (?:and |or |on |and on |every |and every )?(?:
 _DAY_PART = r"(?:(?:in the|at|this|the) )?(?:mornings?|afternoons?|evenings?|tonight|nights?)"
 _ODD_REPEAT = (
     r"(?:every|each) (?:other|second|\d+\w*|month|year|last)|monthly|yearly|annually|fortnightly|twice|"
-    r"\d+ times|for the next \w+|(?:all|this|next) week"
+    r"\d+ times|for the next \w+|all (?:this |next )?week"
+)
+_VAGUE_DAY = (
+    r"\b(?:(?:this|next|(?:at|on|over) the) (?:weekend|week|month|year)|\d\d?/\d\d?(?:/\d+)?(?! of| hour))\b"
 )
 _CUT = " | "  # stands where words were taken out, so that their neighbours do not join up
 
@@ -29,6 +32,7 @@ class When:
     every_s: int = 0
     is_weekly: bool = False  # on whichever weekday it first rings
     repeats_oddly: bool = False  # in a way that an alarm cannot
+    is_day_unclear: bool = False  # two were named, or only "next week"
 
     def updated(self, later: "When") -> "When":
         """With what an answer or a correction adds."""
@@ -41,7 +45,8 @@ class When:
             later.weekdays or (() if later.day and not self.is_weekly else self.weekdays),
             later.every_s or self.every_s,
             later.is_weekly or self.is_weekly,
-            later.repeats_oddly,
+            later.repeats_oddly or self.repeats_oddly,
+            later.is_day_unclear or (self.is_day_unclear and not (later.day or later.weekdays)),
         )
 
 
@@ -52,10 +57,13 @@ def read_when(text: str, today: date, loosely: bool = True) -> tuple[When, str]:
     every_s, text = _interval(text)
     is_weekly = has("every week|each week|weekly", text)
     text = without("every week|each week|weekly", text)
-    day = find_day(text, today)
-    if day:
-        text = _cut(text, day.start, day.end)
-    elif match := re.search(r"\b(?:tonight|this (?:morning|afternoon|evening))\b", text):
+    days = _days(text, today, loosely)
+    day = days[0] if days else None
+    for named in sorted(days, key=lambda named: -named.start):
+        text = _cut(text, named.start, named.end)
+    is_day_unclear = len({named.day for named in days}) > 1 or (not day and has(_VAGUE_DAY, text))
+    text = re.sub(_VAGUE_DAY, _CUT, text)
+    if not day and (match := re.search(r"\b(?:tonight|this (?:morning|afternoon|evening))\b", text)):
         day = NamedDay(today, *match.span())
     times = find_times(text, loosely)
     meant = [
@@ -73,8 +81,21 @@ def read_when(text: str, today: date, loosely: bool = True) -> tuple[When, str]:
     text = re.sub(rf"\b(?:(?:every |each )?{_DAY_PART}|nightly|(?<!\bi )am|pm)\b", _CUT, text)
     # The word that led into a time goes with it.
     rest = re.sub(r"\b(?:(?:at|on|for|by|around|about|and|from|starting|the) +)+(?=\|)", "", text)
-    when = When(tuple(meant), day, part, delay_s, weekdays, every_s, is_weekly, repeats_oddly)
+    when = When(tuple(meant), day, part, delay_s, weekdays, every_s, is_weekly, repeats_oddly, is_day_unclear)
     return when, " ".join(rest.replace("|", " ").split())
+
+
+def _days(text: str, today: date, loosely: bool) -> list[NamedDay]:
+    """Those that say when, unlike the ones in "Christmas presents" and "the Sunday roast"."""
+    days = []
+    while named := find_day(text, today):
+        before, words = text[: named.start], text[named.start : named.end]
+        is_led = not before or before.endswith(("on ", "for ", "at "))
+        describes = words.endswith("'s") or (named.is_weekday and before.endswith(("the ", "my ", "a ")))
+        if is_led or not (named.holiday or (describes and not loosely)):
+            days.append(named)
+        text = before + "#" * len(words) + text[named.end :]
+    return days
 
 
 def _cut(text: str, start: int, end: int) -> str:

@@ -41,7 +41,7 @@ _SPELLINGS = [
         (r"([-+*^=(),])", r" \1 "),
         (r"(?<!\d)[.:]|[.:](?!\d)|[?!;…\u2014]", " , "),
         (r"[^\w\s.:/'+*^=(),-]|_|(?<!\w)'|'(?!\w)", " "),
-        (r"\b(u+[hm]+|e+r+m*|h+m+|a+h+|please|pls|kindly)\b", " "),
+        (r"\b(uh huh|u+[hm]+|e+r+m*|h+m+|a+h+|please|pls|kindly)\b", " "),
         (r"\b(tomm?orr?ow|tomoro)", "tomorrow"),
     )
 ]
@@ -87,17 +87,31 @@ def is_question(text: str) -> bool:
     return bool(_QUESTION.search(text)) and not text.startswith(("how about", "what about", "have a"))
 
 
+def is_report(text: str) -> bool:
+    """ "I set a timer and it never rang" tells of something, and does not ask for it."""
+    return bool(
+        re.match(
+            r"(?:i|we|you|she|he|they)(?:'ve| have| had| just| already| never)* (?:set|\w+[^e]ed) ", text
+        )
+    )
+
+
 def is_negated(text: str) -> bool:
     return bool(_NEGATION.search(text))
 
 
 def has(pattern: str, text: str) -> bool:
     """Whether the pattern matches whole words somewhere in the text."""
-    return bool(re.search(rf"\b(?:{pattern})\b", text))
+    return bool(_whole_words(pattern).search(text))
 
 
 def without(pattern: str, text: str) -> str:
-    return " ".join(re.sub(rf"\b(?:{pattern})\b", " ", text).split())
+    return " ".join(_whole_words(pattern).sub(" ", text).split())
+
+
+@lru_cache(maxsize=1024)
+def _whole_words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w'])(?:{pattern})(?![\w'])")
 
 
 def as_answer(text: str) -> str:
