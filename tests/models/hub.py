@@ -13,13 +13,18 @@ class Hub(MockServer):
     def __init__(self):
         self.files = {}
         self.requests = []
-        self.fault = (
-            None  # "hang" or "drop" after half of a file, or "huge" to announce more than any disk holds
-        )
+        # "hang" or "drop" after half of a file, "huge" to announce more than disks hold, or an HTTP status
+        self.fault = None
         self.half_sent = threading.Event()
 
     def offer(self, *names):
-        for entry in map(entry_named, names):
+        self._offer(map(entry_named, names))
+
+    def offer_ready_made(self, *names):
+        self._offer(entry_named(name).ready_made for name in names)
+
+    def _offer(self, entries):
+        for entry in entries:
             self.files |= {f"/{entry.repo}/resolve/main/{file}": WEIGHTS for file in entry.files}
 
     def downloads(self):
@@ -27,6 +32,9 @@ class Hub(MockServer):
 
     def answer(self, request):
         self.requests.append((request.command, request.path))
+        if isinstance(self.fault, int):
+            request.begin(self.fault, Content_Length=0)
+            return
         if (data := self.files.get(request.path)) is None:
             request.begin(403, Content_Length=0)
             return

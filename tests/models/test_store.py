@@ -10,6 +10,7 @@ import pytest
 
 from backchat.errors import BackchatError
 from backchat.models.catalogue import Unavailable, default_voice, entry_named
+from backchat.models.sizes import record_sizes
 from backchat.models.store import Store
 from tests.models.hub import WEIGHTS
 
@@ -104,23 +105,44 @@ def test_a_folder_that_cannot_be_written_names_the_way_out(hub, tmp_path):
         Store(folder=tmp_path / "file").fetch("firered")
 
 
-def test_a_failed_conversion_leaves_nothing_to_load_or_to_fail_on_again(hub, store, progress):
+def test_a_failed_conversion_leaves_nothing_to_load_and_names_the_download(hub, store, progress):
     hub.offer("smollm2-135m")
     abandoned = store.folder / "converted" / "smollm2-135m.v1.part-killed"
     abandoned.mkdir(parents=True)
-    with pytest.raises(BackchatError, match="cannot convert") as raised:
+    with pytest.raises(
+        BackchatError, match=r"cannot convert .*; delete .*downloads/smollm2-135m to"
+    ) as raised:
         store.fetch("smollm2-135m")
     assert "\n" not in str(raised.value)
     assert [step.stage for step in progress[-2:]] == ["converting", "failed"]
-    assert list(abandoned.parent.iterdir()) == weights_in(store) == []
+    assert list(abandoned.parent.iterdir()) == []
+
+
+def test_the_makers_gguf_is_preferred_to_converting(hub, store):
+    hub.offer("smollm2-1.7b")
+    hub.offer_ready_made("smollm2-1.7b")
+    assert store.gguf("smollm2-1.7b") == store.find("smollm2-1.7b")
+    assert [path.rpartition("/")[2] for path in hub.downloads()] == ["smollm2-1.7b-instruct-q4_k_m.gguf"]
+
+
+def test_a_download_that_was_cut_short_afterwards_is_fetched_again(hub, store):
+    hub.offer("moonshine")
+    model = store.fetch("moonshine")
+    model.write_bytes(WEIGHTS[:100])
+    assert store.find("moonshine") is None
+    assert store.fetch("moonshine").read_bytes() == WEIGHTS
 
 
 def test_a_local_voice_is_converted_once_and_again_when_replaced(store, tmp_path, monkeypatch):
     converted = []
-    monkeypatch.setattr(
-        "backchat.models.convert.child.convert",
-        lambda _, source, target: (converted.append(source), target.mkdir()),
-    )
+
+    def convert(_, source, target):
+        converted.append(source)
+        target.mkdir()
+        (target / "model").touch()
+        record_sizes(target, ["model"])
+
+    monkeypatch.setattr("backchat.models.convert.child.convert", convert)
     voice = tmp_path / "my voice.onnx"
     voice.write_bytes(b"one")
     with pytest.raises(BackchatError, match=r"my voice\.onnx\.json is missing"):

@@ -39,6 +39,8 @@ def _line(progress: Progress) -> str:
         "downloading": f"downloading {size_text(progress.total_bytes)}",
         "converting": "converting, once",
     }
+    if progress.damaged:
+        return f"{progress.name}: converting again, since {progress.damaged} is missing or cut short"
     return f"{progress.name}: {detail[progress.stage]}"
 
 

@@ -10,6 +10,10 @@ class Unavailable(BackchatError):
     """The hub refused a model or could not be reached, so another model may still do."""
 
 
+class Refused(Unavailable):
+    """The hub does not serve this model, and trying again will not change that."""
+
+
 @dataclass(frozen=True)
 class Entry:
     name: str
@@ -17,7 +21,8 @@ class Entry:
     files: tuple[str, ...]  # the model, then what must lie beside it
     about_mb: int
     licence: str
-    converter: str | None = None  # a module of this package, if the files are not used as they are
+    converter: str | None = None  # a module of `convert`, if the files are not used as they are
+    ready_made: "Entry | None" = None  # the makers' own conversion, which is taken if the hub serves it
 
 
 def _whisper(size: str, about_mb: int) -> Entry:
@@ -31,44 +36,36 @@ def _whisper(size: str, about_mb: int) -> Entry:
     return Entry(f"whisper-{size}", f"openai/whisper-{size}", files, about_mb, "Apache-2.0", "whisper")
 
 
-def _gemma(size: str, about_mb: tuple[int, int, int], head: str, projector: tuple[str, str]) -> list[Entry]:
+def _smollm(size: str, about_mb: int, quantisation: str = "", gguf_mb: int = 0) -> Entry:
+    """`quantisation` and `gguf_mb` are those of the GGUF file that its makers publish, if they do."""
+    name, repo = f"smollm2-{size.lower()}", f"HuggingFaceTB/SmolLM2-{size}-Instruct"
+    ready_made = None
+    if quantisation:
+        file = f"{name}-instruct-{quantisation}.gguf"
+        ready_made = Entry(f"{name}-gguf", f"{repo}-GGUF", (file,), gguf_mb, "Apache-2.0")
+    files = ("model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json")
+    return Entry(name, repo, files, about_mb, "Apache-2.0", "smollm", ready_made)
+
+
+def _gemma(size: str, head: str, *, trunk_mb: int, head_mb: int, projector_mb: int) -> list[Entry]:
     # A head predicts only the trunk that it was quantised with, so both come from one repository.
     name, repo = f"gemma-4-{size.lower()}", f"unsloth/gemma-4-{size}-it-qat-GGUF"
     return [
-        Entry(name, repo, (f"gemma-4-{size}-it-qat-UD-Q4_K_XL.gguf",), about_mb[0], "Apache-2.0"),
-        Entry(f"{name}-mtp", repo, (head,), about_mb[1], "Apache-2.0"),
-        Entry(f"{name}-mmproj", projector[0], projector[1:], about_mb[2], "Apache-2.0"),
+        Entry(name, repo, (f"gemma-4-{size}-it-qat-UD-Q4_K_XL.gguf",), trunk_mb, "Apache-2.0"),
+        Entry(f"{name}-mtp", repo, (head,), head_mb, "Apache-2.0"),
+        # The audio encoder is reported to mishear at any lower precision.
+        Entry(f"{name}-mmproj", repo, ("mmproj-BF16.gguf",), projector_mb, "Apache-2.0"),
     ]
 
 
 _VIBEVOICE = "cstr/vibevoice-realtime-0.5b-GGUF"
 _ENTRIES = [
-    Entry(
-        "smollm2-135m",
-        "HuggingFaceTB/SmolLM2-135M-Instruct",
-        ("model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json"),
-        270,
-        "Apache-2.0",
-        "smollm",
-    ),
-    *_gemma(
-        "E2B",
-        (2600, 60, 560),
-        "mtp-gemma-4-E2B-it.gguf",
-        ("ggml-org/gemma-4-E2B-it-GGUF", "mmproj-gemma-4-E2B-it-Q8_0.gguf"),
-    ),
-    *_gemma(
-        "E4B",
-        (4200, 60, 560),
-        "MTP/mtp-gemma-4-E4B-it-Q4_0.gguf",
-        ("ggml-org/gemma-4-E4B-it-GGUF", "mmproj-gemma-4-E4B-it-Q8_0.gguf"),
-    ),
-    *_gemma(
-        "12B",
-        (6700, 250, 180),
-        "mtp-gemma-4-12B-it.gguf",
-        ("unsloth/gemma-4-12B-it-qat-GGUF", "mmproj-BF16.gguf"),
-    ),
+    _smollm("135M", 270),
+    _smollm("360M", 720, "q8_0", 390),
+    _smollm("1.7B", 3420, "q4_k_m", 1060),
+    *_gemma("E2B", "mtp-gemma-4-E2B-it.gguf", trunk_mb=2600, head_mb=60, projector_mb=990),
+    *_gemma("E4B", "MTP/mtp-gemma-4-E4B-it-Q4_0.gguf", trunk_mb=4200, head_mb=60, projector_mb=990),
+    *_gemma("12B", "mtp-gemma-4-12B-it.gguf", trunk_mb=6700, head_mb=250, projector_mb=180),
     _whisper("tiny", 150),
     _whisper("base", 290),
     _whisper("small", 970),

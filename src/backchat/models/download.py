@@ -14,7 +14,9 @@ from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf
 from huggingface_hub.errors import HfHubHTTPError
 
 from backchat.errors import BackchatError
-from backchat.models.catalogue import Entry, Unavailable
+from backchat.models.catalogue import Entry, Refused, Unavailable
+
+_LASTING_STATUSES = (401, 403, 404, 410, 451)  # any other, such as 429 or 503, may pass
 
 
 def download(entry: Entry, file: str, folder: Path, on_bytes: Callable[[int, int], None]) -> None:
@@ -68,5 +70,8 @@ def _explained(entry: Entry, folder: Path, error: Exception) -> BackchatError:
         return BackchatError(f"cannot save {entry.name} in {folder}: No space left on device")
     for cause in (error, error.__cause__):
         if (response := getattr(cause, "response", None)) is not None:
-            return Unavailable(f"the hub refused {entry.name} ({entry.repo}: HTTP {response.status_code})")
+            detail = f"{entry.name} ({entry.repo}: HTTP {response.status_code})"
+            if response.status_code in _LASTING_STATUSES:
+                return Refused(f"the hub refused {detail}")
+            return Unavailable(f"the hub cannot serve {detail} just now")
     return Unavailable(f"cannot download {entry.name}: no working connection to {constants.ENDPOINT}")

@@ -1,55 +1,81 @@
-"""SmolLM2's own checkpoint as a Q8_0 GGUF, without PyTorch."""
+"""A SmolLM2 checkpoint as a GGUF, without PyTorch and with one tensor in memory at a time."""
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 VERSION = 1
 GGUF_NAME = "smollm2-135m-q8_0.gguf"
+# A model this wide loses little at four bits. The narrower ones lose much, and are fast enough at eight.
+_FOUR_BIT_WIDTH = 2048
+_ROWS_AT_ONCE = 1024
 
 
 def convert(checkpoint_folder: Path, target_folder: Path) -> None:
     import gguf
     import ml_dtypes  # noqa: F401  (teaches NumPy the checkpoint's bfloat16)
-    import numpy as np
     from safetensors import safe_open
 
     config = json.loads((checkpoint_folder / "config.json").read_bytes())
-    writer = gguf.GGUFWriter(target_folder / GGUF_NAME, "llama")
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
-    for key, add in {
-        "max_position_embeddings": writer.add_context_length,
-        "hidden_size": writer.add_embedding_length,
-        "intermediate_size": writer.add_feed_forward_length,
-        "num_hidden_layers": writer.add_block_count,
-        "num_attention_heads": writer.add_head_count,
-        "num_key_value_heads": writer.add_head_count_kv,
-        "rms_norm_eps": writer.add_layer_norm_rms_eps,
-        "rope_theta": writer.add_rope_freq_base,
-    }.items():
-        add(config[key])
+    checkpoint = checkpoint_folder / "model.safetensors"
+    kinds = gguf.GGMLQuantizationType
+    usual_kind = kinds.Q4_0 if config["hidden_size"] >= _FOUR_BIT_WIDTH else kinds.Q8_0
+    writer = gguf.GGUFWriter(
+        target_folder / f"{checkpoint_folder.name}-{usual_kind.name}.gguf".lower(), "llama"
+    )
+    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{usual_kind.name}"])
+    _add_sizes(writer, config)
     _add_tokenizer(writer, checkpoint_folder)
 
-    # The checkpoint rotates channel i of a head with channel i + half; llama.cpp rotates neighbours.
-    head_width = config["hidden_size"] // config["num_attention_heads"]
-    paired = np.arange(head_width).reshape(2, -1).T.ravel()
+    # The file lists every tensor before it holds any.
     names = gguf.TensorNameMap(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    with safe_open(checkpoint_folder / "model.safetensors", "numpy") as tensors:
-        for key in sorted(tensors.keys()):
-            name = str(names.get_name(key, try_suffixes=(".weight",)))
-            values = tensors.get_tensor(key).astype(np.float32)
-            if name.endswith(("attn_q.weight", "attn_k.weight")):
-                rows = np.arange(len(values)).reshape(-1, head_width)[:, paired]
-                values = values[rows.ravel()]
-            if values.ndim == 1:
-                writer.add_tensor(name, values)
-            else:
-                q8 = gguf.GGMLQuantizationType.Q8_0
-                writer.add_tensor(name, gguf.quants.quantize(values, q8), raw_dtype=q8)
+    with safe_open(checkpoint, "numpy") as tensors:
+        shapes = {key: tensors.get_slice(key).get_shape() for key in sorted(tensors.keys())}
+    kind_of = dict.fromkeys(shapes, usual_kind)
+    kind_of["model.embed_tokens.weight"] = kinds.Q8_0  # it also scores the next token, where errors show most
+    for key, shape in shapes.items():
+        if len(shape) == 1:
+            kind_of[key] = kinds.F32
+        size_bytes = math.prod(gguf.quant_shape_to_byte_shape(shape, kind_of[key]))
+        name = str(names.get_name(key, try_suffixes=(".weight",)))
+        writer.add_tensor_info(name, shape, np.dtype(np.float32), size_bytes, kind_of[key])
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
+    writer.write_ti_data_to_file()
+
+    head_width = config["hidden_size"] // config["num_attention_heads"]
+    for key, shape in shapes.items():
+        # Opened for each tensor, since whatever has been read of a mapped file stays in memory.
+        with safe_open(checkpoint, "numpy") as tensors:
+            tensor = tensors.get_tensor(key)
+        if key.endswith(("q_proj.weight", "k_proj.weight")):
+            tensor = _with_rotary_pairs(tensor, head_width)
+        blocks = np.array_split(tensor, math.ceil(shape[0] / _ROWS_AT_ONCE))
+        quantised = [gguf.quantize(block.astype(np.float32), kind_of[key]) for block in blocks]
+        writer.write_tensor_data(np.concatenate(quantised))
     writer.close()
+
+
+def _with_rotary_pairs(matrix: NDArray[Any], head_width: int) -> NDArray[Any]:
+    """The checkpoint rotates channel i of a head with channel i + half; llama.cpp rotates neighbours."""
+    paired = np.arange(head_width).reshape(2, -1).T.ravel()
+    rows = np.arange(len(matrix)).reshape(-1, head_width)[:, paired]
+    return matrix[rows.ravel()]
+
+
+def _add_sizes(writer: Any, config: dict[str, Any]) -> None:
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config["rope_theta"])
 
 
 def _add_tokenizer(writer: Any, checkpoint_folder: Path) -> None:
