@@ -12,12 +12,12 @@ from contextlib import closing
 
 from backchat.brain.brain import Chat, Message
 from backchat.brain.history import History
-from backchat.brain.open import open_brain
+from backchat.brain.open import choose_profile, open_brain
 from backchat.cli.flags import add_settings, settings_from
 from backchat.cli.progress import terminal_progress
-from backchat.models.profiles import choose_profile
 from backchat.models.store import Store
-from benchmarks.answers import SETS, START
+from benchmarks.answers import START
+from benchmarks.questions import SETS
 
 
 def timed_reply(chat: Chat, messages: list[Message]) -> tuple[str, list[float]]:
@@ -44,13 +44,13 @@ def main() -> None:
         print(brain.traits.name)
         print(f"load {loaded - started:.2f} s, system prompt {time.perf_counter() - loaded:.2f} s")
         replies = []
-        for question, _ in SETS["tuning"]:
+        for question in (known.text for known in SETS["tuning"] if known.right):
             history.tidy(START)
             chat.prefill(history.messages([question.rpartition(" ")[0]], START), lambda: False)
             answer, moments_ms = timed_reply(chat, history.messages([question], START))
             history.record([question], answer, truncated=False)
             replies.append(moments_ms)
-    for count in (1, 5):
+    for count in (1, 4):
         waits_ms = [moments_ms[count - 1] for moments_ms in replies if len(moments_ms) >= count]
         print(f"to token {count}: median {statistics.median(waits_ms):.0f} ms, least {min(waits_ms):.0f}")
 

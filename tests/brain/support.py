@@ -4,8 +4,7 @@ from datetime import datetime
 import numpy as np
 
 from backchat.brain.brain import Message, Picture, Speech
-from backchat.brain.open import open_brain
-from backchat.models.profiles import choose_profile
+from backchat.brain.open import choose_profile, open_brain
 from backchat.models.store import Store
 from backchat.settings import Settings
 from backchat.settings.brain import Llm

@@ -1,54 +1,115 @@
-"""The tiny profile, with its real weights."""
+"""The rules for small models, on scripts and on the tiny profile's real weights."""
+
+import re
 
 import pytest
 
-from backchat.brain.small import Brevity, shunned
+from backchat.brain.brain import BrainTraits, ReplyStats, ToolCall
+from backchat.brain.prompt import preamble
+from backchat.brain.small import SmallChat
 from backchat.settings import Settings
 from backchat.settings.brain import Llm
-from benchmarks.answers import SETS, converse
-from tests.brain.support import assistant, opened, user
+from benchmarks.answers import converse, faults
+from benchmarks.questions import SETS
+from tests.brain.support import ask, assistant, never, opened, user
 
-TINY = Settings(profile="tiny", llm=Llm(threads=1, predict_tokens=16))  # the subject shows by then
+TINY = Settings(profile="tiny", llm=Llm(threads=1, predict_tokens=16))  # the answer shows by then
+SMALL_TRAITS = BrainTraits("small", 1024, small=True)
+VOICE = preamble("voice", SMALL_TRAITS, lang="en")
+SYMPATHY = [user("I had a bad day."), assistant("That is so sad to hear, and it will pass.")]
 
 
-def test_twenty_everyday_questions_in_a_row_get_answers_on_the_subject():
+class Scripted:
+    def __init__(self, *replies):
+        self.replies, self.shown = list(replies), []
+
+    def prefill(self, messages, cancelled):
+        self.shown.append(messages)
+
+    def reply(self, messages, on_text, cancelled):
+        self.shown.append(messages)
+        for token in re.findall(r" ?\w+|.", self.replies.pop(0)):
+            if not cancelled():
+                on_text(token)
+        return ReplyStats()
+
+
+@pytest.fixture(scope="module")
+def tiny():
     with opened(TINY) as brain:
-        turns = list(converse(TINY, brain, SETS["tuning"]))
-    faulty = [turn for turn in turns if turn[-1]]
+        yield brain
+
+
+def test_tiny_knows_everyday_facts_and_says_what_it_cannot_do(tiny):
+    questions = SETS["tuning"][:11]
+    answers = list(converse(TINY, tiny, [question.text for question in questions]))
+    faulty = [answer for question, answer in zip(questions, answers, strict=True) if faults(question, answer)]
     # Another processor rounds differently, and one other word changes every answer after it.
-    assert len(turns) == 20 and len(faulty) <= 3, faulty
+    assert len(faulty) <= 2, faulty
+
+
+def test_tiny_answers_the_question_after_a_history_that_it_would_copy(tiny):
+    reply = "This is a feature in the movie The Shawshank Redemption."
+    history = [
+        message for said in ("Next.", "Pause.", "Resume.") for message in (user(said), assistant(reply))
+    ]
+    chat = tiny.chat()
+    assert "Shawshank" not in ask(chat, [*tiny.preamble, *history, user("Run party time.")])[0]
+    chat.close()
+
+
+def test_a_copy_is_never_heard_and_its_source_is_not_shown_again():
+    model = Scripted(SYMPATHY[1].parts[0], "Tokyo.")
+    chat, question = SmallChat(model), user("What is the capital of Japan?")
+    assert ask(chat, [*VOICE, *SYMPATHY, question])[0] == "Tokyo."
+    chat.prefill([*VOICE, *SYMPATHY, question], never)
+    assert model.shown[1:] == [[*VOICE, question]] * 2
 
 
 @pytest.mark.parametrize(
-    ("written", "kept"),
+    ("prompt", "earlier", "said", "reply"),
     [
-        ("It is a good tea" + " is a good tea" * 9, "It is a good tea is a good tea is a good."),
-        ("Hello! How are you? I am well.", "Hello! How are you?"),
-        (
-            "Dr. Lee met John F. Smith in the park at noon today. Then they left.",
-            "Dr. Lee met John F. Smith in the park at noon today.",
-        ),
-        ("It is" + " big," * 40, "It is" + " big," * 27 + " big."),
+        ("voice", "The capital city of the state is Rome.", "What is the capital city of the state?", None),
+        ("voice", "Martin Luther King Junior spoke.", "When did he die?", "Martin Luther King Junior died."),
+        ("voice", "It is a planet.", "And Mars?", None),
+        ("voice", "That would be the one by the door.", "Which?", None),  # it is asked again
+        ("Always greet.", "Thank you so much for calling. Yes.", "Open?", None),
     ],
 )
-def test_a_reply_ends_after_a_sentence_or_two(written, kept):
-    pieces = []
-    brevity = Brevity(pieces.append)
-    for token in written.replace(" ", "| ").replace(",", "|,").split("|"):
-        if not brevity.is_over:
-            brevity.take(token)
-    assert "".join(pieces) == kept
+def test_words_that_may_well_come_again_are_left_alone(prompt, earlier, said, reply):
+    messages = [*preamble(prompt, SMALL_TRAITS, lang="en"), user("Which?"), assistant(earlier), user(said)]
+    assert ask(SmallChat(Scripted(reply or earlier)), messages)[0] == (reply or earlier)
+
+
+def test_an_opening_that_restates_the_question_is_not_held_back():
+    history = [user("Capital of Italy?"), assistant("The capital of Italy is Rome.")]
+    pieces, chat = [], SmallChat(Scripted("The capital of Spain is Madrid."))
+    chat.reply([*VOICE, *history, user("What is the capital of Spain?")], pieces.append, never)
+    assert pieces[:2] == ["The capital", " of"]
+
+
+def test_a_loop_is_ended():
+    chat = SmallChat(Scripted("It" + " is a good hot tea" * 20))
+    assert ask(chat, [*VOICE, user("Tea?")])[0] == "It" + " is a good hot tea" * 3 + "."
+
+
+def test_a_tool_call_is_passed_on():
+    model, pieces, call = Scripted(), [], ToolCall("lamp", {})
+    model.reply = lambda messages, on_text, cancelled: on_text(call)
+    SmallChat(model).reply([*VOICE, user("Lamp.")], pieces.append, never)
+    assert pieces == [call]
 
 
 @pytest.mark.parametrize(
-    ("said", "may_agree"),
+    ("index", "answer", "found"),
     [
-        ("Was Lincoln a president?", True),
-        ("Has Mars got moons?", True),
-        ("Audio transcript: The door is open.\nIs the door open?", True),
-        ("Lock the door. Do it now.", False),
-        ("Can you lock the door?", False),
+        (3, "Insects have four legs.", ["wrong"]),
+        (3, "Insects have six legs.", []),
+        (3, "That's a great question. Six.", ["opens with a filler"]),
+        (3, "(interrupting) Six.", ["reads a note"]),
+        (10, "No, the front door is not locked.", ["invents"]),
+        (14, "Yes, a whale is a fish and a mammal.", ["wrong"]),
     ],
 )
-def test_yes_may_answer_a_question_however_the_last_was_answered(said, may_agree):
-    assert ("Yes" not in shunned([assistant("Yes, it is."), user(said)])) is may_agree
+def test_the_benchmark_judges_facts(index, answer, found):
+    assert faults(SETS["tuning"][index], answer) == found

@@ -20,19 +20,19 @@ def models(hub, store, capsys):
 
 def test_the_list_gives_licence_and_state_and_asks_no_hub(models, hub):
     listed = models().out
-    assert re.findall(r"^(\w+):", listed, re.M) == ["tiny", "e2b", "e4b", "12b"]
+    assert re.findall(r"^(\w+):", listed, re.M) == ["tiny", "small", "e2b", "e4b", "12b"]
     assert re.search(r"gemma-4-e2b +~2.6 GB +Apache-2.0 +not fetched", listed)
     assert hub.requests == []
 
 
 def test_fetching_a_profile_gets_its_brain_ears_and_voice(models, hub):
-    hub.offer("gemma-4-e2b", "gemma-4-e2b-mtp", "moonshine", "vibevoice", "vibevoice-voice")
+    hub.offer("gemma-4-e2b", "gemma-4-e2b-mtp", "minilm", "moonshine", "vibevoice", "vibevoice-voice")
     flags = ["--profile", "e2b", "--asr-model", "moonshine", "--tts-model", "vibevoice"]
     fetched = models("fetch", *flags)
     assert fetched.out.startswith("the e2b profile is ready")
-    assert fetched.err.count("downloading") == len(fetched.err.splitlines()) == 5
+    assert fetched.err.count("downloading") == len(fetched.err.splitlines()) == 6
     listed = models(*flags).out
-    assert (listed.count("on disk"), listed.count("not fetched")) == (5, 0)
+    assert (listed.count("on disk"), listed.count("not fetched")) == (6, 0)
 
 
 def test_a_misspelt_name_is_reported_before_any_download(models, hub):

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from backchat.brain.open import choose_profile
+from backchat.brain.pick import Unfit
 from backchat.errors import BackchatError
 from backchat.models.catalogue import CATALOGUE
-from backchat.models.profiles import PROFILES, brain_files, choose_profile, remembered_profile
+from backchat.models.profiles import PROFILES, brain_files, remembered_profile
 from backchat.models.store import Store
 from backchat.settings import Settings
 from backchat.settings.brain import Llm, Mtp
@@ -15,16 +17,34 @@ from backchat.system import machine
 from backchat.system.machine import Machine
 
 GEMMAS = [name for name in CATALOGUE if name.startswith("gemma")]
-WORKSTATION = Machine(16, 62, "NVIDIA GeForce RTX 4090")
+WORKSTATION = Machine(16, 62, "NVIDIA GeForce RTX 4090"), 15
+DESKTOP = Machine(8, 31), 110
+LAPTOP = Machine(2, 7.6), 250
+RASPBERRY_PI = Machine(4, 7.8), 900
 
 
 @pytest.fixture
-def choose(hub, store, monkeypatch):
-    """Returns the profile's name and the lines shown. The tiny brain is on disk."""
-    (store.folder / "converted" / "smollm2-135m.v1").mkdir(parents=True)
+def unfit(monkeypatch):
+    """The profiles that fail their proof. tests/brain/test_pick.py proves real models."""
+    names = set()
 
-    def choose(on=WORKSTATION, afresh=False, **settings):
-        monkeypatch.setattr("backchat.models.profiles.this_machine", lambda: on)
+    def prove(_settings, profile, _store, within_ms):
+        if profile.name in names:
+            raise Unfit(f"{profile.name} is unfit")
+
+    monkeypatch.setattr("backchat.brain.pick.prove", prove)
+    return names
+
+
+@pytest.fixture
+def choose(hub, store, unfit, monkeypatch):
+    """Returns the profile's name and the lines shown."""
+    hub.offer_ready_made("smollm2-360m", "smollm2-1.7b")
+
+    def choose(on=WORKSTATION, afresh=False, busy=False, **settings):
+        monkeypatch.setattr("backchat.brain.pick.this_machine", lambda: on[0])
+        monkeypatch.setattr("backchat.brain.pick.small_brain_ms", lambda _: on[1])
+        monkeypatch.setattr("backchat.brain.pick.is_busy", lambda: busy)
         lines = []
         return choose_profile(Settings(**settings), store, lines.append, afresh=afresh).name, lines
 
@@ -35,23 +55,27 @@ def choose(hub, store, monkeypatch):
     ("on", "name", "fetched"),
     [
         (WORKSTATION, "e4b", ["gemma-4-e4b", "gemma-4-e4b-mtp", "gemma-4-e4b-mmproj"]),
-        (Machine(8, 16, "Apple M2"), "e4b", ["gemma-4-e4b", "gemma-4-e4b-mtp", "gemma-4-e4b-mmproj"]),
-        (Machine(8, 8, "Apple M1"), "e2b", ["gemma-4-e2b", "gemma-4-e2b-mtp"]),
-        (Machine(32, 125), "e2b", ["gemma-4-e2b", "gemma-4-e2b-mtp"]),
-        (Machine(4, 7.6), "e2b", ["gemma-4-e2b", "gemma-4-e2b-mtp"]),
-        (Machine(4, 3.8), "tiny", []),
-        (Machine(2, 32), "tiny", []),
+        ((Machine(8, 8, "Apple M1"), 80), "e2b", ["gemma-4-e2b", "gemma-4-e2b-mtp"]),
+        (DESKTOP, "e2b", ["gemma-4-e2b", "gemma-4-e2b-mtp"]),
+        ((Machine(8, 3.8), 110), "small", ["smollm2-1.7b"]),
+        (LAPTOP, "small", ["smollm2-1.7b"]),
+        ((Machine(4, 1.9), 110), "tiny", ["smollm2-360m"]),
+        (RASPBERRY_PI, "tiny", ["smollm2-360m"]),
     ],
 )
-def test_the_first_run_fetches_the_best_for_the_machine_and_later_runs_ask_nothing(
+def test_the_first_run_fetches_only_the_best_for_the_machine_and_later_runs_ask_nothing(
     choose, hub, store, on, name, fetched
 ):
     hub.offer(*GEMMAS)
-    assert choose(on) == (name, [])
-    assert [model for model in GEMMAS if store.find(model)] == fetched
+    assert choose(on)[0] == name
+    assert [model for model in CATALOGUE if store.find(model)] == fetched
     hub.requests.clear()
     assert choose(WORKSTATION) == (name, [])
     assert hub.requests == []
+
+
+def test_a_slow_machine_is_told_why_it_gets_tiny(choose):
+    assert choose(RASPBERRY_PI) == ("tiny", ["the small profile would take about 1150 ms to answer here"])
 
 
 def test_a_refusal_is_one_line_and_the_next_smaller_is_picked(choose, hub):
@@ -61,29 +85,52 @@ def test_a_refusal_is_one_line_and_the_next_smaller_is_picked(choose, hub):
     assert choose() == ("e2b", [])
 
 
-def test_a_hub_that_refuses_every_gemma_leaves_tiny_until_asked_afresh(choose, hub):
-    name, lines = choose()
-    assert (name, len(lines)) == ("tiny", 2)
+def test_a_pick_stays_until_asked_afresh_and_says_how(choose, hub, store):
+    store.folder.mkdir()
+    (store.folder / "profile").write_text("tiny\n")
     hub.offer(*GEMMAS)
     assert choose() == ("tiny", [])
+    assert "`backchat models fetch` picks again" in choose_profile(Settings(), store, print).hint
     assert choose(afresh=True) == choose() == ("e4b", [])
 
 
-def test_offline_the_best_on_disk_is_picked(choose, hub):
+def test_a_profile_that_fails_its_proof_is_passed_over(choose, hub, store, unfit):
     hub.offer(*GEMMAS)
-    choose(profile="e2b")
-    hub.stop()
-    line = f"cannot download gemma-4-e4b: no working connection to {hub.url}; trying the e2b profile"
-    assert choose() == ("e2b", [line])
+    unfit.add("e2b")
+    assert choose(DESKTOP) == ("small", ["e2b is unfit; trying the small profile"])
+    assert remembered_profile(store) == "small"
+
+
+def test_nothing_is_remembered_if_even_tiny_fails_its_proof(choose, store, unfit):
+    unfit.update(["small", "tiny"])
+    with pytest.raises(BackchatError, match="tiny is unfit"):
+        choose(LAPTOP)
+    assert remembered_profile(store) is None
+
+
+@pytest.mark.parametrize("trouble", ["offline", 429, 503])
+def test_a_passing_network_error_is_not_remembered(choose, hub, store, monkeypatch, trouble):
+    monkeypatch.setattr("time.sleep", lambda _: None)  # the client's pause between tries
+    choose(profile="tiny")
+    if trouble == "offline":
+        hub.stop()
+    hub.fault = trouble
+    name, lines = choose(LAPTOP)
+    assert name == "tiny" and lines[-1].endswith("the next start picks again")
+    assert remembered_profile(store) is None
+
+
+def test_what_was_measured_on_a_busy_machine_is_not_remembered(choose):
+    assert choose((LAPTOP[0], 600), busy=True)[0] == "tiny"
+    assert choose(LAPTOP) == ("small", [])
 
 
 def test_offline_with_nothing_on_disk_is_an_error_with_no_retries_and_no_pick(
     choose, hub, store, monkeypatch
 ):
     monkeypatch.setattr("time.sleep", lambda _: pytest.fail("it waited to try again"))
-    store.find("smollm2-135m").rmdir()
     hub.stop()
-    with pytest.raises(BackchatError, match="cannot download smollm2-135m: no working connection"):
+    with pytest.raises(BackchatError, match="cannot download smollm2-360m-gguf: no working connection"):
         choose()
     assert remembered_profile(store) is None
 
@@ -95,11 +142,15 @@ def test_an_explicit_profile_never_falls_back_and_changes_no_default(choose, hub
     assert remembered_profile(store) is None
 
 
-def test_a_refused_head_names_the_flag_that_runs_without_it(choose, hub):
+def test_a_missing_head_only_turns_mtp_off_until_it_can_be_fetched(choose, hub, store):
     hub.offer("gemma-4-e2b")
-    with pytest.raises(BackchatError, match="--mtp-off"):
-        choose(profile="e2b")
-    assert choose(profile="e2b", mtp=Mtp(off=True)) == ("e2b", [])
+    name, (line,) = choose(DESKTOP)
+    assert name == remembered_profile(store) == "e2b" and "running without MTP" in line
+    assert brain_files(Settings(), PROFILES["e2b"], store).head is None
+    assert choose(mtp=Mtp(off=True)) == ("e2b", [])
+    hub.offer("gemma-4-e2b-mtp")
+    assert choose() == ("e2b", [])
+    assert brain_files(Settings(), PROFILES["e2b"], store).head
 
 
 def test_a_flag_that_needs_a_refused_file_does_not_lose_the_pick(choose, hub, store):
@@ -108,6 +159,13 @@ def test_a_flag_that_needs_a_refused_file_does_not_lose_the_pick(choose, hub, st
     with pytest.raises(BackchatError, match="refused gemma-4-e2b-mmproj"):
         choose(llm=Llm(ears="native"))
     assert remembered_profile(store) == "e2b"
+
+
+def test_a_first_run_with_native_ears_is_told_what_it_needs_before_any_download(choose, hub, store):
+    hub.offer(*GEMMAS)
+    with pytest.raises(BackchatError, match="use a Gemma profile"):
+        choose(LAPTOP, llm=Llm(ears="native"))
+    assert (hub.requests, remembered_profile(store)) == ([], None)
 
 
 def test_a_brain_of_ones_own_downloads_nothing(hub, store, tmp_path):
@@ -149,7 +207,7 @@ def test_a_containers_limits_count(tmp_path, files):
 
 def test_with_models_on_disk_it_starts_with_no_connection_attempt(tmp_path):
     usual = Store()
-    for name in ("smollm2-135m", "whisper-base", "en_US-kristin-medium"):
+    for name in ("smollm2-360m", "minilm", "whisper-base", "en_US-kristin-medium"):
         usual.fetch(name)
     for kept in usual.folder.iterdir():
         if kept.is_dir():

@@ -2,27 +2,18 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
 from backchat.brain.brain import BrainTraits, Message, Part, ToolSchema, Verbatim
 from backchat.errors import BackchatError
+from backchat.language import language_for
 from backchat.settings import Settings
 from backchat.settings.load import read_text
 
 BUILT_IN_PROMPTS = ("voice", "echo")
-
-_LANGUAGES = dict(
-    pair.split(":")
-    for pair in """
-        ar:Arabic bg:Bulgarian bn:Bengali ca:Catalan cs:Czech cy:Welsh da:Danish de:German el:Greek
-        en:English es:Spanish fa:Persian fi:Finnish fr:French he:Hebrew hi:Hindi hr:Croatian hu:Hungarian
-        id:Indonesian is:Icelandic it:Italian ja:Japanese ka:Georgian ko:Korean lv:Latvian ne:Nepali
-        nl:Dutch no:Norwegian pl:Polish pt:Portuguese ro:Romanian ru:Russian sk:Slovak sl:Slovenian
-        sr:Serbian sv:Swedish sw:Swahili ta:Tamil th:Thai tr:Turkish uk:Ukrainian ur:Urdu vi:Vietnamese
-        zh:Chinese
-    """.split()  # noqa: SIM905
-)
+_USUAL_PERSONA = "Your name is Backchat."  # or a model gives the name of some other assistant
 
 # A prompt file cannot show the call itself, since no file's text becomes a control token.
 _SET_VOICE = Verbatim(
@@ -53,14 +44,16 @@ def preamble(
     `prompt` is "voice", "echo" or the prompt's own text. `persona` is added to it.
     """
     if isinstance(prompt, Settings):
-        return preamble(prompt_named(prompt.sys.prompt), traits, lang=prompt.lang, persona=prompt.sys.persona)
-    examples: list[str] = []
+        return configured_preamble(prompt, traits)
+    examples: list[Message] = []
     if prompt not in BUILT_IN_PROMPTS:
         text = prompt
     elif traits.small:
-        text, *examples = _shipped(f"{prompt}-small").split("\n\n")
+        text, examples = _with_examples("tools" if tools and prompt == "voice" else prompt)
     else:
-        text = _shipped(prompt)
+        text = shipped_text(f"{prompt}.txt")
+    if prompt == "voice":
+        persona = persona or _USUAL_PERSONA
     if prompt != "echo":
         text = f"{text.strip()}\n{persona.strip()}".strip() + language_line(lang)
         if lang != "en":
@@ -68,17 +61,31 @@ def preamble(
     parts: list[Part] = [text.strip()]
     if "set_voice" in text:
         parts.append(_SET_VOICE)
-    messages = [Message("system", (*parts, *tools))]
-    for example in examples:
-        question, answer = example.splitlines()
-        messages += [Message("user", (question,)), Message("assistant", (answer,))]
-    return messages
+    return [Message("system", (*parts, *tools)), *examples]
+
+
+def configured_preamble(
+    settings: Settings, traits: BrainTraits, tools: Sequence[ToolSchema] = ()
+) -> list[Message]:
+    """That of a conversation with no options of its own."""
+    offered = tools if traits.calls_tools else ()
+    prompt = prompt_named(settings.sys.prompt)
+    return preamble(prompt, traits, lang=settings.lang, persona=settings.sys.persona, tools=offered)
+
+
+def history_under_voice_prompt(messages: Sequence[Message]) -> Sequence[Message]:
+    """What follows the preamble, if that is a small model's `voice` prompt. Under any other, nothing."""
+    system_text = str(messages[0].parts[0]) if messages[0].parts else ""
+    for name in ("voice", "tools"):
+        text, examples = _with_examples(name)
+        if system_text.startswith(text):
+            return [message for message in messages[1:] if message not in examples]
+    return []
 
 
 def language_line(lang: str) -> str:
     """What a prompt ends in, unless it is for English."""
-    language = _LANGUAGES.get(lang, f"the language whose ISO 639 code is {lang}")
-    return "" if lang == "en" else f"\nAlways reply in {language}."
+    return "" if lang == "en" else f"\nAlways reply in {language_for(lang).name}."
 
 
 def clock_text(now: datetime) -> str:
@@ -86,5 +93,16 @@ def clock_text(now: datetime) -> str:
     return f"{now:%A}, {now:%B} {now.day}, {now.year}, {hour}:{now:%M} {'AM' if now.hour < 12 else 'PM'}"
 
 
-def _shipped(name: str) -> str:
-    return (files("backchat.brain") / "prompts" / f"{name}.txt").read_text(encoding="utf-8")
+def shipped_text(file_name: str) -> str:
+    return (files("backchat.brain") / "prompts" / file_name).read_text(encoding="utf-8")
+
+
+@cache
+def _with_examples(name: str) -> tuple[str, list[Message]]:
+    """A small model's prompt. In its file each example is two lines, after an empty one."""
+    text, *exchanges = shipped_text(f"{name}-small.txt").split("\n\n")
+    examples = []
+    for exchange in exchanges:
+        question, answer = exchange.splitlines()
+        examples += [Message("user", (question,)), Message("assistant", (answer,))]
+    return text, examples

@@ -4,30 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from backchat.brain.brain import ReplyStats
-from backchat.models.profiles import Profile
-from backchat.settings import Settings
 
-# top_k goes first, so that nothing else has to read the whole vocabulary.
-_USUAL: dict[str, Any] = {
-    "samplers": ["top_k", "top_p", "temperature"],
-    "top_k": 64,  # this and top_p are what Gemma's makers advise
-    "top_p": 0.95,
-    "temperature": 0.7,
-}
-_SMALL: dict[str, Any] = {
-    "samplers": ["top_k", "penalties", "temperature"],
-    "top_k": 16,
-    "frequency_penalty": 0.2,  # grows with each lap of a loop, yet lets an answer reuse the question's words
-    "repeat_last_n": 32,
-    "temperature": 0.0,  # its second choice of a fact is seldom right
-}
+# top_k goes first, so that nothing else has to read the whole vocabulary. It and top_p are as Gemma's
+# makers advise.
+_SAMPLERS: dict[str, Any] = {"samplers": ["top_k", "top_p", "temperature"], "top_k": 64, "top_p": 0.95}
+_USUAL_TEMPERATURE = 0.7
 
 
-def sampling(settings: Settings, profile: Profile) -> dict[str, Any]:
-    options = (_SMALL if profile.small else _USUAL) | {"max_tokens": settings.llm.predict_tokens}
-    if settings.sys.prompt == "echo":
-        options |= {"temperature": 0.0, "frequency_penalty": 0.0}
-    return options if settings.llm.temp is None else options | {"temperature": settings.llm.temp}
+def sampling(predict_tokens: int, temperature: float | None, *, greedy: bool) -> dict[str, Any]:
+    """`greedy` applies if no `temperature` is given."""
+    if temperature is None:
+        temperature = 0.0 if greedy else _USUAL_TEMPERATURE
+    return _SAMPLERS | {"max_tokens": predict_tokens, "temperature": temperature}
 
 
 def stats_from(timings: Mapping[str, Any]) -> ReplyStats:

@@ -1,29 +1,25 @@
-"""What keeps a model of a hundred million parameters on the subject. It copies whatever is in its context.
+"""What keeps a small model from going round in circles. It copies whatever is in its context.
 
-These rules only close ways of going wrong; every word is still the model's. `benchmarks/answers.py` checks
-them.
+These rules only close ways of going wrong; every word is still the model's.
 """
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 
-from backchat.brain.brain import Message, Part
+from backchat.brain.brain import Chat, Message, Part, Piece, ReplyStats
+from backchat.brain.prompt import history_under_voice_prompt
 
-_REFUSAL = re.compile(r"\bI (can.?t|cannot|don.t have)\b|\bsorry\b|\bas an? AI\b", re.I)
-_ASKS_THE_TIME = re.compile(r"\b((what|which)\b.{0,16}|the |current )\b(time|date|day|month|year)\b", re.I)
-_ASKS_TO_KNOW = re.compile(
-    r"\b(what|who|why|how|where|when|which|tell|explain|name|describe)\b|\A(is|are|do|does|did)\b"
-    r"|(^|[.?!:] )(is|are|was|were|do|does|did|has|have)\b[^.?!]*\?",
-    re.I | re.M,
+_REFUSAL = re.compile(
+    r"\bI (can.?t|cannot|don.t have)\b|\b(not able|unable) to\b|\bsorry\b|\bas an? AI\b", re.I
 )
-_OPENING = re.compile(r"(\(.*?\)\s*)*")  # the clock and the note
-_LISTS = ("\n", "\n\n", " \n", " following")
-_PROMISES = ("'m", "'ll", "'ve")  # "I'm sorry", "I'll do it", "I've done it"
-_AGREEMENTS = ("Sure", "Okay", "OK", "Certainly", "Of", "Done", "Here")
-_SENTENCE_END = re.compile(r"(?:[!?]|(?<![A-Z])(?<![A-Z][a-z])(?<!Mrs)(?<!\s\d)\.)[\"')]?(?=\s+[\"A-Z])")
-_ENOUGH_WORDS = 10  # a shorter sentence, such as "Hello!" or a joke's question, may have a second
-_LOOP_WORDS = 3  # a sentence that has them three times will never end
-_TOO_MANY_WORDS = 30  # a sentence this long is going round in circles
+_WORD = re.compile(r"[\w']+")
+# A reply that opens as an earlier one did, for this many words that are neither names nor the user's own,
+# is a copy of it.
+_COPIED_WORDS = 4
+# A reply that has a run of this many words three times will never end.
+_LOOP_WORDS = 5
+_LOOP_LAPS = 3
 
 
 def is_refusal(reply: str) -> bool:
@@ -32,59 +28,118 @@ def is_refusal(reply: str) -> bool:
 
 
 def asks_the_time(parts: Iterable[Part]) -> bool:
-    """Shown a clock at any other time, the model works it into the answer."""
-    return bool(_ASKS_THE_TIME.search(_text(parts)))
+    return bool(
+        re.search(
+            r"\b((what|which)\b.{0,16}|the |current )\b(time|date|day|month|year)\b", _text(parts), re.I
+        )
+    )
 
 
-def shunned(messages: Sequence[Message]) -> list[str]:
-    """Texts whose first token the reply may not use. A word with no space before it can only open one."""
-    said = _OPENING.sub("", _text(messages[-1].parts), count=1).strip()
-    texts = [*_LISTS, *_PROMISES, *_AGREEMENTS]
-    if not _ASKS_TO_KNOW.search(said):
-        texts += ["I", "Yes", "Your"]  # it may have been asked to act, and these would say that it did
-    if not (_ASKS_TO_KNOW.search(said) or "thank" in said.lower()):
-        texts.append("You")  # "You're welcome" becomes its answer to everything
-    # It would say a request back, as if carrying it out. A greeting may be returned.
-    if (word := _first_word(said)) not in ("", "Good", "Hello", "Hi"):
-        texts += [word, word.removesuffix("e") + "ing", word + word[-1] + "ing"]
-    if len(messages) > 1 and (word := _first_word(_text(messages[-2].parts))) not in ("", "Yes", "No"):
-        texts.append(word)  # an answer that starts like the last one tends to become it
-    return texts
+class SmallChat:
+    """Ends a reply that loops. One that copies an earlier reply is asked for again, without that exchange."""
+
+    def __init__(self, chat: Chat) -> None:
+        self._chat = chat
+        self._copied: set[str] = set()  # replies that the model is no longer shown
+
+    def prefill(self, messages: Sequence[Message], cancelled: Callable[[], bool]) -> None:
+        self._chat.prefill(self._shown(messages), cancelled)
+
+    def reply(
+        self, messages: Sequence[Message], on_text: Callable[[Piece], None], cancelled: Callable[[], bool]
+    ) -> ReplyStats:
+        self._copied &= {_text(message.parts) for message in messages}
+        shown = self._shown(messages)
+        watch = ReplyWatch(_copyable_replies(shown), _text(shown[-1].parts), on_text)
+        stats = self._chat.reply(shown, watch.take, lambda: watch.has_ended or cancelled())
+        if cancelled():
+            return stats
+        watch.finish()
+        if watch.copied:
+            self._copied.add(watch.copied)
+            return self.reply(messages, on_text, cancelled)
+        return stats
+
+    def close(self) -> None:
+        self._chat.close()
+
+    def _shown(self, messages: Sequence[Message]) -> list[Message]:
+        shown: list[Message] = []
+        exchange_start = 0
+        for message in messages:
+            if message.role == "user":
+                exchange_start = len(shown)
+            shown.append(message)
+            if message.role == "assistant" and _text(message.parts) in self._copied:
+                del shown[exchange_start:]
+        return shown
+
+
+class ReplyWatch:
+    """Passes a reply on, but holds its opening back for as long as that could be a copy."""
+
+    def __init__(self, earlier_replies: Sequence[str], said: str, on_text: Callable[[Piece], None]) -> None:
+        self._suspects = list(earlier_replies)  # those that the reply has matched so far
+        self._said_words = set(_WORD.findall(said.lower()))
+        self._on_text = on_text
+        self._text = ""
+        self._given_characters = 0
+        self.copied: str | None = None
+        self.has_ended = False
+
+    def take(self, piece: Piece) -> None:
+        if not isinstance(piece, str) or not piece:
+            self._give()
+            self._on_text(piece)
+        elif piece.startswith(" ") and _is_looping(self._text):
+            self._on_text(".")
+            self.has_ended = True
+        else:
+            self._text += piece
+            self._check_opening()
+
+    def finish(self) -> None:
+        if not self.has_ended:
+            self._give()
+
+    def _check_opening(self) -> None:
+        opening = self._text.lstrip()
+        self._suspects = [reply for reply in self._suspects if reply.startswith(opening)]
+        words = _WORD.findall(opening)
+        new_words = [word for word in words if word.lower() not in self._said_words]
+        restates_question = len(words) > 1 and not new_words
+        if self._given_characters or restates_question or not self._suspects:
+            self._give()
+        elif len([word for word in new_words if word.islower()]) >= _COPIED_WORDS:
+            self.copied = self._suspects[-1]
+            self.has_ended = True
+
+    def _give(self) -> None:
+        if held := self._text[self._given_characters :]:
+            self._given_characters = len(self._text)
+            self._on_text(held)
+
+
+def _copyable_replies(messages: Sequence[Message]) -> list[str]:
+    """The answer to a question that is asked again may be given again.
+
+    So may any reply under the user's own prompt, which may well ask for the same words in every turn.
+    """
+    if messages[-1].role != "user":
+        return []
+    said = _text(messages[-1].parts)
+    return [
+        _text(reply.parts)
+        for asked, reply in pairwise(history_under_voice_prompt(messages))
+        if reply.role == "assistant" and _text(asked.parts) != said
+    ]
 
 
 def _text(parts: Iterable[Part]) -> str:
     return "".join(part for part in parts if isinstance(part, str))
 
 
-def _first_word(text: str) -> str:
-    match = re.match(r"[A-Z][a-z]*", text)
-    return match[0] if match else ""
-
-
 def _is_looping(text: str) -> bool:
     words = text.lower().split()
-    runs = [words[at : at + _LOOP_WORDS] for at in range(len(words) - _LOOP_WORDS + 1)]
-    return bool(runs) and text[-1].isalpha() and runs.count(runs[-1]) > 2
-
-
-class Brevity:
-    """Ends a reply after a sentence or two, since the model cannot be talked into stopping there."""
-
-    def __init__(self, on_text: Callable[[str], None]) -> None:
-        self._on_text = on_text
-        self._text = ""
-        self.is_over = False
-
-    def take(self, piece: str) -> None:
-        text = self._text + piece
-        ends = [match.end() for match in _SENTENCE_END.finditer(text)]
-        if ends and (len(ends) > 1 or len(text[: ends[0]].split()) >= _ENOUGH_WORDS):
-            self.is_over = True
-            piece = text[len(self._text) : ends[-1]]
-        elif (piece.startswith(",") and len(self._text.split()) >= _TOO_MANY_WORDS) or (
-            piece.startswith(" ") and _is_looping(self._text)
-        ):
-            self.is_over, piece = True, "."
-        self._text = text
-        if piece:
-            self._on_text(piece)
+    runs = [words[start : start + _LOOP_WORDS] for start in range(len(words) - _LOOP_WORDS + 1)]
+    return bool(runs) and text[-1].isalpha() and runs.count(runs[-1]) >= _LOOP_LAPS

@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _fetch_profile(settings: "Settings", store: "Store") -> None:
-    from backchat.models.profiles import choose_profile
+    from backchat.brain.open import choose_profile
 
     profile = choose_profile(settings, store, lambda line: print(line, file=sys.stderr), afresh=True)
     for name in _ears_and_voice(settings):
@@ -57,7 +57,9 @@ def _ears_and_voice(settings: "Settings") -> list[str]:
 
     from backchat.models.catalogue import default_voice
 
-    wanted = [settings.asr.model] * (not settings.asr.url) + [settings.aec.model, settings.vad.model]
+    wanted = [settings.aec.model, settings.vad.model, "minilm"]
+    if not settings.asr.url:
+        wanted.insert(0, settings.asr.model)
     if not settings.tts.off:
         is_piper = settings.tts.model == "piper"
         voice = settings.tts.voice or (default_voice(settings.lang) if is_piper else "vibevoice-voice")
@@ -81,7 +83,8 @@ def _list(settings: "Settings", store: "Store", only: list[str]) -> None:
             profile.projector if native else None,
         )
         if settings.profile in (None, profile.name):
-            title = f"{profile.name}{' (in use)' * (profile.name == chosen)}: {profile.purpose}"
+            mark = " (in use)" if profile.name == chosen else ""
+            title = f"{profile.name}{mark}: {profile.purpose}"
             sections[title] = [name for name in needs if name]
     if not settings.profile:
         needed = {name for names in sections.values() for name in names}
@@ -89,9 +92,7 @@ def _list(settings: "Settings", store: "Store", only: list[str]) -> None:
     for title, names in ({"models": only} if only else sections).items():
         print(title)
         for entry in map(entry_named, names):
-            size, state = (
-                size_text(entry.about_mb * 1e6),
-                "on disk" if store.find(entry.name) else "not fetched",
-            )
+            size = size_text((entry.ready_made or entry).about_mb * 1e6)
+            state = "on disk" if store.find(entry.name) else "not fetched"
             print(f"  {entry.name:<28} {'~' + size:>8}  {entry.licence:<18}  {state}")
     print(f"kept in {store.folder}")

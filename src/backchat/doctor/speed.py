@@ -14,13 +14,15 @@ from backchat.audio.cues import training_sound
 from backchat.audio.samples import HEARING_RATE, HOP_SAMPLES, Audio
 from backchat.brain.brain import Part, Speech
 from backchat.brain.history import History
+from backchat.brain.llama.pace import small_brain_ms
+from backchat.brain.pick import predicted_profiles
 from backchat.doctor.checkup import BUSY, Finding, judged
 from backchat.errors import BackchatError
 from backchat.hearing.echo.cleaner import Cleaner
-from backchat.models.profiles import PROFILES, best_profile
+from backchat.models.profiles import PROFILES
 from backchat.models.store import Store
 from backchat.settings import Settings
-from backchat.system.machine import this_machine
+from backchat.system.machine import Machine, this_machine
 from backchat.voice.shaping import render
 
 _QUESTIONS = ("Why is the sky blue?", "How far away is the moon?", "What do whales like to eat?")
@@ -35,7 +37,7 @@ _LEAST_VOICE_SPEED = 2  # it shares the cores with the brain
 
 def check_speed(settings: Settings, store: Store, notify: Callable[[str], None]) -> Iterator[Finding]:
     machine, started = this_machine(), time.perf_counter()
-    text = f"{machine.cores} core{'s' * (machine.cores > 1)}, {machine.memory_gb:.0f} GB"
+    text = f"{machine.cores} core{'s' if machine.cores > 1 else ''}, {machine.memory_gb:.0f} GB"
     yield Finding("machine", f"{text}, {machine.gpu or 'no GPU that llama.cpp can use'}")
     try:
         engines = Engines(settings, store, notify=notify)
@@ -44,11 +46,19 @@ def check_speed(settings: Settings, store: Store, notify: Callable[[str], None])
         return
     with engines:
         load_s, profile = time.perf_counter() - started, engines.profile
-        names, best = list(PROFILES), best_profile(machine)
-        could_do_better = profile.name in names and names.index(profile.name) < names.index(best)
-        advice = f"This machine can give better answers with --profile {best}." * could_do_better
+        advice = _better_profile_advice(settings, profile.name, machine)
         yield judged("models", f"the {profile.name} profile, loaded in {load_s:.1f} s", advice, load_s=load_s)
         yield from engine_findings(engines)
+
+
+def _better_profile_advice(settings: Settings, in_use: str, machine: Machine) -> str:
+    names = list(PROFILES)
+    if in_use not in names:
+        return ""
+    best = predicted_profiles(machine, small_brain_ms(settings.for_one_conversation()))[0]
+    if names.index(best) <= names.index(in_use):
+        return ""
+    return f"This machine should be fast enough for better answers, with --profile {best}."
 
 
 def engine_findings(engines: Engines) -> Iterator[Finding]:
@@ -78,7 +88,7 @@ def _steady(topic: str, name: str, process: Callable[[Audio], object], clips: li
     hops = np.split(audio, range(HOP_SAMPLES, len(audio), HOP_SAMPLES))
     share = _seconds(lambda: [process(hop) for hop in hops]) * HEARING_RATE / len(audio)
     return judged(
-        topic, f"{name}: {share:.1%} of a core", BUSY * (share > _MOST_CORE_SHARE), percent=100 * share
+        topic, f"{name}: {share:.1%} of a core", BUSY if share > _MOST_CORE_SHARE else "", percent=100 * share
     )
 
 
@@ -97,7 +107,7 @@ def _ears(engines: Engines, clips: list[Audio]) -> Finding:
     is_smallest = engines.settings.asr.model == "whisper-tiny"
     advice = BUSY if is_smallest else "Use --asr-model whisper-tiny, which is faster and mishears more."
     text = f"{engines.transcriber.name}: {pass_ms:.0f} ms for a short question"
-    return judged("ears", text, advice * (pass_ms > _SLOW_EARS_MS), pass_ms=pass_ms)
+    return judged("ears", text, advice if pass_ms > _SLOW_EARS_MS else "", pass_ms=pass_ms)
 
 
 def _brain(engines: Engines, clips: list[Audio]) -> Finding:
@@ -140,10 +150,11 @@ def _voice(engines: Engines, _clips: list[Audio]) -> Finding:
     for text in _QUESTIONS:
         started = time.perf_counter()
         for index, chunk in enumerate(voice.begin().say(text, whole=True)):
-            firsts_s += [] if index else [time.perf_counter() - started]
+            if index == 0:
+                firsts_s.append(time.perf_counter() - started)
             made_s += len(chunk.audio) / voice.rate
     first_ms, speed = 1000 * statistics.median(firsts_s), made_s / (time.perf_counter() - began)
-    advice = BUSY * (first_ms > _SLOW_VOICE_MS)
+    advice = BUSY if first_ms > _SLOW_VOICE_MS else ""
     if speed < _LEAST_VOICE_SPEED:
         advice = "Replies may stutter. Set --tts-prime 1000, or pick a lighter voice with --tts-voice."
     text = f"{voice.name}: first sound in {first_ms:.0f} ms, {speed:.1f} times as fast as speech"

@@ -13,6 +13,7 @@ from backchat.errors import BackchatError
 _SCALARS = dict(zip((0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12), "BbHhIif?Qqd", strict=True))
 _STRING, _ARRAY = 8, 9
 _LONGEST_VALUE = 1 << 26  # bytes or items; anything longer is damage
+_FEWEST_BITS = 4  # for each weight, in the quantisations that people run
 _MOST_LAYERS = 512  # llama.cpp's limit
 
 
@@ -23,7 +24,8 @@ class Header:
     vocabulary_size: int | None
     is_head: bool  # it has layers that predict further tokens
     layers: int
-    token_bytes: int  # of the cache, at most: some models share it between layers
+    token_bytes: int  # of the cache
+    host_bytes: int  # of the per-layer embeddings, at least; they never go to a GPU
 
 
 def check_fit(model: Path, projector: Path | None, head: Path | None) -> None:
@@ -68,13 +70,16 @@ def read_header(path: Path) -> Header:
         architecture = str(keys["general.architecture"])
         own = {key.removeprefix(f"{architecture}."): value for key, value in keys.items()}
         layers, token_bytes = int(own.get("block_count", 0)), _token_bytes(own)
+        embeddings = (vocabulary_size or 0) * layers * int(own.get("embedding_length_per_layer_input", 0))
     except (ValueError, LookupError, TypeError, OverflowError, struct.error, RecursionError):
         raise BackchatError(f"{path} is not a GGUF file, or is damaged") from None
     except OSError as error:
         raise BackchatError(f"cannot read {path}: {error.strerror}") from None
     width = own.get("embedding_length_out") or own.get("embedding_length")
     is_head = architecture.endswith("-assistant") or bool(own.get("nextn_predict_layers"))
-    return Header(architecture, width, vocabulary_size, is_head, layers, token_bytes)
+    return Header(
+        architecture, width, vocabulary_size, is_head, layers, token_bytes, embeddings * _FEWEST_BITS // 8
+    )
 
 
 def _token_bytes(own: dict[str, Any]) -> int:
@@ -83,7 +88,8 @@ def _token_bytes(own: dict[str, Any]) -> int:
         return int(value[layer] if isinstance(value, list) else value)
 
     total = 0
-    for layer in range(min(own.get("block_count", 0), _MOST_LAYERS)):
+    sharing_layers = own.get("attention.shared_kv_layers", 0)  # the last ones, which read an earlier cache
+    for layer in range(min(own.get("block_count", 0) - sharing_layers, _MOST_LAYERS)):
         heads = of(layer, "head_count") or 1
         length = of(layer, "key_length") or int(own.get("embedding_length", 0)) // heads
         if of(layer, "sliding_window_pattern"):

@@ -1,4 +1,4 @@
-"""A profile is a brain and the way to run it. The first run picks one for the machine."""
+"""A profile is a brain and the way to run it."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -6,11 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from backchat.errors import BackchatError
-from backchat.models.catalogue import CATALOGUE, Unavailable
-from backchat.models.convert.smollm import GGUF_NAME
+from backchat.models.catalogue import Unavailable
 from backchat.models.store import Store
 from backchat.settings import Settings
-from backchat.system.machine import Machine, this_machine
 
 
 @dataclass(frozen=True)
@@ -22,25 +20,42 @@ class Profile:
     head: str | None = None
     projector: str | None = None
     context_tokens: int = 4096
-    small: bool = False  # too small to follow instructions, so it is prompted and sampled in its own way
-    hint: str = ""  # one line on how to switch to something better; empty if nothing is
+    small: bool = False  # it follows examples better than instructions, and copies what it has read
+    calls_tools: bool = True  # if its chat template has a place for them
+    template: str | None = None  # a file of brain/prompts, in place of the model's chat template
+    hint: str = ""  # for the start-up block
 
 
-def _gemma(size: str, purpose: str, ears: str, hint: str = "") -> Profile:
+def _gemma(size: str, purpose: str, ears: str) -> Profile:
     name = f"gemma-4-{size}"
-    return Profile(size, purpose, ears, name, f"{name}-mtp", f"{name}-mmproj", hint=hint)
+    return Profile(size, purpose, ears, name, f"{name}-mtp", f"{name}-mmproj")
 
 
-def _hint(gain: str, size: str) -> str:
-    download_gb = CATALOGUE[f"gemma-4-{size}"].about_mb / 1000
-    return f"{gain}: backchat talk --profile {size} (downloads about {download_gb:.0f} GB)"
-
-
-_TINY = Profile("tiny", "smaller machines; fast, and not clever", "transcript", "smollm2-135m")
+_TINY = Profile(
+    "tiny",
+    "the slowest machines; often wrong",
+    "transcript",
+    "smollm2-360m",
+    context_tokens=1024,
+    small=True,
+    calls_tools=False,
+    hint="--profile small gives better answers",
+)
+# Each token of its context takes 0.2 MB, all of which is read again for every token that it writes.
+_SMALL = Profile(
+    "small",
+    "two fast cores, 3 GB",
+    "transcript",
+    "smollm2-1.7b",
+    context_tokens=1024,
+    small=True,
+    template="smollm.jinja",
+)
 PROFILES = {  # smallest first
-    "tiny": replace(_TINY, context_tokens=1024, small=True, hint=_hint("for much better answers", "e2b")),
-    "e2b": _gemma("e2b", "four cores or more, 8 GB", "transcript", _hint("better, with a GPU", "e4b")),
-    "e4b": _gemma("e4b", "a GPU, 16 GB", "native", _hint("for better answers, more slowly", "12b")),
+    "tiny": _TINY,
+    "small": _SMALL,
+    "e2b": _gemma("e2b", "a fast processor or a GPU, 8 GB", "transcript"),
+    "e4b": _gemma("e4b", "a GPU, 16 GB", "native"),
     "12b": _gemma("12b", "on request", "native"),
 }
 
@@ -52,13 +67,6 @@ class BrainFiles:
     head: Path | None
 
 
-def best_profile(machine: Machine) -> str:
-    # A machine sold with 16 or 8 GB reports less: firmware and graphics take their share.
-    if machine.gpu and machine.memory_gb >= 14:
-        return "e4b"
-    return "e2b" if (machine.cores >= 4 or machine.gpu) and machine.memory_gb >= 7 else "tiny"
-
-
 def remembered_profile(store: Store) -> str | None:
     with suppress(OSError):
         name = (store.folder / "profile").read_text(errors="replace").strip()
@@ -66,32 +74,39 @@ def remembered_profile(store: Store) -> str | None:
     return None
 
 
-def choose_profile(
-    settings: Settings, store: Store, notify: Callable[[str], None], *, afresh: bool = False
-) -> Profile:
-    """The profile to run, with its brain on disk. `afresh` picks again in place of the remembered one."""
-    if settings.llm.url or settings.llm.model:
-        return _for_own_brain(settings)
-    if settings.profile:
-        return _fetched(settings.profile, settings, store)
-    remembered = None if afresh else remembered_profile(store)
-    names = list(PROFILES)
-    name = remembered or best_profile(this_machine())
-    while True:
+def remember_profile(store: Store, name: str) -> None:
+    with suppress(OSError):  # models on a read-only disk still run
+        (store.folder / "profile").write_text(name + "\n")
+
+
+def fetched_profile(name: str, settings: Settings, store: Store, notify: Callable[[str], None]) -> Profile:
+    """That profile with the ears that the settings ask for, once its files are on disk."""
+    profile = replace(PROFILES[name], ears=settings.llm.ears or PROFILES[name].ears)
+    brain_files(settings, profile, store)
+    if profile.head and not (settings.mtp.off or settings.mtp.model):
         try:
-            profile = _fetched(name, settings, store)
-            break
-        except Unavailable as error:
-            # A remembered brain that is on disk lacks only what a flag asked for: keep the pick.
-            in_use = name == remembered and store.find(str(PROFILES[name].brain))
-            if name == names[0] or in_use:
-                raise
-            name = names[names.index(name) - 1]
-            notify(f"{error}; trying the {name} profile")
-    if name != remembered:
-        with suppress(OSError):  # models on a read-only disk still run
-            (store.folder / "profile").write_text(name + "\n")
+            store.fetch(profile.head)
+        except Unavailable as error:  # the head only makes the same replies come faster
+            notify(f"{error}; running without MTP, as --mtp-off does")
     return profile
+
+
+def choose_profile(settings: Settings, store: Store, notify: Callable[[str], None]) -> Profile:
+    """Being replaced by the function of that name in brain/open.py, which also picks."""
+    if settings.llm.url or settings.llm.model:
+        return own_profile(settings)
+    return fetched_profile(settings.profile or remembered_profile(store) or "tiny", settings, store, notify)
+
+
+def own_profile(settings: Settings) -> Profile:
+    """For a brain that --llm-url or --llm-model names."""
+    llm = settings.llm
+    if llm.url and llm.model:
+        raise BackchatError("--llm-url and --llm-model each name the brain; give one of them")
+    ears = llm.ears or ("native" if llm.mmproj and not llm.url else "transcript")
+    if llm.model and settings.profile:  # a local copy of that profile's model is run in the same way
+        return replace(PROFILES[settings.profile], ears=ears, brain=None, head=None, projector=None, hint="")
+    return Profile("custom", "your own brain", ears)
 
 
 def brain_files(settings: Settings, profile: Profile, store: Store, *, media: bool = False) -> BrainFiles:
@@ -102,35 +117,16 @@ def brain_files(settings: Settings, profile: Profile, store: Store, *, media: bo
             raise BackchatError(f"{flag}: {path} is not a file")
     if profile.ears == "native" and not (llm.mmproj or profile.projector):
         raise BackchatError("--llm-ears native needs an audio projector: use a Gemma profile or --llm-mmproj")
-    model = llm.model or store.fetch(str(profile.brain))
-    projector = head = None
+    model = llm.model or store.gguf(str(profile.brain))
+    projector = None
     if profile.ears == "native" or media:
-        projector = llm.mmproj or _companion(
-            store, profile.projector, "--llm-mmproj takes a file of your own"
-        )
-    if not mtp.off:
-        head = mtp.model or _companion(store, profile.head, "--mtp-off runs without it")
-    return BrainFiles(model / GGUF_NAME if model.is_dir() else model, projector, head)
+        projector = llm.mmproj or _projector(profile, store)
+    head = mtp.model or (store.find(profile.head) if profile.head else None)
+    return BrainFiles(model, projector, None if mtp.off else head)
 
 
-def _companion(store: Store, name: str | None, advice: str) -> Path | None:
+def _projector(profile: Profile, store: Store) -> Path | None:
     try:
-        return store.fetch(name) if name else None
+        return store.fetch(profile.projector) if profile.projector else None
     except Unavailable as error:
-        raise Unavailable(f"{error}; {advice}") from None
-
-
-def _fetched(name: str, settings: Settings, store: Store) -> Profile:
-    profile = replace(PROFILES[name], ears=settings.llm.ears or PROFILES[name].ears)
-    brain_files(settings, profile, store)
-    return profile
-
-
-def _for_own_brain(settings: Settings) -> Profile:
-    llm = settings.llm
-    if llm.url and llm.model:
-        raise BackchatError("--llm-url and --llm-model each name the brain; give one of them")
-    ears = llm.ears or ("native" if llm.mmproj and not llm.url else "transcript")
-    if llm.model and settings.profile:  # a local copy of that profile's model is run in the same way
-        return replace(PROFILES[settings.profile], ears=ears, brain=None, head=None, projector=None)
-    return Profile("custom", "your own brain", ears)
+        raise type(error)(f"{error}; --llm-mmproj takes a file of your own") from None

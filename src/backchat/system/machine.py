@@ -12,6 +12,9 @@ from typing import Any
 
 import psutil
 
+_WATCHING_S = 0.2
+_BUSY_PERCENT = 35  # one of two cores is too much; a desktop's usual stir is not
+
 
 @dataclass(frozen=True)
 class Machine:
@@ -22,6 +25,14 @@ class Machine:
 
 def this_machine() -> Machine:
     return Machine(usable_cores(), usable_memory_gb(), gpu_name())
+
+
+def is_busy() -> bool:
+    """Whether other work has enough of this process's CPUs, just now, to spoil a measurement."""
+    percents = psutil.cpu_percent(_WATCHING_S, percpu=True)
+    allowed = allowed_cpus()
+    ours = [percent for cpu, percent in enumerate(percents) if cpu in allowed] or percents
+    return sum(ours) / len(ours) > _BUSY_PERCENT
 
 
 def allowed_cpus() -> set[int]:

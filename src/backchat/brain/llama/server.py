@@ -25,7 +25,14 @@ from backchat.errors import BackchatError
 from backchat.models.gguf_header import check_fit, read_header
 from backchat.models.profiles import BrainFiles
 from backchat.settings import Settings
-from backchat.system.machine import allowed_cpus, gpu_name, gpu_room_mb, llama_cpp, usable_cores
+from backchat.system.machine import (
+    allowed_cpus,
+    gpu_name,
+    gpu_room_mb,
+    llama_cpp,
+    usable_cores,
+    usable_memory_gb,
+)
 from backchat.wire.hosts import excerpt
 
 Json = dict[str, Any]
@@ -53,19 +60,22 @@ def _end_direct_calls() -> None:
 
 
 class LlamaServer:
-    def __init__(self, settings: Settings, files: BrainFiles, context_tokens: int) -> None:
+    def __init__(
+        self, settings: Settings, files: BrainFiles, context_tokens: int, template: str = ""
+    ) -> None:
+        """`template` replaces the model's own chat template."""
         check_fit(files.model, files.projector, files.head)
         self.gpu = gpu_name()
         self._gpu_layers = _gpu_layers(files, context_tokens * settings.web.sessions) if self.gpu else 0
         if self._gpu_layers >= 0:
             self.gpu = f"{self.gpu} ({self._gpu_layers} layers)" if self._gpu_layers else None
-        spared = settings.web.sessions > 1  # a core for hearing one caller while answering another
-        self.threads = settings.llm.threads or min(max(1, usable_cores() - spared), _MOST_THREADS)
+        self.threads = cpu_threads(settings)
         self._has_projector = files.projector is not None
         self._key = secrets.token_urlsafe()
         self.folder = folder = Path(tempfile.mkdtemp(prefix="backchat-"))
         self._remove_folder = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         params = self._params(settings, files, context_tokens)
+        params.chat_template = template
         params.hostnames = [str(folder / "llm.sock") if hasattr(socket, "AF_UNIX") else "127.0.0.1"]
         try:
             with _interruptible(files.model), _unpinned_afterwards():
@@ -107,6 +117,8 @@ class LlamaServer:
             params.flash_attn_type = library.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         if not self.gpu and not files.projector:  # a picture must fit in one batch
             params.n_batch = params.n_ubatch = _CPU_BATCH_TOKENS
+        if not self.gpu and _is_better_read(files.model):
+            params.load_mode = library.llama_load_mode.LLAMA_LOAD_MODE_NONE
         params.n_cache_reuse = 0 if files.projector else SHORTEST_MOVED_TOKENS
         pools = [params.cpuparams, params.cpuparams_batch]
         if files.projector:
@@ -140,39 +152,54 @@ class LlamaServer:
         tokens: list[int] = self.call("/tokenize", {"content": text, "add_special": first})["tokens"]
         return tokens
 
-    def complete(self, body: Json, on_chunk: Callable[[str, Json], bool]) -> None:
-        """Stream a completion until it ends or `on_chunk`, given the text and all else, returns true."""
+    def complete(self, body: Json, on_chunk: Callable[[Json], bool]) -> None:
+        """Stream a completion until it ends or `on_chunk` returns true."""
+        if not self._has_projector:
+            self._stream_directly("handle_completions", body, on_chunk)
+            return
+        # The direct call then takes neither tokens nor media. Here a cancel costs one more step.
+        self._check_open()
+        with self._response("/completion", body | {"stream": True}) as lines:
+            for line in lines:
+                if line.startswith(b"data:") and self._is_last(json.loads(line[5:]), on_chunk):
+                    break
+
+    def complete_chat(self, body: Json, on_chunk: Callable[[Json], bool]) -> None:
+        """As `complete`, for a body of the chat completions API."""
+        self._stream_directly("handle_chat_completions", body, on_chunk)
+
+    def _stream_directly(self, method: str, body: Json, on_chunk: Callable[[Json], bool]) -> None:
         raised: list[BaseException] = []
 
         def is_last(chunk: Json) -> bool:
             try:
-                if "error" in chunk:
-                    raise failure(chunk["error"])
-                text = chunk["content"] if self._has_projector else chunk["choices"][0]["text"]
-                return on_chunk(text, chunk) or not self._server or _exiting.is_set()
+                return self._is_last(chunk, on_chunk)
             except BaseException as error:  # the library would swallow it
                 raised.append(error)
                 return True
 
-        if not (server := self._server) or _exiting.is_set():
-            raise BackchatError("the model has been closed")
-        body = body | {"stream": True}
-        if self._has_projector:
-            # The direct call then takes neither tokens nor media. Here a cancel costs one more step.
-            with self._response("/completion", body) as lines:
-                any(is_last(json.loads(line[5:])) for line in lines if line.startswith(b"data:"))
-        else:
-            _direct_calls.add(ended := threading.Event())
-            try:
-                server.handle_completions(body, is_last)
-            except RuntimeError as error:
-                raise failure({"message": str(error)}) from None
-            finally:
-                del server  # if it was closed meanwhile, this is what stops it
-                _direct_calls.remove(ended)
-                ended.set()
+        server = self._server
+        self._check_open()
+        _direct_calls.add(ended := threading.Event())
+        try:
+            getattr(server, method)(body | {"stream": True}, is_last)
+        except RuntimeError as error:
+            raise failure({"message": str(error)}) from None
+        finally:
+            del server  # if it was closed meanwhile, this is what stops it
+            _direct_calls.remove(ended)
+            ended.set()
         if raised:
             raise raised.pop()
+
+    def _is_last(self, chunk: Json, on_chunk: Callable[[Json], bool]) -> bool:
+        if "error" in chunk:
+            raise failure(chunk["error"])
+        return on_chunk(chunk) or not self._server or _exiting.is_set()
+
+    def _check_open(self) -> None:
+        if not self._server or _exiting.is_set():
+            raise BackchatError("the model has been closed")
 
     @contextmanager
     def _response(self, path: str, body: Json | None) -> Iterator[http.client.HTTPResponse]:
@@ -200,10 +227,24 @@ class LlamaServer:
         self._remove_folder()
 
 
+def cpu_threads(settings: Settings) -> int:
+    spared_cores = 1 if settings.web.sessions > 1 else 0  # for hearing one caller while answering another
+    return settings.llm.threads or min(max(1, usable_cores() - spared_cores), _MOST_THREADS)
+
+
+def _is_better_read(model: Path) -> bool:
+    """Whether to read the file, not map it. A CPU repacks the weights, so mapped they are in memory twice.
+
+    Mapping is still better for a file that may not fit, or has tables of which only a few rows are used.
+    """
+    fits_easily = model.stat().st_size < usable_memory_gb() * 2**30 / 2
+    return fits_easily and not read_header(model).host_bytes
+
+
 def _gpu_layers(files: BrainFiles, cache_tokens: int) -> int:
     """How many the GPU has room for; -1 is all of them."""
     header = read_header(files.model)
-    needed = files.model.stat().st_size + header.token_bytes * cache_tokens
+    needed = files.model.stat().st_size - header.host_bytes + header.token_bytes * cache_tokens
     companions = sum(path.stat().st_size for path in (files.projector, files.head) if path)
     room = gpu_room_mb(_GPU_SPARE_MB) * 2**20 - companions
     return -1 if room >= needed else max(0, int(header.layers * room / needed))

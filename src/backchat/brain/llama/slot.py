@@ -37,7 +37,7 @@ class Slot:
                 break
             held += step
             started = time.perf_counter()
-            count = self.complete(tokens[:held], {}, None, cancelled).prompt_tokens
+            count = self.fill(tokens[:held], cancelled).prompt_tokens
             if count >= step:
                 self._prefill_tokens_per_s = count / (time.perf_counter() - started)
             computed += count
@@ -45,7 +45,7 @@ class Slot:
 
     def keep_only(self, tokens: list[int]) -> None:
         """Drop everything but what is cached of `tokens`."""
-        self.complete(tokens[: _shared(tokens, self._cached)] or [0], {}, None, lambda: False)
+        self.fill(tokens[: _shared(tokens, self._cached)] or [0], lambda: False)
 
     def save(self, name: str) -> None:
         """To a file in the server's folder."""
@@ -56,6 +56,12 @@ class Slot:
         self._server.call(f"/slots/{self._index}?action=restore", {"filename": name})
         self._cached = list(tokens)
 
+    def fill(
+        self, tokens: list[int], cancelled: Callable[[], bool], with_media: Json | None = None
+    ) -> ReplyStats:
+        """One request that only fills the cache."""
+        return self.complete(tokens, _PREFILL_OPTIONS, None, cancelled, with_media)
+
     def complete(
         self,
         tokens: list[int],
@@ -64,33 +70,58 @@ class Slot:
         cancelled: Callable[[], bool],
         with_media: Json | None = None,
     ) -> ReplyStats:
-        """One request. Without `on_text` it only fills the cache.
+        """Sounds and pictures have no tokens. `with_media` is then the prompt, and `tokens` its start."""
+        body = options | {"prompt": with_media or tokens}
+        stats, reply = self._request(
+            self._server.complete, tokens, body, _completion_text, on_text, cancelled
+        )
+        if not with_media:
+            self._expect_back(reply)
+        return stats
 
-        Sounds and pictures have no tokens. `with_media` is then the prompt, and `tokens` only its start.
-        """
+    def complete_chat(
+        self,
+        tokens: list[int],
+        body: Json,
+        text_of: Callable[[Json], str | None],
+        on_text: Callable[[str], None],
+        cancelled: Callable[[], bool],
+    ) -> ReplyStats:
+        """`tokens` are what the server will make of the body's messages, as far as any sound or picture."""
+        stats, reply = self._request(self._server.complete_chat, tokens, body, text_of, on_text, cancelled)
+        self._expect_back(reply)
+        return stats
+
+    def _request(
+        self,
+        send: Callable[[Json, Callable[[Json], bool]], None],
+        tokens: list[int],
+        body: Json,
+        text_of: Callable[[Json], str | None],
+        on_text: Callable[[str], None] | None,
+        cancelled: Callable[[], bool],
+    ) -> tuple[ReplyStats, str]:
         seen: Json = {"processed": 0}
         reply: list[str] = []
 
-        def on_chunk(text: str, chunk: Json) -> bool:
+        def on_chunk(chunk: Json) -> bool:
             seen.update(chunk.get("timings", {}) | chunk.get("prompt_progress", {}))
-            if on_text and text and not cancelled():
+            text = text_of(chunk)
+            if on_text and text is not None and not cancelled():
                 reply.append(text)
                 on_text(text)
             return cancelled()
 
         self._cached = []
-        request = {
-            "prompt": with_media or tokens,
-            "id_slot": self._index,
-            "timings_per_token": True,
-            "return_progress": True,
-        }
-        self._server.complete((options if on_text else _PREFILL_OPTIONS) | request, on_chunk)
+        send(body | {"id_slot": self._index, "timings_per_token": True, "return_progress": True}, on_chunk)
         self._cached = tokens[: max(seen["processed"], seen.get("cache", 0))]
-        if reply and not with_media:  # it comes back as history
+        return stats_from(seen), "".join(reply)
+
+    def _expect_back(self, reply: str) -> None:
+        """The server keeps a reply's tokens, and they come back as history."""
+        if reply:
             with suppress(BackchatError):  # closed meanwhile
-                self._cached += self._server.tokenise("".join(reply))
-        return stats_from(seen)
+                self._cached += self._server.tokenise(reply)
 
     def _held(self, tokens: list[int]) -> int:
         """The common start, and after it a run that the server will move up from further on."""
@@ -101,6 +132,12 @@ class Slot:
                 if self._cached[at] == wanted[0] and self._cached[at : at + len(wanted)] == wanted:
                     return start + _shared(tokens[start:], self._cached[at:])
         return start
+
+
+def _completion_text(chunk: Json) -> str | None:
+    """The direct call and the socket give their chunks in different forms."""
+    text: str = chunk["choices"][0]["text"] if "choices" in chunk else chunk["content"]
+    return text or None
 
 
 def _shared(first: list[int], second: list[int]) -> int:

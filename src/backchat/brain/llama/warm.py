@@ -29,7 +29,7 @@ def warm(server: LlamaServer, slots: Sequence[Slot], tokens: list[int], model: P
         with suppress(BackchatError):  # there is no file yet, or it is damaged
             slot.restore(_NAME, tokens)
             continue
-        slot.complete(tokens, {}, None, lambda: False)
+        slot.fill(tokens, lambda: False)
         with suppress(BackchatError, OSError):  # models on a full or read-only disk still run
             slot.save(_NAME)
             shutil.rmtree(folder, ignore_errors=True)
