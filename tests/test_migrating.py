@@ -19,6 +19,26 @@ COMMANDS = [
     in_block or in_table
     for in_block, in_table in re.findall(r"^backchat (.+)|\| `backchat (.+?)`", MIGRATING + ENGINES, re.M)
 ]
+# The page says that flags which it does not list keep their names. These are those flags.
+UNCHANGED = {
+    "talk": """
+        --llm-model --llm-mmproj --llm-ctx --llm-predict --llm-temp --llm-threads --sys-prompt --mtp-off
+        --mtp-model --mtp-draft --tts-model --tts-voice --tts-cfg --tts-steps --tts-cpu --tts-rms
+        --tts-prime --tts-filler --aec-model --aec-threads --aec-gate --aec-hpf --kwd-off --kwd-wake
+        --kwd-debug --vad-model --vad-debug --vad-silence --vad-empty --nod-off --nod-phrases --nod-after
+        --nod-gap --nod-mono --nod-per-turn --nod-gain --nod-debug --nod-dump --nod-len --fup-timeout
+        --brg-ratio --brg-floor --brg-debug --brg-sustain --dev-remote --web-host --web-port --web-token
+        --web-idle --cap-dir --verbosity --realtime
+    """,
+    "ask": """
+        -nv --no-video -na --no-audio -nw --no-whisper --fps -n --pre --no-meta --whisper-model
+    """,
+    "clauses": "--allow-control-token",
+    "audio serve": """
+        -s --source --sink --channels --use-channel --pre-gain-db --gain-db --duck-db --no-aec
+    """,
+    "web": "--http --phonemes",
+}
 
 
 def flags_of(command):
@@ -45,8 +65,9 @@ def test_every_program_has_its_section():
 @pytest.mark.parametrize(("command", "section"), SECTIONS, ids=[command for command, _ in SECTIONS])
 def test_what_is_mapped_exists_and_what_is_called_missing_does_not(command, section):
     real = flags_of(command)
-    assert rows(section)
-    for there, here, notes in rows(section):
+    assert set(UNCHANGED.get(command, "").split()) <= real
+    for there, here, *remarks in rows(section):
+        notes = "".join(remarks)
         assert flags_in((there if here == "same" else here) + notes) <= real
         if here == "none":
             assert notes and not flags_in(there) & real

@@ -24,7 +24,7 @@ def test_the_split_vocoder_sounds_as_the_whole_voice_does(piper, without_noise):
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # it runs only once
     voice = next(Store().folder.glob("downloads/**/en_US-kristin-medium.onnx"))
     whole = onnxruntime.InferenceSession(voice, options)
-    ids = np.array([piper._text_rules.phonemes_to_ids(piper.plan(TEXT).phonemes)])
+    ids = np.array([piper._phonemizer.phonemes_to_ids(piper.plan(TEXT).phonemes)])
     feed = {"input": ids, "input_lengths": np.array([ids.size]), "scales": np.float32([0, 1, 0])}
     assert len(chunks) > 3
     np.testing.assert_allclose(np.concatenate(chunks), whole.run(None, feed)[0].ravel(), atol=1e-3)

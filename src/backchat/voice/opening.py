@@ -12,6 +12,9 @@ from backchat.voice.spoken import for_the_ear
 _SLOWEST_TOKEN_S = 0.125
 _REMEMBERED_GAPS = 12
 _LONGEST_OPENING_CHARS = 200
+_LONG_CLAUSE_CHARS = 30  # a shorter clause is planned about as fast as its first words
+_HEAD_END = re.compile(r"(?<=[^\W\d_]{4}) ")  # a shorter word, such as "the", changes with the next
+_HEAD_SHARE = 0.125  # planning is about 40 times faster than speech, so this share covers it five times over
 
 # A number is read according to the words after it, so an opening ends in two plain words, or is one.
 _PLAIN_WORD = r"[^\W\d_]+(?:['\u2019-][^\W\d_]+)*"
@@ -35,11 +38,22 @@ class Pace:
         """The wait for the next token says nothing about the brain's speed."""
         self._last_at = None
 
-    def next_word_s(self) -> float | None:
-        """The longest that another word should take. None if the brain is too slow, or not yet known."""
-        if not self._gaps_s or fmean(self._gaps_s) > _SLOWEST_TOKEN_S:
-            return None
-        return max(self._gaps_s) + fmean(self._gaps_s)
+    @property
+    def outruns_speech(self) -> bool:
+        return bool(self._gaps_s) and fmean(self._gaps_s) <= _SLOWEST_TOKEN_S
+
+    @property
+    def next_word_s(self) -> float:
+        """The longest that another word should take: two tokens, one of them slow."""
+        return max(self._gaps_s) + fmean(self._gaps_s) if self._gaps_s else 0.0
+
+
+def head_of(spoken: str) -> str:
+    """The first words of a whole clause, if it is long enough for them to be worth planning by themselves."""
+    if len(spoken) < _LONG_CLAUSE_CHARS:
+        return ""
+    word = _HEAD_END.search(spoken, round(len(spoken) * _HEAD_SHARE))
+    return spoken[: word.end()] if word and word.end() < len(spoken) / 2 else ""
 
 
 def opening_of(pending: str, language: Language) -> str:

@@ -1,11 +1,13 @@
 """Piper, streamed: its encoder plans a clause as latent frames, and its vocoder renders a few at a time.
 
-A clause can start before its end is known. Its first words are planned with the next as lookahead, so they
-do not sound final; the plan of the whole clause is then spliced in at that word boundary, before the vocoder.
+A clause can start before its end is known. Its first words are planned with another after them, so that
+they do not sound final. Each later plan is spliced in, before the vocoder, where the last one was left.
 """
 
 import copy
 import json
+import re
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -14,18 +16,32 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from piper import PiperConfig, PiperVoice
+from piper.config import PhonemeType
 
 from backchat.audio.samples import Audio
+from backchat.errors import BackchatError
 from backchat.system.onnx_session import open_session
 from backchat.voice.voice import Chunk
 
 Latent = NDArray[np.float32]  # (1, channels, frames)
 
+_FRAME_SAMPLES = 256
 _CONTEXT_FRAMES = 10  # the vocoder's reach: with this much on each side a chunk matches the whole
-_FIRST_FRAMES = 20  # 230 ms: the lead-in, and sound enough to cover the next chunk's making
+_FIRST_FRAMES = 10  # 115 ms of sound, several times what the next chunk takes to make
 _MOST_FRAMES = 64  # a longer step would hold up another caller or a cut
 _SPLICE_FRAMES = 3  # held back before a splice, so that they are rendered with what really follows
-_SHORTEST_OPENING_FRAMES = 22  # any less would run out before the rest of the clause is planned
+
+# A token of five letters that grows into a longer word changes its first syllable about 3 times in 1,000.
+# With four letters it is up to 11, and with three, 24.
+_TELLING_WORD = re.compile(r"[^\W\d_]{5}$")
+_STAND_IN_WORD = " 20."  # for a next word that is not known yet; espeak reads it in any language
+_VOWELS = (
+    "aeiouy\u00e6\u00f8\u0153\u0250\u0251\u0252\u0254\u0259\u025a\u025b\u025c\u026a\u028a\u028c\u02d0\u1d7b"
+)
+_FIRST_SYLLABLE = re.compile(rf"[^ {_VOWELS}]*[{_VOWELS}]+(?=[^ {_VOWELS}])")
+
+# The extras of piper-tts that hold other ways to turn text into phonemes.
+_EXTRAS = {"pinyin": "zh", "japanese": "ja", "thai": "th"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +50,15 @@ class Plan:
     starts: list[int]  # the frame at which each phoneme begins
     latent: Latent
     conditioning: dict[str, Latent]
+
+    @property
+    def frames(self) -> int:
+        return int(self.latent.shape[2])
+
+    def before(self, phoneme: int) -> "Plan":
+        """Its beginning, up to the phoneme with this index."""
+        latent = self.latent[:, :, : self.starts[phoneme]]
+        return Plan(self.phonemes[:phoneme], self.starts[:phoneme], latent, self.conditioning)
 
 
 class Piper:
@@ -47,39 +72,38 @@ class Piper:
         self.rate = self.config.sample_rate
         self._threads = threads
         self._find_voice = find_voice
-        self._others = {name: self}
+        self._loaded = {name: self}  # shared by every voice that was found from this one
         self._speaker_id = 0
-        # Its conversion did what helps; going over its thousands of nodes again adds 0.3 s to every start.
+        # Conversion has optimised it already; going over its thousands of nodes again would take 0.3 s.
         self._encoder = open_session(folder / "encoder.onnx", threads, keep_memory=True, optimise=False)
         self._decoder = open_session(folder / "decoder.onnx", threads, keep_memory=True)
-        self._text_rules = PiperVoice(self._encoder, self.config)
+        self._phonemizer = PiperVoice(self._encoder, self.config)
 
     def begin(self, speed: float = 1.0) -> "PiperSynthesis":
         return PiperSynthesis(self, speed)
 
-    def find(self, speaker: str) -> "Piper | None":
-        ids = {str(id_): id_ for id_ in range(self.config.num_speakers)} | dict(self.config.speaker_id_map)
-        if speaker in ids:
-            other = copy.copy(self)
-            other._speaker_id = ids[speaker]
-            return other
-        if speaker not in self._others and (folder := self._find_voice(speaker)):
-            self._others[speaker] = Piper(folder, speaker, self._threads)
-            self._others[speaker]._others, self._others[speaker]._find_voice = self._others, self._find_voice
-        return self._others.get(speaker)
+    def find(self, name: str) -> "Piper | None":
+        numbers = {str(number): number for number in range(self.config.num_speakers)}
+        speaker_ids = numbers | dict(self.config.speaker_id_map)
+        if name in speaker_ids:
+            speaker = copy.copy(self)
+            speaker._speaker_id = speaker_ids[name]
+            return speaker
+        if name not in self._loaded and (folder := self._find_voice(name)):
+            voice = Piper(folder, name, self._threads, self._find_voice)
+            voice._loaded = self._loaded
+            self._loaded[name] = voice
+        return self._loaded.get(name)
 
     def plan(self, text: str, speed: float = 1.0) -> Plan:
         config = self.config
-        # Double brackets would make Piper read what follows as phonemes.
-        sentences = self._text_rules.phonemize(text.replace("[", " "))
-        phonemes = [p for sentence in sentences for p in (" ", *sentence) if p in config.phoneme_id_map][1:]
-        ids = self._text_rules.phonemes_to_ids(phonemes)
+        phonemes = self._phonemes(text)
+        ids = self._phonemizer.phonemes_to_ids(phonemes)
+        scales = [config.noise_scale, config.length_scale * _stretch(speed), config.noise_w_scale]
         feed = {
             "input": np.array([ids], np.int64),
             "input_lengths": np.array([len(ids)], np.int64),
-            "scales": np.array(
-                [config.noise_scale, config.length_scale / speed, config.noise_w_scale], np.float32
-            ),
+            "scales": np.array(scales, np.float32),
         }
         if config.num_speakers > 1:
             feed["sid"] = np.array([self._speaker_id], np.int64)
@@ -88,50 +112,118 @@ class Piper:
         starts = np.cumsum(durations.ravel()).astype(int)[1::2][: len(phonemes)].tolist()
         return Plan(phonemes[: len(starts)], starts, latent, {"speaker": speaker[0]} if speaker else {})
 
-    def render(self, latent: Latent, conditioning: dict[str, Latent], start: int, end: int) -> Audio:
+    def render(self, plan: Plan, start: int, end: int) -> Audio:
+        """The sound of the frames from `start` to `end`."""
         first = max(0, start - _CONTEXT_FRAMES)
-        window = latent[:, :, first : end + _CONTEXT_FRAMES]
-        feed = {name: tensor[:, :, None] for name, tensor in ({"latent": window} | conditioning).items()}
+        window = plan.latent[:, :, first : end + _CONTEXT_FRAMES]
+        feed = {name: tensor[:, :, None] for name, tensor in ({"latent": window} | plan.conditioning).items()}
         audio: Audio = self._decoder.run(None, feed)[0].ravel()
         frame_samples = len(audio) // window.shape[2]
         return audio[(start - first) * frame_samples : (end - first) * frame_samples]
 
+    def _phonemes(self, text: str) -> list[str]:
+        known = self.config.phoneme_id_map
+        if self.config.phoneme_type == PhonemeType.TEXT:  # it reads letters, and may know no capitals
+            text = "".join(letter if letter in known else letter.lower() for letter in text)
+        try:
+            # Double brackets would make Piper read what follows as phonemes.
+            sentences = self._phonemizer.phonemize(text.replace("[", " "))
+        except ImportError as error:
+            extra = _EXTRAS.get(self.config.phoneme_type.value)
+            package = f"piper-tts[{extra}]" if extra else error.name
+            raise BackchatError(f"{self.name} needs more: pip install '{package}'") from None
+        phonemes = [phoneme for sentence in sentences for phoneme in (*sentence, " ")][:-1]
+        return [phoneme for phoneme in phonemes if phoneme in known]
+
 
 class PiperSynthesis:
     def __init__(self, piper: Piper, speed: float) -> None:
-        self._speed = speed
         self._piper = piper
+        self._speed = speed
         self._fixed: Plan | None = None  # the clause up to the last splice
+        self._last: tuple[str, Plan] | None = None  # a text and its plan
         self._rendered_frames = 0
 
     def say(self, text: str, whole: bool, least_s: float = 0.0) -> Iterator[Chunk]:
-        plan = self._piper.plan(text, self._speed)
-        if self._fixed:
-            plan = _spliced(self._fixed, plan)
-        end = plan.latent.shape[2]
-        if not whole:
-            spaces = [index for index, phoneme in enumerate(plan.phonemes) if phoneme == " "]
-            if not spaces or plan.starts[spaces[-1]] - self._rendered_frames < _SHORTEST_OPENING_FRAMES:
-                return
-            count, end = spaces[-1], plan.starts[spaces[-1]]
-            self._fixed = Plan(plan.phonemes[:count], plan.starts[:count], plan.latent[:, :, :end], {})
-            end -= _SPLICE_FRAMES
+        if whole:
+            plan = self._plan(text)
+            yield from self._render(plan, plan.frames)
+        elif self._piper.config.phoneme_type == PhonemeType.ESPEAK:  # only its words can be told apart
+            yield from self._open(text, least_s)
+
+    def _open(self, text: str, least_s: float) -> Iterator[Chunk]:
+        started = time.monotonic()
+        if not (sentence := _as_sentence(text)):
+            return
+        plan = self._plan(sentence)
+        # The next plan is longer than this one, and may find the engine busy.
+        needed_s = least_s + time.monotonic() - started
+        needed_frames = needed_s * self._piper.rate / _FRAME_SAMPLES + _SPLICE_FRAMES
+        fixed_phonemes = len(self._fixed.phonemes) if self._fixed else 0
+        splices = [splice for splice in _splices(text, plan.phonemes) if splice > fixed_phonemes]
+        if not splices:
+            return
+        unsounded = max(self._rendered_frames, plan.starts[0])
+        enough = [splice for splice in splices if plan.starts[splice] - unsounded >= needed_frames]
+        if not (enough or self._fixed):
+            return
+        self._fixed = plan.before(enough[0] if enough else splices[-1])
+        yield from self._render(plan, self._fixed.frames - _SPLICE_FRAMES)
+
+    def _plan(self, text: str) -> Plan:
+        if not self._last or self._last[0] != text:
+            plan = self._piper.plan(text, self._speed)
+            self._last = text, _spliced(self._fixed, plan) if self._fixed else plan
+        return self._last[1]
+
+    def _render(self, plan: Plan, end: int) -> Iterator[Chunk]:
+        """Each chunk is as long as all before it: the first comes soon, and the rest waste little context."""
+        lead_in_frames = plan.starts[0] if plan.starts else 0
         while (start := self._rendered_frames) < end:
-            stop = min(end, start + min(_MOST_FRAMES, max(_FIRST_FRAMES, start)))
-            audio = self._piper.render(plan.latent, plan.conditioning, start, stop)
+            frames = min(_MOST_FRAMES, max(lead_in_frames + _FIRST_FRAMES, start))
+            stop = min(end, start + frames)
+            audio = self._piper.render(plan, start, stop)
             self._rendered_frames = stop
             frame_s = len(audio) / (stop - start) / self._piper.rate
             timed = zip(plan.phonemes, plan.starts, strict=True)
             yield Chunk(audio, tuple((p, (at - start) * frame_s) for p, at in timed if start <= at < stop))
 
 
+def _stretch(speed: float) -> float:
+    """The scale for durations. Each is rounded up to a frame, which makes a fifth of their sum fixed."""
+    return (1 / speed - 0.2) / 0.8
+
+
+def _as_sentence(opening: str) -> str:
+    """What to plan for an opening; empty if none of it is settled. With no mark, its rhythm is erratic."""
+    if opening.endswith(" ") or _TELLING_WORD.search(opening):
+        return opening.rstrip() + _STAND_IN_WORD
+    if opening[-1].isalpha():
+        return f"{opening}." if " " in opening else ""
+    return opening
+
+
+def _splices(text: str, phonemes: list[str]) -> list[int]:
+    """The indices of the phonemes before which an opening may be left, the surest first."""
+    if not (text[-1].isalpha() or text.endswith(" ")):  # a mark, so every word is whole
+        return [len(phonemes) - 1]
+    spaces = [index for index, phoneme in enumerate(phonemes) if phoneme == " "]
+    if not (spaces and _TELLING_WORD.search(text)):
+        return spaces[-1:]
+    whole_words = spaces[-2:-1]  # the last space is the stand-in's
+    last_word = whole_words[0] + 1 if whole_words else 0
+    syllable = _FIRST_SYLLABLE.match("".join(phonemes), last_word)
+    return [*whole_words, syllable.end()] if syllable else whole_words
+
+
 def _spliced(fixed: Plan, plan: Plan) -> Plan:
     """`fixed`, then `plan` from the same place in the text, though stress and linking may have changed."""
     matcher = SequenceMatcher(None, fixed.phonemes, plan.phonemes[: len(fixed.phonemes) + 4], autojunk=False)
     blocks = matcher.get_matching_blocks()[:-1]
-    index = len(fixed.phonemes) + (blocks[-1].b - blocks[-1].a if blocks else 0)
-    frame = plan.starts[index] if index < len(plan.starts) else plan.latent.shape[2]
-    shift = fixed.latent.shape[2] - frame
+    drift = blocks[-1].b - blocks[-1].a if blocks else 0
+    index = len(fixed.phonemes) + drift
+    frame = plan.starts[index] if index < len(plan.starts) else plan.frames
+    shift = fixed.frames - frame
     return Plan(
         fixed.phonemes + plan.phonemes[index:],
         fixed.starts + [start + shift for start in plan.starts[index:]],

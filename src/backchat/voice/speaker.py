@@ -9,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Protocol, TypeVar
 
 from backchat.audio.cues import failure_cue
@@ -17,7 +18,7 @@ from backchat.audio.tape import Tape
 from backchat.language import Language
 from backchat.voice.clauses import Clause, ClauseSplitter
 from backchat.voice.markup import SET_VOICE, Control, voice_request
-from backchat.voice.opening import Pace, opening_for_the_ear, opening_of
+from backchat.voice.opening import Pace, head_of, opening_for_the_ear, opening_of
 from backchat.voice.shaping import ClauseShaper, Leveller, pause_after_s
 from backchat.voice.spoken import for_the_ear
 from backchat.voice.voice import Chunk, Synthesis, Voice
@@ -159,7 +160,7 @@ class Speaker:
                 self._take(self._waiting.popleft())
             elif clause and self.text_ended:  # its opening turned out to be no clause
                 self._end_clause(clause)
-            elif not (is_low and self._open_early()):
+            elif not (is_low and self._open_early(ahead_s)):
                 return
 
     def _take(self, item: Clause | Control) -> None:
@@ -173,9 +174,16 @@ class Speaker:
             clause = self._clause or self._begin_clause(voice)
             clause.span = Span(item.text, clause.start)
             self.spans.append(clause.span)
-            clause.chunks = clause.synthesis.say(self._filler + spoken, whole=True)
+            clause.chunks = self._whole_clause(clause.synthesis, self._filler + spoken)
 
-    def _open_early(self) -> bool:
+    def _whole_clause(self, synthesis: Synthesis, spoken: str) -> Iterator[Chunk]:
+        """A long clause is slow to plan, so a reply's first words are sounded before the rest is planned."""
+        chunks = synthesis.say(spoken, whole=True)
+        if self.opens_early and not len(self.track) and (head := head_of(spoken)):
+            return chain(synthesis.say(head, whole=False), chunks)
+        return chunks
+
+    def _open_early(self, ahead_s: float) -> bool:
         """Give the voice the settled words of an unfinished clause. False if there is nothing to give."""
         if not (self.voice and self.opens_early):
             return False
@@ -184,13 +192,12 @@ class Speaker:
         if len(opening) <= len(clause.opening if clause else ""):
             return False
         has_begun = clause and len(self.track) > clause.start
-        least_s = 0.0 if has_begun else self._pace.next_word_s()
-        if least_s is None:
+        if not (has_begun or self._pace.outruns_speech):
             return False
         clause = clause or self._begin_clause(self.voice)
         clause.opening = opening
         spoken = self._filler + opening_for_the_ear(opening, self._language)
-        clause.chunks = clause.synthesis.say(spoken, whole=False, least_s=least_s)
+        clause.chunks = clause.synthesis.say(spoken, whole=False, least_s=self._pace.next_word_s - ahead_s)
         return True
 
     def _begin_clause(self, voice: Voice) -> _ClauseInProgress:
