@@ -17,6 +17,8 @@ STREAMS = {
     "no punctuation": ("", "word "),
     "no spaces": ("", "x"),
     "only brackets": ("", "<"),
+    "only tags": ("", "<b>"),
+    "JSON that never closes": ('{"name": ', PROSE),
     "a thought that never closes": ("<|channel>", PROSE),
     "a call that never closes": ("<|tool_call>", PROSE),
 }

@@ -139,8 +139,8 @@ def measure(name, texts, split, token_s, new_speaker, hear) -> None:
             if missed or dry_s:
                 print(f"    {text} -> {heard} (dry for {dry_s * 1000:.0f} ms)")
     print(
-        f"{name}: first sound p50 {statistics.median(firsts_ms):.0f} ms, mean {statistics.fmean(firsts_ms):.0f} ms, "
-        f"most {max(firsts_ms):.0f} ms; {len(gaps_ms)} of {len(texts)} ran dry; {wrong} of {total} words misheard"
+        f"{name}: first sound p50 {statistics.median(firsts_ms):.0f} ms, most {max(firsts_ms):.0f} ms; "
+        f"{len(gaps_ms)} of {len(texts)} ran dry; {wrong} of {total} words misheard"
     )
 
 

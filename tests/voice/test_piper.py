@@ -1,11 +1,14 @@
 import re
+import sys
 
 import numpy as np
 import onnxruntime
 import pytest
+from piper.config import PhonemeType
 
 from backchat.audio.resample import resample
 from backchat.audio.samples import rms
+from backchat.errors import BackchatError
 from backchat.models.store import Store
 from backchat.voice.shaping import Leveller, render
 
@@ -54,3 +57,26 @@ def test_speech_starts_at_once_at_the_level_asked_for(piper, text):
     audio = render(piper, text, Leveller(0.08), 24_000)
     assert rms(audio[:480]) > 0.001
     assert 0.05 < rms(audio) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("espeak", "opening"),
+    [("en", "The capital"), ("de", "Das kostet "), ("vi", "Xin chào "), ("cmn", "今天天气 ")],
+)
+def test_an_opening_sounds_nothing_but_its_own_words(piper, monkeypatch, espeak, opening):
+    monkeypatch.setattr(piper.config, "espeak_voice", espeak)
+    sounded = [phoneme for chunk in piper.begin().say(opening, whole=False) for phoneme, _ in chunk.phonemes]
+    assert 0 < len(sounded) <= len(piper.phonemes(opening))
+
+
+def test_a_voice_that_reads_only_small_letters_loses_no_capital(piper, monkeypatch):
+    monkeypatch.setattr(piper.config, "phoneme_type", PhonemeType.TEXT)
+    assert "".join(piper.plan("Kyiv Dnipro").phonemes) == "kyiv dnipro"
+
+
+@pytest.mark.parametrize(("kind", "module", "extra"), [("pinyin", "chinese", "zh"), ("thai", "thai", "th")])
+def test_a_voice_that_needs_an_extra_names_it(piper, monkeypatch, kind, module, extra):
+    monkeypatch.setattr(piper.config, "phoneme_type", PhonemeType(kind))
+    monkeypatch.setitem(sys.modules, f"piper.phonemize_{module}", None)
+    with pytest.raises(BackchatError, match=re.escape(f"piper-tts[{extra}]")):
+        piper.plan("1")

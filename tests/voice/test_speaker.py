@@ -8,7 +8,7 @@ import pytest
 from backchat.audio.samples import HEARING_RATE
 from backchat.language import language_for
 from backchat.language.words import words_of
-from backchat.voice import opening
+from backchat.voice.opening import Pace, opening_of
 from backchat.voice.shaping import Leveller
 from backchat.voice.speaker import Speaker, speak
 
@@ -20,7 +20,8 @@ class Bench:
 
     def __init__(self, voice, monkeypatch, token_s=0.05, **options):
         self.now, self.token_s, self.steps = 0.0, token_s, []
-        monkeypatch.setattr(opening, "time", SimpleNamespace(monotonic=lambda: self.now))
+        for module in ("opening", "piper"):
+            monkeypatch.setattr(f"backchat.voice.{module}.time", SimpleNamespace(monotonic=lambda: self.now))
         self.speaker = Speaker(
             voice, ENGLISH, Leveller(0.08), self.submit, HEARING_RATE, opens_early=True, **options
         )
@@ -55,6 +56,7 @@ class Bench:
     [
         ("Elephants| live", " in| Africa|.", True),
         ("The| river| is", " very| wide|.", True),
+        ("The| capital", " is| Paris|.", True),
         ("It| is", " very| wide|.", False),  # "it" would be over before the next word was ready
     ],
 )
@@ -65,6 +67,50 @@ def test_a_clause_starts_before_its_end_is_known(piper, hear, monkeypatch, first
     bench.write(*rest.split("|"))
     bench.end()
     assert words_of(hear(bench.speaker.track.audio)) == words_of((first + rest).replace("|", ""))
+
+
+@pytest.mark.parametrize(
+    ("pending", "opening"),
+    [
+        ("Around 20", "Around "),  # it may yet be 200
+        ("It costs $5 mill", "It costs "),
+        ("It is 5 km from her", "It is 5 km from her"),
+        ("Ask Dr.", "Ask "),
+        ("Paris.", "Paris."),
+        ("12", ""),
+    ],
+)
+def test_an_opening_holds_only_what_is_settled(pending, opening):
+    assert opening_of(pending, ENGLISH) == opening
+
+
+def test_a_known_pace_lets_the_first_token_sound(piper, hear, monkeypatch):
+    pace = Pace()
+    first = Bench(piper, monkeypatch, pace=pace)
+    first.write("Water")
+    assert not len(first.speaker.track)
+    first.write(" is", " wet.")
+    second = Bench(piper, monkeypatch, pace=pace)
+    second.write("Water")
+    assert len(second.speaker.track)
+    second.write("falls", " are", " very", " loud.")
+    second.end()
+    assert words_of(hear(second.speaker.track.audio)) == words_of("Waterfalls are very loud.")
+
+
+def test_a_long_whole_clause_sounds_before_all_of_it_is_planned(piper, hear, monkeypatch):
+    text, planned, plan = "The kitchen light is on and the garden gate is closed.", [], piper.plan
+    bench = Bench(piper, monkeypatch)
+
+    def noting(words, speed):
+        planned.append((words, len(bench.speaker.track) / HEARING_RATE))
+        return plan(words, speed)
+
+    monkeypatch.setattr(piper, "plan", noting)
+    bench.write(text + " ")
+    (head, _), (whole, sounded_s) = planned
+    assert len(head) < len(text) / 2 and whole == text and sounded_s > 0.25
+    assert words_of(hear(bench.speaker.track.audio)) == words_of(text)
 
 
 def test_a_slow_brain_is_given_time_to_finish_its_clause(piper, monkeypatch):

@@ -34,10 +34,11 @@ def measure_echo(raw: Audio, clean: Audio, reference: Audio) -> Echo | None:
     if sounding.sum() < _MIN_WINDOWS:
         return None
     heard, left = (window_rms(audio[delay:], _WINDOW_SAMPLES)[sounding] for audio in (raw, clean))
+    share_left = float(np.median((left + 1e-9) / (heard + 1e-9)))
     return Echo(
         delay_ms=1000 * delay / HEARING_RATE,
         level_db=to_db(float(np.median(heard / played[sounding]))),
-        removed_db=min(-to_db(float(np.median((left + 1e-9) / (heard + 1e-9)))), MAX_REMOVED_DB),
+        removed_db=min(-to_db(share_left), MAX_REMOVED_DB),
     )
 
 
@@ -63,7 +64,10 @@ class EchoMonitor:
         self._quiet_samples = MAX_DELAY_SAMPLES
 
     def push(self, raw: Audio, clean: Audio, reference: Audio) -> None:
-        self._quiet_samples = 0 if rms(reference) > _AUDIBLE_RMS else self._quiet_samples + len(reference)
+        if rms(reference) > _AUDIBLE_RMS:
+            self._quiet_samples = 0
+        else:
+            self._quiet_samples += len(reference)
         if len(raw) and self._quiet_samples < MAX_DELAY_SAMPLES:
             self._blocks.append(np.stack([raw, clean, reference]))
             self._samples += len(raw)

@@ -9,7 +9,7 @@ _RING_CYCLES = 5  # of the corner frequency: the slowest pole has decayed by 100
 
 
 def butterworth(rate: int, low_hz: float, high_hz: float | None, samples: int) -> Audio:
-    """Of the fourth order at each edge. It must have rung down within `samples`."""
+    """The impulse response of a fourth-order high-pass or band-pass. `samples` must outlast its ringing."""
     warped = 1j * np.tan(np.pi * np.fft.rfftfreq(samples)[:, None])  # the bilinear transform
     poles = np.exp(1j * np.pi * (2 * np.arange(_ORDER) + _ORDER + 1) / (2 * _ORDER))
     response = np.prod(warped / (warped - poles * np.tan(np.pi * low_hz / rate)), axis=1)

@@ -20,8 +20,11 @@ def _filters(bins: int) -> NDArray[np.float32]:
     mels = np.linspace(0, 15 + np.log(HEARING_RATE / 2 / 1000) / step, bins + 2)
     edges_hz = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp((mels - 15) * step))
     hz = np.fft.rfftfreq(len(_WINDOW), 1 / HEARING_RATE)
-    corners = [edges_hz[index : index + 3] for index in range(bins)]
-    return np.array([np.interp(hz, c, [0, 2 / (c[2] - c[0]), 0]) for c in corners], np.float32)
+    triangles = [
+        np.interp(hz, [low, peak, high], [0, 2 / (high - low), 0])
+        for low, peak, high in sliding_window_view(edges_hz, 3)
+    ]
+    return np.array(triangles, np.float32)
 
 
 def log_mel(audio: Audio, first_column: int, columns: int, bins: int = 80) -> NDArray[np.float32]:
@@ -29,7 +32,8 @@ def log_mel(audio: Audio, first_column: int, columns: int, bins: int = 80) -> ND
     start = first_column * HOP_SAMPLES - len(_WINDOW) // 2
     span = silence((columns - 1) * HOP_SAMPLES + len(_WINDOW))
     present = audio[max(start, 0) : start + len(span)]
-    span[max(-start, 0) :][: len(present)] = present
+    offset = max(-start, 0)
+    span[offset : offset + len(present)] = present
     spectrum = np.fft.rfft(sliding_window_view(span, len(_WINDOW))[::HOP_SAMPLES] * _WINDOW)
     power = spectrum.real**2 + spectrum.imag**2
     mel: NDArray[np.float32] = np.log10(np.maximum(_filters(bins) @ power.T, 1e-20))

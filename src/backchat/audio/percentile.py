@@ -2,11 +2,15 @@
 
 from collections import deque
 
-_PATIENCE = 30  # an interruption silences the reply in fewer hops; a speaker that was turned up goes on
+# So many suspect values show a real change. A user who interrupts has silenced the reply within 30 hops,
+# while the echo of a loudspeaker that was turned up goes on.
+_PATIENCE = 30
+_SUSPICION_KEPT = 0.98  # with each value that is not suspect
+_VALUES_PER_SORT = 10
 
 
 class Percentile:
-    """Of the latest `count` values, brought up to date with every tenth."""
+    """`value` exceeds this `share` of the latest `count` values. Until there are some, it is `first`."""
 
     def __init__(self, count: int, share: float, first: float) -> None:
         self.value = first
@@ -17,10 +21,13 @@ class Percentile:
 
     def add(self, value: float, suspect: bool = False) -> None:
         """A `suspect` value is left out, unless there have been many lately."""
-        self._suspects = min(2 * _PATIENCE, self._suspects + 1) if suspect else self._suspects * 0.98
-        if suspect and self._suspects < _PATIENCE:
-            return
+        if suspect:
+            self._suspects = min(2 * _PATIENCE, self._suspects + 1)
+            if self._suspects < _PATIENCE:
+                return
+        else:
+            self._suspects *= _SUSPICION_KEPT
         self._values.append(value)
         self._added += 1
-        if self._added % 10 == 0:
+        if self._added % _VALUES_PER_SORT == 0:
             self.value = sorted(self._values)[int(self._share * len(self._values))]

@@ -33,7 +33,8 @@ class Room:
 
     def process(self, played: Audio) -> Audio:
         """What the microphone picks up while `played` sounds."""
-        echo = self._convolve(played) if played.any() else silence(max(len(played), len(self._ringing)))
+        silent_samples = max(len(played), len(self._ringing))
+        echo = self._convolve(played) if played.any() else silence(silent_samples)
         echo[: len(self._ringing)] += self._ringing
         self._ringing = echo[len(played) :]
         return echo[: len(played)]

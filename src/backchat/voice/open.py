@@ -11,7 +11,9 @@ from backchat.voice.voice import Voice
 
 
 def open_voice(settings: Settings, store: Store, threads: int) -> Voice:
-    return (_piper if settings.tts.model == "piper" else _vibevoice)(settings, store, threads)
+    if settings.tts.model == "piper":
+        return _piper(settings, store, threads)
+    return _vibevoice(settings, store, threads)
 
 
 def _piper(settings: Settings, store: Store, threads: int) -> Voice:
@@ -33,7 +35,8 @@ def _piper(settings: Settings, store: Store, threads: int) -> Voice:
 def _vibevoice(settings: Settings, store: Store, threads: int) -> Voice:
     from backchat.voice.vibevoice import VibeVoice
 
-    tts, model, voice = settings.tts, None, None
+    tts = settings.tts
+    model = voice = None
     if voice_entry(tts.model) or tts.model.endswith(".onnx"):
         raise BackchatError(
             f"--tts-model chooses the engine; give the Piper voice {tts.model} to --tts-voice"

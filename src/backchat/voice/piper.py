@@ -25,15 +25,15 @@ from backchat.voice.voice import Chunk
 
 Latent = NDArray[np.float32]  # (1, channels, frames)
 
-_FRAME_SAMPLES = 256
+_FRAME_SAMPLES = 256  # in every published voice
 _CONTEXT_FRAMES = 10  # the vocoder's reach: with this much on each side a chunk matches the whole
 _FIRST_FRAMES = 10  # 115 ms of sound, several times what the next chunk takes to make
 _MOST_FRAMES = 64  # a longer step would hold up another caller or a cut
 _SPLICE_FRAMES = 3  # held back before a splice, so that they are rendered with what really follows
 
-# A token of five letters that grows into a longer word changes its first syllable about 3 times in 1,000.
-# With four letters it is up to 11, and with three, 24.
-_TELLING_WORD = re.compile(r"[^\W\d_]{5}$")
+# An English token of five letters that grows into a longer word changes its first syllable about
+# 3 times in 1,000. With four letters it is up to 11, and with three, 24.
+_TELLING_WORD = re.compile(r"[A-Za-z]{5}$")
 _STAND_IN_WORD = " 20."  # for a next word that is not known yet; espeak reads it in any language
 _VOWELS = (
     "aeiouy\u00e6\u00f8\u0153\u0250\u0251\u0252\u0254\u0259\u025a\u025b\u025c\u026a\u028a\u028c\u02d0\u1d7b"
@@ -97,7 +97,7 @@ class Piper:
 
     def plan(self, text: str, speed: float = 1.0) -> Plan:
         config = self.config
-        phonemes = self._phonemes(text)
+        phonemes = self.phonemes(text)
         ids = self._phonemizer.phonemes_to_ids(phonemes)
         scales = [config.noise_scale, config.length_scale * _stretch(speed), config.noise_w_scale]
         feed = {
@@ -121,7 +121,7 @@ class Piper:
         frame_samples = len(audio) // window.shape[2]
         return audio[(start - first) * frame_samples : (end - first) * frame_samples]
 
-    def _phonemes(self, text: str) -> list[str]:
+    def phonemes(self, text: str) -> list[str]:
         known = self.config.phoneme_id_map
         if self.config.phoneme_type == PhonemeType.TEXT:  # it reads letters, and may know no capitals
             text = "".join(letter if letter in known else letter.lower() for letter in text)
@@ -160,7 +160,10 @@ class PiperSynthesis:
         needed_s = least_s + time.monotonic() - started
         needed_frames = needed_s * self._piper.rate / _FRAME_SAMPLES + _SPLICE_FRAMES
         fixed_phonemes = len(self._fixed.phonemes) if self._fixed else 0
-        splices = [splice for splice in _splices(text, plan.phonemes) if splice > fixed_phonemes]
+        phonemes = plan.phonemes
+        if sentence.endswith(_STAND_IN_WORD):
+            phonemes = self._without_stand_in(phonemes)
+        splices = [splice for splice in _splices(text, phonemes) if splice > fixed_phonemes]
         if not splices:
             return
         unsounded = max(self._rendered_frames, plan.starts[0])
@@ -169,6 +172,12 @@ class PiperSynthesis:
             return
         self._fixed = plan.before(enough[0] if enough else splices[-1])
         yield from self._render(plan, self._fixed.frames - _SPLICE_FRAMES)
+
+    def _without_stand_in(self, phonemes: list[str]) -> list[str]:
+        """Up to the space before it, which stays. In some languages it is more than one word."""
+        stand_in_words = self._piper.phonemes(_STAND_IN_WORD).count(" ") + 1
+        spaces = _spaces(phonemes)
+        return phonemes[: spaces[-stand_in_words] + 1] if len(spaces) >= stand_in_words else []
 
     def _plan(self, text: str) -> Plan:
         if not self._last or self._last[0] != text:
@@ -203,11 +212,15 @@ def _as_sentence(opening: str) -> str:
     return opening
 
 
+def _spaces(phonemes: list[str]) -> list[int]:
+    return [index for index, phoneme in enumerate(phonemes) if phoneme == " "]
+
+
 def _splices(text: str, phonemes: list[str]) -> list[int]:
     """The indices of the phonemes before which an opening may be left, the surest first."""
     if not (text[-1].isalpha() or text.endswith(" ")):  # a mark, so every word is whole
         return [len(phonemes) - 1]
-    spaces = [index for index, phoneme in enumerate(phonemes) if phoneme == " "]
+    spaces = _spaces(phonemes)
     if not (spaces and _TELLING_WORD.search(text)):
         return spaces[-1:]
     whole_words = spaces[-2:-1]  # the last space is the stand-in's

@@ -14,7 +14,7 @@ from backchat.devices.soundcard.device import LEAD_S
 from backchat.wire.frame import Frame
 
 _LEAD_S = LEAD_S + 0.02  # the service's own delay comes on top
-_PAIR_BYTES = 4
+_PAIR_BYTES = 4  # a sample of the microphone, and one of the reference
 _SILENT_S = 3.0  # longer than the service takes to notice that its card has gone, and say so
 
 
@@ -28,7 +28,9 @@ class _ServiceLink(wire.Connection):
             raise
         self.socket.settimeout(_SILENT_S)
         self.playout = Playout(rate, _LEAD_S)
-        self._dropouts = self._dropouts_before = int(wire.PROGRESS.unpack_from(self._early[0].payload)[2])
+        _, _, dropouts = wire.PROGRESS.unpack_from(self._early[0].payload)
+        self._dropouts_before: int = dropouts  # the service counts from its own start
+        self._dropouts: int = dropouts
 
     def decode(self, data: bytes) -> list[Frame]:
         frames = super().decode(data)

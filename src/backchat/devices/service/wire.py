@@ -14,11 +14,22 @@ from backchat.errors import BackchatError
 from backchat.wire.frame import Frame, FrameDecoder
 
 # A client's first frame.
-TAP, MOUTH, CONTROLLER, DEVICE, STATUS, QUIT = "emcvsq"
+TAP = "e"
+MOUTH = "m"
+CONTROLLER = "c"
+DEVICE = "v"
+STATUS = "s"
+QUIT = "q"
 # From a mouth, a device or a controller.
-SOUND, FLUSH, DRAIN, DUCK, RESTORE = "PFDdu"
+SOUND = "P"
+FLUSH = "F"
+DRAIN = "D"
+DUCK = "d"
+RESTORE = "u"
 # From the service. A tap gets SOUND; a drained mouth gets the bare byte DRAINED.
-REPORT, BLOCK, ERROR = "SBE"
+REPORT = "S"
+BLOCK = "B"
+ERROR = "E"
 DRAINED = b"D"
 
 # What opens a BLOCK: the device's samples taken by the speaker, and sounded; the card's dropouts.

@@ -12,7 +12,8 @@ from backchat.errors import BackchatError
 from backchat.wire.frame import Frame, FrameDecoder
 
 _MAX_FRAME_BYTES = 32 << 20  # a client may send a whole speech as one frame
-_KERNEL_BUFFER_BYTES = 16 << 10  # small, so that it is our own limit that decides who has stopped reading
+# Small, so that the service's own limits decide when a client has stopped reading.
+_KERNEL_BUFFER_BYTES = 16 << 10
 
 
 @contextmanager
@@ -58,9 +59,10 @@ class Client:
 
     def events(self, reading: bool) -> int:
         """What to poll for. A hang-up is reported whatever this says, even behind unread sound."""
-        return (select.POLLIN if reading and not self.finished else 0) | (
-            select.POLLOUT if self.unsent else 0
-        )
+        events = select.POLLOUT if self.unsent else 0
+        if reading and not self.finished:
+            events |= select.POLLIN
+        return events
 
     def receive(self) -> list[Frame]:
         with suppress(BlockingIOError):

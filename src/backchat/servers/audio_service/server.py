@@ -29,8 +29,11 @@ from backchat.wire.frame import Frame
 
 _MAX_CLIENTS = 200  # under macOS's 256 open files
 _MAX_QUEUED_BYTES = 32 << 20  # minutes of speech; past it the mouth is left to wait
-# How far behind a reader may fall. A conversation, which has two channels, stops reading to load a model.
-_MAX_UNSENT_BYTES = {wire.TAP: 2 * HEARING_RATE * 5, wire.DEVICE: 4 * HEARING_RATE * 60}
+_BYTES_PER_S = 2 * HEARING_RATE  # of one channel
+# How far behind a reader may fall. A conversation has two channels, and stops reading while it loads a model.
+_MAX_UNSENT_BYTES = {wire.TAP: 5 * _BYTES_PER_S, wire.DEVICE: 60 * 2 * _BYTES_PER_S}
+_MAX_OTHER_UNSENT_BYTES = 64 << 10  # other clients are sent only short answers
+_POLL_MS = 200  # so that a stop is noticed while the card is away
 _MAX_TRAINING_S = 3.0
 
 
@@ -40,14 +43,17 @@ class AudioService:
     def __init__(
         self, card: SoundCard, ear: Ear, *, cancelling: bool, duck_db: float, notify: Callable[[str], None]
     ) -> None:
-        self._card, self._ear, self._cancelling, self._notify = card, ear, cancelling, notify
+        self._card = card
+        self._ear = ear
+        self._cancelling = cancelling
+        self._notify = notify
         self._duck_gain = from_db(-abs(duck_db))
         self._rate = card.traits.out_rate
         self._fader = Fader(self._rate)
         self._clients: dict[int, Client] = {}
         self._speaker: Client | None = None  # the client that has the mouth
         self._mouth: Mouth | None = None
-        self._stall: str | None = None
+        self._stall: str | None = None  # why the card is away
         self._stopping = False
 
     def stop(self) -> None:
@@ -84,13 +90,15 @@ class AudioService:
         poll.register(woken, select.POLLIN)
         if listener and len(self._clients) < _MAX_CLIENTS:
             poll.register(listener, select.POLLIN)
-        full = self._mouth is not None and len(self._mouth.waiting) > _MAX_QUEUED_BYTES
+        mouth_is_full = self._mouth is not None and len(self._mouth.waiting) > _MAX_QUEUED_BYTES
         for descriptor, client in self._clients.items():
-            poll.register(descriptor, client.events(reading=not (full and client is self._speaker)))
-        ready = dict(poll.poll(200))
+            must_wait = mouth_is_full and client is self._speaker
+            poll.register(descriptor, client.events(reading=not must_wait))
+        ready = dict(poll.poll(_POLL_MS))
         if woken.fileno() in ready:
             woken.recv(4096)
-        for descriptor, client in list(self._clients.items()):  # oldest first: a mouth leaves, then one comes
+        # Oldest first, so that a mouth which has left makes room for the next.
+        for descriptor, client in list(self._clients.items()):
             if descriptor in ready:
                 self._attend(client, ready[descriptor])
         if listener and listener.fileno() in ready:
@@ -108,17 +116,29 @@ class AudioService:
         try:
             if events & select.POLLOUT:
                 client.send()
-            for frame in client.receive() if events & select.POLLIN else []:
-                self._obey(client, frame) if client.role else self._greet(client, frame)
+            if events & select.POLLIN:
+                self._receive(client)
         except BackchatError as error:
-            return self._drop(client, str(error))
+            self._drop(client, str(error))
         except OSError:
-            return self._drop(client)
-        draining = client is self._speaker and self._mouth is not None and self._mouth.drains
-        awaits_more = client.role in (wire.TAP, wire.QUIT) or draining
-        if events & (select.POLLHUP | select.POLLERR) or (client.finished and not awaits_more):
             self._drop(client)
-        return None
+        else:
+            has_hung_up = events & (select.POLLHUP | select.POLLERR)
+            if has_hung_up or (client.finished and not self._is_owed_more(client)):
+                self._drop(client)
+
+    def _receive(self, client: Client) -> None:
+        for frame in client.receive():
+            if client.role:
+                self._obey(client, frame)
+            else:
+                self._greet(client, frame)
+
+    def _is_owed_more(self, client: Client) -> bool:
+        """Whether a client that has finished sending still waits for sound, an answer or the end."""
+        if client is self._speaker and self._mouth:
+            return self._mouth.drains > 0
+        return client.role in (wire.TAP, wire.QUIT)
 
     def _greet(self, client: Client, frame: Frame) -> None:
         if frame.kind in (wire.MOUTH, wire.DEVICE):
@@ -138,7 +158,8 @@ class AudioService:
             self.stop()
         elif frame.kind not in (wire.TAP, wire.CONTROLLER):
             raise BackchatError(f"a client opens with e, m, c, v, s or q, not {frame.kind}")
-        client.role, client.raw = frame.kind, frame.w == 1
+        client.role = frame.kind
+        client.raw = frame.w == 1
 
     def _obey(self, client: Client, frame: Frame) -> None:
         mouth = self._mouth if client is self._speaker else None
@@ -157,7 +178,8 @@ class AudioService:
         if reason:
             client.send(Frame(wire.ERROR, reason.encode()).encode())
         if client is self._speaker and self._mouth:
-            self._play(self._mouth.cut())  # the card is never flushed, or the canceller would lose its delay
+            # The card plays out what it has: flushing it would change the delay that the canceller knows.
+            self._play(self._mouth.cut())
             self._speaker = self._mouth = None
         del self._clients[client.socket.fileno()]
         client.socket.close()
@@ -177,11 +199,12 @@ class AudioService:
             if client.role == wire.TAP and len(raw):
                 client.send(Frame(wire.SOUND, to_pcm16(raw if client.raw else clean)).encode())
             elif client.role == wire.DEVICE and self._mouth:
-                taken, sounded = map(self._mouth.progress, (self._card.queued(), self._card.unplayed()))
+                taken = self._mouth.progress(self._card.queued())
+                sounded = self._mouth.progress(self._card.unplayed())
                 payload = wire.PROGRESS.pack(taken, sounded, self._card.dropouts())
                 payload += to_pcm16(np.stack([clean, reference], axis=1))
                 client.send(Frame(wire.BLOCK, payload, w=not self._card.queued()).encode())
-            if len(client.unsent) > _MAX_UNSENT_BYTES.get(client.role, 1 << 16):
+            if len(client.unsent) > _MAX_UNSENT_BYTES.get(client.role, _MAX_OTHER_UNSENT_BYTES):
                 self._notify("dropped a client that had stopped reading")
                 self._drop(client)
 

@@ -24,9 +24,9 @@ class Ear:
         self.echo = EchoMonitor()
         self.pre_gain = from_db(pre_gain_db)
         self._total_gain = from_db(pre_gain_db + gain_db)
-        self._cleaner = Cleaner(
-            settings if canceller else replace(settings, hpf_hz=0, gate_dbfs=-200), canceller
-        )
+        if not canceller:
+            settings = replace(settings, hpf_hz=0, gate_dbfs=-200)
+        self._cleaner = Cleaner(settings, canceller)
 
     def process(self, block: Block) -> tuple[Audio, Audio, Audio]:
         """(raw, clean, reference); `raw` has no gain."""
@@ -35,7 +35,8 @@ class Ear:
         if peak * self.pre_gain > _HEADROOM:
             self.pre_gain = min(self.pre_gain, max(1.0, _HEADROOM / peak))
         raw, clean, reference = self._cleaner.process(block.mic * self.pre_gain, block.reference)
-        raw, clean = raw / self.pre_gain, clean / self.pre_gain
+        raw = raw / self.pre_gain
+        clean = clean / self.pre_gain
         self.echo.push(raw, clean, reference)
         return raw, clean * self._total_gain, reference
 
@@ -44,9 +45,10 @@ class Mouth:
     """One client's s16 on its way to the card. It is converted as late as possible, so a cut is cheap."""
 
     def __init__(self, rate: int, card_rate: int) -> None:
-        self.rate, self._card_rate = rate, card_rate
+        self.rate = rate
+        self._card_rate = card_rate
         self.received_bytes = 0
-        self.drains = 0  # how many the client is waiting for
+        self.drains = 0  # DRAIN frames that have yet to be answered
         self.waiting = bytearray()
         self._converted = SampleQueue()
         self._resampler: Resampler | None = None
@@ -59,7 +61,7 @@ class Mouth:
         return len(self.waiting) < 2 and not self._converted
 
     def progress(self, card_samples: int) -> int:
-        """How many of the client's samples have got past a point that `card_samples` have yet to pass."""
+        """How many of the client's samples are through, if the card still holds `card_samples` of them."""
         behind = (card_samples + len(self._converted)) * self.rate // self._card_rate
         return max(0, self.received_bytes // 2 - len(self.waiting) // 2 - behind)
 
@@ -82,7 +84,8 @@ class Mouth:
         """Drop what is queued. Returns the start of it, faded out."""
         tail = self.pop(round(_RAMP_S * self._card_rate))
         self.waiting.clear()
-        self._converted, self._resampler = SampleQueue(), None
+        self._converted = SampleQueue()
+        self._resampler = None
         return tail * np.linspace(1, 0, len(tail), dtype=np.float32)
 
 
