@@ -12,9 +12,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.fixture(scope="session", autouse=True)
 def no_user_settings(tmp_path_factory):
-    """Whoever runs the tests may have settings of their own."""
+    """Whoever runs the tests may have settings and timers of their own."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
         for name in [name for name in os.environ if name.startswith("BACKCHAT_")]:
             if name != "BACKCHAT_MODELS":
                 patch.delenv(name)
@@ -25,5 +27,7 @@ def no_user_settings(tmp_path_factory):
 def engines():
     """The tiny profile's real models. They hold one conversation at a time."""
     with Engines(Settings(profile="tiny")) as loaded:
-        loaded.voice.config.noise_scale = loaded.voice.config.noise_w_scale = 0.0  # the same on every run
+        loaded.voices.default.voice.config.noise_scale = loaded.voices.default.voice.config.noise_w_scale = (
+            0.0  # the same on every run
+        )
         yield loaded

@@ -1,22 +1,69 @@
 """What a program needs to embed the assistant. Names that are not here may change between releases."""
 
 from backchat.assistant import Engines
-from backchat.brain.brain import Brain, BrainTraits, Chat, Message, ReplyStats
+from backchat.brain.brain import (
+    Brain,
+    BrainTraits,
+    Chat,
+    Message,
+    Outcome,
+    ReplyStats,
+    ToolCall,
+    ToolResult,
+    ToolSchema,
+)
 from backchat.brain.simple import SimpleBrain
-from backchat.devices.device import Block, CancelRequested, Device, DeviceTraits, HungUp, InputEnded, Stalled
+from backchat.conversation.caller import file_device
+from backchat.conversation.conversation import Conversation
+from backchat.devices.device import (
+    Block,
+    CancelRequested,
+    Device,
+    DeviceTraits,
+    HoldRequested,
+    HungUp,
+    InputEnded,
+    Stalled,
+)
 from backchat.devices.soundcard.device import SoundCard
 from backchat.errors import BackchatError
 from backchat.servers.live.server import LiveServer
-from backchat.session.caller import file_device
-from backchat.session.events import Notice, PhaseChanged, TurnReport
-from backchat.session.runtime import Conversation
+from backchat.session.events import (
+    Committed,
+    Debug,
+    Dismissed,
+    End,
+    EndOfUtterance,
+    Event,
+    Heard,
+    Notice,
+    Origin,
+    PartialTranscript,
+    PhaseChanged,
+    Phonemes,
+    RawText,
+    Sleep,
+    Start,
+    Text,
+    TimersChanged,
+    ToolRequested,
+    ToolUsed,
+    TurnReport,
+    Wake,
+)
+from backchat.session.options import ConversationOptions
 from backchat.settings import Settings
 from backchat.settings.load import load as load_settings
-from backchat.wire.live import End, Heard, Start, Text, Wake
+from backchat.tools.function import function_tool
+from backchat.tools.tool import Effects, Tool
+from backchat.turns.phases import Phase
 
 __all__ = [
-    "BackchatError", "Block", "Brain", "BrainTraits", "CancelRequested", "Chat", "Conversation", "Device",
-    "DeviceTraits", "End", "Engines", "Heard", "HungUp", "InputEnded", "LiveServer", "Message", "Notice",
-    "PhaseChanged", "ReplyStats", "Settings", "SimpleBrain", "SoundCard", "Stalled", "Start", "Text",
-    "TurnReport", "Wake", "file_device", "load_settings",
+    "BackchatError", "Block", "Brain", "BrainTraits", "CancelRequested", "Chat", "Committed", "Conversation",
+    "ConversationOptions", "Debug", "Device", "DeviceTraits", "Dismissed", "Effects", "End", "EndOfUtterance",
+    "Engines", "Event", "Heard", "HoldRequested", "HungUp", "InputEnded", "LiveServer", "Message", "Notice",
+    "Origin", "Outcome", "PartialTranscript", "Phase", "PhaseChanged", "Phonemes", "RawText", "ReplyStats",
+    "Settings", "SimpleBrain", "Sleep", "SoundCard", "Stalled", "Start", "Text", "TimersChanged", "Tool",
+    "ToolCall", "ToolRequested", "ToolResult", "ToolSchema", "ToolUsed", "TurnReport", "Wake", "file_device",
+    "function_tool", "load_settings",
 ]  # fmt: skip

@@ -1,32 +1,43 @@
-"""The models, loaded once and shared by every conversation."""
+"""Loads the models once, owns what conversations share, and opens a session for each."""
 
+import atexit
 import os
 import sys
 from collections.abc import Callable
+from concurrent.futures import wait
 from contextlib import ExitStack, closing
-from datetime import datetime
+from dataclasses import replace
+from functools import partial
 
 from backchat.audio.samples import HEARING_RATE, silence
 from backchat.brain.brain import Brain
 from backchat.brain.history import History
-from backchat.brain.open import open_brain
-from backchat.hearing.asr.transcriber import Transcriber
+from backchat.brain.open import start_brain
+from backchat.brain.prompt import prompt_named
+from backchat.devices.device import Device, DeviceTraits
+from backchat.hearing.embedding import Embedder
+from backchat.hearing.models import HearingModels
 from backchat.hearing.open import open_cancellers, open_detectors, open_transcriber
 from backchat.hearing.smart_turn import SmartTurn
 from backchat.hearing.wake import WakeSpotter, wake_phrases
-from backchat.models.profiles import Profile, choose_profile
+from backchat.household import Household
+from backchat.language import language_for
+from backchat.models.profiles import Profile
 from backchat.models.store import Store
+from backchat.session.events import Observer
+from backchat.session.loop import Session
+from backchat.session.options import ConversationOptions
+from backchat.session.setup import Setup, Shared
 from backchat.settings import Settings
-from backchat.system.heap import return_free_memory, share_one_heap
+from backchat.settings.declare import declarations
+from backchat.system.heap import share_one_heap
 from backchat.system.machine import usable_cores
-from backchat.system.workers import Worker
-from backchat.voice.clips import Clips
-from backchat.voice.open import open_voice
-from backchat.voice.voice import Voice
+from backchat.system.scheduler import Scheduler
+from backchat.system.workers import in_own_thread
+from backchat.voice.voices import Voices
 
 _MOST_THREADS = 4  # the ears and the voice work in steps too small to use more
 _BRAIN_NICENESS = 5  # any more, and other programs on a busy machine starve it
-_CLOSE_S = 3  # outlasts an engine's step, in which a thread would abort Python's exit, but not a download
 
 
 class Engines:
@@ -46,37 +57,67 @@ class Engines:
         threads = min(max(1, usable_cores() // min(settings.web.sessions, 3)), _MOST_THREADS)
         voice_threads = min(threads, max(1, usable_cores() - 1))  # the brain writes while it speaks
         self.settings = settings
-        self.wake = None if settings.kwd.off else WakeSpotter(wake_phrases(settings.kwd), settings.lang)
-        self.canceller_name, self.new_canceller = open_cancellers(settings, store)
-        self.detector_name, self.new_detector = open_detectors(settings, store)
-        turn_model = settings.vad.turn_model or store.find("smart-turn")
-        self.smart_turn = SmartTurn(turn_model, threads) if turn_model else None
-        own = Profile("custom", "your own brain", settings.llm.ears or "transcript")
-        self.profile = own if brain else choose_profile(settings, store, notify)
-        self.talking: set[object] = set()  # the conversations that are using the engines
-        self.writing: set[object] = set()  # those among them whose reply waits on the brain
-        with ExitStack() as on_failure:
-            self.ears_worker, self.voice_worker, loader = map(Worker, ("ears", "voice", "loader"))
-            on_failure.callback(self._close_workers)
-            transcriber = self.ears_worker.call(lambda: _warm_transcriber(settings, store, threads))
-            voice = self.voice_worker.call(lambda: _warm_voice(settings, store, voice_threads))
-            loaded = loader.call(lambda: brain or _warm_brain(settings, self.profile, store))
-            loader.close(0)
-            self.brain = loaded.result()
-            on_failure.callback(self.brain.close)
-            self.transcriber = transcriber.result()
-            self.voice, self.clips = voice.result()
-            on_failure.pop_all()
-        self.voice_worker.call(self.clips.render_nods)  # no nod is due for seconds
-        self.voice_worker.submit(return_free_memory)
+        self.has_own_brain = brain is not None
+        self._prompt = prompt_named(settings.sys.prompt)
+        make_hearing = _check_hearing(settings, store, threads)
+        with ExitStack() as opened:
+            self.household = opened.enter_context(closing(Household(settings, notify)))
+            brains = opened.enter_context(ExitStack())  # closed only once no worker is at work
+            self.scheduler = opened.enter_context(closing(Scheduler()))
+            hearing = self.scheduler.ears.call(make_hearing)
+            voices = self.scheduler.voice.call(lambda: Voices(settings, store, voice_threads))
+            if brain:
+                self.brain = brain
+                self.profile = Profile("custom", "your own brain", settings.llm.ears or "transcript")
+            else:
+                start = partial(
+                    start_brain,
+                    settings,
+                    store,
+                    notify,
+                    tools=self.household.schemas(settings.lang),
+                    before_measuring=lambda: wait([hearing, voices]),
+                )
+                self.brain, self.profile = in_own_thread("loader", lambda: _niced(start, settings)).result()
+            brains.callback(self.brain.close)
+            self.hearing = hearing.result()
+            self.voices = voices.result()
+            self._opened = opened.pop_all()
+        self.scheduler.voice.call(self.voices.default.render_nods)  # no nod is due for seconds
+        self.scheduler.free_memory()
+        atexit.register(self.close)  # an engine that is still at work as Python ends would abort the process
 
-    def _close_workers(self) -> None:
-        self.ears_worker.close(_CLOSE_S)
-        self.voice_worker.close(_CLOSE_S)
+    def open_session(self, device: Device, options: ConversationOptions, emit: Observer) -> Session:
+        setup = self.set_up(options)
+        schedule = self.household.schedule(for_room=setup.has_skills and _is_the_rooms(device.traits))
+        shared = Shared(self.brain, self.profile.ears == "native", self.scheduler, schedule)
+        return Session(device, setup, shared, emit)
+
+    def set_up(self, options: ConversationOptions) -> Setup:
+        """Look up what the options name. This may load a voice."""
+        settings = _with_options(self.settings, options)
+        language = language_for(settings.lang)
+        prompt = self._prompt if options.prompt is None else options.prompt
+        tools = self.household.tools(options.tools, options.trusted)
+        History(settings, self.brain.traits, prompt)  # which refuses a prompt that leaves no room
+        hearing, voice = self.hearing, self.voices.default
+        if settings.lang != self.settings.lang:
+            hearing = replace(
+                hearing, transcriber=hearing.transcriber.in_language(settings.lang), embedder=None
+            )
+        if options.speaks and (options.voice or settings.lang != self.settings.lang):
+            voice = self.voices.get(options.voice, language, may_fetch=options.may_fetch)
+            self.scheduler.voice.call(voice.render_nods)
+        has_skills = options.skills
+        if has_skills is None:
+            # A program's own brain is there to be given every request, and so is the echo test's.
+            has_skills = not (settings.skills.off or self.has_own_brain or prompt == "echo")
+        new_home_skill = partial(self.household.home_skill, settings.lang, options.trusted)
+        return Setup(options, settings, language, prompt, voice, hearing, tools, has_skills, new_home_skill)
 
     def close(self) -> None:
-        self._close_workers()
-        self.brain.close()
+        atexit.unregister(self.close)
+        self._opened.close()
 
     def __enter__(self) -> "Engines":
         return self
@@ -85,27 +126,51 @@ class Engines:
         self.close()
 
 
-def _warm_transcriber(settings: Settings, store: Store, threads: int) -> Transcriber:
-    transcriber = open_transcriber(settings, store, threads)
-    transcriber.begin().update(silence(HEARING_RATE // 2), lambda: False)
-    return transcriber
+def _with_options(settings: Settings, options: ConversationOptions) -> Settings:
+    if options.lang is not None:
+        settings = replace(settings, lang=options.lang)
+    if options.persona is not None:
+        settings = replace(settings, sys=replace(settings.sys, persona=options.persona))
+    if options.speed is not None:
+        speed = next(each for each in declarations(Settings) if each.flag == "--tts-speed")
+        settings = replace(settings, tts=replace(settings.tts, speed=speed.convert(options.speed, "speed")))
+    return settings
 
 
-def _warm_voice(settings: Settings, store: Store, threads: int) -> tuple[Voice | None, Clips]:
-    voice = None if settings.tts.off else open_voice(settings, store, threads)
-    return voice, Clips(voice, settings)
+def _is_the_rooms(device: DeviceTraits) -> bool:
+    """A device that is opened for one call, such as a socket or a file, is a caller's."""
+    return not device.always_awake
 
 
-def _warm_brain(settings: Settings, profile: Profile, store: Store) -> Brain:
+def _check_hearing(settings: Settings, store: Store, threads: int) -> Callable[[], HearingModels]:
+    """Opens the small models now, so that a mistake shows before any long load. The result loads the rest."""
+    wake = None if settings.kwd.off else WakeSpotter(wake_phrases(settings.kwd), settings.lang)
+    canceller_name, new_canceller = open_cancellers(settings, store)
+    detector_name, new_detector = open_detectors(settings, store)
+    turn_model = settings.vad.turn_model or store.find("smart-turn")
+    smart_turn = SmartTurn(turn_model, threads) if turn_model else None
+
+    def load_the_rest() -> HearingModels:
+        transcriber = open_transcriber(settings, store, threads)
+        transcriber.begin().update(silence(HEARING_RATE // 2), lambda: False)
+        embedder = Embedder(store.fetch("minilm")) if settings.lang == "en" else None
+        return HearingModels(
+            canceller_name,
+            new_canceller,
+            detector_name,
+            new_detector,
+            transcriber,
+            wake,
+            smart_turn,
+            embedder,
+        )
+
+    return load_the_rest
+
+
+def _niced(start: Callable[[], tuple[Brain, Profile]], settings: Settings) -> tuple[Brain, Profile]:
     # llama.cpp cannot be paused, yet the audio loop, the ears and the voice must not wait for it.
     # On Linux niceness belongs to a thread, and is inherited by those it starts.
     if sys.platform == "linux" and settings.web.sessions == 1:  # with more, it would starve
         os.nice(_BRAIN_NICENESS)
-    with ExitStack() as on_failure:
-        brain = on_failure.enter_context(closing(open_brain(settings, profile, store)))
-        messages = History(settings, brain.traits).messages((), datetime.now())
-        if brain.traits.prefills and not settings.llm.url:
-            with closing(brain.chat()) as chat:
-                chat.prefill(messages, lambda: False)
-        on_failure.pop_all()
-    return brain
+    return start()

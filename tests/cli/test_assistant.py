@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from backchat import __version__
 from backchat.assistant import Engines
 from backchat.audio.files import write_wav
 from backchat.audio.samples import to_pcm16
@@ -41,7 +42,7 @@ def run(engines, monkeypatch, capsys, tmp_path):
         return main.run([*map(str, args)]), *capsys.readouterr()
 
     monkeypatch.setattr("backchat.cli.assistant.Engines", loaded)
-    monkeypatch.setattr("backchat.session.mind._CLOSE_S", PATIENCE_S)  # the next test needs the slot
+    monkeypatch.setattr("backchat.session.brain_link._CLOSE_S", PATIENCE_S)  # the next test needs the slot
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     monkeypatch.chdir(tmp_path)
     return run
@@ -123,7 +124,8 @@ def test_the_demo_shows_each_gap_and_saves_the_call(run, tmp_path, monkeypatch):
         "backchat.devices.soundcard.device.play_through", lambda audio, _: played.append(audio)
     )
     status, out, err = run("demo")
-    assert (status, out.count("| gap "), "Paris" in out) == (0, 1, True), err
+    assert (status, out.count("| gap "), "Paris" in out) == (0, 2, True), err
+    assert re.search(r"timer.start.*(is up|is done|finished).*you: Stop", out, re.S), out
     with wave.open(str(tmp_path / "backchat-demo.wav")) as call:
         assert call.getnframes() == len(played[0]) > 3 * call.getframerate()
 
@@ -158,7 +160,7 @@ def test_with_no_sound_card_it_points_to_demo_and_web(run, pulse):  # noqa: F811
 
 
 def test_nods_can_be_written_out(run, engines, monkeypatch, tmp_path):
-    monkeypatch.setattr("backchat.voice.open.open_voice", lambda *_: engines.voice)
+    monkeypatch.setattr("backchat.voice.voices.open_voice", lambda *_: engines.voices.default.voice)
     assert run("talk", "--nod-phrases", "Sure.,Okay.", "--nod-dump", tmp_path)[0] == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["nod-1.wav", "nod-2.wav"]
 
@@ -178,11 +180,13 @@ def test_a_room_with_open_speakers(pulse, scratch, tmp_path, through_service):  
         with suppress(AssertionError):
             wait_until(lambda: re.search(r'"end".*\n', log.read_text()[start:]), "the reply", 30)
         seen = events(log.read_text()[start:].rpartition("\n")[0])
-        kinds = [kind for kind in dict.fromkeys(event["t"] for event in seen) if kind != "wake"]
+        kinds = [
+            kind for kind in dict.fromkeys(event["t"] for event in seen) if kind not in ("wake", "sleep")
+        ]
         return (
             kinds == ["eou", "heard", "start", "txt", "end"]
             and any("capital" in event.get("s", "") for event in seen)
-            and not seen[-1].get("cancelled", True)
+            and any(event.get("cancelled") is False for event in seen)
             and abs(speaker.audio[before:]).max() > 0.05
         )
 
@@ -206,3 +210,52 @@ def test_the_example_of_the_python_api(tmp_path):
     done = subprocess.run([sys.executable, example, clip], capture_output=True, text=True)
     assert re.fullmatch(r"You said: I like bananas.?\n", done.stdout), done.stderr
     assert example.read_text() in (example.parents[1] / "docs" / "python.md").read_text()
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8", "utf-8-sig"])
+def test_typed_lines_are_turns_and_a_blank_line_starts_afresh(run, engines, monkeypatch, saved_as):
+    monkeypatch.setattr(engines, "brain", brain := ScriptedBrain("Very well."))
+    Path("turns.txt").write_bytes(
+        "I am Ada.\r\nSet a timer for an hour.\r\n \r\n\r\nWho wrote Emma?".encode(saved_as)
+    )
+    status, out, _ = run("replay", "--text", "turns.txt", "--json", "--tts-off")
+    seen = events(out)
+    assert [event["s"] for event in seen if event["t"] == "heard"] == [
+        "I am Ada.",
+        "Set a timer for an hour.",
+        "Who wrote Emma?",
+    ]
+    assert [event["by"] for event in seen if event["t"] == "start"] == ["brain", "timer", "brain"]
+    assert {"t": "tool", "name": "timer.start", "args": {"seconds": 3600}, "ok": True} in seen
+    assert status == 0 and {"t": "txt", "s": "Very well."} in seen and "Ada" not in str(brain.asked[-1])
+
+
+def test_replay_fails_if_nothing_was_heard_or_every_turn_failed(run, engines, monkeypatch):
+    monkeypatch.setattr(engines, "brain", ScriptedBrain(""))
+    write_wav(Path("quiet.wav"), 16_000, spoken(1.0))
+    write_wav(Path("one.wav"), 16_000, say(FRANCE), -say(FRANCE))  # its channels are opposed
+    for name, reason in (("quiet.wav", "no words were heard"), ("one.wav", "every turn failed")):
+        status, _, err = run("replay", name, "--fast")
+        assert status == 1 and reason in err
+
+
+def test_a_saved_call_is_private_and_replaces_only_another(run, engines, monkeypatch):
+    monkeypatch.setattr(engines, "brain", ScriptedBrain())
+    for name in ("one.wav", "two.wav"):
+        write_wav(Path(name), 16_000, say(FRANCE))
+    recording = Path("one.wav").read_bytes()
+    status, _, err = run("replay", "--fast", "--out", "one.wav", "two.wav")  # as `--out *.wav` expands
+    assert (status, "would overwrite" in err, Path("one.wav").read_bytes()) == (1, True, recording)
+    assert [run("replay", "--fast", "--out", "call.wav", "two.wav")[0] for _ in range(2)] == [0, 0]
+    assert Path("call.wav").stat().st_mode & 0o077 == 0
+
+
+def test_a_models_escape_sequences_do_not_reach_the_terminal(run, engines, monkeypatch):
+    monkeypatch.setattr(engines, "brain", ScriptedBrain("One\x1b[2J\x9b two.\nThree."))
+    Path("turns.txt").write_text("Tell me about owls.")
+    _, out, _ = run("replay", "--text", "turns.txt", "--tts-off")
+    assert "\x1b" not in out and "\x9b" not in out and "\nThree." in out
+
+
+def test_the_version(run):
+    assert run("--version")[:2] == (0, f"backchat {__version__}\n")

@@ -23,7 +23,7 @@ from backchat.servers.listening import MOST_FRAME_BYTES, MOST_HANDSHAKES
 from backchat.servers.live import call as live_call
 from backchat.servers.live import server as live
 from backchat.servers.live.server import LiveServer
-from backchat.wire.live import End, Start
+from backchat.session.events import End, Start
 from tests.session.scene import STORY, ScriptedBrain, variant
 from tests.speech import spoken
 

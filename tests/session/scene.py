@@ -1,7 +1,11 @@
 """A room to hold a conversation in, as fast as the engines allow."""
 
 import copy
+from collections import deque
+from contextlib import nullcontext
+from dataclasses import replace
 from datetime import datetime
+from unittest.mock import patch
 
 import numpy as np
 
@@ -9,12 +13,15 @@ from backchat.audio.room import Room, room_response
 from backchat.audio.samples import HEARING_RATE, window_rms
 from backchat.audio.tape import Tape
 from backchat.brain.brain import BrainTraits, ReplyStats
+from backchat.conversation.conversation import Conversation
 from backchat.devices.simulated import BLOCK_S, BLOCK_SAMPLES, SimulatedDevice, in_blocks
-from backchat.session.events import PhaseChanged, TurnReport
-from backchat.session.runtime import Conversation
+from backchat.language import language_for
+from backchat.session.events import End, Heard, PhaseChanged, TurnReport
+from backchat.session.options import ConversationOptions
 from backchat.settings.load import load
-from backchat.turns.events import Phase
-from backchat.wire import live
+from backchat.system.workers import Jobs
+from backchat.turns.phases import Phase
+from backchat.voice.voices import PreparedVoice
 from tests.speech import spoken
 
 STORY = "The old mill stood by the river. Its wheel turned all day. Nobody had worked there for years."
@@ -46,7 +53,7 @@ class ScriptedBrain:
         return ReplyStats()
 
     def observe(self, event):
-        if isinstance(event, live.End) and len(self.replies) > 1:
+        if isinstance(event, End) and len(self.replies) > 1:
             del self.replies[0]
 
     def close(self):
@@ -61,12 +68,54 @@ def variant(engines, brain=None, **flags):
     return other
 
 
+def fake_hearing(engines, **models):
+    engines.hearing = replace(engines.hearing, **models)
+
+
+def fake_voice(engines, voice):
+    engines.voices = copy.copy(engines.voices)
+    engines.voices.default = PreparedVoice(None, language_for("en"), 0.08, engines.settings.nod)
+    engines.voices.default.voice = voice
+
+
+class SlowJobs(Jobs):
+    """Workers that are slower than the audio: the clock runs on for `lag_s` before a result arrives."""
+
+    def __init__(self, wake, scene, lag_s):
+        super().__init__(wake)
+        self._scene, self._lag_s, self._held = scene, lag_s, deque()
+
+    @property
+    def busy(self):
+        return bool(self._running - {job for _, (job, _, last) in list(self._held) if last})
+
+    def post(self, job, callback, last):
+        self._held.append((self._scene.now + self._lag_s, (job, callback, last)))
+        self._wake()
+
+    def deliver(self):
+        while self._held and self._held[0][0] <= self._scene.now:
+            super().post(*self._held.popleft()[1])
+        super().deliver()
+
+
 class Scene:
     """A script is a generator made of this class's own generators. Times are seconds of audio."""
 
     def __init__(
-        self, engines, *replies, echo_db=None, delay_s=0.04, awake=True, realtime=False, behind=None, **flags
+        self,
+        engines,
+        *replies,
+        echo_db=None,
+        delay_s=0.04,
+        awake=True,
+        realtime=False,
+        behind=None,
+        lag_s=0,
+        options=None,
+        **flags,
     ):
+        self.options, self._lag_s = options or ConversationOptions(), lag_s
         self.brain = ScriptedBrain(*replies)
         self.engines = variant(engines, self.brain, **{"asr_commit": 2000} | flags)
         self.events, self.speaker, self.phase = [], Tape(), None
@@ -84,9 +133,11 @@ class Scene:
         device = SimulatedDevice(
             "scene", script(), on_block=lambda _, played: self.speaker.append(played), **self._device
         )
-        self.conversation = Conversation(
-            self.engines, device, [self._observe, self.brain.observe, *observers]
-        )
+        slow = patch("backchat.session.loop.Jobs", lambda wake: SlowJobs(wake, self, self._lag_s))
+        with slow if self._lag_s else nullcontext():
+            self.conversation = Conversation(
+                self.engines, device, observers, self.options, wire=self._observe
+            )
         self.conversation.run()
         return self
 
@@ -99,6 +150,11 @@ class Scene:
             if self._behind is not None:
                 block = block + self._behind.take(np.arange(BLOCK_SAMPLES) + len(self.speaker), mode="wrap")
             yield block + self._rng.normal(0, 5e-4, BLOCK_SAMPLES).astype(np.float32)
+
+    def typed(self, text):
+        report = self.conversation.send_text(text)
+        while not report.done():
+            yield from self.say(BLOCK_S)
 
     def until(self, kind, count=1):
         """Until there have been `count` events of this kind."""
@@ -115,7 +171,7 @@ class Scene:
 
     @property
     def heard(self):
-        return [event.s.lower() for event in self.all(live.Heard)]
+        return [event.s.lower() for event in self.all(Heard)]
 
     @property
     def completed(self):
@@ -132,10 +188,11 @@ class Scene:
 
     def history(self):
         messages = self.conversation.history.messages((), datetime.now())[1:-1]
-        return ["".join(message.parts) for message in messages]
+        return ["".join(map(str, message.parts)) for message in messages]
 
     def _observe(self, event):
         self.events.append((self.now, event))
+        self.brain.observe(event)
 
 
 def burst(seconds, decay_s, level=0.3, seed=0):

@@ -2,7 +2,7 @@ import json
 from contextlib import closing
 
 from backchat.session.capture import Capture
-from backchat.wire import live
+from backchat.session.events import End
 from tests.pulse import wait_until
 from tests.session.scene import Scene
 
@@ -11,7 +11,7 @@ def test_a_full_disk_stops_the_capture_and_not_the_conversation(engines, tmp_pat
     notices, scene = [], Scene(engines)
     with closing(Capture(tmp_path, notices.append)) as capture:
         (capture.folder / "turn-0002-in-pre.wav").symlink_to("/dev/full")
-        turns = [item for turn in (1, 2, 3) for item in ("How are you?", scene.until(live.End, turn), 0.3)]
+        turns = [item for turn in (1, 2, 3) for item in ("How are you?", scene.until(End, turn), 0.3)]
         scene.run(*turns, observers=[capture])
         wait_until(lambda: notices)
     assert len(scene.completed) == 3

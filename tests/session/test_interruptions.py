@@ -10,9 +10,9 @@ import pytest
 
 from backchat.devices.device import CancelRequested
 from backchat.hearing.asr.transcriber import Transcript
+from backchat.session.events import End, Start
 from backchat.voice.voice import Chunk
-from backchat.wire import live
-from tests.session.scene import Scene
+from tests.session.scene import Scene, fake_hearing, fake_voice
 
 RATE = 16_000
 REPLIES = [["Red apples.", "Green pears.", "Blue plums."], ["Black cats.", "White dogs."]]
@@ -36,38 +36,43 @@ class Tones:
 
     rate, fillers = RATE, ()
 
-    def begin(self):
+    def begin(self, *_):
         return self
 
     def update(self, audio, cancelled, hurry):
         heard = Counter(pitches(audio))
         return Transcript(" ".join(words for words, hz in SAID.items() if words and heard[hz] > 5))
 
-    def say(self, text, whole):
+    def say(self, text, whole, least_s=0):
         yield from (Chunk(tone(CLAUSES[text], CLAUSE_S / 2)) for _ in range(2))
 
 
-def play(engines, at_s=None, how=None, length_s=0.3):
-    scene = Scene(engines, *map(" ".join, REPLIES), nod_off=True)
-    fakes = scene.engines
-    fakes.transcriber = fakes.voice = Tones()
-    fakes.wake = fakes.smart_turn = None
-    fakes.new_canceller = lambda: None
-    fakes.new_detector = lambda: SimpleNamespace(process=lambda audio: float(0 < pitches(audio)[0] < 4400))
+def play(engines, lag_s, at_s=None, how=None, length_s=0.3):
+    scene = Scene(engines, *map(" ".join, REPLIES), nod_off=True, skills_off=True, lag_s=lag_s)
+    fake_voice(scene.engines, Tones())
+    fake_hearing(
+        scene.engines,
+        transcriber=Tones(),
+        wake=None,
+        smart_turn=None,
+        new_canceller=lambda: None,
+        new_detector=lambda: SimpleNamespace(process=lambda audio: float(0 < pitches(audio)[0] < 4400)),
+    )
     interruption = (i for i in [CancelRequested()]) if how == "cancel" else tone(SAID[how or ""], length_s)
     return scene.run(tone(3000, 0.5), *([] if at_s is None else [max(0.0, at_s - 1), interruption]))
 
 
+@pytest.mark.parametrize("lag_s", [0, 0.08])
 @pytest.mark.parametrize("how", ["cancel", "Tell me more.", "Stop.", ""])
-def test_an_interruption_at_any_event_leaves_the_conversation_whole(engines, how):
+def test_an_interruption_at_any_event_leaves_the_conversation_whole(engines, how, lag_s):
     threads, rng = set(threading.enumerate()), random.Random(how)
-    boundaries = {at_s for at_s, _ in play(engines).events if at_s >= 1}
+    boundaries = {at_s for at_s, _ in play(engines, lag_s).events if at_s >= 1}
     moments = {round(at_s + nudge_s, 2) for at_s in boundaries for nudge_s in (-0.4, -0.1, -0.02, 0, 0.02)}
     outcomes = set()
     for at_s in sorted(moments | {round(rng.uniform(1, 3.5), 2) for _ in range(8)}):
-        scene = play(engines, at_s, how, rng.uniform(0.2, 0.6))
-        marks = [(at, event) for at, event in scene.events if isinstance(event, live.Start | live.End)]
-        assert [type(event) for _, event in marks] == [live.Start, live.End] * (len(marks) // 2), at_s
+        scene = play(engines, lag_s, at_s, how, rng.uniform(0.2, 0.6))
+        marks = [(at, event) for at, event in scene.events if isinstance(event, Start | End)]
+        assert [type(event) for _, event in marks] == [Start, End] * (len(marks) // 2), at_s
         played, history = pitches(scene.speaker.audio), " ".join(scene.history()[1::2])
         for clauses, (start_s, _), (end_s, end) in zip(REPLIES, marks[::2], marks[1::2], strict=False):
             hops = [np.flatnonzero(played == CLAUSES[clause]) / 100 for clause in clauses]

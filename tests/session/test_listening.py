@@ -7,26 +7,28 @@ import numpy as np
 import pytest
 
 from backchat.audio.resample import resample
-from backchat.session.events import Debug, PhaseChanged
-from backchat.session.reply import Reply
-from backchat.session.speaker import Speaker
+from backchat.session.events import Debug, End, EndOfUtterance, PhaseChanged, Start, Wake
+from backchat.session.exchange import Exchange
 from backchat.session.utterance import Utterance
-from backchat.turns.events import Phase
-from backchat.wire import live
+from backchat.turns.phases import Phase
+from backchat.voice.speaker import Speaker
 from tests.session.scene import STORY, Scene, burst
 from tests.speech import say, spoken
 
 
 def test_a_short_no_right_after_the_question_is_answered_as_fast_as_any_turn(engines):
     scene = Scene(engines, "Would you like more?", "Very well.", echo_db=-6)
-    scene.run("What is the capital of France?", scene.until(live.End), 0.1, "No.")
+    scene.run("What is the capital of France?", scene.until(End), 0.1, "No.")
     first, second = scene.completed
     assert second.heard.lower().strip(".!") == "no"
     assert second.closed_s - second.speech_end_s <= first.closed_s - first.speech_end_s + 0.02
 
 
-def test_hesitations_leave_one_turn_with_all_the_words(engines):
-    scene = Scene(engines, STORY).run("Please book a table for the", 0.8, "um,", 0.6, "four of us.")
+@pytest.mark.parametrize("lag_s", [0, 0.06])
+def test_hesitations_leave_one_turn_with_all_the_words(engines, lag_s):
+    scene = Scene(engines, STORY, lag_s=lag_s).run(
+        "Please book a table for the", 0.8, "um,", 0.6, "four of us."
+    )
     (turn,) = scene.completed
     assert "table" in turn.heard and "of us" in turn.heard
 
@@ -36,7 +38,7 @@ def test_carrying_on_after_the_reply_began_joins_both_halves(engines):
     scene.run("I would like some tea.", 0.7, "With milk and honey.")
     (turn,) = scene.completed
     assert "tea" in turn.heard and "honey" in turn.heard
-    assert len(scene.all(live.Start)) == 2
+    assert len(scene.all(Start)) == 2
     assert len(scene.history()) == 2
 
 
@@ -51,7 +53,7 @@ def test_noises_are_no_turns_and_real_thanks_are(engines):
 
 def test_a_clap_after_a_question_leaves_it_answered_once(engines):
     scene = Scene(engines, "It is rather warm today.").run("Is it warm today?", 0.4, burst(0.2, 0.02))
-    assert (len(scene.all(live.Start)), len(scene.completed)) == (1, 1)
+    assert (len(scene.all(Start)), len(scene.completed)) == (1, 1)
 
 
 @pytest.mark.parametrize("gain", [0.1, 3.2])
@@ -69,7 +71,7 @@ def test_talk_behind_the_user_does_not_hold_the_turn_open(engines):
     request = say("Hey Gemma, what is the capital of France?")
     scene.run(4.0, request, 3.0)
     assert "capital of france" in scene.heard[0]
-    assert scene.times(live.EndOfUtterance)[0] < 4.5 + len(request) / 16_000 + 2
+    assert scene.times(EndOfUtterance)[0] < 4.5 + len(request) / 16_000 + 2
 
 
 def test_a_turn_longer_than_the_transcribers_window_loses_nothing(engines):
@@ -97,12 +99,12 @@ def test_the_wake_phrase_is_needed_and_is_no_part_of_the_request(engines):
     scene.run(
         "What time is it?", 1.0, "Hey Emma.", 1.0, "It is a dilemma.", 1.0, "Hey Gemma what time is it?"
     )
-    assert (len(scene.all(live.Wake)), scene.heard) == (1, ["what time is it?"])
+    assert (len(scene.all(Wake)), scene.heard) == (1, ["what time is it?"])
 
 
 def test_after_a_bare_wake_phrase_it_sleeps_again_and_can_be_woken(engines):
     scene = Scene(engines, awake=False, echo_db=-6).run("Hey Gemma.", 20.0, "Hey Gemma.", 1.0, "How are you?")
-    first, second = scene.times(live.Wake)
+    first, second = scene.times(Wake)
     assert first < scene.times(PhaseChanged(Phase.ASLEEP))[1] < second
     assert first < scene.sounding[0] < first + 1  # the cue
     assert scene.heard == ["how are you?"]
@@ -120,13 +122,13 @@ def test_a_nod_reaches_neither_the_transcript_nor_the_history(engines):
 
 def test_a_finished_turns_audio_is_freed_without_the_garbage_collector(engines):
     def count():
-        counts.append(sum(type(thing) in (Reply, Speaker, Utterance) for thing in gc.get_objects()))
+        counts.append(sum(type(thing) in (Exchange, Speaker, Utterance) for thing in gc.get_objects()))
         yield from ()
 
     counts, scene = [], Scene(engines)
     gc.disable()
     try:
-        scene.run(count(), "How are you?", scene.until(live.End), 0.2, count())
+        scene.run(count(), "How are you?", scene.until(End), 0.2, count())
     finally:
         gc.enable()
     assert counts[1] == counts[0]

@@ -15,17 +15,16 @@ from backchat.audio.samples import HEARING_RATE, HOP_SAMPLES
 from backchat.brain.brain import Speech
 from backchat.brain.llama.embedded import EmbeddedChat
 from backchat.brain.llama.slot import Slot
+from backchat.conversation.conversation import Conversation
 from backchat.devices.device import CancelRequested
 from backchat.devices.simulated import BLOCK_S, SimulatedDevice, in_blocks
-from backchat.session.events import PhaseChanged, TurnReport
-from backchat.session.runtime import Conversation
+from backchat.session.events import Heard, PhaseChanged, TurnReport
 from backchat.session.utterance import Utterance
 from backchat.settings import Settings
 from backchat.settings.brain import Llm, Mtp
 from backchat.settings.hearing import Asr, Kwd, Vad
 from backchat.settings.turns import Brg, Nod
-from backchat.turns.events import Phase
-from backchat.wire import live
+from backchat.turns.phases import Phase
 from tests.speech import quiet, spoken
 from tests.tiny_gemma import write_tiny_gemma
 
@@ -179,7 +178,7 @@ def test_two_halves_are_one_clip_and_the_first_reply_is_forgotten(call):
 
 def test_no_transcript_is_shown_or_sent(call):
     assert [report.heard for report in call.reports] == [None] * 4
-    assert not any(isinstance(event, live.Heard) for event in call.events)
+    assert not any(isinstance(event, Heard) for event in call.events)
     assert not WORDS_SAID.search(repr([call.events, call.asked]))
 
 

@@ -4,6 +4,8 @@ from dataclasses import asdict
 from hypothesis import given
 from hypothesis import strategies as st
 
+from backchat.servers.live.codec import frame_of
+from backchat.session.events import Heard, Start, Text
 from backchat.wire import live, rtvi
 
 KEYS = st.sampled_from(["t", "type", "name", "source", "meta", "label", "data"])
@@ -12,18 +14,19 @@ VALUES = SCALARS | st.lists(SCALARS, max_size=2) | st.dictionaries(KEYS, SCALARS
 JSON = st.dictionaries(KEYS, VALUES) | VALUES
 
 
-@given(st.one_of(*map(st.builds, live.Event.__subclasses__())))
-def test_every_live_event_is_one_ascii_line_that_reads_back(event):
-    line = event.encode()
+@given(st.sampled_from([Heard, Text, Start]), st.text())
+def test_a_live_event_is_one_ascii_line_that_reads_back(kind, text):
+    line = frame_of(kind(text))
     assert line.isascii() and len(line.splitlines()) == 1
-    assert json.loads(line) == json.loads(json.dumps({"t": event.t, **asdict(event)}))
+    assert list(json.loads(line).values())[1:] == [text]
 
 
 @given(JSON, st.text())
 def test_only_the_cancel_verb_cancels(value, junk):
-    assert live.is_cancel(json.dumps(value)) == (isinstance(value, dict) and value.get("t") == "cancel")
-    assert live.is_cancel(json.dumps({"junk": junk, "t": "cancel"}))
-    assert not live.is_cancel(junk + "{") and not live.is_cancel("9" * 5000)
+    is_cancel = isinstance(value, dict) and value.get("t") == "cancel"
+    assert (live.verb_of(json.dumps(value)) is live.Verb.CANCEL) == is_cancel
+    assert live.verb_of(json.dumps({"junk": junk, "t": "hold"})) is live.Verb.HOLD
+    assert not live.verb_of(junk + "{") and not live.verb_of("9" * 5000)
 
 
 @given(JSON.map(json.dumps) | st.binary() | st.text())

@@ -14,6 +14,11 @@ def wake_cue(rate: int) -> Audio:
     return _notes(rate, (660, 990), note_s=0.08, peak_dbfs=-22)
 
 
+def sleep_cue(rate: int) -> Audio:
+    """One soft low note."""
+    return _notes(rate, (392,), note_s=0.16, peak_dbfs=-30)
+
+
 def failure_cue(rate: int) -> Audio:
     """Two slower falling notes."""
     return _notes(rate, (440, 311), note_s=0.2, peak_dbfs=-18)

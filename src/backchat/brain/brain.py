@@ -107,6 +107,7 @@ class ReplyStats:
     tokens_per_s: float = 0.0
     drafted_tokens: int = 0
     accepted_tokens: int = 0
+    hit_limit: bool = False  # a token limit or a full context ended the reply
 
 
 class Chat(Protocol):

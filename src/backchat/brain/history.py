@@ -3,17 +3,20 @@
 Everything that would spoil the brain's cached prefix waits for `tidy`, which runs while nobody is talking.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import TypeVar
 
-from backchat.brain.brain import BrainTraits, Message, Part
+from backchat.brain.brain import BrainTraits, Message, Outcome, Part, ToolCall, ToolResult, ToolSchema
 from backchat.brain.budget import MESSAGE_TOKENS, clipped, estimate_tokens, reply_room_tokens
-from backchat.brain.prompt import clock_text, preamble
+from backchat.brain.prompt import clock_text, preamble, prompt_named
 from backchat.brain.small import asks_the_time, is_refusal
 from backchat.errors import BackchatError
 from backchat.settings import Settings
+
+T = TypeVar("T")
 
 _TIDY_ABOVE = 0.7  # of the room; the rest is for the next turn, so that a turn seldom pays for a trim
 _TIDY_DOWN_TO = 0.35
@@ -23,66 +26,127 @@ _CLOCK_TOLERANCE = timedelta(minutes=3)  # a turn keeps the time it began at, un
 
 
 @dataclass(frozen=True)
-class _Exchange:
-    clock: str  # empty if the model had been told that minute already
-    note: str
-    said: tuple[Part, ...]
-    reply: str
-    truncated: bool
+class _Entry:
+    """One exchange."""
 
-    @cached_property
-    def messages(self) -> tuple[Message, Message]:
-        return _user_message(self.clock, self.note, self.said), Message("assistant", (self.reply,))
+    said: tuple[Part, ...]  # none for an announcement
+    steps: tuple[Message, ...] = ()  # calls and their results
+    reply: str = ""
+    truncated: bool = False
+    clock: str = ""  # empty if the model had been told that minute already
+    note: str = ""
 
     @cached_property
     def tokens(self) -> int:
-        return _tokens(self.messages)
+        return _tokens(self.messages(with_steps=True))
+
+    def messages(self, with_steps: bool) -> list[Message]:
+        """Without its steps, what was done is told as the reply, unless the reply has said it all."""
+        messages = [_user_message(self.clock, self.note, self.said)] if self.said else []
+        reply = self.reply
+        if with_steps:
+            messages += _answered(self.steps)
+        elif self.steps and (self.truncated or not reply):
+            reply = " ".join(result.content for result in _parts_of(self.steps, ToolResult))
+        return [*messages, Message("assistant", (reply,))] if reply else messages
 
 
 class History:
     """Has no clock and no thread. Use it from one thread at a time."""
 
-    def __init__(self, settings: Settings, traits: BrainTraits) -> None:
-        self._preamble = preamble(settings, traits)
-        is_echo = settings.sys.prompt == "echo"  # it would read both back
+    def __init__(
+        self,
+        settings: Settings,
+        traits: BrainTraits,
+        prompt: str | None = None,
+        tools: Sequence[ToolSchema] = (),
+    ) -> None:
+        """`prompt` takes the place of the settings'. `tools` are on offer to the brain."""
+        prompt = prompt_named(settings.sys.prompt) if prompt is None else prompt
+        self._preamble = preamble(
+            prompt, traits, lang=settings.lang, persona=settings.sys.persona, tools=tools
+        )
+        is_echo = prompt == "echo"  # it would read the clock and the note back
         self._tells_time = not is_echo
         self._note = "" if is_echo else settings.brg.note.strip()
-        self._append_only, self._is_small = traits.append_only, traits.small
+        self._offers_tools = bool(tools)
+        self._append_only = traits.append_only
+        self._is_small = traits.small
         self._forget_after = timedelta(minutes=settings.llm.forget_min)
         reserved = reply_room_tokens(traits.context_tokens, settings.llm.predict_tokens) + _OPENING_TOKENS
         self._room_tokens = traits.context_tokens - reserved - _tokens(self._preamble)
         if self._room_tokens < _LEAST_ROOM_TOKENS:
-            raise BackchatError(
-                f"the system prompt leaves no room in {traits.context_tokens} tokens; raise --llm-ctx"
-            )
-        self._exchanges: list[_Exchange] = []
+            what = "the system prompt and the tools leave" if tools else "the system prompt leaves"
+            raise BackchatError(f"{what} no room in {traits.context_tokens} tokens; raise --llm-ctx")
+        self._entries: list[_Entry] = []
         self._tidied_at: datetime | None = None
         self._idle_since: datetime | None = None
 
-    def messages(self, user_parts: Sequence[Part], now: datetime) -> list[Message]:
-        """What to send for the turn in progress, or with no parts, what to prefill ahead of it."""
-        said = clipped(user_parts, self._room_tokens)
-        room_tokens = self._room_tokens - estimate_tokens(said)
-        kept = self._exchanges
-        while sum(exchange.tokens for exchange in kept) > room_tokens:
-            kept = kept[(len(kept) + 1) // 2 :]  # by halves, so that a growing turn stays prefilled
-        messages = [*self._preamble, *(message for exchange in kept for message in exchange.messages)]
-        if self._append_only and not said:
-            return messages  # a clock sent now could not be put right later
-        fresh = self._tidied_at and abs(now - self._tidied_at) < _CLOCK_TOLERANCE
-        wanted = not self._is_small or asks_the_time(said)
-        clock = self._clock(self._tidied_at if fresh else now, kept) if wanted else ""
-        return [*messages, _user_message(clock, self._next_note(), said)]
+    def messages(
+        self, user_parts: Sequence[Part], now: datetime, steps: Sequence[Message] = ()
+    ) -> list[Message]:
+        """What to send for the turn in progress, or with no parts, what to prefill ahead of it.
 
-    def record(self, user_parts: Sequence[Part], reply: str, truncated: bool) -> None:
+        `steps` are the calls that this turn has led to so far, and their results.
+        """
+        room_tokens = max(_LEAST_ROOM_TOKENS, self._room_tokens - _tokens(steps))
+        said = clipped(user_parts, room_tokens)
+        room_tokens -= estimate_tokens(said)
+        kept = self._entries
+        while sum(entry.tokens for entry in kept) > max(0, room_tokens):
+            kept = kept[(len(kept) + 1) // 2 :]  # by halves, so that a growing turn stays prefilled
+        messages = [message for entry in kept for message in entry.messages(self._offers_tools)]
+        if said or not self._append_only:  # a clock that is sent early to such a brain could not be put right
+            is_fresh = self._tidied_at and abs(now - self._tidied_at) < _CLOCK_TOLERANCE
+            wants_clock = not self._is_small or asks_the_time(said)
+            clock = self._clock(self._tidied_at if is_fresh else now, kept) if wants_clock else ""
+            messages += [_user_message(clock, self._next_note(), said), *_answered(steps)]
+        return [*self._preamble, *_alternating(messages)]
+
+    def record(
+        self, user_parts: Sequence[Part], reply: str, truncated: bool, steps: Sequence[Message] = ()
+    ) -> None:
         """Add an exchange. `reply` is what was heard of it."""
         self._idle_since = None
-        if truncated and not reply.strip() and not self._is_small:  # a small model would copy the dots
+        said, reply = clipped(user_parts, self._room_tokens), reply.strip()
+        if said and truncated and not reply and not self._is_small:  # a small model would copy the dots
             reply = "..."  # cut inside its first clause, and what comes next may refer to the question
-        said = clipped(user_parts, self._room_tokens)
-        if said and reply.strip() and not (self._is_small and is_refusal(reply)):
-            clock = "" if self._is_small else self._clock(self._tidied_at, self._exchanges)
-            self._exchanges.append(_Exchange(clock, self._next_note(), said, reply.strip(), truncated))
+        if not steps and (not reply or (self._is_small and is_refusal(reply))):
+            return
+        clock = "" if self._is_small or not said else self._clock(self._tidied_at, self._entries)
+        self._entries.append(_Entry(said, tuple(steps), reply, truncated, clock, self._next_note()))
+
+    def settle(self, result: ToolResult) -> None:
+        """A result has come for a call that was recorded without one."""
+        for index, entry in enumerate(self._entries):
+            if result.call in _parts_of(entry.steps, ToolCall):
+                steps = tuple(_with_result(step, result) for step in entry.steps)
+                self._entries[index] = replace(entry, steps=steps)
+
+    def replace(self, messages: Iterable[Message], last_was_cut: bool = False) -> None:
+        """Remember these, and nothing else. The system message is not among them."""
+        entries: list[_Entry] = []
+        for message in _alternating(message for message in messages if message.role != "system"):
+            if message.role == "user":
+                entries.append(_Entry(message.parts))
+            elif all(isinstance(part, str) for part in message.parts):
+                entries[-1] = replace(entries[-1], reply="".join(map(str, message.parts)))
+            else:
+                entries[-1] = replace(entries[-1], steps=(*entries[-1].steps, message))
+        if entries and last_was_cut:
+            entries[-1] = replace(entries[-1], truncated=True)
+        self._entries = entries
+        self._idle_since = None
+
+    def carry_on_from(self, other: "History") -> None:
+        self._entries = list(other._entries)
+
+    def take_unanswered(self) -> tuple[tuple[Part, ...], tuple[Message, ...]]:
+        """Remove the last exchange if it has no reply yet, and give its request and its steps."""
+        if not self._entries or self._entries[-1].reply:
+            return (), ()
+        entry = self._entries.pop()
+        return entry.said, entry.steps
 
     def tidy(self, now: datetime) -> bool:
         """Call after each turn, and every few seconds while idle. True if the prefix changed."""
@@ -90,45 +154,83 @@ class History:
         self._tidied_at = now
         self._idle_since = self._idle_since or now
         if self._forget_after and now - self._idle_since >= self._forget_after:
-            self._exchanges = []
+            self._entries = []
         self._prune_truncated()
-        if sum(exchange.tokens for exchange in self._exchanges) > self._room_tokens * _TIDY_ABOVE:
+        if sum(entry.tokens for entry in self._entries) > self._room_tokens * _TIDY_ABOVE:
             self._trim()
         return self.messages((), now) != before
 
     def _prune_truncated(self) -> None:
         """A run of cut replies teaches a model to cut its own. What the user said joins their next turn."""
-        cut = [index for index, exchange in enumerate(self._exchanges) if exchange.truncated]
+        cut = [index for index, entry in enumerate(self._entries) if entry.truncated]
         for index in reversed(cut[:-1]):
-            first, second = self._exchanges[index : index + 2]
-            said = (*first.said, "\n", *second.said)
+            first, second = self._entries[index : index + 2]
+            if first.steps:  # what was done is never erased
+                continue
+            said = (*first.said, "\n", *second.said) if first.said else second.said
             clock = second.clock or first.clock
-            self._exchanges[index : index + 2] = [replace(second, clock=clock, note=first.note, said=said)]
+            self._entries[index : index + 2] = [replace(second, clock=clock, note=first.note, said=said)]
 
     def _trim(self) -> None:
-        exchanges = self._exchanges
-        while len(exchanges) > 1 and sum(e.tokens for e in exchanges) > self._room_tokens * _TIDY_DOWN_TO:
-            del exchanges[0]
-        last = exchanges[-1]
+        entries = self._entries
+        while len(entries) > 1 and sum(entry.tokens for entry in entries) > self._room_tokens * _TIDY_DOWN_TO:
+            del entries[0]
+        last = entries[-1]
         if last.tokens > self._room_tokens * _TIDY_ABOVE:  # too large by itself, but a follow-up needs it
             share = int(self._room_tokens * _TIDY_DOWN_TO / 2)
             reply = "".join(str(part) for part in clipped([last.reply], share))
-            exchanges[-1] = replace(last, said=clipped(last.said, share), reply=reply)
+            entries[-1] = replace(last, said=clipped(last.said, share), reply=reply)
 
-    def _clock(self, now: datetime | None, earlier: Sequence[_Exchange]) -> str:
+    def _clock(self, now: datetime | None, earlier: Sequence[_Entry]) -> str:
         if not (now and self._tells_time):
             return ""
         clock = f"({clock_text(now)})"
-        return "" if any(exchange.clock == clock for exchange in earlier) else clock
+        return "" if any(entry.clock == clock for entry in earlier) else clock
 
     def _next_note(self) -> str:
-        return self._note if self._exchanges and self._exchanges[-1].truncated else ""
+        return self._note if self._entries and self._entries[-1].truncated else ""
 
 
 def _user_message(clock: str, note: str, said: Sequence[Part]) -> Message:
     """The clock comes first, so that it is prefilled before the user has said a word."""
     opening = (f"{clock}\n" if clock else "") + (f"{note} " if note else "")
     return Message("user", (opening, *said) if opening else tuple(said))
+
+
+def _alternating(messages: Iterable[Message]) -> list[Message]:
+    """Chat templates want the user to go first, and the two sides to take turns."""
+    result: list[Message] = []
+    for message in messages:
+        if not result and message.role != "user":
+            result.append(Message("user", ("",)))
+        if result and result[-1].role == message.role != "tool":
+            result[-1] = Message(message.role, (*result[-1].parts, "\n", *message.parts))
+        else:
+            result.append(message)
+    return result
+
+
+def _answered(steps: Sequence[Message]) -> list[Message]:
+    """With each call's result right after it, since servers refuse anything else."""
+    results = {result.call.id: result for result in _parts_of(steps, ToolResult)}
+    messages = []
+    for step in steps:
+        if step.role == "tool":
+            continue
+        messages.append(step)
+        for call in _parts_of([step], ToolCall):
+            result = results.get(call.id) or ToolResult(call, Outcome.UNKNOWN, "No result has come.")
+            messages.append(Message("tool", (result,)))
+    return messages
+
+
+def _with_result(step: Message, result: ToolResult) -> Message:
+    is_its = any(earlier.call == result.call for earlier in _parts_of([step], ToolResult))
+    return Message("tool", (result,)) if is_its else step
+
+
+def _parts_of(messages: Iterable[Message], kind: type[T]) -> list[T]:
+    return [part for message in messages for part in message.parts if isinstance(part, kind)]
 
 
 def _tokens(messages: Sequence[Message]) -> int:

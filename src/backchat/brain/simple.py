@@ -7,9 +7,9 @@ from backchat.brain.brain import BrainTraits, Chat, Message, ReplyStats
 
 
 class SimpleBrain(ABC):
-    """It is asked only once a turn is over, so `answer` may act on the world."""
+    """It is asked once for each request, at the commit, so `answer` may act on the world."""
 
-    traits = BrainTraits("your own brain", context_tokens=4096)
+    traits = BrainTraits("your own brain", context_tokens=4096, has_effects=True)
 
     @abstractmethod
     def answer(self, messages: Sequence[Message]) -> Iterable[str]:

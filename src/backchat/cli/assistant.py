@@ -4,49 +4,45 @@ import gc
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
-from dataclasses import replace
-from pathlib import Path
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 
 from backchat.assistant import Engines
-from backchat.audio.files import write_wav
-from backchat.audio.samples import HEARING_RATE
-from backchat.brain.unhurried import Unhurried
 from backchat.cli.progress import terminal_progress
-from backchat.cli.terminal import Terminal, show_block, start_up_block
+from backchat.cli.start_up import show_block, start_up_block
+from backchat.cli.terminal import Terminal
 from backchat.cli.to_meter import to_meter
 from backchat.models.store import Store
-from backchat.session.caller import Caller
 from backchat.session.capture import Capture
 from backchat.session.events import Observer
 from backchat.settings import Settings
 
-_UNHURRIED_COMMIT_MS = 5000  # passes under speech save nothing when the clock waits for them
+
+@dataclass(frozen=True)
+class Loaded:
+    engines: Engines
+    observers: list[Observer]
+    terminal: Terminal  # which is one of them
 
 
 @contextmanager
 def assistant(
-    settings: Settings,
-    *,
-    as_json: bool = False,
-    rtvi_url: str | None = None,
-    realtime: bool = True,
-    serves: bool = False,
-) -> Iterator[tuple[Engines, list[Observer]]]:
-    if not serves:
-        settings = settings.for_one_conversation()
+    settings: Settings, *, as_json: bool = False, rtvi_url: str | None = None, one_shot: bool = False
+) -> Iterator[Loaded]:
+    """A command that is not `one_shot` may run for months with its output going to a log."""
+    logging.basicConfig(format="[!] %(message)s")
     if settings.verbosity >= 2:
-        logging.basicConfig()
         logging.getLogger("backchat").setLevel(logging.DEBUG)
-    if not realtime and settings.asr.commit_ms == Settings().asr.commit_ms:
-        settings = replace(settings, asr=replace(settings.asr, commit_ms=_UNHURRIED_COMMIT_MS))
     with ExitStack() as stack:
         observers = [stack.enter_context(to_meter(rtvi_url))] if rtvi_url else []
         store = Store(terminal_progress)
         engines = stack.enter_context(Engines(settings, store, notify=lambda s: print(s, file=sys.stderr)))
-        if not realtime:
-            engines.brain = Unhurried(engines.brain)
-        terminal = Terminal(settings, as_json, engines.wake.phrases[0] if engines.wake else "")
+        wake = engines.hearing.wake
+        shows_words = one_shot or settings.cap.log or settings.tts.off or sys.stdout.isatty()
+        terminal = Terminal(
+            settings, wake.phrases[0] if wake else "", as_json=as_json, shows_words=shows_words
+        )
+        stack.callback(terminal.close)
         observers.append(terminal)
         block = start_up_block(engines)
         if settings.cap.dir:
@@ -55,16 +51,6 @@ def assistant(
             block["cap"] = str(capture.folder)
         gc.freeze()  # a full collection over all that was loaded would hold up the audio for tens of ms
         show_block(settings, block)
-        yield engines, observers
-
-
-def hold_call(
-    caller: Caller, engines: Engines, observers: list[Observer], realtime: bool, out: Path | None
-) -> None:
-    """`out` is opened first, to learn of a bad path at once, and keeps a call that is broken off too."""
-    with out.open("wb") if out else nullcontext() as file:
-        try:
-            caller.call(engines, observers, realtime=realtime)
-        finally:
-            if file:
-                write_wav(file, HEARING_RATE, caller.mic.audio[: len(caller.speaker)], caller.speaker.audio)
+        yield Loaded(engines, observers, terminal)
+    if one_shot and terminal.error:
+        raise terminal.error

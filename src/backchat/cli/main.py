@@ -14,18 +14,20 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
+from backchat import __version__
 from backchat.errors import BackchatError
 
 COMMANDS = {
     "talk": "the live assistant",
     "demo": "a sample conversation, with no microphone needed",
-    "replay": "a conversation with files as the caller",
+    "replay": "a conversation with recordings or text as the caller",
     "web": "talk from a browser",
     "ask": "one question about images, video or audio",
     "clauses": "a token stream in, one speakable clause a line out",
     "audio": "share the sound card, echo-cancelled, between programs",
     "meter": "measure any voice agent's latency from its audio",
     "models": "list and fetch weights",
+    "voices": "list the voices that --tts-voice takes",
     "doctor": "check devices, echo and speed",
 }
 
@@ -39,6 +41,7 @@ class Parser(argparse.ArgumentParser):
 
 def parse(argv: list[str]) -> argparse.Namespace:
     parser = Parser(prog="backchat", description="A hands-free voice assistant on your own machine.")
+    parser.add_argument("--version", action="version", version=f"backchat {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
@@ -70,6 +73,8 @@ def run(argv: list[str]) -> int:
 def main() -> NoReturn:
     # NumPy's own pool would spin on the cores that the engines need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.stdout is None:  # it was closed, as by `>&-`
+        sys.stdout = open(os.devnull, "w")  # noqa: PTH123, SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal that lacks a letter must not end a conversation
     # Left to themselves these would end the process with nothing tidied. A server puts its own in place.

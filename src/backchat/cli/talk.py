@@ -39,14 +39,14 @@ def run(args: argparse.Namespace) -> int:
 
 def _serve(settings: Settings, args: argparse.Namespace) -> None:
     from backchat.cli.assistant import assistant
-    from backchat.cli.terminal import show_block
+    from backchat.cli.start_up import show_block
     from backchat.servers.listening import check_free
     from backchat.servers.live.server import LiveServer
 
     check_free(settings.web.host, settings.web.port)
     with (
-        assistant(settings, as_json=args.json, rtvi_url=args.rtvi, serves=True) as (engines, observers),
-        LiveServer(engines, observers) as server,
+        assistant(settings, as_json=args.json, rtvi_url=args.rtvi) as loaded,
+        LiveServer(loaded.engines, loaded.observers) as server,
     ):
         signal.signal(signal.SIGTERM, lambda *_: server.stop(after_reply=True))
         if server.access.made_token:  # nobody could connect without seeing it, so whatever the verbosity
@@ -61,16 +61,21 @@ def _converse(settings: Settings, args: argparse.Namespace) -> None:
 
     from backchat.audio.cues import training_sound
     from backchat.cli.assistant import assistant
-    from backchat.cli.terminal import show_block
+    from backchat.cli.start_up import show_block
+    from backchat.conversation.caller import for_recordings
+    from backchat.conversation.conversation import Conversation
     from backchat.servers.live.server import GRACE_S
-    from backchat.session.runtime import Conversation
+    from backchat.session.options import ConversationOptions
     from backchat.wire import live
 
     device = _device(settings, args.realtime)
     realtime = device.traits.realtime
-    with assistant(settings, as_json=args.json, rtvi_url=args.rtvi, realtime=realtime) as loaded:
-        engines, observers = loaded
-        conversation = Conversation(engines, device, observers)
+    settings = settings.for_one_conversation()
+    if not realtime:
+        settings = for_recordings(settings)
+    with assistant(settings, as_json=args.json, rtvi_url=args.rtvi, one_shot=settings.dev.stdin) as loaded:
+        options = ConversationOptions(speculates=realtime)
+        conversation = Conversation(loaded.engines, device, loaded.observers, options)
 
         def finish(*_: object) -> None:
             conversation.stop(after_reply=True)
@@ -78,13 +83,15 @@ def _converse(settings: Settings, args: argparse.Namespace) -> None:
             deadline.daemon = True
             deadline.start()
 
-        if not settings.dev.stdin:  # it has no reply to let finish, and may be waiting on its pipe
+        if settings.dev.stdin:  # it has no reply to let finish, and nothing to do once its reader has gone
+            loaded.terminal.on_error = conversation.stop
+        else:
             signal.signal(signal.SIGTERM, finish)
-        if engines.voice and not (settings.dev.stdin or device.traits.echo_cancelled):
+        if not (settings.tts.off or settings.dev.stdin or device.traits.echo_cancelled):
             conversation.play(training_sound(device.traits.out_rate))
         show_block(settings, {"dev": device.traits.name})
-        for observer in observers:
-            observer(live.Ready(16_000, device.traits.out_rate, 1))
+        if args.json:
+            print(live.ready(16_000, device.traits.out_rate, 1, conversation.wake_phrase), flush=True)
         conversation.run()
 
 
@@ -118,12 +125,12 @@ def _dump_nods(settings: Settings, folder: Path) -> None:
     from backchat.audio.files import write_wav
     from backchat.cli.progress import terminal_progress
     from backchat.models.store import Store
-    from backchat.voice.clips import RATE, Clips
-    from backchat.voice.open import open_voice
+    from backchat.voice.voices import NOD_RATE, Voices
 
     folder.mkdir(parents=True, exist_ok=True)
-    clips = Clips(open_voice(settings, Store(terminal_progress), 1), settings)
-    clips.render_nods()
-    for number, (phrase, audio) in enumerate(zip(clips.phrases, clips.nods, strict=True), 1):
-        write_wav(path := folder / f"nod-{number}.wav", RATE, audio)
+    voice = Voices(settings, Store(terminal_progress), 1).default
+    voice.render_nods()
+    for number, (phrase, audio) in enumerate(zip(voice.nod_phrases, voice.nods, strict=True), 1):
+        path = folder / f"nod-{number}.wav"
+        write_wav(path, NOD_RATE, audio)
         print(f"{path}  {phrase}")

@@ -1,74 +1,72 @@
 """A conversation as the terminal shows it."""
 
-import re
+import json
+import logging
+import os
 import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
 from typing import TextIO
 
-from backchat.assistant import Engines
-from backchat.session.events import Debug, Event, Notice, PhaseChanged, RawText, TurnReport
+from backchat.brain.brain import ToolResult
+from backchat.errors import BackchatError
+from backchat.servers.live.codec import frame_of
+from backchat.session import events
+from backchat.session.events import Event, Origin, TurnReport
 from backchat.settings import Settings
-from backchat.turns.events import Phase
-from backchat.wire import live
+from backchat.skills.schedule import RunningTimer
+from backchat.turns.phases import Phase
+from backchat.wire.printable import printable, printable_line
 
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # a model's text must not drive the terminal
+_STUCK_S = 0.5
 
-
-def start_up_block(engines: Engines) -> dict[str, str]:
-    """What is running, under the prefix of the flags that tune it."""
-    settings, brain, profile = engines.settings, engines.brain.traits, engines.profile
-    ears = "hears your audio" if profile.ears == "native" else "reads a transcript"
-    phrases = " or ".join(f'"{phrase}"' for phrase in engines.wake.phrases) if engines.wake else "off"
-    high_pass = f", high-pass at {settings.aec.hpf_hz:g} Hz" if settings.aec.hpf_hz else ""
-    return {
-        "profile": profile.name + (f"; {profile.hint}" if profile.hint else ""),
-        "llm": f"{brain.name}; {ears}; {brain.context_tokens} tokens of context",
-        "sys": settings.sys.prompt,
-        "asr": engines.transcriber.name + (", for control only" if profile.ears == "native" else ""),
-        "tts": engines.voice.name if engines.voice else "off",
-        "aec": engines.canceller_name + high_pass,
-        "vad": engines.detector_name
-        + (" with Smart Turn" if engines.smart_turn else "")
-        + f"; {settings.vad.silence_ms} ms of silence ends a request",
-        "kwd": phrases,
-        "fup": f"{settings.fup.timeout_s:g} s",
-        "brg": f"ducks at once, silent after {settings.brg.sustain_ms} ms, cut by words",
-        "nod": " ".join(engines.clips.phrases) or "off",
-    }
-
-
-def show_block(settings: Settings, lines: dict[str, str]) -> None:
-    if settings.verbosity:
-        print(
-            "\n".join(f"{prefix:>7}  {text}" for prefix, text in lines.items()), file=sys.stderr, flush=True
-        )
+_log = logging.getLogger(__name__)
 
 
 def turn_line(report: TurnReport) -> str:
     """Times are from the user's last sound."""
     stats, trace = report.stats, report.trace
-    rate = f" at {stats.tokens_per_s:.0f}/s" if stats.tokens_per_s else ""
-    times = {"wait": round((report.closed_s - report.speech_end_s) * 1000)}
+    parts = []
+    if report.origin is Origin.SPOKEN:
+        parts.append(f"wait {round((report.closed_s - report.speech_end_s) * 1000)} ms")
     if trace:
-        moments = {"first token": trace.first_token_ms, "first audio": trace.first_audio_ms}
-        times |= {name: ms for name, ms in (moments | {"gap": trace.sounded_ms}).items() if ms is not None}
-    parts = [
-        *(f"{name} {ms} ms" for name, ms in times.items()),
-        f"{stats.reply_tokens} tokens{rate}",
-        report.real_time_factor and f"rtf {report.real_time_factor:.2f}",
-        stats.drafted_tokens and f"mtp {stats.accepted_tokens}/{stats.drafted_tokens} accepted",
-        report.underruns and f"UNDERRUN x{report.underruns}",
-        report.dropouts and f"DROPOUT x{report.dropouts}",
-        report.interrupted and "interrupted",
-        report.failed and "failed",
-    ]
-    return f"[{' | '.join(str(part) for part in parts if part)}]"
+        moments = {
+            "first token": trace.first_token_ms,
+            "first audio": trace.first_audio_ms,
+            "gap": trace.gap_ms,
+        }
+        parts += [f"{name} {ms} ms" for name, ms in moments.items() if ms is not None]
+    if report.by != "brain":
+        parts.append(f"by {report.by}")
+    elif stats.tokens_per_s:
+        parts.append(f"{stats.reply_tokens} tokens at {stats.tokens_per_s:.0f}/s")
+    else:
+        parts.append(f"{stats.reply_tokens} tokens")
+    remarks = {
+        f"rtf {report.real_time_factor or 0:.2f}": report.real_time_factor,
+        f"mtp {stats.accepted_tokens}/{stats.drafted_tokens} accepted": stats.drafted_tokens,
+        f"UNDERRUN x{report.underruns}": report.underruns,
+        f"DROPOUT x{report.dropouts}": report.dropouts,
+        "interrupted": report.interrupted,
+        "failed": report.failed,
+    }
+    parts += [remark for remark, applies in remarks.items() if applies]
+    return f"[{' | '.join(parts)}]"
 
 
 class Terminal:
-    """An observer. Standard output gets the conversation: for people, as JSON, or as the raw reply."""
+    """An observer. Standard output gets the conversation: for people, as JSON, or as the raw reply.
 
-    def __init__(self, settings: Settings, as_json: bool, wake_phrase: str) -> None:
+    Unless it `shows_words`, it prints nothing that either side said. If printing fails, it says so once and
+    prints no more; `error` then holds the cause, and `on_error` is called.
+    """
+
+    def __init__(self, settings: Settings, wake_phrase: str, *, as_json: bool, shows_words: bool) -> None:
+        self.error: OSError | None = None
+        self.on_error: Callable[[], None] = lambda: None
         self._as_json = as_json
+        self._shows_words = shows_words
         self._chatty = settings.verbosity > 0
         self._people = sys.stderr if settings.tts.off else sys.stdout
         self._streams = settings.web.sessions == 1  # several replies at once would mix on one line
@@ -79,34 +77,88 @@ class Terminal:
             Phase.LISTENING: "[listening]",
         }
         self._open_line: TextIO | None = None
+        self._after_reply: list[str] = []  # lines that would break into a reply that is being printed
+        self._printing = threading.Lock()
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, Notice | Debug):
-            self._line(f"[{getattr(event, 'group', '!')}] {event.text}", sys.stderr)
+        with self._printing:
+            try:
+                self._print(event)
+            except OSError as error:
+                self._give_up(error)
+
+    def close(self) -> None:
+        """A print that is stuck holds its stream's lock, and the last flush would wait for it for ever."""
+        if self._printing.acquire(timeout=_STUCK_S):
+            self._printing.release()
+        else:
+            sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
+
+    def _print(self, event: Event) -> None:
+        if isinstance(event, events.Notice):
+            self._line(f"[!] {event.text}", sys.stderr)
+            if event.error and not isinstance(event.error, BackchatError):
+                _log.debug("the brain failed", exc_info=event.error)
+        elif isinstance(event, events.Debug):
+            self._line(f"[{event.group}] {event.text}", sys.stderr)
+        elif self.error:
+            return
         elif not self._as_json:
             self._show(event)
-        elif isinstance(event, live.Event) and not isinstance(event, live.Phonemes):
-            self._line(event.encode(), sys.stdout)
+        elif frame := frame_of(event):
+            self._line(frame, sys.stdout)
+
+    def _give_up(self, error: OSError) -> None:
+        is_news = not self.error and not isinstance(error, BrokenPipeError)
+        self.error = error
+        self._open_line = None
+        self.on_error()
+        if is_news:
+            with suppress(OSError):
+                print(f"[!] printing has stopped: {error.strerror}", file=sys.stderr, flush=True)
 
     def _show(self, event: Event) -> None:
         match event:
-            case RawText(text):
-                self._write(text, sys.stdout)
-            case live.Text(text) if self._streams and not self._raw:
-                opening = "" if self._open_line else "backchat: "
-                self._write(opening + _CONTROLS.sub(" ", text.lstrip() if opening else text), sys.stdout)
+            case events.RawText(text):
+                self._write(printable(text), sys.stdout)
+            case events.Text(text) if self._shows_words and self._streams and not self._raw:
+                shown = text if self._open_line else f"backchat: {text.lstrip()}"
+                self._write(printable_line(shown), sys.stdout)
             case TurnReport():
-                self._end_line()
-                if not self._streams and not self._raw:
-                    self._line(f"backchat: {event.said}", sys.stdout)
-                if self._chatty:
-                    self._line(turn_line(event), self._people)
-            case live.Heard(text) if self._chatty:
-                self._line(f"you: {text}", self._people)
-            case live.Wake() if self._chatty:
-                self._line("[wake]", self._people)
-            case PhaseChanged(phase) if self._chatty and self._streams and phase in self._states:
-                self._line(self._states[phase], self._people)
+                self._end_reply(event)
+            case events.Heard(text) | events.Dismissed(str(text)) if self._shows_words:
+                self._remark(f"you: {text}")
+            case events.ToolUsed(result):
+                self._remark(self._tool_line(result))
+            case events.TimersChanged(timers):
+                self._remark(f"[timers: {', '.join(map(self._timer_text, timers)) or 'none'}]")
+            case events.Wake():
+                self._remark("[wake]")
+            case events.PhaseChanged(phase) if self._streams and phase in self._states:
+                self._remark(self._states[phase])
+
+    def _end_reply(self, report: TurnReport) -> None:
+        self._end_line()
+        if self._shows_words and not self._streams and not self._raw:
+            self._line(f"backchat: {report.said}", sys.stdout)
+        lines, self._after_reply = self._after_reply, []
+        for line in (*lines, turn_line(report)):
+            self._remark(line)
+
+    def _tool_line(self, result: ToolResult) -> str:
+        arguments = json.dumps(dict(result.call.arguments), ensure_ascii=False) if self._shows_words else ""
+        return f"[{result.outcome.value}: {result.call.name} {arguments}".rstrip() + "]"
+
+    def _timer_text(self, timer: RunningTimer) -> str:
+        minutes, seconds = divmod(round(timer.left_s), 60)
+        name = timer.name if self._shows_words else ""
+        return f"{name or ''} {minutes}:{seconds:02d}{' paused' if timer.paused else ''}".strip()
+
+    def _remark(self, text: str) -> None:
+        if self._chatty and self._open_line:
+            self._after_reply.append(text)
+        elif self._chatty:
+            self._line(text, self._people)
 
     def _write(self, text: str, stream: TextIO) -> None:
         print(text, end="", file=stream, flush=True)
@@ -120,4 +172,4 @@ class Terminal:
     def _line(self, text: str, stream: TextIO) -> None:
         if stream is self._open_line or stream.isatty():
             self._end_line()
-        print(_CONTROLS.sub(" ", text) + "\n", end="", file=stream, flush=True)
+        print(printable_line(text) + "\n", end="", file=stream, flush=True)

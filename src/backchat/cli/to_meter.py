@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from backchat.session import events
 from backchat.session.events import Event, Observer, PhaseChanged
-from backchat.turns.events import Phase
-from backchat.wire import live, rtvi
+from backchat.turns.phases import Phase
+from backchat.wire import rtvi
 
 _RTVI_NAMES: dict[type, str] = {
-    live.EndOfUtterance: rtvi.USER_STOPPED,
-    live.Heard: "user_transcription",
-    live.Start: rtvi.BOT_STARTED,
-    live.End: rtvi.BOT_STOPPED,
+    events.EndOfUtterance: rtvi.USER_STOPPED,
+    events.Heard: "user_transcription",
+    events.Start: rtvi.BOT_STARTED,
+    events.End: rtvi.BOT_STOPPED,
 }
 
 

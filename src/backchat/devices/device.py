@@ -31,6 +31,13 @@ class CancelRequested:
 
 
 @dataclass(frozen=True)
+class HoldRequested:
+    """The user holds their turn open, as with a push-to-talk key, or has let go of it."""
+
+    held: bool
+
+
+@dataclass(frozen=True)
 class InputEnded:
     """Nobody will speak again. Silent blocks keep coming, so that the last reply can finish."""
 
@@ -40,7 +47,7 @@ class HungUp:
     """The device is gone for good."""
 
 
-Input = Block | Stalled | CancelRequested | InputEnded | HungUp
+Input = Block | Stalled | CancelRequested | HoldRequested | InputEnded | HungUp
 
 
 def joined(inputs: Iterable[Input]) -> Iterator[Input]:
@@ -60,7 +67,7 @@ class DeviceTraits:
     out_rate: int
     realtime: bool = True  # if not, each `read` gives the next block at once
     echo_cancelled: bool = False
-    always_awake: bool = False  # opening it stands in for the wake phrase
+    always_awake: bool = False  # it is opened for one caller, which stands in for the wake phrase
 
 
 class Device(Protocol):

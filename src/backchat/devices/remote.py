@@ -9,7 +9,15 @@ import numpy as np
 
 from backchat.audio.resample import Resampler
 from backchat.audio.samples import HEARING_RATE, Audio, from_pcm16, to_pcm16
-from backchat.devices.device import Block, CancelRequested, DeviceTraits, HungUp, Input, Stalled
+from backchat.devices.device import (
+    Block,
+    CancelRequested,
+    DeviceTraits,
+    HoldRequested,
+    HungUp,
+    Input,
+    Stalled,
+)
 from backchat.wire.live import RATE
 
 _SAMPLE_BYTES = 4  # both channels
@@ -28,7 +36,7 @@ class RemoteDevice:
         self.traits = DeviceTraits("the client", RATE, always_awake=True)
         self._send = send
         self._wake: Callable[[], None] = lambda: None
-        self._inbox: deque[bytes | CancelRequested | HungUp] = deque()
+        self._inbox: deque[bytes | CancelRequested | HoldRequested | HungUp] = deque()
         # Makes up for what the resamplers hold back, or each frame's last hop would wait for the next frame.
         self._remainder = bytes(_SAMPLE_BYTES * RATE // 1000)
         self._resamplers = Resampler(RATE, HEARING_RATE), Resampler(RATE, HEARING_RATE)
@@ -39,7 +47,7 @@ class RemoteDevice:
         self._stalled = False
         self._playing_until = 0.0
 
-    def receive(self, item: bytes | CancelRequested | HungUp) -> None:
+    def receive(self, item: bytes | CancelRequested | HoldRequested | HungUp) -> None:
         """From the server's thread."""
         if item == b"":  # it must not pass for a sign of life, and hold a turn open
             return

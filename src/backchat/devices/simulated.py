@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from backchat.audio.resample import Resampler
 from backchat.audio.room import Room
 from backchat.audio.samples import HEARING_RATE, Audio, SampleQueue, silence
-from backchat.devices.device import Block, CancelRequested, DeviceTraits, Input, InputEnded
+from backchat.devices.device import Block, CancelRequested, DeviceTraits, HoldRequested, Input, InputEnded
 
 BLOCK_S = 0.02
 BLOCK_SAMPLES = round(BLOCK_S * HEARING_RATE)
@@ -17,7 +17,7 @@ _LEAD_SAMPLES = round(0.06 * OUT_RATE)
 # While nobody talks, a conversation reads in batches. The clock then rests too: waking is most of its cost.
 _UNREAD_WHILE_IDLE, _IDLE_REST_S = 4, 0.08
 
-Script = Iterator[Audio | CancelRequested]
+Script = Iterator[Audio | CancelRequested | HoldRequested]
 
 
 class SimulatedDevice:
@@ -44,7 +44,7 @@ class SimulatedDevice:
         self._heard.push(silence(BLOCK_SAMPLES // 10))  # what the resampler holds back
         self._resampler = Resampler(OUT_RATE, HEARING_RATE)
         self._sounding = False
-        self._ready: deque[Audio | CancelRequested | InputEnded | Exception] = deque()
+        self._ready: deque[Audio | CancelRequested | HoldRequested | InputEnded | Exception] = deque()
         self._closed, self._was_read = threading.Event(), threading.Event()
 
     def open(self, wake: Callable[[], None]) -> None:
@@ -59,7 +59,9 @@ class SimulatedDevice:
             item = self._ready.popleft()
             if isinstance(item, Exception):
                 raise item
-            inputs.append(item if isinstance(item, CancelRequested | InputEnded) else self._block(item))
+            inputs.append(
+                item if isinstance(item, CancelRequested | HoldRequested | InputEnded) else self._block(item)
+            )
         self._was_read.set()
         return inputs
 
@@ -90,7 +92,7 @@ class SimulatedDevice:
 
     def _pull(self) -> None:
         try:
-            while self._script and isinstance(item := next(self._script), CancelRequested):
+            while self._script and isinstance(item := next(self._script), CancelRequested | HoldRequested):
                 self._ready.append(item)
         except StopIteration:
             self._script = None

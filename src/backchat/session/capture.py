@@ -1,4 +1,4 @@
-"""Keeps each turn's audio and times. Files are written on a thread of their own."""
+"""Keeps each spoken turn's audio and times. Files are written on a thread of their own."""
 
 import itertools
 import json
@@ -10,7 +10,7 @@ from pathlib import Path
 from backchat.audio.files import write_wav
 from backchat.audio.samples import HEARING_RATE
 from backchat.errors import BackchatError
-from backchat.session.events import Event, Notice, Observer, TurnReport
+from backchat.session.events import Event, Notice, Observer, Origin, TurnReport
 from backchat.system.workers import Worker
 
 FORMAT_VERSION = 1
@@ -31,7 +31,7 @@ class Capture:
         self._stopped = False
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, TurnReport) and not self._stopped:
+        if isinstance(event, TurnReport) and event.origin is Origin.SPOKEN and not self._stopped:
             turn = next(self._turns)
             if turn - self._written > _MOST_WAITING:
                 self._stop("the disk does not keep up")
@@ -67,6 +67,7 @@ class Capture:
             "turn": turn,
             **({} if report.heard is None else {"heard": report.heard}),
             "said": report.said,
+            "by": report.by,
             "in_s": round(len(report.raw) / HEARING_RATE, 3),
             "out_s": round(len(report.played) / report.played_rate, 3),
             "listen_ms": round((report.closed_s - report.speech_start_s) * 1000),

@@ -1,24 +1,60 @@
-"""What a conversation tells its observers, besides the events of `backchat.wire.live`."""
+"""What a conversation tells its observers. Each wire format is a translation of these.
+
+The events of one exchange share an `exchange_id`, and come in the order in which they stand here.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum
 
 from backchat.audio.samples import Audio
-from backchat.brain.brain import ReplyStats
-from backchat.turns.events import Phase
-from backchat.wire import live
+from backchat.brain.brain import ReplyStats, ToolCall, ToolResult
+from backchat.skills.schedule import RunningTimer
+from backchat.turns.phases import Phase
+
+# What a conversation cannot time: the canceller's delay, a block each way, and the last word fading out.
+_UNSEEN_MS = 60
+
+
+class Origin(Enum):
+    SPOKEN = "spoken"
+    TYPED = "typed"
+    ANNOUNCED = "announced"
 
 
 @dataclass(frozen=True)
 class PhaseChanged:
     phase: Phase
+    turn_start_ms: int | None = field(default=None, compare=False)  # if the user has a turn open
 
 
 @dataclass(frozen=True)
-class RawText:
-    """The reply as the model wrote it, when there is no voice."""
+class Wake:
+    """The wake phrase was heard."""
 
-    text: str
+
+@dataclass(frozen=True)
+class Sleep:
+    """It has stopped listening, until the next wake phrase."""
+
+
+@dataclass(frozen=True)
+class PartialTranscript:
+    """The words of a turn that is still going on. A later one may differ anywhere."""
+
+    s: str
+
+
+@dataclass(frozen=True)
+class Dismissed:
+    """The user said only "stop" or the like, which gets no reply."""
+
+    s: str | None  # None with native ears
+
+
+@dataclass(frozen=True)
+class TimersChanged:
+    timers: tuple[RunningTimer, ...]
 
 
 @dataclass(frozen=True)
@@ -26,12 +62,90 @@ class Notice:
     """Something went wrong, or right again, and the conversation goes on."""
 
     text: str
+    error: Exception | None = field(default=None, compare=False)  # a brain's, with its traceback
 
 
 @dataclass(frozen=True)
 class Debug:
     group: str
     text: str
+
+
+@dataclass(frozen=True)
+class ExchangeEvent:
+    exchange_id: int = field(default=0, kw_only=True, compare=False)
+
+
+@dataclass(frozen=True)
+class EndOfUtterance(ExchangeEvent):
+    """A spoken or typed turn is over. The moments are on the conversation's sample clock."""
+
+    speech_start_ms: int
+    speech_end_ms: int
+    origin: Origin = Origin.SPOKEN
+
+
+@dataclass(frozen=True)
+class Heard(ExchangeEvent):
+    """The turn's words, unless the ears are native."""
+
+    s: str
+
+
+@dataclass(frozen=True)
+class Start(ExchangeEvent):
+    """The reply begins."""
+
+    by: str  # a skill's name, "brain", or "say" for a program's announcement
+
+
+@dataclass(frozen=True)
+class Text(ExchangeEvent):
+    """A clause, as it begins to sound. Joined as they are, they give the reply."""
+
+    s: str
+
+
+@dataclass(frozen=True)
+class RawText(ExchangeEvent):
+    """The reply as the model wrote it, when there is no voice."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Phonemes(ExchangeEvent):
+    """Each with its start, in milliseconds of the audio played since `Start`."""
+
+    items: tuple[tuple[str, int], ...]
+
+
+@dataclass(frozen=True)
+class Committed(ExchangeEvent):
+    """The exchange can no longer be taken back. This may come at any time between `Heard` and `End`."""
+
+
+@dataclass(frozen=True)
+class ToolRequested(ExchangeEvent):
+    """A call of a tool that has no `run`, for the client to carry out. It follows the commit."""
+
+    call: ToolCall
+
+
+@dataclass(frozen=True)
+class ToolUsed(ExchangeEvent):
+    """It comes before `End`, unless the reply was cut while the tool ran."""
+
+    result: ToolResult
+
+
+@dataclass(frozen=True)
+class End(ExchangeEvent):
+    cancelled: bool
+    out_tok: int
+    ms: int  # since the end of the turn
+    withdrawn: bool = False  # the user carried on, and the next `Heard` holds both halves
+    forgotten: bool = False  # the exchange is not in the history
 
 
 @dataclass(frozen=True)
@@ -43,18 +157,27 @@ class Trace:
     first_token_ms: int | None
     first_audio_ms: int | None
     closed_ms: int  # the end-of-turn wait ran out
-    sounded_ms: int | None
+    sounded_ms: int | None  # its first audio left for the device
+
+    @property
+    def gap_ms(self) -> int | None:
+        """From sound to sound, as a meter in the room would read it."""
+        return None if self.sounded_ms is None else self.sounded_ms + _UNSEEN_MS
 
 
 @dataclass(frozen=True)
-class TurnReport:
-    """Follows each reply's end. Moments are seconds on the conversation's sample clock."""
+class TurnReport(ExchangeEvent):
+    """Follows each `End`. Moments are seconds on the conversation's sample clock."""
 
-    heard: str | None  # None with native ears
+    origin: Origin
+    by: str
+    heard: str | None  # None for an announcement, and with native ears
     said: str
+    clause_ends_s: tuple[tuple[str, float], ...]  # each whole clause, with where it ends in `played`
+    results: tuple[ToolResult, ...]
     interrupted: bool
     failed: bool
-    raw: Audio
+    raw: Audio  # empty unless the turn was spoken
     clean: Audio
     played: Audio
     played_rate: int
@@ -69,8 +192,18 @@ class TurnReport:
     real_time_factor: float | None  # of the voice
     underruns: int
     dropouts: int
-    trace: Trace | None  # None when fed faster than real time
+    trace: Trace | None  # None unless the turn was spoken in real time
 
 
-Event = live.Event | PhaseChanged | RawText | Notice | Debug | TurnReport
+Event = (
+    PhaseChanged
+    | Wake
+    | Sleep
+    | PartialTranscript
+    | Dismissed
+    | TimersChanged
+    | Notice
+    | Debug
+    | ExchangeEvent
+)
 Observer = Callable[[Event], None]

@@ -1,22 +1,23 @@
 """Feeds the device, and so is the authority on what was said."""
 
-from typing import Literal
-
 import numpy as np
 
 from backchat.audio.samples import Audio, SampleQueue, from_db, window_rms
 from backchat.audio.tape import Tape
 from backchat.devices.device import Device
+from backchat.session.manner import Manner
+from backchat.turns.commands import Level
 
-_GAINS = {"full": 1.0, "ducked": from_db(-12), "silent": 0.0}
+_GAINS = {Level.FULL: 1.0, Level.DUCKED: from_db(-12), Level.SILENT: 0.0}
 _RAMP_S = 0.01  # the shortest change of level that does not click
 _REWIND_S = 0.35  # far enough to find the start of the word that was talked over
 
 
 class Playback:
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: Device, manner: Manner) -> None:
         self._device = device
-        self._rate = device.traits.out_rate
+        self._manner = manner
+        self.rate = device.traits.out_rate
         self._clips = SampleQueue()
         self._track: Tape | None = None
         self._gain = self._target_gain = 1.0
@@ -34,6 +35,11 @@ class Playback:
         return self._furthest
 
     @property
+    def replayed(self) -> int:
+        """How many samples of the track have gone out twice, after a false alarm."""
+        return len(self.sent) - self.cursor
+
+    @property
     def quiet(self) -> bool:
         return not len(self._clips) and not self._device.unplayed()
 
@@ -43,21 +49,22 @@ class Playback:
 
     def start(self, track: Tape) -> None:
         """Play a reply, which may still be growing."""
-        fade = self._clips.pop(len(self._clips))[: round(_RAMP_S * self._rate)]
+        fade = self._clips.pop(len(self._clips))[: round(_RAMP_S * self.rate)]
         self._clips.push(fade * np.linspace(1, 0, len(fade), dtype=np.float32))
         self._track, self.sent = track, Tape()
         self._gain = self._target_gain  # it may have been silenced before it began
-        self._ducked_at, self._dry = None if self._gain == 1 else 0, False
+        self._ducked_at = None if self._gain == 1 else 0
+        self._dry = False
         self.cursor = self._furthest = self.underruns = 0
 
     def stop(self) -> None:
         self._target_gain = 0.0
-        if self._track and self.cursor and len(fade := self._take(self._track, round(_RAMP_S * self._rate))):
+        if self._track and self.cursor and len(fade := self._take(self._track, round(_RAMP_S * self.rate))):
             self._device.play(fade)
         self._track = None
 
-    def set_level(self, level: Literal["full", "ducked", "silent"]) -> None:
-        if level != "full":
+    def set_level(self, level: Level) -> None:
+        if level is not Level.FULL:
             self._ducked_at = self.cursor if self._ducked_at is None else self._ducked_at
         elif self._track is not None and self._ducked_at is not None:
             if self._gain == 0:
@@ -75,22 +82,24 @@ class Playback:
         if self._track is None:
             return
         if len(audio := self._take(self._track, room - len(clip))):
-            self.underruns += self._dry
+            if self._dry:
+                self.underruns += 1
             self._dry = False
             self._device.play(audio)
         elif more_coming and self.cursor and self._gain and not self._device.unplayed():
             self._dry = True
 
     def _take(self, track: Tape, samples: int) -> Audio:
-        step = 1 / (_RAMP_S * self._rate)
+        step = 1 / (_RAMP_S * self.rate)
         if self._target_gain == 0:
-            self._gain *= self.cursor > 0  # nothing has sounded, so there is nothing to fade
+            if not self.cursor:  # nothing has sounded, so there is nothing to fade
+                self._gain = 0.0
             samples = min(samples, int(np.ceil(self._gain / step)))
         audio = track.audio[self.cursor : self.cursor + samples]
         if len(audio):
             reach = np.arange(1, len(audio) + 1, dtype=np.float32) * step
             gains = self._gain + np.clip(self._target_gain - self._gain, -reach, reach)
-            audio = audio * gains.astype(np.float32)
+            audio = np.clip(audio * gains * from_db(self._manner.volume_db), -1, 1).astype(np.float32)
             self._gain = (
                 self._target_gain if reach[-1] >= abs(self._target_gain - self._gain) else float(gains[-1])
             )
@@ -99,6 +108,6 @@ class Playback:
         return audio
 
     def _quietest_before(self, audio: Audio) -> int:
-        start, window = max(0, len(audio) - round(_REWIND_S * self._rate)), self._rate // 50
+        start, window = max(0, len(audio) - round(_REWIND_S * self.rate)), self.rate // 50
         levels = window_rms(audio[start:], window)
         return start + int(levels.argmin()) * window if start else 0

@@ -7,6 +7,7 @@ from backchat.audio.samples import HEARING_RATE, Audio
 from backchat.audio.tape import Tape
 from backchat.brain.brain import Part, Speech
 from backchat.hearing.asr.transcriber import Transcription
+from backchat.hearing.loudness import VoiceLevel
 
 _SHORTEST_PIECE_SAMPLES = 3 * HEARING_RATE  # Gemma hears pieces this long as well as it hears the whole
 _LONGEST_PIECE_SAMPLES = 30 * HEARING_RATE  # its encoder's limit
@@ -20,9 +21,11 @@ class Utterance:
     for_wake: bool
     raw: Tape = field(default_factory=Tape)
     clean: Tape = field(default_factory=Tape)
+    level: VoiceLevel = field(default_factory=VoiceLevel)
+    voiced_ms: int = 0
     woke: bool = False
     text: str = ""
-    committed: str = ""  # the words that the last two passes agree on
+    agreed: str = ""  # the words that the last two passes agree on
     heard_samples: int = 0  # how much of the audio `text` covers
     _pieces: list[Speech] = field(default_factory=list)
     _pieces_samples: int = 0
@@ -34,7 +37,7 @@ class Utterance:
 
     def transcribed(self, text: str, samples: int) -> None:
         pairs = zip(self.text.split(), text.split()[:-1], strict=False)
-        self.committed = " ".join(word for word, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+        self.agreed = " ".join(word for word, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
         self.text, self.heard_samples = text, samples
 
     def paused(self, quiet_samples: int) -> None:

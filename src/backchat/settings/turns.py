@@ -47,3 +47,4 @@ class Cap:
     """Capture"""
 
     dir: Path | None = setting(None, "keep each turn's audio and times in this folder")
+    log: bool = setting(False, "print what is said even when the output is a log, not a terminal")

@@ -33,16 +33,7 @@ class Worker:
         self._tasks.put((not urgent, next(self._order), task))
 
     def call(self, work: Callable[[], T]) -> Future[T]:
-        future: Future[T] = Future()
-
-        def task() -> None:
-            try:
-                future.set_result(work())
-            except Exception as error:
-                future.set_exception(error)
-
-        self.submit(task)
-        return future
+        return _call_on(self, work)
 
     def close(self, timeout_s: float) -> bool:
         """Finish what is queued; False if that took too long."""
@@ -54,6 +45,35 @@ class Worker:
         while task := self._tasks.get()[2]:
             task()
             del task  # or its audio and caches would live until the next one
+
+
+class OwnThreads:
+    """In place of a worker, for tasks that may take long and must not wait for each other."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def submit(self, task: Callable[[], None], urgent: bool = False) -> None:
+        threading.Thread(target=task, name=self._name, daemon=True).start()
+
+
+def in_own_thread(name: str, work: Callable[[], T]) -> Future[T]:
+    """Unlike an executor's thread, this one does not keep the process from ending."""
+    return _call_on(OwnThreads(name), work)
+
+
+def _call_on(worker: Worker | OwnThreads, work: Callable[[], T]) -> Future[T]:
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def task() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    worker.submit(task)
+    return future
 
 
 class Job:
@@ -87,17 +107,19 @@ class Jobs:
 
     def submit(
         self,
-        worker: Worker,
+        worker: Worker | OwnThreads,
         work: Callable[[Job], T],
         on_done: Callable[[T], None],
         on_failed: Callable[[str], None],
         urgent: bool = False,
+        cancellable: bool = True,
     ) -> Job:
+        """Work that is not `cancellable` runs even if the conversation ends first."""
         job = Job(self)
 
         def run() -> None:
             try:
-                if job.cancelled():
+                if cancellable and job.cancelled():
                     raise Cancelled
                 outcome = partial(on_done, work(job))
             except Exception as error:

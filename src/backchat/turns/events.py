@@ -1,40 +1,59 @@
-"""What the turn machine is told, and what it asks for. Times are milliseconds of audio since the start."""
+"""What the turn machine is told. Times are milliseconds of audio since the conversation began."""
 
 from dataclasses import dataclass
-from enum import Enum
-from typing import Literal
+from enum import Enum, auto
 
 HOP_MS = 10
 
 
-class Phase(Enum):
-    ASLEEP = "asleep"
-    WAITING = "waiting"
-    LISTENING = "listening"
-    REPLYING = "replying"
-    OVERLAP = "overlap"
-
-
 @dataclass(frozen=True)
 class Hop:
-    """10 ms have passed. This is the machine's only clock."""
+    """10 ms have passed. This is the machine's only clock.
+
+    The last three fields compare the hop with the user's voice, in the open turn or else the last one.
+    """
 
     sound: bool = False  # something louder than the room and the echo
     speech: bool = False  # and it is a voice
-    level: float = 0.0  # RMS
-    room: float = 0.0  # the level of the room's own noise
+    clatter: bool = False  # no louder than the room often is, and much fainter than the user
+    distant: bool = False  # so faint that it must be somebody else
+    trailing: bool = False  # loud enough to be the soft end of the user's last word
+
+
+class Clarity(Enum):
+    INVENTED = auto()  # the transcriber found words in a noise
+    DOUBTFUL = auto()
+    CLEAR = auto()
 
 
 @dataclass(frozen=True)
 class Transcribed:
+    """The result of one pass over the turn."""
+
     revision: int
     text: str  # less any wake phrase
-    confidence: float = 1.0
-    no_speech: float = 0.0
+    clarity: Clarity = Clarity.CLEAR
     woke: bool = False
     finished: float | None = None  # an end-of-turn model's probability
     failed: bool = False
     echoed: bool = False  # the reply has just said these very words
+    over_question: bool = False  # it was said over the end of a reply that asks something
+    rivals: tuple[str, ...] = ()
+
+
+class Stakes(Enum):
+    """What committing the reply would set off."""
+
+    TALK = auto()  # nothing
+    EFFECTS = auto()
+    CLOSED_EFFECTS = auto()  # effects, of a request to which nothing could sensibly be added
+
+
+@dataclass(frozen=True)
+class FloorTaken:
+    """A typed turn or an announcement begins. It is sent only while the floor is free."""
+
+    listen_ms: int = 0  # the least time to stay awake afterwards
 
 
 @dataclass(frozen=True)
@@ -43,123 +62,63 @@ class ReplySounded:
 
 
 @dataclass(frozen=True)
+class ReplyProgressed:
+    """Sent often while a reply is uncommitted, since both of these can change as it is written."""
+
+    stakes: Stakes
+    played: bool  # all of it has been heard
+
+
+@dataclass(frozen=True)
 class ReplyFinished:
-    """Its last sample has been played."""
+    """It is committed, and there is nothing more to play or to do."""
 
 
 @dataclass(frozen=True)
 class CancelAsked:
-    pass
+    keep_heard: bool = False
 
 
 @dataclass(frozen=True)
-class Crowded:
-    """Other conversations need the engines, or have stopped needing them."""
+class HoldChanged:
+    """The user holds the turn open, as with a push-to-talk key, or has let go."""
 
-    crowded: bool
-
-
-Event = Hop | Transcribed | ReplySounded | ReplyFinished | CancelAsked | Crowded
+    held: bool
 
 
 @dataclass(frozen=True)
-class Listen:
-    """Start collecting an utterance."""
-
-    from_ms: int
-    for_wake: bool
+class TurnAbandoned:
+    """What the user has said so far is to be forgotten."""
 
 
 @dataclass(frozen=True)
-class Transcribe:
-    """One pass over the utterance, in place of any that is running."""
-
-    revision: int
-    until_ms: int
-    hurry: bool
+class DraftOutdated:
+    """The history or the options have changed under the draft."""
 
 
-@dataclass(frozen=True)
-class Discard:
-    """The utterance was not for us."""
+class Effort(Enum):
+    """How much work may be done on a guess."""
 
-
-@dataclass(frozen=True)
-class Prefill:
-    """Let the brain read the utterance so far."""
+    EAGER = auto()  # draft a reply at every pause
+    CERTAIN = auto()  # the brain cannot take a draft back cheaply, so draft only once the turn is over
+    SHARING = auto()  # other conversations need the engines, so also make fewer passes
 
 
 @dataclass(frozen=True)
-class Draft:
-    """Start a reply to the utterance and hold it, in place of any other draft."""
-
-    words: str  # of the pass that was believed, which may not be the latest
+class EffortChanged:
+    effort: Effort
 
 
-@dataclass(frozen=True)
-class DropDraft:
-    pass
-
-
-@dataclass(frozen=True)
-class Release:
-    """The turn is over: let the draft be heard."""
-
-    words: str
-    speech_start_ms: int
-    speech_end_ms: int
-
-
-@dataclass(frozen=True)
-class Play:
-    """How the reply should sound while the machine works out what is going on."""
-
-    level: Literal["full", "ducked", "silent"]
-
-
-@dataclass(frozen=True)
-class Cut:
-    """End the reply now.
-
-    `heard` keeps what was played in the history and `nothing` drops the exchange. `question` drops the reply
-    and makes the utterance being collected the second half of the one that it answered.
-    """
-
-    keep: Literal["heard", "nothing", "question"]
-
-
-@dataclass(frozen=True)
-class Nod:
-    reason: str
-
-
-@dataclass(frozen=True)
-class NodWithheld:
-    reason: str
-
-
-@dataclass(frozen=True)
-class Wake:
-    pass
-
-
-@dataclass(frozen=True)
-class Cue:
-    sound: Literal["wake", "failure"]
-
-
-Command = (
-    Listen
-    | Transcribe
-    | Discard
-    | Prefill
-    | Draft
-    | DropDraft
-    | Release
-    | Play
-    | Cut
-    | Nod
-    | NodWithheld
-    | Wake
-    | Cue
+MachineEvent = (
+    Hop
+    | Transcribed
+    | FloorTaken
+    | ReplySounded
+    | ReplyProgressed
+    | ReplyFinished
+    | CancelAsked
+    | HoldChanged
+    | TurnAbandoned
+    | DraftOutdated
+    | EffortChanged
 )

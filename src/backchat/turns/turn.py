@@ -1,14 +1,42 @@
-"""What the machine knows of one turn of the user's, and how other sounds compare with their voice."""
+"""What the machine knows of one turn of the user's.
+
+    Talking --(a moment's quiet)--> PauseHinted --(the words come in)--> PauseHeard
+
+More speech leads back to `Talking` from either.
+"""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
-from backchat.turns.events import Hop, Transcribed
-from backchat.turns.words import Meaning
+from backchat.turns.events import Transcribed
+from backchat.turns.meaning import Meaning
 
-_FAINT = 0.3  # 10 dB below the last turn is more likely the next table than the same person
-_BACKGROUND = 0.09  # and 21 dB below does not even disturb a reply
-_TRAILING = 1 / 35  # a last consonant can be 31 dB below the vowel
-_CLATTER = 6.0  # nor do a busy room's cups and voices, which stand up to 16 dB above its hum
+
+@dataclass
+class Talking:
+    since_ms: int
+
+
+@dataclass
+class PauseHinted:
+    """A pass over all that was said is on its way."""
+
+    trailed: bool = False  # something faint came after the audio of that pass
+
+
+@dataclass
+class PauseHeard:
+    heard: Transcribed
+    wait_ms: int  # the silence that will end the turn
+    trailed: bool = False
+    looked_again: bool = False
+    nod_considered: bool = False
+
+
+class Opening(Enum):
+    PLAIN = auto()
+    WAKE_PHRASE = auto()
+    INTERRUPTION = auto()  # it cut a reply
 
 
 @dataclass
@@ -16,40 +44,19 @@ class Turn:
     started_ms: int
     last_sound_ms: int
     last_pass_ms: int
-    woke: bool = False  # it opened with the wake phrase
-    interrupted: bool = False  # it cut a reply
-    stirred_ms: int | None = None  # when a sound just before it began, in which no words were made out
+    state: Talking | PauseHinted | PauseHeard
+    opening: Opening = Opening.PLAIN
     voiced_ms: int = 0
-    loudest: float = 0.0
     longest_pause_ms: int = 0
-    resumed_ms: int = 0
-    passing: bool = False
-    paused: bool = False  # the latest pass covers all that was said
-    heard: Transcribed | None = None  # that pass's result
+    awaited_revision: int | None = None  # of the pass that is running
     meaning: Meaning = Meaning.NOTHING
-    wait_ms: int = 0
-    trailed: bool = False  # something faint came after the audio of that pass
-    looked_again: bool = False
-    nod_considered: bool = False
-    drafted: str | None = None
-
-    @property
-    def first_sound_ms(self) -> int:
-        return self.stirred_ms or self.started_ms
+    drafted: str | None = None  # the words to which a reply has been drafted
+    handed_over: bool = False  # the user let go of the hold, so there is nothing to wait for
 
     @property
     def talked_ms(self) -> int:
         return self.last_sound_ms - self.started_ms
 
-    def is_clatter(self, hop: Hop) -> bool:
-        """No louder than the room often is, and much fainter than this speaker."""
-        return hop.level < min(self.loudest * _FAINT, hop.room * _CLATTER)
-
-    def may_end_in(self, hop: Hop) -> bool:
-        return hop.level > self.loudest * _TRAILING
-
-    def drowns(self, hop: Hop) -> bool:
-        return self.is_clatter(hop) or hop.level < self.loudest * _BACKGROUND
-
-    def is_faint_beside(self, earlier: "Turn") -> bool:
-        return self.loudest < earlier.loudest * _FAINT
+    @property
+    def paused(self) -> bool:
+        return not isinstance(self.state, Talking)

@@ -1,76 +1,33 @@
-"""The events of `/api/live`. Each is one JSON object: its kind under `t`, then its fields."""
+"""The frames of `/api/live`. Each text frame is one JSON object: its kind under `t`, then its fields."""
 
 import json
-from dataclasses import asdict, dataclass
-from typing import ClassVar
+from enum import Enum
 
 PATH = "/api/live"
 RATE = 24_000
 
 
-@dataclass(frozen=True)
-class Event:
-    t: ClassVar[str]
+class Verb(Enum):
+    """What a client can ask."""
 
-    def encode(self) -> str:
-        return json.dumps({"t": self.t} | asdict(self), separators=(",", ":"))
-
-
-@dataclass(frozen=True)
-class Ready(Event):
-    t = "ready"
-    in_rate: int = RATE
-    out_rate: int = RATE
-    channels: int = 2
+    CANCEL = "cancel"
+    HOLD = "hold"
+    RELEASE = "release"
 
 
-@dataclass(frozen=True)
-class Wake(Event):
-    t = "wake"
+def encode(kind: str, **fields: object) -> str:
+    return json.dumps({"t": kind, **fields}, separators=(",", ":"))
 
 
-@dataclass(frozen=True)
-class EndOfUtterance(Event):
-    t = "eou"
+def ready(in_rate: int = RATE, out_rate: int = RATE, channels: int = 2, wake: str | None = None) -> str:
+    phrase = {"wake": wake} if wake else {}
+    return encode("ready", in_rate=in_rate, out_rate=out_rate, channels=channels, **phrase)
 
 
-@dataclass(frozen=True)
-class Heard(Event):
-    t = "heard"
-    s: str
-
-
-@dataclass(frozen=True)
-class Start(Event):
-    t = "start"
-
-
-@dataclass(frozen=True)
-class Text(Event):
-    t = "txt"
-    s: str
-
-
-@dataclass(frozen=True)
-class Phonemes(Event):
-    """Each with its start, in milliseconds of the audio sent since `start`. Only for a client that asks."""
-
-    t = "phonemes"
-    items: tuple[tuple[str, int], ...]
-
-
-@dataclass(frozen=True)
-class End(Event):
-    t = "end"
-    cancelled: bool
-    out_tok: int
-    ms: int
-
-
-def is_cancel(message: str) -> bool:
-    """Whether a client's text frame is the one verb. Anything else, JSON or not, means nothing."""
+def verb_of(frame: str) -> Verb | None:
+    """Anything but a verb, JSON or not, means nothing."""
     try:
-        parsed = json.loads(message)
+        parsed = json.loads(frame)
+        return Verb(parsed.get("t")) if isinstance(parsed, dict) else None
     except (ValueError, RecursionError):
-        return False
-    return isinstance(parsed, dict) and parsed.get("t") == "cancel"
+        return None

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -11,11 +10,13 @@ from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 
 from backchat.assistant import Engines
-from backchat.devices.device import CancelRequested, HungUp
+from backchat.conversation.conversation import Conversation
+from backchat.devices.device import CancelRequested, HoldRequested, HungUp
 from backchat.devices.remote import RemoteDevice
 from backchat.servers.access import query
+from backchat.servers.live.codec import frame_of
 from backchat.session.events import Event, Notice, Observer
-from backchat.session.runtime import Conversation
+from backchat.session.options import ConversationOptions
 from backchat.wire import live
 
 _BYTES_PER_S = 4 * live.RATE
@@ -24,13 +25,21 @@ _LEAST_FRAME_S = 0.002  # what any frame counts as; a browser's smallest block i
 MOST_QUEUED_FRAMES = 1000  # ten seconds or more of a reply that the client has not read
 _IDLE_CHECK_S = 0.25
 _FAREWELL_S = 1  # for the last frames to leave; a client that is not reading is then dropped
+_INPUTS: dict[live.Verb, CancelRequested | HoldRequested] = {
+    live.Verb.CANCEL: CancelRequested(),
+    live.Verb.HOLD: HoldRequested(held=True),
+    live.Verb.RELEASE: HoldRequested(held=False),
+}
 
 
 class Call:
-    def __init__(self, connection: ServerConnection, engines: Engines, observers: Sequence[Observer]) -> None:
+    def __init__(
+        self, connection: ServerConnection, engines: Engines, observer: Observer, options: ConversationOptions
+    ) -> None:
+        """`observer` must return at once."""
         assert connection.request
         self.connection = connection
-        self._engines, self._observers = engines, observers
+        self._engines, self._observer, self._options = engines, observer, options
         self._wants_phonemes = query(connection.request, "phonemes") == "1"
         self._loop = asyncio.get_running_loop()
         self._outbox: asyncio.Queue[str | bytes | None] = asyncio.Queue()
@@ -39,7 +48,6 @@ class Call:
         self._farewell = CloseCode.GOING_AWAY, "the server is stopping"
 
     async def run(self) -> None:
-        self._outbox.put_nowait(live.Ready().encode())
         writing = asyncio.create_task(self._write())
         helpers = [asyncio.create_task(self._read()), asyncio.create_task(self._watch_idleness())]
         with ThreadPoolExecutor(1, "conversation") as thread:
@@ -60,12 +68,14 @@ class Call:
 
     def _converse(self) -> None:
         try:
-            self._conversation = Conversation(self._engines, self._device, [self._forward, *self._observers])
+            self._conversation = Conversation(
+                self._engines, self._device, (), self._options, wire=self._forward
+            )
+            self._send(live.ready(wake=self._conversation.wake_phrase))
             self._conversation.run()
         except Exception as error:  # the other calls go on
             self._farewell = CloseCode.INTERNAL_ERROR, "the conversation failed"
-            for observer in self._observers:
-                observer(Notice(f"a conversation failed: {error!r}"))
+            self._observer(Notice(f"a conversation failed: {error!r}", error))
 
     def _hang_up(self, code: CloseCode, reason: str) -> None:
         self._farewell = code, reason
@@ -82,8 +92,8 @@ class Call:
                     return self._hang_up(CloseCode.POLICY_VIOLATION, "sent too fast; send audio in real time")
                 if isinstance(frame, bytes):
                     self._device.receive(frame)
-                elif live.is_cancel(frame):
-                    self._device.receive(CancelRequested())
+                elif verb := live.verb_of(frame):
+                    self._device.receive(_INPUTS[verb])
         return self._device.receive(HungUp())
 
     async def _write(self) -> None:
@@ -98,8 +108,9 @@ class Call:
                 self._hang_up(CloseCode.NORMAL_CLOSURE, f"silent for {idle_s:g} s")
 
     def _forward(self, event: Event) -> None:
-        if isinstance(event, live.Event) and (self._wants_phonemes or not isinstance(event, live.Phonemes)):
-            self._send(event.encode())
+        if frame := frame_of(event, self._wants_phonemes):
+            self._send(frame)
+        self._observer(event)
 
     def _send(self, frame: str | bytes) -> None:
         """From the conversation's thread."""

@@ -13,12 +13,15 @@ from websockets.http11 import Request, Response
 from websockets.protocol import State
 
 from backchat.assistant import Engines
+from backchat.conversation.observers import Broadcast
 from backchat.servers.access import Access
 from backchat.servers.listening import CLOSE_S, listen, serve_on
 from backchat.servers.live.call import Call
 from backchat.session.events import Observer
+from backchat.session.options import ConversationOptions
 from backchat.system.heap import return_free_memory
 from backchat.wire import live
+from backchat.wire.hosts import is_loopback
 
 GRACE_S = 8  # under the ten seconds that a container is given to stop
 
@@ -26,10 +29,17 @@ GRACE_S = 8  # under the ten seconds that a container is given to stop
 class LiveServer:
     """Serves on a thread of its own inside its `with` block. `observers` see every conversation."""
 
-    def __init__(self, engines: Engines, observers: Iterable[Observer] = ()) -> None:
+    def __init__(
+        self, engines: Engines, observers: Iterable[Observer] = (), *, trusted: bool | None = None
+    ) -> None:
+        """Callers who are `trusted` get the home and the tools. By default, only on loopback."""
         web = engines.settings.web
-        self._engines, self._observers = engines, list(observers)
+        self._engines = engines
         self._listener = listen(web.host, web.port)
+        self._broadcast = Broadcast(observers)
+        if trusted is None:
+            trusted = is_loopback(web.host) or engines.settings.tools.remote
+        self._options = ConversationOptions(trusted=trusted)
         self.access = Access(web.host, web.token)
         host = f"[{web.host}]" if ":" in web.host else web.host or "0.0.0.0"
         self.url = f"ws://{host}:{self._listener.getsockname()[1]}{live.PATH}"
@@ -45,6 +55,7 @@ class LiveServer:
     def __exit__(self, *_: object) -> None:
         self.stop()
         self._thread.join(2 * CLOSE_S)
+        self._broadcast.close()
 
     def stop(self, after_reply: bool = False) -> None:
         """From any thread. With `after_reply`, replies that are sounding get a few seconds to finish."""
@@ -75,14 +86,14 @@ class LiveServer:
         if connected >= self._engines.settings.web.sessions or self._grace_s.done():
             await connection.close(CloseCode.TRY_AGAIN_LATER, "every conversation is in use")
             return
-        call = Call(connection, self._engines, self._observers)
+        call = Call(connection, self._engines, self._broadcast, self._options)
         self._calls.add(call)
         try:
             async with self._places:  # someone who has just left may still be being forgotten
                 await call.run()
         finally:
             self._calls.discard(call)
-            self._engines.ears_worker.submit(_free_ended_calls)
+            self._engines.scheduler.ears.submit(_free_ended_calls)
 
 
 def _free_ended_calls() -> None:

@@ -1,0 +1,1 @@
+"""A conversation as programs hold it: the handle, its observers, and recordings or text as the caller."""

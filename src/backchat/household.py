@@ -1,0 +1,80 @@
+"""What conversations can act on: the room's timers, the home, and the MCP servers' tools."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from backchat.brain.brain import ToolSchema
+from backchat.session.manner import Manner
+from backchat.settings import Settings
+from backchat.skills.home.skill import HomeSkill
+from backchat.skills.offline import offline_skills
+from backchat.skills.schedule import Schedule, schedule_path
+from backchat.skills.skill import Skill
+from backchat.tools.tool import Tool
+
+
+class Household:
+    """Any thread may use it. Nothing is imported for what the settings do not name."""
+
+    def __init__(self, settings: Settings, notify: Callable[[str], None]) -> None:
+        self._home = None
+        self._mcp = None
+        self._room_schedule: Schedule | None = None
+        self._lock = threading.Lock()
+        with ExitStack() as opened:
+            if settings.home.url:
+                from backchat.skills.home.connection import open_home
+
+                if home := open_home(settings.home, notify):
+                    opened.callback(home.close)
+                    self._home = home
+            if settings.mcp:
+                from backchat.tools.mcp import McpTools
+
+                self._mcp = McpTools(settings.mcp, notify)
+                opened.callback(self._mcp.close)
+            self._opened = opened.pop_all()
+
+    def schedule(self, for_room: bool) -> Schedule:
+        """The room's timers are kept on disk. A caller's go at hang-up, so none rings at a stranger."""
+        if not for_room:
+            return Schedule.open(None)
+        with self._lock:
+            if not self._room_schedule:
+                self._room_schedule = Schedule.open(schedule_path())
+                self._opened.callback(self._room_schedule.close)
+            return self._room_schedule
+
+    def home_skill(self, lang: str, trusted: bool) -> Skill:
+        return HomeSkill(self._home if trusted else None, lang)
+
+    def tools(self, own: Sequence[Tool | Callable[..., Any]], trusted: bool) -> list[Tool]:
+        """A conversation's `own` tools, and the MCP servers' if it is trusted with them."""
+        tools = [tool if isinstance(tool, Tool) else _from_function(tool) for tool in own]
+        if self._mcp and trusted:
+            tools += self._mcp.tools
+        return tools
+
+    def schemas(self, lang: str) -> list[ToolSchema]:
+        """What a conversation with no options of its own offers its brain."""
+        if not self._mcp:
+            return []
+        unused_controls = Manner(speed=1.0, start_over=lambda: None)
+        skills = [
+            *offline_skills(lang, Schedule.open(None), unused_controls),
+            self.home_skill(lang, trusted=True),
+        ]
+        return [
+            tool.schema for tool in (*self._mcp.tools, *(tool for skill in skills for tool in skill.tools))
+        ]
+
+    def close(self) -> None:
+        self._opened.close()
+
+
+def _from_function(function: Callable[..., Any]) -> Tool:
+    from backchat.tools.function import function_tool
+
+    return function_tool(function)

@@ -1,0 +1,115 @@
+"""Builds one conversation's parts, and gives each what it needs."""
+
+from collections.abc import Callable, Sequence
+
+from backchat.brain.brain import BrainTraits, ToolSchema
+from backchat.brain.budget import estimate_tokens
+from backchat.brain.history import History
+from backchat.devices.device import Device
+from backchat.session import inputs
+from backchat.session.actions import Actions
+from backchat.session.brain_link import BrainLink
+from backchat.session.director import Director
+from backchat.session.ears import Ears
+from backchat.session.events import Observer
+from backchat.session.exchanges import Exchanges
+from backchat.session.mouth import Mouth
+from backchat.session.setup import Setup, Shared
+from backchat.skills.offline import offline_skills
+from backchat.skills.router import Router
+from backchat.system.workers import Jobs
+from backchat.turns.endpoint import Endpoint
+from backchat.turns.machine import TurnMachine
+from backchat.turns.nods import Nods
+from backchat.turns.timings import Timings
+
+
+class Assembly:
+    def __init__(
+        self,
+        device: Device,
+        setup: Setup,
+        shared: Shared,
+        emit: Observer,
+        submit: Callable[[inputs.SessionInput], None],
+        jobs: Jobs,
+    ) -> None:
+        settings, wake = setup.settings, setup.hearing.wake
+        needs_phrase = settings.kwd.remote or not device.traits.always_awake
+        self.wake_phrase = wake.phrases[0] if wake and needs_phrase else None
+        self.schedule = shared.schedule
+        self.machine = TurnMachine(
+            Timings.of(settings),
+            Endpoint(settings.vad.silence_ms, setup.language),
+            setup.language,
+            None if settings.nod.off else Nods(settings.nod),
+            wakeable=self.wake_phrase is not None,
+        )
+        self.mouth = Mouth(
+            device, setup, jobs, shared.scheduler.voice, lambda: submit(inputs.ReplaceHistory(()))
+        )
+        router = self._new_router(setup, shared.brain.traits)
+        self.actions = Actions(router, setup.tools, setup.language, jobs)
+        ears = Ears(
+            setup.hearing,
+            settings,
+            setup.language,
+            jobs,
+            shared.scheduler.ears,
+            emit,
+            self.actions.vocabulary,
+            native=shared.native_ears,
+            echo_cancelled=device.traits.echo_cancelled,
+        )
+        history = _new_history(setup, shared.brain.traits, router)
+        history.replace(setup.options.history)
+        self.brain = BrainLink(shared.brain, history, jobs)  # last, since it takes a place in the brain
+        self.exchanges = Exchanges(
+            setup,
+            device,
+            self.brain,
+            self.actions,
+            self.mouth,
+            emit,
+            lambda text, by: submit(inputs.Say(text, by)),
+        )
+        self.director = Director(
+            self.machine,
+            ears,
+            self.brain,
+            self.actions,
+            self.exchanges,
+            self.mouth,
+            self.schedule,
+            emit,
+            realtime=device.traits.realtime,
+        )
+
+    def reconfigure(self, setup: Setup) -> None:
+        """Raises `BackchatError`, with nothing changed, if the prompt and the tools leave no room."""
+        router = self._new_router(setup, self.brain.traits)
+        history = _new_history(setup, self.brain.traits, router)
+        history.carry_on_from(self.brain.history)
+        self.brain.history = history
+        self.actions.offer(router, setup.tools)
+        self.mouth.set_up(setup)
+        self.exchanges.setup = setup
+
+    def _new_router(self, setup: Setup, brain: BrainTraits) -> Router:
+        if not setup.has_skills:
+            return Router(None, [])
+        brain_may_act = brain.has_effects or bool(brain.calls_tools and setup.tools)
+        skills = offline_skills(
+            setup.language.code, self.schedule, self.mouth.manner, declines=not brain_may_act
+        )
+        return Router(setup.hearing.embedder, [*skills, setup.new_home_skill()])
+
+
+def _new_history(setup: Setup, brain: BrainTraits, router: Router) -> History:
+    # Schemas cost context and time, and the router has had its say, so they go only with the user's own.
+    offered: Sequence[ToolSchema] = ()
+    if brain.calls_tools and setup.tools:
+        offered = [tool.schema for tool in (*setup.tools, *router.tools)]
+        if estimate_tokens(offered) > brain.context_tokens // 2:  # the conversation needs the other half
+            offered = [tool.schema for tool in setup.tools]
+    return History(setup.settings, brain, setup.prompt, offered)

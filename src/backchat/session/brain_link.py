@@ -1,0 +1,81 @@
+"""One conversation's use of the brain: its history, and one request at a time."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import partial
+
+from backchat.brain.brain import Brain, BrainTraits, Message, Part, Piece, ReplyStats
+from backchat.brain.history import History
+from backchat.system.workers import Job, Jobs, Worker
+
+_CLOSE_S = 0.5
+
+
+class BrainLink:
+    def __init__(self, brain: Brain, history: History, jobs: Jobs) -> None:
+        self.history = history
+        self._brain = brain
+        self._jobs = jobs
+        self._chat = brain.chat()
+        self._worker = Worker("brain")
+        self._job: Job | None = None
+        self._prefilled: Sequence[Part] | None = None
+
+    @property
+    def traits(self) -> BrainTraits:
+        return self._brain.traits
+
+    def tidy(self) -> None:
+        """While nobody talks: do now whatever the next turn would otherwise wait for."""
+        if self.history.tidy(datetime.now()):
+            self.history_changed()
+        self.prefill([])
+
+    def history_changed(self) -> None:
+        self._prefilled = None
+
+    def prefill(self, parts: list[Part]) -> None:
+        if not self.traits.prefills or parts == self._prefilled:
+            return
+        messages = self.history.messages(parts, datetime.now())
+        self.cancel()
+        self._prefilled = parts
+        # A failure here shows again when the reply is asked for, and is reported then.
+        self._job = self._jobs.submit(
+            self._worker, lambda job: self._chat.prefill(messages, job.cancelled), _ignore, _ignore
+        )
+
+    def reply(
+        self,
+        parts: Sequence[Part],
+        steps: Sequence[Message],
+        on_piece: Callable[[Piece], None],
+        on_done: Callable[[ReplyStats | Exception], None],
+    ) -> None:
+        """`steps` are the calls that this exchange has made so far, and their results."""
+        messages = self.history.messages(parts, datetime.now(), steps)
+
+        def work(job: Job) -> ReplyStats | Exception:
+            try:
+                return self._chat.reply(
+                    messages, lambda piece: job.post(partial(on_piece, piece)), job.cancelled
+                )
+            except Exception as error:
+                return error
+
+        self.cancel()
+        self._job = self._jobs.submit(self._worker, work, on_done, _ignore)
+
+    def cancel(self) -> None:
+        self._prefilled = None
+        if self._job:
+            self._job.cancel()
+
+    def close(self) -> None:
+        self.cancel()
+        self._worker.submit(self._chat.close)
+        self._worker.close(_CLOSE_S)
+
+
+def _ignore(_: object) -> None:
+    pass

@@ -1,0 +1,240 @@
+"""Feeds the turn machine and carries out its commands. It runs on the conversation's thread alone."""
+
+import time
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import assert_never
+
+from backchat.brain.brain import Part
+from backchat.devices.device import Block
+from backchat.language.words import words_of
+from backchat.session import inputs
+from backchat.session.actions import Actions, Decision
+from backchat.session.brain_link import BrainLink
+from backchat.session.ears import SAMPLES_PER_MS, Ears
+from backchat.session.events import (
+    Debug,
+    Dismissed,
+    EndOfUtterance,
+    Heard,
+    Observer,
+    Origin,
+    PartialTranscript,
+    PhaseChanged,
+    Sleep,
+    Wake,
+)
+from backchat.session.exchanges import CONTROL, Exchanges
+from backchat.session.mouth import Mouth
+from backchat.session.report import ClosedTurn, WallTimes
+from backchat.session.stage import Stage
+from backchat.session.utterance import Utterance
+from backchat.skills.schedule import Schedule
+from backchat.skills.skill import Plan, Request
+from backchat.turns import commands, events
+from backchat.turns.commands import Cue, Keep
+from backchat.turns.machine import TurnMachine
+from backchat.turns.meaning import is_echo
+from backchat.turns.phases import Phase
+
+
+class Director:
+    def __init__(
+        self,
+        machine: TurnMachine,
+        ears: Ears,
+        brain: BrainLink,
+        actions: Actions,
+        exchanges: Exchanges,
+        mouth: Mouth,
+        schedule: Schedule,
+        emit: Observer,
+        *,
+        realtime: bool,
+    ) -> None:
+        self.may_prefill = True  # not while it would slow another conversation's reply
+        self.last_sound_at = time.monotonic()  # of either side
+        self._machine = machine
+        self._ears = ears
+        self._brain = brain
+        self._actions = actions
+        self._exchanges = exchanges
+        self._mouth = mouth
+        self._schedule = schedule
+        self._emit = emit
+        self._realtime = realtime
+        self._untold: deque[events.MachineEvent] = deque()
+        self._phase: Phase | None = None
+        self._last_speech_at = time.monotonic()
+        self._partial_words = ""
+        self._uncommitted: Utterance | None = None  # kept in case the user carries on
+
+    def hear(self, block: Block) -> None:
+        for hop in self._ears.hops(block):
+            if hop.sound or self._exchanges.current:
+                self.last_sound_at = time.monotonic()
+            self.tell(hop)
+            if self._machine.hears_speech:
+                self._last_speech_at = time.monotonic()
+
+    def tell(self, event: events.MachineEvent) -> None:
+        """Step the machine. What its commands give rise to is told only once they are all carried out."""
+        self._untold.append(event)
+        while self._untold:
+            for command in self._machine.step(self._untold.popleft()):
+                self._carry_out(command)
+            if self._phase is not self._machine.phase:
+                self._phase = self._machine.phase
+                self._emit(PhaseChanged(self._phase, self._machine.turn_start_ms))
+
+    def begin(self, request: inputs.FloorRequest) -> None:
+        """A typed turn or an announcement, which has no pause to misjudge and so is committed at once."""
+        self.tell(events.FloorTaken(request.listen_ms if isinstance(request, inputs.Say) else 0))
+        heard = None
+        match request:
+            case inputs.Say(text, by):
+                self._exchanges.draft(Origin.ANNOUNCED, [], Decision(Plan(by, say=text)))
+            case inputs.SendText(text):
+                heard = text
+                self._exchanges.draft(Origin.TYPED, [text], self._decide_typed(text))
+            case _:
+                parts, steps = self._brain.history.take_unanswered()
+                self._exchanges.draft(Origin.TYPED, parts, self._decide_unanswered(parts, bool(steps)), steps)
+        self._exchanges.release(ClosedTurn.unspoken(heard, self._machine.now_ms), request.report)
+        self._exchanges.commit()
+
+    def advance(self) -> None:
+        """Keep the reply and the speaker fed, and tell the machine how far they are."""
+        exchange = self._exchanges.current
+        if not exchange or exchange.stage is Stage.DRAFTED:
+            if exchange and self._machine.paused:  # once speech resumes, the ears need the cores
+                exchange.speaker.advance(None)
+            self._mouth.playback.feed(more_coming=False)
+            return
+        had_sounded = exchange.sounded_ms is not None
+        exchange.advance(self._machine.now_ms)
+        if exchange.sounded_ms is not None and not had_sounded:
+            self.tell(events.ReplySounded())
+        if exchange.stage is Stage.RELEASED:
+            self.tell(events.ReplyProgressed(exchange.responder.stakes, exchange.is_played))
+        if exchange.is_finished:
+            self._exchanges.finish(self._machine.now_ms)
+            self.tell(events.ReplyFinished())
+
+    def _carry_out(self, command: commands.Command) -> None:
+        settings = self._exchanges.setup.settings
+        match command:
+            case commands.Listen():
+                self._partial_words = ""
+                self._ears.listen(command)
+            case commands.Transcribe():
+                self._ears.transcribe(command, self._transcribed)
+            case commands.Discard():
+                self._ears.discard()
+            case commands.Prefill():
+                self._prefill()
+            case commands.Draft():
+                self._draft(command)
+            case commands.DropDraft():
+                self._exchanges.drop_draft()
+            case commands.Release():
+                self._release(command)
+            case commands.Commit():
+                self._uncommitted = None
+                self._exchanges.commit()
+            case commands.Play(level):
+                self._mouth.playback.set_level(level)
+                if settings.brg.debug:
+                    self._emit(Debug("brg", f"reply {level.value}"))
+            case commands.Cut(keep):
+                self._cut(keep)
+            case commands.Dismiss(words):
+                self._dismiss()
+                self._emit(Dismissed(None if self._ears.native else words))
+            case commands.Backchannel(reason):
+                self._mouth.nod()
+                if settings.nod.debug:
+                    self._emit(Debug("nod", f"nod: {reason}"))
+            case commands.BackchannelWithheld(reason):
+                if settings.nod.debug:
+                    self._emit(Debug("nod", f"no nod: {reason}"))
+            case commands.Awaken():
+                self._emit(Wake())
+            case Cue():
+                self._mouth.cue(command)
+                if command is Cue.SLEEP:
+                    self._emit(Sleep())
+            case _:
+                assert_never(command)
+
+    def _transcribed(self, heard: events.Transcribed) -> None:
+        if exchange := self._exchanges.current:
+            echoed = is_echo(heard.text, exchange.just_said)
+            heard = replace(heard, echoed=echoed, over_question=exchange.is_ending_a_question)
+        self.tell(heard)
+
+    def _prefill(self) -> None:
+        self._show_partial_words()
+        if self.may_prefill and self._exchanges.setup.options.answers:
+            self._brain.prefill(self._ears.parts_so_far(self._brain.traits.append_only))
+
+    def _draft(self, command: commands.Draft) -> None:
+        self._show_partial_words()
+        if self._exchanges.setup.options.answers:
+            decision = self._actions.decide(Request(command.words, command.rivals))
+            self._exchanges.draft(Origin.SPOKEN, self._ears.parts(command.words), decision)
+
+    def _release(self, command: commands.Release) -> None:
+        ears, exchange = self._ears, self._exchanges.current
+        utterance = ears.take()
+        heard = None if ears.native else command.words
+        if not exchange:  # the conversation only listens
+            exchange_id = self._exchanges.next_id()
+            self._emit(
+                EndOfUtterance(command.speech_start_ms, command.speech_end_ms, exchange_id=exchange_id)
+            )
+            self._emit(Heard(command.words, exchange_id=exchange_id))
+            self._untold.append(events.ReplyFinished())
+            return
+        wall = WallTimes(self._last_speech_at, ears.asked_at, ears.answered_at, time.monotonic())
+        turn = ClosedTurn(
+            heard,
+            in_at_ms=utterance.start // SAMPLES_PER_MS,
+            speech_start_ms=command.speech_start_ms,
+            speech_end_ms=command.speech_end_ms,
+            closed_ms=self._machine.now_ms,
+            raw=utterance.raw.audio,
+            clean=utterance.clean.audio,
+            wall=wall if self._realtime else None,
+        )
+        self._uncommitted = utterance
+        self._exchanges.release(turn)
+        self._untold.append(events.ReplyProgressed(exchange.responder.stakes, played=False))
+
+    def _cut(self, keep: Keep) -> None:
+        if keep is Keep.QUESTION:
+            assert self._uncommitted
+            self._ears.continue_from(self._uncommitted)
+        self._uncommitted = None
+        self._exchanges.cut(keep, self._machine.now_ms)
+
+    def _dismiss(self) -> None:
+        self._schedule.dismiss()
+        self._actions.commit(Decision())  # no question of a skill's stays open
+
+    def _decide_typed(self, text: str) -> Decision:
+        if self._exchanges.setup.has_skills and self._exchanges.setup.language.is_stop(words_of(text)):
+            self._dismiss()
+            return Decision(Plan(CONTROL, say=""))
+        return self._actions.decide(Request(text))
+
+    def _decide_unanswered(self, parts: Sequence[Part], has_steps: bool) -> Decision:
+        words = " ".join(part for part in parts if isinstance(part, str))
+        return self._actions.decide(Request(words)) if words and not has_steps else Decision()
+
+    def _show_partial_words(self) -> None:
+        utterance = self._ears.utterance
+        if utterance and not self._ears.native and utterance.text != self._partial_words:
+            self._partial_words = utterance.text
+            self._emit(PartialTranscript(utterance.text))

@@ -1,0 +1,276 @@
+"""One request and its reply, from the draft to the report. It leaves no trace until it is released."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from backchat.brain.brain import Part
+from backchat.session.actions import Decision
+from backchat.session.events import (
+    Committed,
+    End,
+    EndOfUtterance,
+    ExchangeEvent,
+    Heard,
+    Notice,
+    Observer,
+    Origin,
+    Phonemes,
+    RawText,
+    Start,
+    Text,
+    TurnReport,
+)
+from backchat.session.playback import Playback
+from backchat.session.report import ClosedTurn
+from backchat.session.responder import BRAIN, Responder, Task
+from backchat.session.stage import Stage
+from backchat.session.wording import Wording
+from backchat.voice.speaker import Speaker
+
+_PHONEMES_AHEAD_S = 0.3
+_RINGING_S = 1.0  # how long a room and a slow canceller can keep a word alive
+_LAST_WORDS_S = 1.5  # people begin to answer once they can tell how a question will end
+
+
+@dataclass(frozen=True)
+class Prompting:
+    """What an exchange answers."""
+
+    exchange_id: int
+    origin: Origin
+    parts: Sequence[Part]  # as the brain gets them; none for an announcement
+    decision: Decision
+
+
+class Exchange:
+    def __init__(
+        self,
+        prompting: Prompting,
+        responder: Responder,
+        wording: Wording,
+        speaker: Speaker,
+        playback: Playback,
+        emit: Observer,
+        *,
+        prime_ms: int,
+        stall_s: float,
+    ) -> None:
+        self.prompting = prompting
+        self.responder = responder
+        self.speaker = speaker
+        self.stage = Stage.DRAFTED
+        self.sounded_ms: int | None = None
+        self._wording = wording
+        self._playback = playback
+        self._emit_event = emit
+        self._prime_samples = prime_ms * playback.rate // 1000
+        self._stall_s = stall_s
+        self._turn: ClosedTurn | None = None
+        self._started = False  # `Start` has been sent, which a tool's result may bring forward
+        self._playing = False
+        self._failure_shown = False
+        self._shown_spans = 0
+        self._sounded_at: float | None = None
+        self._progress_at = 0.0
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.responder.failure or self.speaker.failure)
+
+    @property
+    def said(self) -> str:
+        """The clauses that have begun to sound."""
+        return " ".join(span.text for span in self.speaker.spans[: self._shown_spans])
+
+    @property
+    def heard_text(self) -> str:
+        """The clauses that have been played to their end."""
+        played = self._playback.played if self.sounded_ms is not None else 0
+        return " ".join(
+            span.text for span in self.speaker.spans if span.end is not None and span.end <= played
+        )
+
+    @property
+    def just_said(self) -> str:
+        """The clauses that may still be ringing in the room."""
+        cursor = self._playback.cursor if self.sounded_ms is not None else 0
+        since = cursor - _RINGING_S * self._playback.rate
+        spans = self.speaker.spans
+        return " ".join(span.text for span in spans if span.start < cursor and (span.end or cursor) > since)
+
+    @property
+    def is_ending_a_question(self) -> bool:
+        if not (self._wording.asks and self.speaker.finished and self.sounded_ms is not None):
+            return False
+        left_s = (len(self.speaker.track) - self._playback.cursor) / self._playback.rate
+        return left_s < _LAST_WORDS_S and self._playback.cursor * 2 > len(self.speaker.track)
+
+    @property
+    def has_said_all(self) -> bool:
+        """Its last clause has at least begun."""
+        return self.speaker.finished and self._shown_spans == len(self.speaker.spans)
+
+    @property
+    def is_played(self) -> bool:
+        """All that there is to say so far has been heard."""
+        playback, speaker = self._playback, self.speaker
+        if not self._playing or self.responder.task is Task.WRITING:
+            return False
+        return speaker.caught_up and playback.cursor >= len(speaker.track) and playback.quiet
+
+    @property
+    def is_finished(self) -> bool:
+        done = self.responder.task is Task.DONE and self.speaker.finished
+        return self.stage is Stage.COMMITTED and done and self.is_played
+
+    def release(self, turn: ClosedTurn) -> None:
+        self.stage = self.stage.followed_by(Stage.RELEASED)
+        self._turn = turn
+        self._progress_at = time.monotonic()
+        if self.prompting.origin is not Origin.ANNOUNCED:
+            self.emit(EndOfUtterance(turn.speech_start_ms, turn.speech_end_ms, self.prompting.origin))
+        if turn.heard is not None:
+            self.emit(Heard(turn.heard))
+
+    def commit(self) -> None:
+        self.stage = self.stage.followed_by(Stage.COMMITTED)
+        self.emit(Committed())
+        self.responder.advance(self.stage)
+
+    def cancel(self) -> None:
+        self.responder.cancel()
+        self.speaker.cancel()
+
+    def advance(self, now_ms: int) -> None:
+        """Keep a released reply going."""
+        speaker, playback = self.speaker, self._playback
+        self.responder.advance(self.stage)
+        self._notice_failure()
+        speaker.advance(playback.cursor if self.sounded_ms is not None else 0)
+        self._notice_failure()
+        if not self._playing and self._is_ready_to_start():
+            self.start()
+            self._playing = True
+            playback.start(speaker.track)
+        playback.feed(more_coming=self.responder.task is Task.WRITING or not speaker.caught_up)
+        if not self._playing:
+            return
+        if playback.cursor and self.sounded_ms is None:
+            self.sounded_ms = now_ms
+            self._sounded_at = time.monotonic()
+        self._show()
+
+    def start(self) -> None:
+        """Say that the reply begins, unless that has been said."""
+        if not self._started:
+            self._started = True
+            self.emit(Start(self.responder.by))
+
+    def end(self, end: End, now_ms: int, dropouts: int, epoch: float) -> TurnReport:
+        """The caller fills in how it ended, and this the counts."""
+        turn, speaker, responder = self._turn, self.speaker, self.responder
+        assert turn
+        self.stage = self.stage.followed_by(Stage.ENDED)
+        sounded = self.sounded_ms is not None
+        self.start()
+        if sounded or (self._playing and not speaker.voice):
+            self._show()
+        self.emit(replace(end, out_tok=responder.reply_tokens, ms=now_ms - turn.closed_ms))
+        rate = self._playback.rate
+        made_s = len(speaker.track) / rate
+        wall = turn.wall
+        report = TurnReport(
+            exchange_id=self.prompting.exchange_id,
+            origin=self.prompting.origin,
+            by=responder.by,
+            heard=turn.heard,
+            said=self.said,
+            clause_ends_s=self._clause_ends_s(),
+            results=responder.results,
+            interrupted=end.cancelled,
+            failed=self.failed,
+            raw=turn.raw,
+            clean=turn.clean,
+            played=self._playback.sent.audio[: None if sounded else 0],
+            played_rate=rate,
+            epoch=epoch,
+            in_at_s=turn.in_at_ms / 1000,
+            speech_start_s=turn.speech_start_ms / 1000,
+            speech_end_s=turn.speech_end_ms / 1000,
+            closed_s=turn.closed_ms / 1000,
+            sounded_s=None if self.sounded_ms is None else self.sounded_ms / 1000,
+            ended_s=now_ms / 1000,
+            stats=replace(responder.stats, reply_tokens=responder.reply_tokens),
+            real_time_factor=speaker.working_s / made_s if made_s else None,
+            underruns=self._playback.underruns if sounded else 0,
+            dropouts=dropouts,
+            trace=wall.trace(responder.first_token_at, speaker.first_audio_at, self._sounded_at)
+            if wall
+            else None,
+        )
+        self._emit_event(report)
+        return report
+
+    def emit(self, event: ExchangeEvent) -> None:
+        self._emit_event(replace(event, exchange_id=self.prompting.exchange_id))
+
+    def _is_ready_to_start(self) -> bool:
+        speaker = self.speaker
+        if speaker.finished or (self._wording.has_unshown and not speaker.voice):
+            return True
+        return len(speaker.track) > (0 if speaker.caught_up else self._prime_samples)
+
+    def _notice_failure(self) -> None:
+        responder = self.responder
+        if self._failure_shown:
+            return
+        if not self.failed and (reason := self._silent_failure()):
+            responder.fail(reason)
+        if self.failed:
+            self._failure_shown = True
+            responder.cancel()
+            self._emit_event(responder.failure or Notice(self.speaker.failure or ""))
+
+    def _silent_failure(self) -> str | None:
+        """Why the user would hear nothing, though nothing has raised."""
+        responder, now = self.responder, time.monotonic()
+        if responder.task is Task.WRITING:
+            if not self.speaker.caught_up or (
+                self._playing and self._playback.cursor < len(self.speaker.track)
+            ):
+                self._progress_at = now
+            if now - max(self._progress_at, responder.sign_of_life_at) > self._stall_s:
+                return f"the brain gave nothing to say for {self._stall_s:g} s; --llm-stall allows longer"
+        elif responder.by == BRAIN and not responder.waits_for_client and self._wording.is_wordless:
+            if self._wording.is_blank:
+                return "the brain's reply was empty"
+            return "the brain wrote only thoughts or markup; turn its thinking off, or raise --llm-predict"
+        return None
+
+    def _show(self) -> None:
+        speaker, playback = self.speaker, self._playback
+        if (raw := self._wording.take_unshown()) and not speaker.voice:
+            self.emit(RawText(raw))
+        for span in speaker.spans[self._shown_spans :]:
+            if span.start >= playback.cursor and span.end != span.start:
+                break
+            self.emit(Text(f" {span.text}" if self._shown_spans else span.text))
+            self._shown_spans += 1
+            self._progress_at = time.monotonic()
+        due = []
+        while (
+            speaker.phonemes and speaker.phonemes[0][1] < playback.cursor + _PHONEMES_AHEAD_S * playback.rate
+        ):
+            symbol, sample = speaker.phonemes.popleft()
+            due.append((symbol, (sample + playback.replayed) * 1000 // playback.rate))
+        if due:
+            self.emit(Phonemes(tuple(due)))
+
+    def _clause_ends_s(self) -> tuple[tuple[str, float], ...]:
+        playback, shown = self._playback, self.speaker.spans[: self._shown_spans]
+        return tuple(
+            (span.text, (span.end + playback.replayed) / playback.rate)
+            for span in shown
+            if span.end is not None
+        )

@@ -1,0 +1,159 @@
+"""A conversation's exchanges, one at a time: begins each, keeps it going, and puts it in the history."""
+
+import itertools
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import partial
+
+from backchat.brain.brain import Message, Outcome, Part, ToolResult
+from backchat.devices.device import Device
+from backchat.session.actions import Actions, Decision
+from backchat.session.brain_link import BrainLink
+from backchat.session.events import End, Observer, Origin, ToolRequested, ToolUsed, TurnReport
+from backchat.session.exchange import Exchange, Prompting
+from backchat.session.mouth import Mouth
+from backchat.session.report import ClosedTurn
+from backchat.session.responder import BRAIN, Responder, spoken_failure, spoken_result
+from backchat.session.setup import Setup
+from backchat.session.stage import Stage
+from backchat.session.wording import Wording
+from backchat.turns.commands import Keep
+
+CONTROL = "control"
+
+
+class Exchanges:
+    def __init__(
+        self,
+        setup: Setup,
+        device: Device,
+        brain: BrainLink,
+        actions: Actions,
+        mouth: Mouth,
+        emit: Observer,
+        announce: Callable[[str, str], None],
+    ) -> None:
+        """`announce(text, by)` has something said once the floor is free."""
+        self.setup = setup
+        self.current: Exchange | None = None
+        self._device = device
+        self._brain = brain
+        self._actions = actions
+        self._mouth = mouth
+        self._emit = emit
+        self._announce = announce
+        self._ids = itertools.count(1)
+        self._report: Future[TurnReport] | None = None
+        self._dropouts = 0
+        self._epoch = time.monotonic()
+
+    def next_id(self) -> int:
+        return next(self._ids)
+
+    def draft(
+        self, origin: Origin, parts: Sequence[Part], decision: Decision, earlier_steps: Sequence[Message] = ()
+    ) -> Exchange:
+        settings, playback = self.setup.settings, self._mouth.playback
+        prompting = Prompting(self.next_id(), origin, parts, decision)
+        speaker = self._mouth.new_speaker()
+        wording = Wording(speaker, playback.rate)
+        by = decision.plan.by if decision.plan else BRAIN
+        emit, exchange_id = self._emit, prompting.exchange_id
+        responder = Responder(
+            parts,
+            decision,
+            wording,
+            self._brain,
+            self._actions,
+            self.setup.language.phrases,
+            on_result=partial(self._tool_used, exchange_id, by),
+            on_request=lambda call: emit(ToolRequested(call, exchange_id=exchange_id)),
+            earlier_steps=earlier_steps,
+        )
+        self.current = Exchange(
+            prompting,
+            responder,
+            wording,
+            speaker,
+            playback,
+            emit,
+            prime_ms=settings.tts.prime_ms,
+            stall_s=settings.llm.stall_s,
+        )
+        return self.current
+
+    def drop_draft(self) -> None:
+        if self.current:
+            self.current.cancel()
+            self.current = None
+
+    def release(self, turn: ClosedTurn, report: Future[TurnReport] | None = None) -> None:
+        assert self.current
+        self._report = report
+        self._mouth.reply_released()
+        self.current.release(turn)
+
+    def commit(self) -> None:
+        exchange = self.current
+        assert exchange
+        if exchange.prompting.origin is not Origin.ANNOUNCED:
+            self._actions.commit(exchange.prompting.decision)
+        exchange.commit()
+
+    def finish(self, now_ms: int) -> None:
+        exchange = self.current
+        assert exchange
+        self._mouth.keep_voice_of(exchange.speaker)
+        is_kept = self._record(exchange, exchange.said, truncated=False)
+        self._end(exchange, End(cancelled=False, out_tok=0, ms=0, forgotten=not is_kept), now_ms)
+
+    def cut(self, keep: Keep, now_ms: int) -> None:
+        exchange = self.current
+        assert exchange
+        exchange.cancel()
+        is_kept = False
+        if exchange.stage is Stage.COMMITTED and (keep is Keep.HEARD or exchange.responder.steps):
+            is_kept = self._record(exchange, exchange.heard_text, truncated=True)
+        withdrawn = keep is Keep.QUESTION
+        end = End(cancelled=True, out_tok=0, ms=0, withdrawn=withdrawn, forgotten=not (is_kept or withdrawn))
+        self._end(exchange, end, now_ms)
+
+    def _record(self, exchange: Exchange, reply: str, truncated: bool) -> bool:
+        """False if there is nothing to keep. What was done is always kept."""
+        steps = exchange.responder.steps
+        if exchange.failed and not steps:
+            return False
+        self._brain.history.record(
+            exchange.prompting.parts, "" if exchange.failed else reply, truncated, steps
+        )
+        self._brain.history_changed()
+        responder = exchange.responder
+        if responder.unconfirmed and exchange.has_said_all:
+            self._actions.await_yes(responder.unconfirmed)
+        if responder.by != CONTROL and exchange.said:
+            self._mouth.manner.said_last = exchange.said
+        return True
+
+    def _end(self, exchange: Exchange, end: End, now_ms: int) -> None:
+        self._mouth.playback.stop()
+        self.current = None
+        dropouts = self._device.dropouts()
+        report = exchange.end(end, now_ms, dropouts - self._dropouts, self._epoch)
+        self._dropouts = dropouts
+        if self._report:
+            self._report.set_result(report)
+            self._report = None
+
+    def _tool_used(self, exchange_id: int, by: str, result: ToolResult) -> None:
+        is_current = self.current is not None and self.current.prompting.exchange_id == exchange_id
+        if self.current and is_current:
+            self.current.start()
+        self._emit(ToolUsed(result, exchange_id=exchange_id))
+        if is_current:
+            return
+        # The reply was cut while the tool ran. The history must still be right, and a failure be heard of.
+        self._brain.history.settle(result)
+        if result.outcome is not Outcome.DONE and self._actions.has_effects(result.call):
+            word = spoken_failure if by == BRAIN else spoken_result
+            self._announce(word(result, self.setup.language.phrases), by)

@@ -1,0 +1,72 @@
+"""What a program can ask of a session, from any thread. They are taken in the order in which they come."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+
+from backchat.audio.samples import Audio
+from backchat.brain.brain import Message
+from backchat.session.events import TurnReport
+from backchat.session.setup import Setup
+
+
+@dataclass(frozen=True)
+class FloorRequest:
+    """It waits until nobody else has the floor. `report` is cancelled if the session ends first."""
+
+    report: Future[TurnReport] = field(default_factory=Future, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Say(FloorRequest):
+    text: str
+    by: str = "say"
+    listen_ms: int = 0  # the least time to stay awake afterwards
+
+
+@dataclass(frozen=True)
+class SendText(FloorRequest):
+    text: str
+
+
+@dataclass(frozen=True)
+class Respond(FloorRequest):
+    """Answer the history as it stands, which ends in a message of the user's or of a tool's."""
+
+
+@dataclass(frozen=True)
+class CancelReply:
+    keep_heard: bool = False  # if not, the exchange leaves the history
+
+
+@dataclass(frozen=True)
+class AbandonTurn:
+    """Forget what the user has said so far in this turn."""
+
+
+@dataclass(frozen=True)
+class ReplaceHistory:
+    """An exchange that is under way is not among `messages`: it adds itself when it ends."""
+
+    messages: Sequence[Message]
+    last_was_cut: bool = False
+
+
+@dataclass(frozen=True)
+class Reconfigure:
+    """It holds from the next exchange on."""
+
+    setup: Setup
+
+
+@dataclass(frozen=True)
+class PlaySound:
+    audio: Audio  # at the device's rate
+
+
+@dataclass(frozen=True)
+class Stop:
+    after_reply: bool = False
+
+
+SessionInput = FloorRequest | CancelReply | AbandonTurn | ReplaceHistory | Reconfigure | PlaySound | Stop

@@ -1,0 +1,264 @@
+"""A session: one conversation's parts, and the loop that runs them all on one thread."""
+
+import threading
+import time
+from collections import deque
+from contextlib import closing
+from enum import Enum, auto
+
+from backchat.audio.samples import HEARING_RATE, silence
+from backchat.brain.history import History
+from backchat.devices import device as device_inputs
+from backchat.devices.device import Block, Device, joined
+from backchat.errors import BackchatError
+from backchat.session import inputs
+from backchat.session.assembly import Assembly
+from backchat.session.events import Notice, Observer, TimersChanged
+from backchat.session.responder import Task
+from backchat.session.setup import Setup, Shared
+from backchat.session.stage import Stage
+from backchat.system.scheduler import Demand
+from backchat.system.workers import Jobs
+from backchat.turns import events
+from backchat.turns.commands import Keep
+from backchat.turns.events import Effort
+from backchat.turns.phases import Phase
+
+_PLAYING_TICK_S = 0.01  # the speaker must be fed even while the microphone's blocks are late
+# While nobody talks, audio is taken in batches, at a third of the cost. No word is over within one.
+_IDLE_TICK_S = 0.1
+_ASLEEP_TICK_S = 0.25
+_TIDY_EVERY_MS = 5000
+_SETTLE_MS = 500  # after the input ends, for speech at its very end to be noticed
+_AFTER_RING_MS = 15_000  # longer than the gap between two rings, so that "stop" needs no wake phrase
+
+
+class Life(Enum):
+    RUNNING = auto()
+    DRAINING = auto()  # it stops once no reply is under way
+    STOPPING = auto()
+    CLOSED = auto()
+
+
+class Session:
+    """`submit` is the one way in from another thread."""
+
+    def __init__(self, device: Device, setup: Setup, shared: Shared, emit: Observer) -> None:
+        self._device = device
+        self._scheduler = shared.scheduler
+        self._emit = emit
+        self._work_arrived = threading.Event()
+        self._input_arrived = threading.Event()
+        self._inbox: deque[inputs.SessionInput] = deque()
+        self._inbox_lock = threading.Lock()
+        self._floor_requests: deque[inputs.FloorRequest] = deque()
+        self._life = Life.RUNNING
+        self._jobs = Jobs(self._work_arrived.set)
+        self._parts = Assembly(device, setup, shared, emit, self.submit, self._jobs)
+        self._input_ended_ms: int | None = None
+        self._stalled_at: float | None = None
+        self._tidy_at_ms: int | None = None  # None once an exchange has left something to tidy
+        # Timers from before this conversation are news too.
+        self._timers_revision = None if shared.schedule.running() else shared.schedule.revision
+
+    @property
+    def setup(self) -> Setup:
+        return self._parts.exchanges.setup
+
+    @property
+    def history(self) -> History:
+        return self._parts.brain.history
+
+    @property
+    def wake_phrase(self) -> str | None:
+        return self._parts.wake_phrase
+
+    @property
+    def quiet_s(self) -> float:
+        return 0 if self._parts.exchanges.current else time.monotonic() - self._parts.director.last_sound_at
+
+    def submit(self, item: inputs.SessionInput) -> None:
+        with self._inbox_lock:
+            if self._life is Life.CLOSED:
+                _refuse(item)
+                return
+            self._inbox.append(item)
+        self._input_arrived.set()
+        self._work_arrived.set()
+
+    def run(self) -> None:
+        with closing(self._parts.brain), closing(self._device):
+            try:
+                self._device.open(self._work_arrived.set)
+                while self._life in (Life.RUNNING, Life.DRAINING):
+                    self._work_arrived.clear()
+                    self._input_arrived.clear()
+                    self._work()
+                    self._rest()
+            finally:
+                self._close()
+
+    def _work(self) -> None:
+        parts = self._parts
+        self._jobs.deliver()
+        while self._inbox:
+            self._take(self._inbox.popleft())
+        parts.director.advance()
+        # Fed faster than real time, the clock stops while a job runs.
+        if self._device.traits.realtime or not self._jobs.busy:
+            for item in joined(self._device.read()):
+                self._receive(item)
+            self._fill_stall()
+            self._give_floor()
+            parts.director.advance()
+            self._share()
+            self._tidy()
+            self._end_if_due()
+
+    def _rest(self) -> None:
+        parts, realtime = self._parts, self._device.traits.realtime
+        if self._life is Life.STOPPING or not (realtime or self._jobs.busy):
+            return
+        if parts.exchanges.current or not parts.mouth.playback.quiet or self._stalled_at:
+            self._work_arrived.wait(_PLAYING_TICK_S)
+        elif realtime and parts.machine.idle:
+            self._input_arrived.wait(_ASLEEP_TICK_S if parts.machine.phase is Phase.ASLEEP else _IDLE_TICK_S)
+        else:
+            self._work_arrived.wait(_IDLE_TICK_S)
+
+    def _take(self, item: inputs.SessionInput) -> None:
+        parts = self._parts
+        match item:
+            case inputs.FloorRequest():
+                self._floor_requests.append(item)
+            case inputs.CancelReply(keep_heard):
+                parts.director.tell(events.CancelAsked(keep_heard))
+            case inputs.AbandonTurn():
+                parts.director.tell(events.TurnAbandoned())
+            case inputs.ReplaceHistory(messages, last_was_cut):
+                parts.brain.history.replace(messages, last_was_cut)
+                self._outdate_draft()
+            case inputs.Reconfigure(setup):
+                self._reconfigure(setup)
+            case inputs.PlaySound(audio):
+                parts.mouth.playback.clip(audio)
+            case inputs.Stop(after_reply) if self._life is not Life.STOPPING:
+                self._life = Life.DRAINING if after_reply else Life.STOPPING
+
+    def _reconfigure(self, setup: Setup) -> None:
+        try:
+            self._parts.reconfigure(setup)
+        except BackchatError as error:
+            self._emit(Notice(f"the options were not changed: {error}"))
+        self._outdate_draft()
+
+    def _outdate_draft(self) -> None:
+        self._parts.brain.history_changed()
+        self._parts.director.tell(events.DraftOutdated())
+        self._tidy_at_ms = None
+
+    def _receive(self, item: device_inputs.Input) -> None:
+        director = self._parts.director
+        match item:
+            case Block():
+                if self._stalled_at:
+                    self._stalled_at = None
+                    self._emit(Notice(f"{self._device.traits.name} is back"))
+                director.hear(item)
+            case device_inputs.Stalled(reason):
+                self._stalled_at = time.monotonic()
+                self._emit(Notice(reason))
+            case device_inputs.CancelRequested():
+                director.tell(events.CancelAsked())
+            case device_inputs.HoldRequested(held):
+                director.tell(events.HoldChanged(held))
+            case device_inputs.InputEnded():
+                self._input_ended_ms = self._parts.machine.now_ms
+                director.tell(events.HoldChanged(held=False))
+            case device_inputs.HungUp():
+                self._life = Life.STOPPING
+
+    def _fill_stall(self) -> None:
+        """A stalled device is heard as silence, so that a turn in progress still ends."""
+        if self._stalled_at:
+            samples = int((time.monotonic() - self._stalled_at) * HEARING_RATE)
+            self._stalled_at += samples / HEARING_RATE
+            quiet = silence(min(samples, HEARING_RATE))
+            self._parts.director.hear(Block(quiet, quiet))
+
+    def _give_floor(self) -> None:
+        """To a ring, or else to whatever has waited longest."""
+        parts = self._parts
+        if self._timers_revision != parts.schedule.revision:
+            self._timers_revision = parts.schedule.revision
+            self._emit(TimersChanged(tuple(parts.schedule.running())))
+        if self._life is not Life.RUNNING or not parts.machine.floor_is_free:
+            return
+        if self._input_ended_ms is None and (ring := parts.schedule.due(self.setup.language.code)):
+            self._floor_requests.appendleft(inputs.Say(ring, by="timer", listen_ms=_AFTER_RING_MS))
+        if self._floor_requests:
+            request = self._floor_requests.popleft()
+            if request.report.set_running_or_notify_cancel():
+                parts.director.begin(request)
+
+    def _share(self) -> None:
+        """Say what this conversation needs of the engines, and hold back for what others need."""
+        parts = self._parts
+        self._scheduler.set_demand(self, self._demand())
+        others = self._scheduler.others_need(self)
+        parts.director.may_prefill = Demand.BRAIN not in others
+        parts.mouth.is_crowded = bool(others)
+        if others:
+            effort = Effort.SHARING
+        elif parts.brain.traits.speculates and self.setup.options.speculates:
+            effort = Effort.EAGER
+        else:
+            effort = Effort.CERTAIN
+        if effort is not parts.machine.effort:
+            parts.director.tell(events.EffortChanged(effort))
+
+    def _demand(self) -> Demand:
+        parts = self._parts
+        exchange = parts.exchanges.current
+        if exchange and exchange.responder.task is Task.WRITING:
+            return Demand.BRAIN
+        if parts.machine.phase is Phase.LISTENING or (exchange and not exchange.speaker.caught_up):
+            return Demand.ENGINES
+        return Demand.NOTHING
+
+    def _tidy(self) -> None:
+        parts, now_ms = self._parts, self._parts.machine.now_ms
+        if parts.machine.phase not in (Phase.ASLEEP, Phase.WAITING):
+            self._tidy_at_ms = None
+        elif parts.director.may_prefill and now_ms >= (self._tidy_at_ms or 0):
+            if self._tidy_at_ms is None:
+                self._scheduler.free_memory()
+            self._tidy_at_ms = now_ms + _TIDY_EVERY_MS
+            if self.setup.options.answers:
+                parts.brain.tidy()
+
+    def _end_if_due(self) -> None:
+        machine, ended_ms = self._parts.machine, self._input_ended_ms
+        if self._life is Life.DRAINING and machine.phase not in (Phase.REPLYING, Phase.OVERLAP):
+            self._life = Life.STOPPING
+        elif ended_ms is not None and machine.now_ms - ended_ms >= _SETTLE_MS:
+            is_done = machine.idle and not (self._floor_requests or self._inbox)
+            if is_done and self._parts.mouth.playback.quiet:
+                self._life = Life.STOPPING
+
+    def _close(self) -> None:
+        parts = self._parts
+        with self._inbox_lock:
+            self._life = Life.CLOSED
+        for item in (*self._floor_requests, *self._inbox):
+            _refuse(item)
+        self._scheduler.set_demand(self, Demand.NOTHING)
+        self._jobs.cancel_all()
+        exchange = parts.exchanges.current
+        if exchange and exchange.stage is not Stage.DRAFTED:
+            parts.exchanges.cut(Keep.HEARD, parts.machine.now_ms)
+
+
+def _refuse(item: inputs.SessionInput) -> None:
+    if isinstance(item, inputs.FloorRequest):
+        item.report.cancel()

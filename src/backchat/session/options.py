@@ -1,0 +1,29 @@
+"""What one conversation may have of its own."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from backchat.brain.brain import Message
+from backchat.tools.tool import Tool
+
+
+@dataclass(frozen=True)
+class ConversationOptions:
+    """Whatever is None comes from the settings."""
+
+    prompt: str | None = None  # the system prompt's own text
+    persona: str | None = None  # added to the prompt
+    voice: str | None = None
+    may_fetch: bool = (
+        True  # whether `voice` may be downloaded or be a path; never for a name from the network
+    )
+    speed: float | None = None
+    lang: str | None = None  # fixed once the conversation exists
+    history: Sequence[Message] = ()  # what has been said before it begins
+    tools: Sequence[Tool | Callable[..., Any]] = ()  # for the brain; a typed function will do
+    skills: bool | None = None  # if None they are on, unless the brain is the program's own
+    trusted: bool = True  # whether the home and the settings' MCP servers are on offer
+    speaks: bool = True  # if not, replies are only text
+    answers: bool = True  # if not, a spoken turn gives `EndOfUtterance` and `Heard`, and nothing more
+    speculates: bool = True  # draft replies at pauses, if the brain can

@@ -1,0 +1,238 @@
+"""Comes up with one reply's words, from a skill's plan or from the brain, and makes its calls.
+
+    HOLDING_QUESTION --(commit)--> WRITING --(calls)--> HOLDING_CALLS --(release or commit)--> CALLING
+                                      ^                                                           |
+                                      +----------------(results, for the brain)-------------------+
+
+Any of them may lead to DONE.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from enum import Enum, auto
+
+from backchat.brain.brain import Message, Outcome, Part, Piece, ReplyStats, ToolCall, ToolResult
+from backchat.language.language import Phrases
+from backchat.session.actions import Actions, Decision, with_ids
+from backchat.session.brain_link import BrainLink
+from backchat.session.events import Notice
+from backchat.session.stage import Stage
+from backchat.session.wording import Wording
+from backchat.skills.skill import Plan
+from backchat.turns.events import Stakes
+
+BRAIN = "brain"
+_MOST_ROUNDS = 4  # of calls; a model that needs more is going round in circles
+_WORKING_AFTER_S = 1.0  # a longer silence sounds like a failure
+
+
+class Task(Enum):
+    HOLDING_QUESTION = auto()  # asking this brain may act on the world
+    WRITING = auto()
+    HOLDING_CALLS = auto()
+    CALLING = auto()
+    DONE = auto()
+
+
+class Responder:
+    def __init__(
+        self,
+        parts: Sequence[Part],
+        decision: Decision,
+        wording: Wording,
+        brain: BrainLink,
+        actions: Actions,
+        phrases: Phrases,
+        on_result: Callable[[ToolResult], None],
+        on_request: Callable[[ToolCall], None],
+        earlier_steps: Sequence[Message] = (),
+    ) -> None:
+        """`on_request` is given the calls that are the client's to carry out."""
+        self.by = decision.plan.by if decision.plan else BRAIN
+        self.task = Task.DONE
+        self.stakes = Stakes.TALK
+        self.stats = ReplyStats()
+        self.failure: Notice | None = None
+        self.unconfirmed: Plan | None = None  # what the reply asks permission for
+        self.first_token_at: float | None = None
+        self.sign_of_life_at = 0.0  # when the brain last said that it is still getting ready
+        self._parts = parts
+        self._wording = wording
+        self._brain = brain
+        self._actions = actions
+        self._phrases = phrases
+        self._on_result = on_result
+        self._on_request = on_request
+        self._earlier_steps = tuple(earlier_steps)
+        self._plan = Plan(self.by)  # whose calls are being held or made
+        self._rounds: list[Message] = []  # the assistant's messages whose calls have been begun
+        self._streamed_calls: list[ToolCall] = []
+        self._awaited_results = 0
+        self._working_due_at: float | None = None
+        self._pieces = 0
+        if decision.plan:
+            self._follow(decision.plan, decision.confirmed)
+        elif brain.traits.has_effects:
+            self.stakes = Stakes.EFFECTS
+            self.task = Task.HOLDING_QUESTION
+        else:
+            self._ask_brain()
+
+    @property
+    def reply_tokens(self) -> int:
+        return self.stats.reply_tokens or self._pieces
+
+    @property
+    def waits_for_client(self) -> bool:
+        return any(self._actions.is_the_clients(call) for call in self._plan.calls)
+
+    @property
+    def results(self) -> tuple[ToolResult, ...]:
+        return tuple(result for message in self._rounds for result in self._results_of(message))
+
+    @property
+    def steps(self) -> tuple[Message, ...]:
+        """What has been done, as the history holds it."""
+        steps = list(self._earlier_steps)
+        for message in self._rounds:
+            steps.append(message)
+            steps += [Message("tool", (result,)) for result in self._results_of(message)]
+        return tuple(steps)
+
+    def advance(self, stage: Stage) -> None:
+        """Do whatever has become due."""
+        if self.task is Task.HOLDING_QUESTION and stage is Stage.COMMITTED:
+            self._ask_brain()
+        elif self.task is Task.HOLDING_CALLS and self._may_call(stage):
+            self._call()
+        elif self.task is Task.CALLING and self._working_due_at and time.monotonic() >= self._working_due_at:
+            self._working_due_at = None
+            self._wording.say(self._phrases.working or "")
+
+    def cancel(self) -> None:
+        """Calls that have begun run on, and their results are still reported."""
+        if self.task is Task.WRITING:
+            self._brain.cancel()
+        self.task = Task.DONE
+
+    def fail(self, reason: str, error: Exception | None = None) -> None:
+        self.cancel()
+        self.failure = Notice(reason, error)
+        self._wording.apologise(self._phrases.apology)
+
+    def _follow(self, plan: Plan, confirmed: bool) -> None:
+        question = None if confirmed else self._actions.question_about(plan.calls)
+        if question:
+            self.unconfirmed = plan
+            self._wording.say(question)
+            self._finish()
+            return
+        self._wording.say(plan.say or "")
+        if not plan.calls:
+            self._finish()
+            return
+        self._plan = replace(plan, calls=with_ids(plan.calls))
+        self.task = Task.HOLDING_CALLS
+        if self._has_effects():
+            # A "yes" may be followed by "but", however closed the request was.
+            self.stakes = Stakes.CLOSED_EFFECTS if plan.closed and not confirmed else Stakes.EFFECTS
+
+    def _has_effects(self) -> bool:
+        return any(self._actions.has_effects(call) for call in self._plan.calls)
+
+    def _may_call(self, stage: Stage) -> bool:
+        return stage is Stage.COMMITTED or (stage is Stage.RELEASED and not self._has_effects())
+
+    def _ask_brain(self) -> None:
+        self.task = Task.WRITING
+        self.sign_of_life_at = time.monotonic()
+        self._brain.reply(self._parts, self.steps, self._take_piece, self._brain_done)
+
+    def _take_piece(self, piece: Piece) -> None:
+        if isinstance(piece, ToolCall):
+            self._streamed_calls.append(piece)
+        elif piece:
+            self.first_token_at = self.first_token_at or time.monotonic()
+            self._pieces += 1
+            self._wording.write(piece)
+        else:
+            self.sign_of_life_at = time.monotonic()
+
+    def _brain_done(self, ending: ReplyStats | Exception) -> None:
+        if isinstance(ending, Exception):
+            self.fail(str(ending).partition("\n")[0] or type(ending).__name__, ending)
+            return
+        self.stats = ending
+        calls = tuple(self._streamed_calls)
+        self._streamed_calls.clear()
+        if not calls:
+            self._finish()
+        elif len(self._rounds) >= _MOST_ROUNDS:
+            self.fail(f"the brain was still calling tools after {_MOST_ROUNDS} rounds")
+        else:
+            self._wording.flush()
+            self._follow(Plan(BRAIN, calls), confirmed=False)
+
+    def _call(self) -> None:
+        calls = self._plan.calls
+        self._rounds.append(Message("assistant", calls))
+        self.task = Task.CALLING
+        own = [call for call in calls if not self._actions.is_the_clients(call)]
+        self._awaited_results = len(own)
+        if own:
+            self._actions.run(own, self._take_result)
+        for call in filter(self._actions.is_the_clients, calls):
+            self._on_request(call)
+        if not own:
+            self._finish()
+        elif self._plan.say is None and len(self._rounds) == 1:
+            self._working_due_at = time.monotonic() + _WORKING_AFTER_S
+
+    def _take_result(self, result: ToolResult) -> None:
+        self._on_result(result)
+        if self.task is not Task.CALLING:  # the reply was cut meanwhile
+            return
+        self._awaited_results -= 1
+        if self.by != BRAIN and (self._plan.say is None or result.outcome is not Outcome.DONE):
+            self._wording.say(spoken_result(result, self._phrases))
+        if self._awaited_results:
+            return
+        self._working_due_at = None
+        if self.by != BRAIN or self.waits_for_client:
+            self._finish()
+        elif failed := self._failed_effects():
+            # A model that is told of a failure may try again, or say that all went well.
+            self._wording.say(spoken_failure(failed[0], self._phrases))
+            self._finish()
+        else:
+            self._ask_brain()
+
+    def _failed_effects(self) -> list[ToolResult]:
+        results = self._results_of(self._rounds[-1])
+        return [
+            each
+            for each in results
+            if each.outcome is not Outcome.DONE and self._actions.has_effects(each.call)
+        ]
+
+    def _results_of(self, message: Message) -> list[ToolResult]:
+        calls = [part for part in message.parts if isinstance(part, ToolCall)]
+        return [self._actions.journal.result_of(call) for call in calls]
+
+    def _finish(self) -> None:
+        self.task = Task.DONE
+        self._wording.end()
+
+
+def spoken_result(result: ToolResult, phrases: Phrases) -> str:
+    """A skill's tools word their own results."""
+    if result.outcome is Outcome.UNKNOWN:
+        return phrases.outcome_unknown or result.content
+    return result.content
+
+
+def spoken_failure(result: ToolResult, phrases: Phrases) -> str:
+    """Any other tool's are not meant for the ear."""
+    phrase = phrases.outcome_unknown if result.outcome is Outcome.UNKNOWN else phrases.apology
+    return phrase or result.content

@@ -1,0 +1,61 @@
+"""A reply's text on its way to the voice."""
+
+from backchat.audio.cues import failure_cue
+from backchat.voice.speaker import Speaker
+
+
+class Wording:
+    def __init__(self, speaker: Speaker, rate: int) -> None:
+        self._speaker = speaker
+        self._rate = rate
+        self._text = ""
+        self._shown_characters = 0
+
+    @property
+    def is_wordless(self) -> bool:
+        """Nothing was written, or only what is never spoken. A lone mark or emoji is a reply of a kind."""
+        if not self._speaker.finished or self._speaker.spans:
+            return False
+        return not self._text.strip() or any(character.isalpha() for character in self._text)
+
+    @property
+    def is_blank(self) -> bool:
+        return not self._text.strip()
+
+    @property
+    def asks(self) -> bool:
+        return self._speaker.text_ended and self._text.rstrip().endswith(("?", "\uff1f"))
+
+    @property
+    def has_unshown(self) -> bool:
+        return len(self._text) > self._shown_characters
+
+    def write(self, piece: str) -> None:
+        """A piece of a model's stream."""
+        self._text += piece
+        self._speaker.feed(piece)
+
+    def say(self, sentences: str) -> None:
+        """Whole sentences, which need not wait for what follows."""
+        if sentences:
+            self.write(f" {sentences}" if self._text else sentences)
+            self._speaker.flush()
+
+    def flush(self) -> None:
+        self._speaker.flush()
+
+    def end(self) -> None:
+        self._speaker.end_text()
+
+    def apologise(self, apology: str | None) -> None:
+        self._speaker.end_text()  # which also closes a thought that the model left open
+        if apology and self._speaker.voice:
+            self._speaker.feed(apology)
+            self._speaker.end_text()
+        else:
+            self._speaker.track.append(failure_cue(self._rate))
+
+    def take_unshown(self) -> str:
+        unshown = self._text[self._shown_characters :]
+        self._shown_characters = len(self._text)
+        return unshown

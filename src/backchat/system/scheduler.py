@@ -1,0 +1,46 @@
+"""Shares the engines' threads, and so the cores, between conversations."""
+
+import threading
+from enum import Enum, auto
+
+from backchat.system.heap import return_free_memory
+from backchat.system.workers import Worker
+
+_CLOSE_S = 3  # outlasts an engine's step, in which a thread would abort Python's exit, but not a download
+
+
+class Demand(Enum):
+    """What a conversation needs just now."""
+
+    NOTHING = auto()
+    ENGINES = auto()  # the ears or the voice
+    BRAIN = auto()  # a reply waits on the brain
+
+
+class Scheduler:
+    """Any thread may use it."""
+
+    def __init__(self) -> None:
+        self.ears = Worker("ears")
+        self.voice = Worker("voice")
+        self._demands: dict[object, Demand] = {}
+        self._lock = threading.Lock()
+
+    def set_demand(self, conversation: object, demand: Demand) -> None:
+        with self._lock:
+            if demand is Demand.NOTHING:
+                self._demands.pop(conversation, None)
+            else:
+                self._demands[conversation] = demand
+
+    def others_need(self, conversation: object) -> set[Demand]:
+        with self._lock:
+            return {demand for other, demand in self._demands.items() if other is not conversation}
+
+    def free_memory(self) -> None:
+        """Give freed memory back to the system, once the ears have nothing better to do."""
+        self.ears.submit(return_free_memory)
+
+    def close(self) -> None:
+        self.ears.close(_CLOSE_S)
+        self.voice.close(_CLOSE_S)

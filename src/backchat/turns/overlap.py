@@ -1,0 +1,115 @@
+"""A sound over a reply: duck at its onset, fall silent if it lasts, and let its words decide.
+
+With no words the reply goes on where it was. With words it is cut: before the commit they are the second half
+of the request, and after it they are a new turn.
+"""
+
+from backchat.language.words import words_of
+from backchat.turns.commands import Cut, Keep, Level
+from backchat.turns.commit import Committer
+from backchat.turns.end_of_turn import EndOfTurn
+from backchat.turns.events import Hop, Stakes, Transcribed
+from backchat.turns.floor import Floor, Reply, Uncommitted
+from backchat.turns.following import Follower
+from backchat.turns.meaning import Meaning
+from backchat.turns.phases import Trigger
+from backchat.turns.timings import Timings
+from backchat.turns.turn import Opening, PauseHeard, PauseHinted, Turn
+from backchat.turns.wake import Wakefulness
+
+
+class Overlap:
+    def __init__(
+        self,
+        floor: Floor,
+        timings: Timings,
+        follower: Follower,
+        committer: Committer,
+        wakefulness: Wakefulness,
+        end_of_turn: EndOfTurn,
+    ) -> None:
+        self._floor = floor
+        self._timings = timings
+        self._follower = follower
+        self._committer = committer
+        self._wakefulness = wakefulness
+        self._end_of_turn = end_of_turn
+
+    def hop_over(self, reply: Reply, hop: Hop) -> None:
+        """A hop while the reply has the floor to itself."""
+        floor, timings = self._floor, self._timings
+        is_wary = floor.now_ms < reply.wary_until_ms
+        is_onset = hop.sound and floor.sound_run_ms >= timings.onset_ms and not is_wary
+        if (hop.speech or is_onset) and not (hop.clatter or hop.distant):
+            floor.go(Trigger.SOUND)
+            self._follower.open_turn(timings.pre_roll_ms)
+            just_begun = reply.into_ms(floor.now_ms) < timings.just_begun_ms
+            floor.play(reply, Level.SILENT if just_begun else Level.DUCKED)
+
+    def judge(self, reply: Reply, turn: Turn) -> None:
+        floor, timings = self._floor, self._timings
+        lasted_ms = floor.now_ms - turn.started_ms
+        if reply.level is Level.DUCKED and turn.talked_ms >= timings.sustain_ms:
+            floor.play(reply, Level.SILENT)
+        is_over = isinstance(turn.state, PauseHeard) and floor.quiet_ms(turn) >= timings.overlap_pause_ms
+        if is_over or lasted_ms >= timings.longest_overlap_ms:
+            self.resume(reply, turn)
+        elif lasted_ms >= timings.longest_silenced_ms:
+            floor.play(reply, Level.FULL)  # but go on listening: words can still cut it
+
+    def resume(self, reply: Reply, turn: Turn) -> None:
+        floor, timings = self._floor, self._timings
+        floor.play(reply, Level.FULL)
+        floor.discard(turn)
+        floor.go(Trigger.FALSE_ALARM)
+        reply.wary_until_ms = floor.now_ms + timings.wary_ms
+        pending = reply.uncommitted
+        if pending and not pending.postponed_until_ms and reply.into_ms(turn.started_ms) > 0:
+            # It may have been the user going on, in words that the canceller chopped.
+            pending.postponed_until_ms = turn.last_sound_ms + timings.chopped_ms
+
+    def transcribed(self, reply: Reply, turn: Turn, heard: Transcribed) -> None:
+        if not (heard.woke or self._has_words(turn, heard) or self._is_going_on(reply, turn, heard)):
+            return
+        floor, pending = self._floor, reply.uncommitted
+        floor.go(Trigger.WORDS)
+        floor.reply = None
+        self._wakefulness.open_follow_up_window()
+        if pending and not (turn.meaning.asks_for_silence or heard.woke or heard.over_question):
+            self._join(pending, turn)
+            return
+        if turn.opening is Opening.PLAIN:
+            turn.opening = Opening.INTERRUPTION
+        if pending and turn.meaning.asks_for_silence and reply.stakes is not Stakes.TALK:
+            floor.give(Cut(Keep.NOTHING))  # "never mind", in time to keep it from being done
+        else:
+            self._committer.commit(reply)
+            floor.give(Cut(Keep.HEARD))
+
+    def _has_words(self, turn: Turn, heard: Transcribed) -> bool:
+        if turn.meaning.asks_for_silence:
+            return True
+        # Half a word is easily misheard, so one alone cuts only once it is whole.
+        is_whole = turn.paused or len(words_of(heard.text)) > 1
+        return turn.meaning is Meaning.WORDS and is_whole
+
+    def _is_going_on(self, reply: Reply, turn: Turn, heard: Transcribed) -> bool:
+        """Whether this is more of the request, though it has no words that would cut a reply."""
+        if not reply.uncommitted or not turn.paused or heard.echoed:
+            return False
+        # Nobody agrees with a reply that they have yet to hear.
+        is_at_once = reply.into_ms(turn.started_ms) < self._timings.just_begun_ms
+        is_voice = turn.voiced_ms >= self._timings.syllable_ms
+        return (is_at_once and is_voice) or turn.meaning is Meaning.HESITATION
+
+    def _join(self, pending: Uncommitted, turn: Turn) -> None:
+        first = pending.turn
+        self._floor.give(Cut(Keep.QUESTION))
+        self._end_of_turn.unlearn()
+        pause_ms = turn.started_ms - first.last_sound_ms
+        turn.longest_pause_ms = max(turn.longest_pause_ms, first.longest_pause_ms, pause_ms)
+        turn.started_ms = first.started_ms
+        turn.voiced_ms += first.voiced_ms
+        if turn.paused:
+            turn.state = PauseHinted()  # what was heard is only the second half
+        self._follower.transcribe(turn, hurry=turn.paused)
