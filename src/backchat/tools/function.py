@@ -17,7 +17,7 @@ def function_tool(
     effects: Effects = Effects.CONFIRMED,
     question: Callable[[Arguments], str] | None = None,
 ) -> Tool:
-    """The brain is shown the function's name, docstring and types, and its arguments are checked against them.
+    """The brain is shown the function's name, docstring and types, against which its calls are checked.
 
     It runs on a worker's thread, and may be `async`. A result that is not text is given to the brain as JSON.
     """
@@ -52,10 +52,10 @@ def _arguments_type(function: Callable[..., Any]) -> type[msgspec.Struct]:
             raise BackchatError(f"the tool {function.__name__} needs a type for {name}")
         if parameter.default is parameter.empty:
             fields.append((name, hints[name]))
+        elif isinstance(parameter.default, list | dict | set):
+            fields.append((name, hints[name], msgspec.field(default_factory=parameter.default.copy)))
         else:
-            default = msgspec.field(default_factory=lambda value=parameter.default: value)  # type: ignore[misc]
-            is_mutable = isinstance(parameter.default, list | dict | set)
-            fields.append((name, hints[name], default if is_mutable else parameter.default))
+            fields.append((name, hints[name], parameter.default))
     return msgspec.defstruct(function.__name__, fields, kw_only=True, forbid_unknown_fields=True)
 
 
@@ -65,7 +65,7 @@ def _json_schema(arguments_type: type[msgspec.Struct]) -> dict[str, Any]:
         _, definitions = msgspec.json.schema_components([arguments_type])
     except TypeError as error:
         raise BackchatError(f"the tool {name} takes something that JSON cannot hold: {error}") from None
-    schema = definitions.pop(name)
+    schema: dict[str, Any] = definitions.pop(name)
     del schema["title"]
     return schema | {"$defs": definitions} if definitions else schema
 

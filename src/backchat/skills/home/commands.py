@@ -39,7 +39,8 @@ def read_command(words: Words, house: House, is_ours: bool) -> HomeMeaning | Non
         return None
     if not wishes(whole.rest):
         return _bare_name(words, house)
-    if has(_LATER, whole.rest):
+    switches_at_a_time = has("on|off", whole.rest) and has(r"at \d+(?! percent| degrees)", whole.rest)
+    if has(_LATER, whole.rest) or switches_at_a_time:
         return Declined("I can change things now, but not at a later time.")
     clauses = [_without_exceptions(clause, house) for clause in _split(words, house)]
     steps: list[_Step] = []
@@ -118,6 +119,8 @@ def _step(
         and has("volume|sound|louder|quieter|softer|faster|slower|speed", clause.rest)
     ):
         return None  # it is about the assistant's own voice
+    if singulars(target) == ("alarm",) and not is_ours and not has("arm|disarm", clause.rest):
+        return None  # it is the alarm clock
     if singulars(target) in house.places_by_name:
         target += next(
             filter(None, (_kinds_in(each) for each in others if not _stand_apart(clause, each))), ()

@@ -25,6 +25,15 @@ _NOT_CONNECTED = {
     "nl": "Ik ben niet met een huis verbonden.",
     "pt": "Não estou ligado a nenhuma casa.",
 }
+# For the transcriber. Opposites come in pairs, so that it favours neither, and reports when both fit.
+_COMMANDS = {
+    "en": "turn on, turn off, lights, the lights, lock, unlock, open, close, dim, brightness, pause, "
+    "resume, next, previous, mute, unmute, arm, disarm, blinds, curtains, thermostat, shopping list",
+    "de": "schalte, ein, aus, an, Licht, öffne, schließe, Rollladen, Helligkeit, Pause",
+    "es": "enciende, apaga, la luz, las luces, abre, cierra, persianas, bloquea, desbloquea, pausa",
+    "fr": "allume la, allume le, allume toutes, éteins la, éteins le, éteins toutes, lumière, lumières, "
+    "ouvre, ferme, volets, rideaux, verrouille, déverrouille, pause, lecture, combien fait-il",
+}
 # What an answer holds besides its choice.
 _PADDING = {
     "the",
@@ -62,27 +71,25 @@ class HomeSkill:
         self.tools: Sequence[Tool] = HomeTools(home, self._language.phrases, translator).all if home else ()
 
     def vocabulary(self) -> Sequence[str]:
-        """Rooms first, then what is most often spoken to, since a transcriber takes only so many."""
         house = self._house
-        usual = house.of_domain("light", "scene", "script", "cover", "lock", "climate")
-        named = [*house.places, *usual, *house.entities.values()]
-        return list(dict.fromkeys(name for each in named for name in each.names))
+        names = [name for place in house.places for name in place.names]
+        names += [name for entity in house.entities.values() for name in entity.names]
+        commands = _COMMANDS.get(self._language.code, "").split(", ")
+        return list(dict.fromkeys(filter(None, commands + names)))
 
     def plan(self, request: Request) -> Plan | None:
         house = self._house
         meaning = self._reader.read(request.text, request.topic, house) if self._reader else None
         if house is _NO_HOUSE:
-            return meaning and Plan(_NAME, say=self._why_there_is_no_house())
+            return Plan(_NAME, say=self._why_there_is_no_house()) if meaning else None
         if isinstance(meaning, Undecided):
             return self._ask(meaning)
         if isinstance(meaning, Understood):
             return self._weigh(meaning, self._rivals(request, house) if meaning.effects else [])
-        if meaning is None:
-            return None
         # What was written makes no sense in this house, but something that sounds the same may.
         if rivals := self._rivals(request, house):
             return self._confirm(rivals[0])
-        return Plan(_NAME, say=meaning.reason)
+        return Plan(_NAME, say=meaning.reason) if meaning else None
 
     @property
     def _house(self) -> House:

@@ -29,7 +29,7 @@ KINDS = {
     **_kinds("speaker player stereo music song track tune playback podcast radio", "media_player"),
     **_kinds("vacuum roomba hoover", "vacuum"),
     **_kinds("mower lawnmower", "lawn_mower"),
-    **_kinds("alarm security", "alarm_control_panel"),
+    **_kinds("alarm security system", "alarm_control_panel"),
     **_kinds("scene", "scene"),
     **_kinds("script routine", "script"),
     **_kinds("sensor", "sensor", "binary_sensor"),

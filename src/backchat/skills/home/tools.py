@@ -39,7 +39,7 @@ class _Worded(msgspec.Struct, kw_only=True):
 
 
 class _DeviceChange(_Worded):
-    action: _ActionName
+    action: _ActionName  # type: ignore[valid-type]
     devices: _Devices
     value: Annotated[Value, Meta(description="a percentage, degrees, a signed step, a colour or a mode")] = (
         None

@@ -174,7 +174,7 @@ class TranslatedReader:
         else:
             call = ToolCall(LOOK, {"devices": [entity.id for entity in entities], "wording": wording})
         closed = bool(action) and is_particular and not text.rstrip(" .!")[-1:].isdigit()
-        return Understood((call,), wording["said"], closed=closed)
+        return Understood((call,), _as_sentence(text), closed=closed)
 
     def _about_something_unknown(self, text: str) -> Declined | None:
         """It has the shape of a command, with a room or a lock that is not in the house."""
