@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from backchat.errors import BackchatError
+from backchat.skills.home.skill import HomeSkill
 from backchat.skills.offline import offline_skills
 from backchat.skills.router import Router
 from backchat.skills.schedule import Schedule
@@ -16,6 +17,7 @@ class Household:
         self.now = start.timestamp()
         self.schedule = Schedule.open(path, lambda: self.now)
         skills = offline_skills(lang, self.schedule, self)
+        skills.append(HomeSkill(None, lang))
         self.router = Router(embedder if lang == "en" else None, skills, lambda: self.now)
         self.tools = {tool.schema.name: tool for tool in self.router.tools}
         self.by = self.reply = ""

@@ -26,7 +26,7 @@ from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
 from backchat.skills.parsing.timer_requests import TIMER_FOR_A_TIME
 from backchat.skills.parsing.times import DayPart, SpokenTime
 from backchat.skills.parsing.when import When, read_when
-from backchat.skills.parsing.words import as_answer, has, is_question, tidy, without
+from backchat.skills.parsing.words import TALK_ABOUT, as_answer, has, is_question, tidy, without
 from backchat.skills.rings import plan_for_ring
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Alarm
@@ -49,7 +49,7 @@ class AlarmSkill:
         self.tools = AlarmTools(schedule).tools()
 
     def vocabulary(self) -> Sequence[str]:
-        return ["alarm", "remind me", "snooze"]
+        return ["set an alarm", "cancel the alarm", "alarms", "wake me up", "remind me", "reminder", "snooze"]
 
     def plan(self, request: Request) -> Plan | None:
         if plan := plan_for_ring(self._schedule, request):
@@ -62,6 +62,8 @@ class AlarmSkill:
         except NoSuchDate:
             return _say("There is no such date.")
         if not asked or not (asked.is_plain or request.is_about(_NAME)):
+            return None
+        if has(TALK_ABOUT, text) and asked.kind == "alarm" and asked.when == When():
             return None
         if (
             asked.verb is AlarmVerb.SET

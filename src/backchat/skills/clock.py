@@ -36,7 +36,7 @@ class ClockSkill:
         known_places()  # read now, and not during the first request
 
     def vocabulary(self) -> Sequence[str]:
-        return ()
+        return ("what time is it", "the date")
 
     def plan(self, request: Request) -> Plan | None:
         text = tidy(request.text)

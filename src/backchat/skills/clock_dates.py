@@ -104,10 +104,9 @@ class DateAnswers:
         )
 
     def _days_between(self, first_words: str, last_words: str) -> Plan | None:
-        first = self._whole_day(re.sub("^now$", "today", first_words))
-        last = self._whole_day(last_words)
-        if first and last and last.day < first.day:  # it is the one in the year after
-            last = self._whole_day(last_words, first.day)
+        """A date with no year is this year's, unless the last would then come before the first."""
+        first = self._whole_day(re.sub("^now$", "today", first_words), self._today().replace(month=1, day=1))
+        last = self._whole_day(last_words, first.day) if first else None
         if not first or not last:
             return None
         span = f"from {date_words(first.day, with_year=True)} to {date_words(last.day, with_year=True)}"
@@ -159,7 +158,7 @@ class DateAnswers:
 
     def _whole_day(self, text: str, earliest: date | None = None) -> NamedDay | None:
         try:
-            named = find_day(text, earliest or self._today())
+            named = find_day(text, self._today(), earliest=earliest)
         except NoSuchDate:
             return None
         return named if named and not without("on|the|until|till", named.removed_from(text)) else None

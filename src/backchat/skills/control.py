@@ -26,7 +26,7 @@ _PLAIN = {
     "repeat": r"(?:say|repeat) (?:that|it|yourself)(?: again)?|repeat|say again|come again|pardon(?: me)?|what|"
     r"huh|what did you (?:just )?say|what was that|1 more time",
     "volume": r"(?:speak |talk |be )?(?:a (?:little |bit )+)?(?:louder|quieter|softer)|speak up|volume (?:up|down)",
-    "speed": r"(?:speak |talk )?(?:a (?:little |bit )+)?(?:slower|faster|more slowly)|slow down|speed up",
+    "speed": r"(?:speak |talk )?(?:a (?:little |bit )+)?(?:slower|faster|more slowly)|slow down|speed up|(?:back to )?normal speed",
     "start_over": r"start (?:over|again|afresh|fresh)|new conversation|forget everything",
     "help": r"help|what (?:else )?can you do|what can i (?:say|ask(?: you)?)",
 }
@@ -77,7 +77,7 @@ class ControlSkill:
         ]
 
     def vocabulary(self) -> Sequence[str]:
-        return ()
+        return ("louder", "quieter", "slower", "faster", "start over")
 
     def plan(self, request: Request) -> Plan | None:
         text = tidy(request.text)

@@ -17,7 +17,7 @@ from backchat.skills.parsing.measures import (
     Dimension,
     Measure,
 )
-from backchat.skills.parsing.words import as_answer, has, tidy
+from backchat.skills.parsing.words import as_answer, has, is_question, tidy
 from backchat.skills.skill import Plan, Request, answering
 from backchat.skills.tooling import typed_tool
 from backchat.skills.wording import number_words, sentence
@@ -43,7 +43,7 @@ class ConvertSkill:
         self.tools = [typed_tool("convert.units", "Convert between units.", _Asked, _convert, Effects.NONE)]
 
     def vocabulary(self) -> Sequence[str]:
-        return ()
+        return ("convert", "Celsius", "Fahrenheit", "ounces", "grams", "teaspoons", "tablespoons", "liters")
 
     def plan(self, request: Request) -> Plan | None:
         text = tidy(request.text)
@@ -122,15 +122,17 @@ def _has_exact_length(conversion: Conversion) -> bool:
 
 
 def _result_words(base: Fraction, wanted: Sequence[Measure], is_exact: bool) -> str:
-    if len(wanted) > 1 and SMALLER_UNITS.get(wanted[0].singular) != wanted[1].singular:
+    if len(wanted) > 1 and [SMALLER_UNITS.get(wanted[0].singular)] != [each.singular for each in wanted[1:]]:
         return ", or ".join(_result_words(base, [measure], is_exact) for measure in wanted)
-    larger = []
-    for measure in wanted[:-1]:
-        count, base = divmod(base, measure.size)
-        if count:
-            larger.append(_amount_words(Amount(Fraction(count), measure), 0))
     last = Amount((base - wanted[-1].zero) / wanted[-1].size, wanted[-1])
-    return " and ".join([*larger, _amount_words(last, _EXACT_DECIMALS, is_exact)])
+    if len(wanted) == 1 or base < wanted[0].size:
+        return _amount_words(last, _EXACT_DECIMALS, is_exact)
+    # It is rounded before it is divided up, or 182.87 cm would be 5 feet and 12 inches.
+    rounded = round(last.count, 1)
+    whole, rest = divmod(rounded, wanted[0].size / last.measure.size)
+    parts = [Amount(Fraction(whole), wanted[0]), Amount(rest, last.measure)]
+    words = " and ".join(_amount_words(part, 1) for part in parts if part.count)
+    return words if is_exact and rounded == last.count else f"about {words}"
 
 
 def _amount_words(amount: Amount, exact_decimals: int, is_exact: bool = True) -> str:
@@ -158,7 +160,9 @@ def _hear_unit(conversion: Conversion, request: Request) -> Plan | None:
 
 def _hear_ingredient(conversion: Conversion, request: Request) -> Plan | None:
     text = as_answer(tidy(request.text))
-    if len(text.split()) > 4:
+    if len(text.split()) > 4 or is_question(text):
         return None
     ingredient = next((name for name in GRAMS_PER_CUP if has(name, text)), "")
-    return _answer(replace(conversion, ingredient=ingredient)) if ingredient else None
+    if ingredient:
+        return _answer(replace(conversion, ingredient=ingredient))
+    return _say("I don't know what a cup of that weighs.") if len(text.split()) == 1 else None

@@ -45,7 +45,7 @@ class MathsSkill:
         ]
 
     def vocabulary(self) -> Sequence[str]:
-        return ()
+        return ("plus", "minus", "times", "divided by", "percent of", "square root", "squared")
 
     def plan(self, request: Request) -> Plan | None:
         text = tidy(request.text)
@@ -101,8 +101,8 @@ def _step(last: Worked, text: str) -> Worked:
         raise NotASum
     exact = f"( {last.value.numerator} divided by {last.value.denominator} )"
     worked = work_out(f"{exact} {step}")
-    words = _value_words(last).removeprefix("about ") + worked.words.partition(")")[2]
-    return replace(worked, words=words, is_exact=worked.is_exact and last.is_exact)
+    words = _value_words(replace(last, currency="")).removeprefix("about ") + worked.words.partition(")")[2]
+    return replace(worked, words=words, is_exact=worked.is_exact and last.is_exact, currency=last.currency)
 
 
 def _hear_step(last: Worked, request: Request) -> Plan | None:
@@ -120,4 +120,7 @@ def _words(worked: Worked) -> str:
 def _value_words(worked: Worked) -> str:
     if worked.is_percentage:
         return f"{number_words(worked.value * 100, 2, _DECIMALS, worked.is_exact)} percent"
+    if worked.currency and 1 < abs(worked.value) < 10**9:
+        amount = number_words(worked.value, 2, 2, worked.is_exact)
+        return re.sub(r"\.\d$", r"\g<0>0", amount) + f" {worked.currency}s"
     return number_words(worked.value, _DECIMALS, _EXACT_DECIMALS, worked.is_exact)

@@ -11,7 +11,7 @@ from backchat.brain.brain import ToolCall
 from backchat.skills.parsing.durations import find_durations, mended, without_durations
 from backchat.skills.parsing.numbers import NUMBER
 from backchat.skills.parsing.timer_requests import TimerRequest, TimerVerb, read_timer_request
-from backchat.skills.parsing.words import as_answer, has, tidy
+from backchat.skills.parsing.words import TALK_ABOUT, as_answer, has, tidy
 from backchat.skills.rings import plan_for_ring
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Timer, timer_names
@@ -28,6 +28,10 @@ from backchat.skills.wording import duration_words, listed
 
 _NAME = "timer"
 _say = answering(_NAME)
+_VOCABULARY = (
+    "set a timer", "start a timer", "cancel the timer", "cancel all timers", "pause the timer", "resume the timer",
+    "minute timer", "minutes", "seconds", "an hour", "hours",
+)  # fmt: skip
 
 
 class TimerSkill:
@@ -38,7 +42,7 @@ class TimerSkill:
         self.tools = TimerTools(schedule).tools()
 
     def vocabulary(self) -> Sequence[str]:
-        return ["timer", "timers", *(timer.label for timer in self._schedule.entries.timers if timer.label)]
+        return [*_VOCABULARY, *(timer.label for timer in self._schedule.entries.timers if timer.label)]
 
     def plan(self, request: Request) -> Plan | None:
         if plan := plan_for_ring(self._schedule, request):
@@ -54,6 +58,8 @@ class TimerSkill:
         return self._carry_out(asked)
 
     def _is_meant(self, asked: TimerRequest, request: Request) -> bool:
+        if has(TALK_ABOUT, tidy(request.text)) and not asked.lengths:
+            return False
         if asked.says_timer:
             return request.is_about(_NAME) or asked.is_plain
         if has(r"alarms?|wake|remind\w*|alert|snooze", tidy(request.text)):

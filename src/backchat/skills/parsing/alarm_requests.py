@@ -53,6 +53,8 @@ _LABEL_FILLING = (
 )
 _NO_LABEL = r"(?:to |of |about )?(?:do |get )?(?:something|this|that|it|stuff|set|later|again|me)?(?: done)?(?: ?(?:later|in a ?while|at a later time))?"
 _ZONES = r"[ecmp][sd]t|gmt|utc|bst|cet|eastern|pacific|central|mountain|(?<!\bthat )\w+ time(?! (?:to|for))"
+# If one of these is left over, the time that was read is not the one that was meant.
+_CHANGES_THE_TIME = rf"\d\S*|half|quarter|before|after|hours?|minutes?|{_ZONES}"
 
 
 @dataclass(frozen=True)
@@ -93,13 +95,11 @@ def read_alarm_request(text: str, today: date) -> AlarmRequest | None:
         text, moved_to, moved_by_s = _split_move(text, today)
     when, rest = read_when(text, today)
     vocabulary = [_ALARM, _WAKE, _REMIND, CANCEL_VERBS, _LIST_VERBS, _SET_VERBS, _MOVE_VERBS, CORRECTION]
-    label = without("|".join([*vocabulary, "skip", _FILLING]), rest)
+    label = without("|".join([*vocabulary, "skip", r"\d(?= alarms)", _FILLING]), rest)
     is_named = has(f"{_ALARM}|reminders?|wake (?:me|us)", text)
     is_plain = is_named and len(label.split()) <= 2 and _has_shape_of_command(verb, text, label)
     if verb is AlarmVerb.SET:
-        if has(
-            rf"\d\S*|half|quarter|before|after|hours?|minutes?|{_ZONES}", without(r"1|\d alarms", rest)
-        ):  # it would be the wrong time
+        if has(_CHANGES_THE_TIME, without(r"1|\d alarms", rest)):
             when, label = replace(when, times=(), delay_s=0), ""
         elif purpose := re.search(
             r"\b(?:called|named|labell?ed|to(?! (?:go off|be|ring|sound|set|get up|wake|have)))\b (.+)", rest

@@ -82,10 +82,19 @@ _HOLIDAYS: list[tuple[str, str, Callable[[int], date]]] = [
 ]
 
 
-def find_day(text: str, today: date, looks_back: bool = False) -> NamedDay | None:
-    """A date with no year is the next such date, or with `looks_back` the last. Raises `NoSuchDate`."""
+def find_day(
+    text: str, today: date, looks_back: bool = False, earliest: date | None = None
+) -> NamedDay | None:
+    """Raises `NoSuchDate`.
+
+    A date with no year is the next such date from `earliest` or today, or with `looks_back` the last.
+    """
     try:
-        return _counted_day(text, today) or _plain_day(text, today, looks_back)
+        return (
+            _counted_day(text, today)
+            or _yearly_day(text, earliest or today, looks_back)
+            or _near_day(text, today, looks_back)
+        )
     except (ValueError, OverflowError):
         raise NoSuchDate from None
 
@@ -96,7 +105,7 @@ def _counted_day(text: str, today: date) -> NamedDay | None:
         following = text[match.end() :]
         if now := re.match(r"(?:right )?now\b", following):
             return NamedDay(_shifted(today, match, sign), match.start(), match.end() + now.end())
-        base = _plain_day(following, today, looks_back=False)
+        base = _yearly_day(following, today, False) or _near_day(following, today, False)
         if base and base.start == 0:
             return NamedDay(_shifted(base.day, match, sign), match.start(), match.end() + base.end)
     if match := re.search(rf"\b{_COUNT} (?:ago|back)\b", text):
@@ -120,7 +129,7 @@ def _months_on(day: date, months: int) -> date:
     return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
 
 
-def _plain_day(text: str, today: date, looks_back: bool) -> NamedDay | None:
+def _yearly_day(text: str, today: date, looks_back: bool) -> NamedDay | None:
     if match := re.search(r"\b(\d{4}) - (\d\d) - (\d\d)\b", text):
         return NamedDay(date(*map(int, match.groups())), *match.span())
     weekday = rf"(?:(?:{WEEKDAY}) )?"
@@ -131,6 +140,10 @@ def _plain_day(text: str, today: date, looks_back: bool) -> NamedDay | None:
     for name, pattern, in_year in _HOLIDAYS:
         if match := re.search(rf"\b(?:{pattern}){_YEAR}\b", text):
             return NamedDay(_in_year(in_year, match["year"], today, looks_back), *match.span(), holiday=name)
+    return None
+
+
+def _near_day(text: str, today: date, looks_back: bool) -> NamedDay | None:
     for words, days in _NEAR.items():
         if match := re.search(rf"\b{words}(?:'?s)?\b", text):
             return NamedDay(today + timedelta(days), *match.span(), is_tomorrow=words == "tomorrow")

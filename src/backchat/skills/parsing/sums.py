@@ -7,7 +7,7 @@ with the usual precedence. Any word that is left over means that it was not unde
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from backchat.skills.parsing.numbers import NUMBER
@@ -36,6 +36,7 @@ class Worked:
     words: str  # the sum as it was understood, to be said back
     is_exact: bool = True
     is_percentage: bool = False
+    currency: str = ""
 
 
 _N = rf"(?:minus |negative |- )?(?:{NUMBER}|pi)"
@@ -54,6 +55,7 @@ _SYNONYMS = [
     (r"\bsome of\b", "sum of"),
     (r"\b(?:square|squared) (?:root|route|roots)|\bsqrt\b", "square root"),
     (r"\bcubed? (?:root|route)|\bcubic root", "cube root"),
+    (r"\bto the ([2-9])0 second\b", r"to the \g<1>2nd"),
     (r"\b(?:raised )?to the second(?: power)?\b", "squared"),
     (
         r"\b(?:raised )?to the (?:power (?:of )?)?((?:minus |negative )?\d+)(?:st|nd|rd|th)\b(?: power)?",
@@ -137,6 +139,8 @@ _SYMBOLS = {"+": "plus", "-": "minus", "*": "times", "/": "divided by", "over": 
 
 def work_out(text: str) -> Worked:
     """Raises `NotASum`, or `ImpossibleSum` for one such as a division by zero or a tower of powers."""
+    said = text
+    money = re.search(r"\b(?:dollar|euro)s?\b", text)
     text = _without_things_counted(text)
     for pattern, synonym in _SYNONYMS:
         text = re.sub(pattern, synonym, text)
@@ -155,7 +159,8 @@ def work_out(text: str) -> Worked:
     worked = _Reader(tokens).whole()
     if worked.is_percentage:
         raise NotASum
-    return worked
+    is_a_ratio = len(re.findall(_MONEY, said)) > 1 and "divided by" in tokens
+    return replace(worked, currency=money[0].rstrip("s")) if money and not is_a_ratio else worked
 
 
 def _without_things_counted(text: str) -> str:
@@ -268,7 +273,10 @@ class _Reader:
             return Worked(Fraction(math.pi), "pi", is_exact=False)
         if not re.fullmatch(NUMBER, token):
             raise NotASum
-        return Worked(_checked(Fraction(token)), f"{int(token):,}" if token.isdecimal() else token)
+        value = _checked(Fraction(token))
+        if token.isdecimal():
+            return Worked(value, f"{int(token):,}")
+        return Worked(value, token.replace("/", " over ") if value >= 1 else token)
 
     def _nested(self, read: Callable[[], Worked]) -> Worked:
         self._depth += 1

@@ -34,7 +34,7 @@ _SPELLINGS = [
         (r"÷", " divided by "),
         (r"√", " square root of "),
         (r"\b(km|m)/(h|s)\b", r"\1p\2"),
-        (r"(?<=\d)e\+?(-?\d+)\b", r" * 10 ^ \1"),
+        (r"\b(\d[\d.]{0,30})e\+?(-?\d+)\b", r"(\1 * 10 ^ \2)"),
         (r"(?<=\d)(?!(?:st|nd|rd|th)\b)(?=[a-z])|(?<=[a-z])(?=\d)", " "),
         (r"(?<=[a-z])-+(?=\w)|-+(?=[a-z])|(?<=[a-z])-+|--+", " "),
         (r"(?<!\d)/|/(?!\d)", " / "),
@@ -54,6 +54,10 @@ _OPENING = re.compile(
     r"i was wondering if you could|do you (?:mind|think you could)) )+"
 )
 _CLOSING = re.compile(r"(?: (?:thanks?(?: you)?(?: very much)?|cheers|for me|(?:will|would|can) you))+$")
+# A sentence with one of these is about a thing, and does not ask for it.
+TALK_ABOUT = (
+    r"poem|haiku|joke|story|riddle|essay|invented|history|define|spell|translate|how (?:does|do) .* work"
+)
 # What people say between a slip and what they meant.
 CORRECTION = r"(?:no|nope|sorry|wait|actually|oops|or rather|i meant?|i said|make (?:it|that)|scratch that)"
 _SLIP = re.compile(rf"(?<![\d:.])\b{NUMBER}(?: {CORRECTION})+ (?=\d)")
