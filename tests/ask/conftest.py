@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from backchat.ask import listening
+from backchat.ask import answer, listening
 from backchat.cli.main import parse
 from tests.ask.files import looped, melody, write_sound, write_video
 from tests.brain.strict_runner import StrictRunner
@@ -25,12 +25,12 @@ def samples(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def transcribe_once():
+def transcribe_once(engines):
     """The same samples go to one brain after another."""
     known, usual = {}, listening._transcribe
 
     def transcribe(transcriber, audio):
-        key = (bool(transcriber._suppressed), audio.tobytes())
+        key = (transcriber is engines.hearing.transcriber, audio.tobytes())
         return known.get(key) or known.setdefault(key, usual(transcriber, audio))
 
     return transcribe
@@ -40,7 +40,7 @@ def transcribe_once():
 def ask(samples, engines, transcribe_once, monkeypatch, capsys):
     """Runs the command in this process, with the transcriber that is already loaded. Gives (out, err)."""
     monkeypatch.chdir(samples)
-    monkeypatch.setattr(listening, "open_transcriber", lambda *_: engines.transcriber)
+    monkeypatch.setattr(answer, "open_transcriber", lambda *_: engines.hearing.transcriber)
     monkeypatch.setattr(listening, "_transcribe", transcribe_once)
     monkeypatch.setattr("backchat.brain.openai.endpoint._DISCOVERY_TIMEOUT_S", 120)
 

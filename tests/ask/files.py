@@ -1,6 +1,7 @@
 """Media files for tests and benchmarks. A video's brightness tells which second a frame is from."""
 
 from fractions import Fraction
+from itertools import zip_longest
 
 import av
 import numpy as np
@@ -47,6 +48,17 @@ def write_sound(path, sound, codec, cover=None):
     return path
 
 
+def write_tracks(path, *sounds, starts_s=(), comment=None):
+    """A soundtrack for each sound. `comment` is the index of one to mark as a commentary."""
+    with av.open(path, "w") as container:
+        streams = [container.add_stream("flac", HEARING_RATE, layout="mono") for _ in sounds]
+        if comment is not None:
+            streams[comment].disposition = av.stream.Disposition.comment
+        for stream, sound, start_s in zip_longest(streams, sounds, starts_s, fillvalue=0):
+            _encode_sound(container, stream, sound, start_s)
+    return path
+
+
 def looped(clip, path, times, clip_s):
     """The clip over and over, without encoding it again."""
     with av.open(clip) as source, av.open(path, "w") as target:
@@ -79,7 +91,8 @@ def melody(seconds):
     return np.resize(0.08 * np.concatenate(notes), round(seconds * HEARING_RATE)).astype(np.float32)
 
 
-def _encode_sound(container, stream, sound):
+def _encode_sound(container, stream, sound, start_s=0):
     frame = av.AudioFrame.from_ndarray(sound[None], "flt", "mono")
-    frame.sample_rate, frame.pts = HEARING_RATE, 0
+    frame.sample_rate, frame.pts = HEARING_RATE, round(start_s * HEARING_RATE)
+    frame.time_base = Fraction(1, HEARING_RATE)
     container.mux(stream.encode(frame) + stream.encode())

@@ -5,20 +5,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from backchat.ask import aloud, listening
-from backchat.ask.listening import Heard
-from backchat.ask.soundtrack import spread
+from backchat.ask import aloud
 from backchat.audio.files import write_wav
+from backchat.audio.resample import resample
 from backchat.brain.llama.embedded import EmbeddedChat
 from backchat.errors import BackchatError
 from tests.ask.files import looped, melody, write_video
-from tests.brain.chat_server import ChatServer
+from tests.brain.chat_server import ChatServer, event
 from tests.pulse import pulse, wait_until  # noqa: F401
 from tests.speech import spoken
 from tests.tiny_gemma import write_tiny_gemma
 
 MANUAL = (Path(__file__).parents[2] / "docs/ask.md").read_text(encoding="utf-8")
-EXAMPLES = [shlex.split(line) for line in re.findall(r"^\$ backchat ask (.*)", MANUAL, re.MULTILINE)]
+EXAMPLES = [shlex.split(line) for line in re.findall(r"^\$ backchat ask (.*\")$", MANUAL, re.MULTILINE)]
 PICTURES_IN_EXAMPLES = [1, 2, 0, 0, 5, 4]
 FUSED = "Audio transcript of the provided clip: "
 NATIVE = ("--llm-ears", "native")
@@ -77,7 +76,7 @@ def test_the_examples_on_the_embedded_gemma(ask, tmp_path, monkeypatch):
     for example, pictures in zip(EXAMPLES, PICTURES_IN_EXAMPLES, strict=True):
         out, err = ask(*example, *flags, "--llm-predict", 12, "--llm-temp", 0)
         assert out.strip()
-        assert "cut at 12 tokens" in err
+        assert "cut by the token limit" in err
         assert read[-1].prompt_tokens > 66 * pictures + len(example[-1])
 
 
@@ -156,27 +155,11 @@ def test_pictures_shrink_so_that_every_file_is_seen(ask, runner):
         ask("photo.jpg", "why " * 600, "--llm-ctx", 512)
 
 
-def test_long_speech_becomes_a_transcript_and_then_even_excerpts(ask, runner, tmp_path, monkeypatch):
-    heard = []
-
-    def scripted(_, piece):
-        heard.append(len(piece))
-        return Heard("word " * 60, slice(0, len(piece)))
-
-    monkeypatch.setattr(listening.Listener, "hear", scripted)
-    path = wav(tmp_path, melody(400))
-    assert "too long for the model's own ears" in ask(path, "What?", *NATIVE).err
-    assert (kinds(runner), sum(heard)) == ("l", 400 * 16000)
-    heard.clear()
-    assert "evenly spread excerpts" in ask(path, "What?", "--llm-ctx", 512).err
-    times_s = [60 * int(m) + int(s) for m, s in re.findall(r"\[(\d\d):(\d\d)]", text(runner))]
-    assert times_s == pytest.approx([0, 100, 200, 300], abs=30)
-    assert len(heard) == 5
-
-
-@pytest.mark.parametrize("count", [0, 1, 2, 7, 64, 150])
-def test_spread_visits_everything_once(count):
-    assert sorted(spread(count)) == list(range(count))
+def test_an_answer_that_a_server_cut_says_so(ask):
+    with ChatServer() as server:
+        server.script.append((200, event("One chunk of many tokens"), event(finish_reason="length")))
+        assert "cut by the token limit" in ask("photo.jpg", "--llm-url", server.url).err
+        assert not ask("photo.jpg", "--llm-url", server.url, "--llm-predict", 2).err  # it ended by itself
 
 
 def test_markup_goes_neither_in_nor_out(ask, runner):
@@ -192,15 +175,14 @@ def test_speak_says_the_answer(ask, runner, pulse, engines, monkeypatch):  # noq
     with pytest.raises(BackchatError, match="--speak needs a speaker"):
         ask("photo.jpg", "--speak")
     pulse.add_speaker()
-    made, usual = {}, aloud.render
-    monkeypatch.setattr(aloud, "open_voice", lambda *_, **__: engines.voice)
-    monkeypatch.setattr(
-        aloud, "render", lambda voice, text, *rest: made.setdefault(text, usual(voice, text, *rest))
-    )
+    made, usual = [], aloud.speak
+    monkeypatch.setattr(aloud, "open_voice", lambda *_, **__: engines.voices.default.voice)
+    monkeypatch.setattr(aloud, "speak", lambda *given: (made.append(clip) or clip for clip in usual(*given)))
     runner.script.append([b"<|channel>Secret.<channel|>**Yes**, it", b" is 2."])
-    with pulse.record(rate=engines.voice.rate) as recording:
+    with pulse.record(rate=engines.voices.default.voice.rate) as recording:
         assert ask("photo.jpg", "--speak").out == "**Yes**, it is 2.\n"
-        assert list(made) == ["Yes,", "it is two."]
+        said = resample(np.concatenate(made), engines.voices.default.voice.rate, 16000)
+        assert engines.hearing.transcriber.begin().update(said, lambda: False).text.startswith("Yes, it is")
         # A stall leaves a gap in the sound, which changes its words but not its energy.
-        energy = sum(np.square(audio).sum() for audio in made.values())
+        energy = sum(np.square(audio).sum() for audio in made)
         wait_until(lambda: np.square(recording.audio).sum() > 0.6 * energy, "the answer")

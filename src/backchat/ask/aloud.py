@@ -6,16 +6,15 @@ from queue import Queue
 
 import numpy as np
 
-from backchat.audio.samples import Audio, silence
+from backchat.audio.samples import Audio
 from backchat.devices.soundcard.device import list_devices, play_through
 from backchat.errors import BackchatError
+from backchat.language import language_for
 from backchat.models.store import Store
 from backchat.settings import Settings
-from backchat.voice.clauses import Clause, ClauseSplitter
-from backchat.voice.markup import Control
 from backchat.voice.open import open_voice
-from backchat.voice.shaping import Leveller, pause_after_s, render
-from backchat.voice.spoken import for_the_ear
+from backchat.voice.shaping import Leveller
+from backchat.voice.speaker import speak
 
 
 class Aloud:
@@ -26,29 +25,23 @@ class Aloud:
             raise BackchatError("--speak needs a speaker, and none was found")
         self._voice = open_voice(settings, store, threads=1)  # the brain is using the others
         self._leveller = Leveller(settings.tts.rms)
-        self._english = settings.lang == "en"
-        self._splitter = ClauseSplitter([], self._english)
-        self._clauses: Queue[str | None] = Queue()
+        self._language = language_for(settings.lang)
+        self._speed = settings.tts.speed
+        self._texts: Queue[str | None] = Queue()
         self._clips: Queue[Audio | None] = Queue()
         self._failure: Exception | None = None
         self._start(self._render)
         self._player = self._start(self._play)
 
     def feed(self, text: str) -> None:
-        self._take(self._splitter.feed(text))
+        self._texts.put(text)
 
     def finish(self) -> None:
         """Returns when the last word has sounded."""
-        self._take(self._splitter.finish())
-        self._clauses.put(None)
+        self._texts.put(None)
         self._player.join()
         if self._failure:
             raise BackchatError(f"the answer could not be spoken: {self._failure}")
-
-    def _take(self, items: list[Clause | Control]) -> None:
-        for item in items:
-            if spoken := for_the_ear(item.text, self._english):
-                self._clauses.put(spoken)
 
     def _start(self, work: Callable[[], None]) -> threading.Thread:
         def guarded() -> None:
@@ -63,10 +56,13 @@ class Aloud:
         return thread
 
     def _render(self) -> None:
-        rate = self._voice.rate
-        while (clause := self._clauses.get()) and not self._failure:
-            pause = silence(round(rate * pause_after_s(clause)))
-            self._clips.put(np.concatenate([render(self._voice, clause, self._leveller, rate), pause]))
+        texts = iter(self._texts.get, None)
+        for clause in speak(
+            texts, self._voice, self._language, self._leveller, self._voice.rate, self._speed
+        ):
+            if self._failure:
+                return
+            self._clips.put(clause)
 
     def _play(self) -> None:
         is_last = False

@@ -1,34 +1,46 @@
-"""One question about some files, put to whichever brain the settings name."""
+"""One question about some files: answered by the transcriber, or by whichever brain the settings name."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
+from backchat.ask.excerpts import Excerpter
 from backchat.ask.listening import Listener
+from backchat.ask.shortening import NoteTaker, Shortener
 from backchat.ask.source import Reporter, Source, identify
-from backchat.ask.turn import Policy, Room, build_turn
+from backchat.ask.tracks import with_tracks_chosen
+from backchat.ask.transcript import format_asked_for, transcript
+from backchat.ask.turn import DEFAULT_QUESTION, Capacity, Sampling, SoundReader, build_turn
+from backchat.ask.visible import visible_reply
 from backchat.brain.brain import Brain, BrainTraits, Message
 from backchat.brain.budget import MESSAGE_TOKENS, estimate_tokens, reply_room_tokens
-from backchat.brain.open import open_brain
-from backchat.brain.prompt import language_line, preamble
+from backchat.brain.open import choose_profile, open_brain
+from backchat.brain.prompt import configured_preamble, language_line
 from backchat.errors import BackchatError
-from backchat.models.profiles import PROFILES, Profile, choose_profile
+from backchat.hearing.open import open_detectors, open_transcriber
+from backchat.language import language_for
+from backchat.models.profiles import PROFILES, Profile
 from backchat.models.store import Store
 from backchat.settings import Settings
+from backchat.system.machine import usable_cores
 
 # A model that is not told so claims to be a text model that can neither see nor hear.
 _PROMPT = "You can see and hear what the user gives you. Answer their question from it."
 _SMALL_PROMPT = "You answer the question from the transcript, in one short sentence."
 _ALOUD = " Your answer is read aloud, so be brief and use plain spoken words."
 _CONTEXT_FACTOR = 2  # a profile's context is sized for quick turns, and files need more
+_MOST_THREADS = 4  # for the transcriber
 
 
 @dataclass(frozen=True)
-class Request:
+class Inquiry:
     paths: Sequence[Path]
-    question: str
-    policy: Policy
+    question: str = ""
+    sampling: Sampling = field(default_factory=Sampling)
+    transcript_format: str | None = None  # "text", "srt" or "vtt": the transcript, in place of an answer
+    track: int | None = None  # the soundtrack to hear, counted from 1
     video: bool = True
     audio: bool = True
     transcriber: bool = True
@@ -36,60 +48,131 @@ class Request:
 
 
 def answer(
-    request: Request, settings: Settings, store: Store, reporter: Reporter, on_text: Callable[[str], None]
+    inquiry: Inquiry, settings: Settings, store: Store, reporter: Reporter, on_text: Callable[[str], None]
 ) -> None:
-    """`on_text` gets the raw reply as it comes."""
-    sources = _wanted([identify(path) for path in dict.fromkeys(request.paths)], request, reporter)
+    """`on_text` gets the answer as it comes, with no markup. With `aloud`, waits until it is said."""
+    if not inquiry.aloud:
+        return _answer(inquiry, settings, store, reporter, on_text)
+    from backchat.ask.aloud import Aloud
+
+    aloud = Aloud(settings, store)
+
+    def show_and_say(text: str) -> None:
+        on_text(text)
+        aloud.feed(text)
+
+    _answer(inquiry, settings, store, reporter, show_and_say)
+    return aloud.finish()
+
+
+def _answer(
+    inquiry: Inquiry, settings: Settings, store: Store, reporter: Reporter, on_text: Callable[[str], None]
+) -> None:
+    sources = _wanted([identify(path) for path in dict.fromkeys(inquiry.paths)], inquiry, reporter)
+    form = _transcript_format(inquiry, sources)
+    if not form:
+        return _ask_the_brain(inquiry, sources, settings, store, reporter, on_text)
+    listener = _listener(settings, store)
+    sources = [with_tracks_chosen(source, inquiry.track, listener, reporter) for source in sources]
+    for text in transcript(sources, form, listener, reporter):
+        on_text(text)
+    return None
+
+
+def _transcript_format(inquiry: Inquiry, sources: Sequence[Source]) -> str | None:
+    """None if the brain is to answer. It also reads out the text in a picture."""
+    soundless = [source.path for source in sources if not source.has_sound]
+    if not inquiry.transcript_format:
+        return format_asked_for(inquiry.question) if inquiry.transcriber and not soundless else None
+    if not (inquiry.transcriber and inquiry.audio):
+        raise BackchatError("--transcript needs the sound and a transcriber; drop -na and -nw")
+    if inquiry.question and not format_asked_for(inquiry.question):
+        raise BackchatError(f'--transcript takes only files and text, srt or vtt, not "{inquiry.question}"')
+    if soundless:
+        raise BackchatError(f"{soundless[0]} has no sound to transcribe")
+    return inquiry.transcript_format
+
+
+def _ask_the_brain(
+    inquiry: Inquiry,
+    sources: Sequence[Source],
+    settings: Settings,
+    store: Store,
+    reporter: Reporter,
+    on_text: Callable[[str], None],
+) -> None:
     has_pictures = any(source.has_pictures for source in sources)
     profile = choose_profile(settings, store, reporter.notify)
     if has_pictures:  # its ears will not be used, so it need not have any
         profile = replace(profile, ears="transcript")
     if not settings.llm.url:
         profile = replace(profile, context_tokens=profile.context_tokens * _CONTEXT_FACTOR)
-    with closing(_opened(settings, profile, store, has_pictures)) as brain:
+    # Not patient: a server that is down would otherwise be found only after the long work.
+    brain = open_brain(settings.for_one_conversation(), profile, store, media=has_pictures, patient=False)
+    with closing(brain):
         traits, native = brain.traits, profile.ears == "native"
         if not traits.sees:
-            sources = _for_the_blind(sources, request, settings, profile, reporter)
-        if not (request.transcriber or native):
+            sources = _for_the_blind(sources, inquiry, settings, profile, reporter)
+        if not (inquiry.transcriber or native):
             sources = _for_the_deaf(sources, reporter)
-        messages = _instructions(settings, traits, request.aloud)
+        messages = _instructions(settings, traits, inquiry.aloud)
         tokens = traits.context_tokens - reply_room_tokens(traits.context_tokens, settings.llm.predict_tokens)
         tokens -= 2 * MESSAGE_TOKENS + sum(estimate_tokens(m.parts) + MESSAGE_TOKENS for m in messages)
-        listens = request.transcriber and any(source.has_sound for source in sources)
-        listener = Listener(settings, store) if listens else None
-        room = Room(traits, tokens, native)
-        parts = build_turn(sources, request.question, request.policy, room, listener, reporter)
-        del listener  # and its model, before the brain needs the memory
+
+        listener = _listener(settings, store)
+        sources = [with_tracks_chosen(source, inquiry.track, listener, reporter) for source in sources]
+        shortener = _shortener(
+            brain, inquiry.question or DEFAULT_QUESTION, settings.lang, tokens, store, reporter
+        )
+        reader = SoundReader(listener if inquiry.transcriber else None, shortener)
+        capacity = Capacity(traits, tokens, native)
+        parts = build_turn(sources, inquiry.question, inquiry.sampling, capacity, reader, reporter)
+        del listener, reader  # and the transcriber's model, before the brain needs the memory
+
         reporter.turn(parts)
         reporter.progress(f"the model is reading about {estimate_tokens(parts)} tokens", None)
-        with closing(brain.chat()) as chat:
-            stats = chat.reply([*messages, Message("user", parts)], on_text, lambda: False)
-    if stats.reply_tokens >= settings.llm.predict_tokens:
-        reporter.notify(f"the answer was cut at {stats.reply_tokens} tokens; raise --llm-predict for more")
+        reply = visible_reply(brain, [*messages, Message("user", parts)], on_text)
+    if reply.was_cut:
+        reporter.notify("the answer was cut by the token limit; raise --llm-predict or --llm-ctx for more")
+    if not reply.text.strip():
+        raise BackchatError("the model gave no answer")
 
 
-def _opened(settings: Settings, profile: Profile, store: Store, media: bool) -> Brain:
-    # A server that is down would otherwise be found only after the long work.
-    return open_brain(settings.for_one_conversation(), profile, store, media=media, patient=False)
+def _listener(settings: Settings, store: Store) -> Listener:
+    _, new_detector = open_detectors(settings, store)
+    return Listener(
+        new_detector, partial(open_transcriber, settings, store, min(usable_cores(), _MOST_THREADS))
+    )
 
 
-def _wanted(sources: Sequence[Source], request: Request, reporter: Reporter) -> list[Source]:
-    kept = []
+def _shortener(
+    brain: Brain, question: str, lang: str, turn_tokens: int, store: Store, reporter: Reporter
+) -> Shortener:
+    if brain.traits.small and not brain.traits.calls_tools:  # the smallest invents its notes
+        return Excerpter(question, language_for(lang), partial(store.fetch, "minilm"), reporter)
+    return NoteTaker(brain, question, turn_tokens, reporter)
+
+
+def _wanted(sources: Sequence[Source], inquiry: Inquiry, reporter: Reporter) -> list[Source]:
+    """Without what -nv and -na leave out."""
+    flags = []
+    if not inquiry.video:
+        flags.append("-nv")
+        sources = [source.without_pictures() for source in sources]
+    if not inquiry.audio:
+        flags.append("-na")
+        sources = [replace(source, tracks=()) for source in sources]
+    kept = [source for source in sources if source.has_pictures or source.has_sound]
+    if not kept:
+        raise BackchatError(f"nothing of {sources[-1].path} is left to ask about with {' and '.join(flags)}")
     for source in sources:
-        source = source if request.video else source.without_pictures()
-        source = source if request.audio else replace(source, has_sound=False)
-        if source.has_pictures or source.has_sound:
-            kept.append(source)
-        else:
-            flags = " and ".join(["-nv"] * (not request.video) + ["-na"] * (not request.audio))
-            if source.path == sources[-1].path and not kept:
-                raise BackchatError(f"nothing of {source.path} is left to ask about with {flags}")
-            reporter.notify(f"{source.path} is left out by {flags}")
+        if source not in kept:
+            reporter.notify(f"{source.path} is left out by {' and '.join(flags)}")
     return kept
 
 
 def _for_the_blind(
-    sources: Sequence[Source], request: Request, settings: Settings, profile: Profile, reporter: Reporter
+    sources: Sequence[Source], inquiry: Inquiry, settings: Settings, profile: Profile, reporter: Reporter
 ) -> list[Source]:
     seeing = next(name for name, other in PROFILES.items() if other.projector)
     if settings.llm.url:
@@ -101,7 +184,7 @@ def _for_the_blind(
     else:
         why = f"the {profile.name} profile cannot see; use --profile {seeing}, which can"
     for source in sources:
-        if source.has_pictures and not (source.has_sound and request.transcriber):
+        if source.has_pictures and not (source.has_sound and inquiry.transcriber):
             raise BackchatError(f"{source.path}: {why}")
     for source in sources:
         if source.has_pictures:
@@ -117,13 +200,17 @@ def _for_the_deaf(sources: Sequence[Source], reporter: Reporter) -> list[Source]
             reporter.notify(
                 f"{source.path}: its sound is dropped: beside pictures it needs a transcript (-nw)"
             )
-    return [replace(source, has_sound=False) for source in sources if source.has_pictures]
+    return [replace(source, tracks=()) for source in sources if source.has_pictures]
 
 
 def _instructions(settings: Settings, traits: BrainTraits, aloud: bool) -> list[Message]:
     if settings.sys.prompt != "voice":
-        return preamble(settings, traits)
+        return configured_preamble(settings, traits)
     if traits.append_only and not aloud:  # the runner is started with a system prompt of its own
         return []
-    prompt = _SMALL_PROMPT if traits.small else _PROMPT + _ALOUD * aloud
-    return [Message("system", (prompt + language_line(settings.lang) * aloud,))]  # the voice has only one
+    prompt = _SMALL_PROMPT if traits.small else _PROMPT
+    if aloud and not traits.small:
+        prompt += _ALOUD
+    if aloud:
+        prompt += language_line(settings.lang)  # the voice speaks only this one
+    return [Message("system", (prompt,))]

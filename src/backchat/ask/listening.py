@@ -2,23 +2,22 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from backchat.audio.samples import HEARING_RATE, Audio, from_db, rms, window_rms
+from backchat.hearing.activity.activity import VoiceDetector
 from backchat.hearing.activity.silero import WINDOW_SAMPLES
 from backchat.hearing.asr.transcriber import Transcriber, Transcript
 from backchat.hearing.asr.whisper import Whisper
-from backchat.hearing.open import open_detectors, open_transcriber
-from backchat.models.store import Store
-from backchat.settings import Settings
-from backchat.system.machine import usable_cores
-from backchat.turns.words import words_of
+from backchat.language.words import words_of
 
 UNNAMED_SOUND = "music or noise"
-_MOST_THREADS = 4
+WINDOW_S = WINDOW_SAMPLES / HEARING_RATE
 _SILENT_PEAK = from_db(-66)
 _PEAK, _MOST_GAIN = 0.5, from_db(30)  # the detector misses speech that was recorded quietly
 _VOICED = 0.5
@@ -34,40 +33,51 @@ _CAPTION = re.compile(r"[\[(*]\s*([^\W\d_]+(?: [^\W\d_]+){0,4})\s*[])*]")
 
 
 @dataclass(frozen=True)
-class Heard:
+class Contents:
+    """Of one piece."""
+
     words: str = ""
     spoken: slice | None = None  # where in the piece the words are
+    speech_times_s: tuple[float, ...] = ()  # the start of each window that has speech
     other: Audio | None = None  # a sample of what is neither speech nor silence
 
 
 class Listener:
     """Loads the transcriber only once there is a sound for it."""
 
-    def __init__(self, settings: Settings, store: Store) -> None:
-        self._settings, self._store = settings, store
-        _, self._new_detector = open_detectors(settings, store)
+    def __init__(
+        self, new_detector: Callable[[], VoiceDetector], open_transcriber: Callable[[], Transcriber]
+    ) -> None:
+        self._new_detector = new_detector
+        self._open_transcriber = open_transcriber
 
-    def hear(self, piece: Audio) -> Heard:
-        peak = float(np.abs(piece).max(initial=0))
-        if peak < _SILENT_PEAK or len(piece) < WINDOW_SAMPLES:
-            return Heard()
-        piece = piece * np.float32(min(_PEAK / peak, _MOST_GAIN))
-        windows = piece[: len(piece) // WINDOW_SAMPLES * WINDOW_SAMPLES].reshape(-1, WINDOW_SAMPLES)
-        detector = self._new_detector()
-        voiced = np.array([detector.process(window) > _VOICED for window in windows])
+    def hear(self, piece: Audio) -> Contents:
+        if _is_silent(piece):
+            return Contents()
+        piece = _levelled(piece)
+        voiced = self._voiced(piece)
         levels = window_rms(piece, WINDOW_SAMPLES)
-        if voiced.sum() >= _FEWEST_VOICED_WINDOWS:
+        if voiced.any():
             margin = np.ones(2 * _MARGIN_WINDOWS + 1)
             near = np.convolve(voiced, margin)[_MARGIN_WINDOWS:-_MARGIN_WINDOWS] > 0
             first, last = np.flatnonzero(near)[[0, -1]]
             spoken = slice(first * WINDOW_SAMPLES, (last + 1) * WINDOW_SAMPLES)
             if words := self._words(piece[spoken]):
-                rest = windows[~near & (levels > rms(levels[voiced]) * _BACKGROUND_BELOW_SPEECH)]
+                rest = _windows(piece)[~near & (levels > rms(levels[voiced]) * _BACKGROUND_BELOW_SPEECH)]
                 is_long = len(rest) >= _SHORTEST_BACKGROUND_WINDOWS
-                return Heard(words, spoken, rest.ravel()[:_CAPTIONED_SAMPLES] if is_long else None)
+                other = rest.ravel()[:_CAPTIONED_SAMPLES] if is_long else None
+                return Contents(words, spoken, _times_s(voiced), other)
         start = max(0, int(levels.argmax()) * WINDOW_SAMPLES - _CAPTIONED_SAMPLES // 2)
         start = min(start, max(0, len(piece) - _CAPTIONED_SAMPLES))
-        return Heard(other=piece[start : start + _CAPTIONED_SAMPLES])
+        return Contents(other=piece[start : start + _CAPTIONED_SAMPLES])
+
+    def speech_times_s(self, piece: Audio) -> tuple[float, ...]:
+        """The start of each window that has speech, by the detector alone."""
+        return () if _is_silent(piece) else _times_s(self._voiced(_levelled(piece)))
+
+    def rough_words(self, speech: Audio) -> str:
+        """With no check that anybody speaks."""
+        return "" if _is_silent(speech) else _transcribe(self._transcriber, _levelled(speech)).text
 
     def name(self, sound: Audio) -> str:
         """Such as "piano music". Only a caption is taken, so no invented sentence gets through."""
@@ -75,20 +85,45 @@ class Listener:
         match = _CAPTION.match(caption.text)
         return match[1].lower() if match and caption.confidence > _DOUBTFUL else UNNAMED_SOUND
 
+    def _voiced(self, piece: Audio) -> NDArray[np.bool_]:
+        """For each window, whether it has speech. None has if all together are too short for a word."""
+        detector = self._new_detector()
+        voiced = np.array([detector.process(window) > _VOICED for window in _windows(piece)])
+        return voiced if np.count_nonzero(voiced) >= _FEWEST_VOICED_WINDOWS else np.zeros_like(voiced)
+
     def _words(self, audio: Audio) -> str:
         heard = _transcribe(self._transcriber, audio)
         if not words_of(heard.text) or (heard.confidence < _DOUBTFUL and heard.no_speech > _NO_SPEECH):
             return ""
-        doubted = heard.confidence < _SURE and self._captioner
-        return "" if doubted and not words_of(_transcribe(doubted, audio).text) else heard.text
+        if heard.confidence < _SURE and self._captioner:
+            second_opinion = _transcribe(self._captioner, audio)
+            if not words_of(second_opinion.text):  # it wrote only a caption, such as [music]
+                return ""
+        return " ".join(heard.text.split())
 
     @cached_property
     def _transcriber(self) -> Transcriber:
-        return open_transcriber(self._settings, self._store, min(usable_cores(), _MOST_THREADS))
+        return self._open_transcriber()
 
     @cached_property
     def _captioner(self) -> Transcriber | None:
         return self._transcriber.captioning() if isinstance(self._transcriber, Whisper) else None
+
+
+def _is_silent(piece: Audio) -> bool:
+    return len(piece) < WINDOW_SAMPLES or float(np.abs(piece).max()) < _SILENT_PEAK
+
+
+def _levelled(piece: Audio) -> Audio:
+    return piece * np.float32(min(_PEAK / float(np.abs(piece).max()), _MOST_GAIN))
+
+
+def _windows(piece: Audio) -> Audio:
+    return piece[: len(piece) // WINDOW_SAMPLES * WINDOW_SAMPLES].reshape(-1, WINDOW_SAMPLES)
+
+
+def _times_s(voiced: NDArray[np.bool_]) -> tuple[float, ...]:
+    return tuple((np.flatnonzero(voiced) * WINDOW_S).tolist())
 
 
 def _transcribe(transcriber: Transcriber, audio: Audio) -> Transcript:

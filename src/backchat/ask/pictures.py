@@ -56,7 +56,7 @@ def read_still(path: Path, budget_tokens: int) -> tuple[Picture, bool]:
 def flattened(image: Image.Image) -> Picture:
     """RGB or RGBA, over a background against which its content shows."""
     if image.mode == "RGBA":
-        solid = image.getchannel("A").point(lambda alpha: 255 * (alpha > 127))
+        solid = image.getchannel("A").point(lambda alpha: 255 if alpha > 127 else 0)
         is_light = solid.getbbox() and ImageStat.Stat(image.convert("L"), solid).mean[0] > _LIGHT
         image = Image.alpha_composite(Image.new("RGBA", image.size, "black" if is_light else "white"), image)
     return Picture(np.asarray(image.convert("RGB")))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from backchat.ask.listening import Listener
 from backchat.ask.pictures import PATCH, read_still
+from backchat.ask.shortening import Coverage, Shortener
 from backchat.ask.soundtrack import Soundtrack, transcribed, unjudged
 from backchat.ask.source import Reporter, Source, clock
 from backchat.ask.video import frames_wanted, read_frames
@@ -17,7 +18,7 @@ from backchat.brain.budget import estimate_tokens
 from backchat.errors import BackchatError
 
 VIDEO_TAG = "downsampled video"
-_DEFAULT_QUESTION = "Describe this."
+DEFAULT_QUESTION = "Describe this."
 _FRAME_EXTRA_TOKENS = 10  # its markers and its timestamp
 _LLAMA_CPP_LEAST_TOKENS = 90  # it enlarges a picture to at least 70 patches, rounding each side up
 _RUNNER_PICTURES = 127  # of its 256 spans, a picture and the text before it take two
@@ -27,7 +28,9 @@ _SMALLEST_BUDGET_TOKENS = 16
 
 
 @dataclass(frozen=True)
-class Policy:
+class Sampling:
+    """How pictures are taken and introduced."""
+
     fps: float = 1.0
     budget_tokens: int = 280  # for each picture
     pre: str | None = None
@@ -35,7 +38,7 @@ class Policy:
 
 
 @dataclass(frozen=True)
-class Room:
+class Capacity:
     """What the model can take."""
 
     traits: BrainTraits
@@ -43,104 +46,129 @@ class Room:
     native_ears: bool
 
 
+@dataclass(frozen=True)
+class SoundReader:
+    """With no listener, sound can only go to native ears, and as it is."""
+
+    listener: Listener | None
+    shortener: Shortener
+
+
 def build_turn(
     sources: Sequence[Source],
     question: str,
-    policy: Policy,
-    room: Room,
-    listener: Listener | None,
+    sampling: Sampling,
+    capacity: Capacity,
+    reader: SoundReader,
     reporter: Reporter,
 ) -> tuple[Part, ...]:
-    """With no listener, sound can only go to native ears, and as it is."""
-    names = {source: f"{source.path.name}: " * (len(sources) > 1) for source in sources}
+    are_named = len(sources) > 1
     seen = [source for source in sources if source.has_pictures]
-    tag = VIDEO_TAG if policy.tags_video and policy.pre is None else ""
-    words = [policy.pre or "", question or _DEFAULT_QUESTION, *names.values(), *[tag] * len(seen)]
-    tokens = room.tokens - estimate_tokens(words)
+    tag = VIDEO_TAG if sampling.tags_video and sampling.pre is None else ""
+    labels = {source: _label(source, are_named, tag) for source in sources}
+    tokens = capacity.tokens - estimate_tokens(
+        [sampling.pre or "", question or DEFAULT_QUESTION, *labels.values()]
+    )
     if tokens <= 0:
         raise BackchatError(
-            f"the question does not fit in {room.traits.context_tokens} tokens; raise --llm-ctx"
+            f"the question does not fit in {capacity.traits.context_tokens} tokens; raise --llm-ctx"
         )
 
     # Pictures and words each have a claim on half the room, and get whatever the other leaves.
-    wanted = sum(frames_wanted(source, policy.fps) for source in seen)
-    claim = min(tokens // 2, wanted * _cost_tokens(policy.budget_tokens, room))
+    wanted = sum(frames_wanted(source, sampling.fps) for source in seen)
+    claim = min(tokens // 2, wanted * _cost_tokens(sampling.budget_tokens, capacity))
     sounding = [source for source in sources if source.has_sound]
-    tracks = _soundtracks(sounding, tokens - claim, room.native_ears and not seen, listener, reporter)
-    fused = [_fused(source, track, len(sources) > 1) for source, track in tracks.items()]
-    pictures = _pictures(seen, policy, tokens - estimate_tokens(fused), room, reporter)
+    sounds = _soundtracks(sounding, tokens - claim, capacity.native_ears and not seen, reader, reporter)
+    texts = [_introduced(source, sound, are_named) for source, sound in sounds.items()]
+    pictures = _pictures(seen, sampling, tokens - estimate_tokens(texts), capacity, reporter)
 
-    parts: list[Part] = [f"{policy.pre} "] if policy.pre else []
+    parts: list[Part] = [f"{sampling.pre} "] if sampling.pre else []
     for source in sources:
-        speech = tracks[source].speech if source in tracks else ()
+        speech = sounds[source].speech if source in sounds else []
         if media := pictures.get(source) or speech:
-            parts += [f" {names[source]}" * bool(names[source]), tag * bool(source.video_s), *media]
-    if question or seen or not any(track.lines or track.speech for track in tracks.values()):
-        fused.append(question or _DEFAULT_QUESTION)
-    else:  # what is said is the question
-        fused = [track.text(stamped=False) for track in tracks.values()]
-    return tuple(part for part in (*parts, "\n\n".join(filter(None, fused))) if part != "")
+            parts += [labels[source], *media]
+    if not question and not seen and _is_a_spoken_question(list(sounds.values())):
+        texts = [sound.text(stamped=False) for sound in sounds.values()]
+    else:
+        texts.append(question or DEFAULT_QUESTION)
+    parts.append("\n\n".join(filter(None, texts)))
+    return tuple(part for part in parts if part != "")
 
 
-def _fused(source: Source, track: Soundtrack, named: bool) -> str:
-    text = track.text(stamped=source.has_pictures)
-    return text and f"Audio transcript of the provided clip{f' {source.path.name}' * named}: {text}"
-
-
-def _soundtracks(
-    sources: Sequence[Source], tokens: int, native: bool, listener: Listener | None, reporter: Reporter
-) -> dict[Source, Soundtrack]:
-    tracks = {}
-    for done, source in enumerate(sorted(sources, key=lambda source: source.stated_sound_s)):
-        share = tokens // (len(sources) - done)  # the short ones go first, and leave the rest to the long
-        if listener:
-            track = transcribed(source, listener, share, native, reporter)
-        else:
-            track = unjudged(source, share, reporter)
-        tracks[source] = track
-        tokens -= estimate_tokens([*track.speech, _fused(source, track, named=True)])
-    return {source: tracks[source] for source in sources}
-
-
-def _cost_tokens(picture_tokens: int, room: Room) -> int:
-    return (
-        max(picture_tokens, 0 if room.traits.append_only else _LLAMA_CPP_LEAST_TOKENS) + _FRAME_EXTRA_TOKENS
+def _is_a_spoken_question(sounds: Sequence[Soundtrack]) -> bool:
+    return any(sound.passages for sound in sounds) and all(
+        sound.coverage is Coverage.WHOLE for sound in sounds
     )
 
 
-def _limits(picture_tokens: int, tokens: int, room: Room) -> dict[str, int]:
+def _label(source: Source, is_named: bool, video_tag: str) -> str:
+    """What goes before a file's pictures or speech."""
+    name = f" {source.path.name}: " if is_named else ""
+    return name + video_tag if source.video_s else name
+
+
+def _introduced(source: Source, sound: Soundtrack, is_named: bool) -> str:
+    are_notes = sound.coverage is Coverage.NOTES
+    text = sound.text(stamped=source.has_pictures or are_notes)
+    if not text:
+        return ""
+    clip = f"the provided clip {source.path.name}" if is_named else "the provided clip"
+    return f"Notes on each part of {clip}: {text}" if are_notes else f"Audio transcript of {clip}: {text}"
+
+
+def _soundtracks(
+    sources: Sequence[Source], tokens: int, native: bool, reader: SoundReader, reporter: Reporter
+) -> dict[Source, Soundtrack]:
+    sounds = {}
+    for done, source in enumerate(sorted(sources, key=lambda source: source.stated_sound_s)):
+        share = tokens // (len(sources) - done)  # the short ones go first, and leave the rest to the long
+        if reader.listener:
+            sound = transcribed(source, reader.listener, reader.shortener, share, native, reporter)
+        else:
+            sound = unjudged(source, reader.shortener, share, reporter)
+        sounds[source] = sound
+        tokens -= estimate_tokens([*sound.speech, _introduced(source, sound, is_named=True)])
+    return {source: sounds[source] for source in sources}
+
+
+def _cost_tokens(picture_tokens: int, capacity: Capacity) -> int:
+    least_tokens = 0 if capacity.traits.append_only else _LLAMA_CPP_LEAST_TOKENS
+    return max(picture_tokens, least_tokens) + _FRAME_EXTRA_TOKENS
+
+
+def _limits(picture_tokens: int, tokens: int, capacity: Capacity) -> dict[str, int]:
     """How many pictures of that size each limit allows, under what to tell the user if it is the least."""
-    context = f"the context of {room.traits.context_tokens} tokens; lower -n or raise --llm-ctx for more"
-    most_bytes = _RUNNER_PICTURE_BYTES if room.traits.append_only else _JSON_PICTURE_BYTES
+    context = f"the context of {capacity.traits.context_tokens} tokens; lower -n or raise --llm-ctx for more"
+    most_bytes = _RUNNER_PICTURE_BYTES if capacity.traits.append_only else _JSON_PICTURE_BYTES
     limits = {
-        context: tokens // _cost_tokens(picture_tokens, room),
+        context: tokens // _cost_tokens(picture_tokens, capacity),
         "the memory for pictures; lower -n for more": int(most_bytes / (3 * PATCH**2 * picture_tokens)),
     }
-    return limits | ({"the runner's 256 spans": _RUNNER_PICTURES} if room.traits.append_only else {})
+    return limits | ({"the runner's 256 spans": _RUNNER_PICTURES} if capacity.traits.append_only else {})
 
 
 def _pictures(
-    sources: Sequence[Source], policy: Policy, tokens: int, room: Room, reporter: Reporter
+    sources: Sequence[Source], sampling: Sampling, tokens: int, capacity: Capacity, reporter: Reporter
 ) -> dict[Source, list[Part]]:
     """Every file gets a picture, smaller if need be; videos then share the room that is left."""
-    budget = policy.budget_tokens
-    while sources and min(_limits(budget, tokens, room).values()) < len(sources):
+    budget = sampling.budget_tokens
+    while sources and min(_limits(budget, tokens, capacity).values()) < len(sources):
         if budget <= _SMALLEST_BUDGET_TOKENS:
-            limits = _limits(budget, tokens, room)
+            limits = _limits(budget, tokens, capacity)
             limit = min(limits, key=limits.__getitem__).replace("lower -n or ", "")
             raise BackchatError(f"{len(sources)} pictures do not fit {limit}")
         budget -= 1
-    if budget < policy.budget_tokens:
-        reporter.notify(f"each picture gets {budget} tokens, not {policy.budget_tokens}, so that all fit")
+    if budget < sampling.budget_tokens:
+        reporter.notify(f"each picture gets {budget} tokens, not {sampling.budget_tokens}, so that all fit")
 
     pictures: dict[Source, list[Part]] = {}
     # A small video's frames cost less than the budget, so more of them fit.
     largest = max((source.picture_tokens(budget) for source in sources), default=budget)
-    limits = _limits(largest, tokens, room)
+    limits = _limits(largest, tokens, capacity)
     limit = min(limits, key=limits.__getitem__)
     left = limits[limit]
     for done, source in enumerate(sorted(sources, key=lambda source: source.video_s)):
-        wanted = frames_wanted(source, policy.fps)
+        wanted = frames_wanted(source, sampling.fps)
         count = min(wanted, left // (len(sources) - done))
         left -= count
         if count < wanted:
@@ -148,9 +176,10 @@ def _pictures(
         if source.is_still:
             pictures[source] = [_still(source, budget, reporter)]
             continue
-        frames = read_frames(source, policy.fps, count, budget, reporter)
-        stamped = ((f" {clock(at_s)} " * bool(source.video_s), picture) for at_s, picture in frames)
-        pictures[source] = [part for pair in stamped for part in pair]
+        frames = read_frames(source, sampling.fps, count, budget, reporter)
+        pictures[source] = []
+        for at_s, picture in frames:
+            pictures[source] += [f" {clock(at_s)} ", picture] if source.video_s else [picture]
     return pictures
 
 

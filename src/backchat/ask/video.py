@@ -43,15 +43,16 @@ def read_frames(
     assert source.video_stream is not None
     is_thinned = count < frames_wanted(source, fps)
     step_s = source.video_s / count if is_thinned else 1 / fps
+    first_s = step_s / 2 if is_thinned else 0.0
     taken: list[tuple[float, Picture]] = []
     with open_media(source.path) as container:
         stream = container.streams[source.video_stream]
         assert isinstance(stream, VideoStream)
         stream.thread_type, stream.thread_count = "AUTO", min(usable_cores(), _MOST_THREADS)
-        player = _Player(container, stream, _NEAR_ENOUGH * step_s * is_thinned)
+        player = _Player(container, stream, slack_s=_NEAR_ENOUGH * step_s if is_thinned else 0.0)
         last_s = None
         for index in range(count):
-            time_s = (index + 0.5 * is_thinned) * step_s
+            time_s = first_s + index * step_s
             reporter.progress(f"watching {source.path.name}", index / count)
             if (shown := player.at(time_s)) and shown[0] != last_s:
                 last_s, frame = shown

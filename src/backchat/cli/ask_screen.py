@@ -1,6 +1,5 @@
 """`backchat ask` as the terminal shows it."""
 
-import re
 import sys
 import threading
 import time
@@ -9,20 +8,19 @@ from collections.abc import Sequence
 from backchat.audio.samples import HEARING_RATE
 from backchat.brain.brain import Part, Picture, Speech
 from backchat.cli.progress import redraw
-from backchat.voice.markup import Control, MarkupFilter
+from backchat.wire.printable import printable
 
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a file can talk a model into writing escapes
 _QUIET_S = 1.5  # work that ends sooner shows no progress
 _REDRAW_S, _LOG_S = 0.2, 10.0
 
 
 class Screen:
-    """The answer on standard output; notices, and progress until the answer starts, on standard error."""
+    """The answer on standard output; notices and progress on standard error."""
 
     def __init__(self, verbosity: int) -> None:
-        self.has_answer = False
+        self._has_answer = False
         self._verbosity = verbosity
-        self._filter = MarkupFilter()
+        self._writes_to_file = sys.stdout.seekable() and not sys.stdout.isatty()
         self._space = ""  # held until more text follows it
         self._status, self._is_drawn = "", False
         self._late_notices: list[str] = []
@@ -35,40 +33,40 @@ class Screen:
 
     def __exit__(self, *_: object) -> None:
         self._stop_progress()
-        self._show(self._filter.finish())
-        if self.has_answer:
+        if self._has_answer:
             print(flush=True)
         for notice in self._late_notices:
             self._aside(notice)
 
-    def write(self, raw: str) -> None:
-        self._show(self._filter.feed(raw))
-
     def notify(self, notice: str) -> None:
-        (self._late_notices.append if self.has_answer else self._aside)(f"backchat: {notice}")
+        if self._has_answer:  # it would land in the middle of a line
+            self._late_notices.append(f"backchat: {notice}")
+        else:
+            self._aside(f"backchat: {notice}")
 
     def progress(self, work: str, share: float | None) -> None:
-        self._status = _UNPRINTABLE.sub("?", work) + ("" if share is None else f", {share:.0%}")
+        self._status = printable(work, "?") + ("" if share is None else f", {share:.0%}")
 
     def turn(self, parts: Sequence[Part]) -> None:
         if self._verbosity >= 2:
             self._aside("turn: " + "".join(map(_described, parts)))
 
-    def _show(self, parts: Sequence[str | Control]) -> None:
-        text = self._space + _UNPRINTABLE.sub("", "".join(map(str, parts)))
-        text = text if self.has_answer else text.lstrip()
+    def write(self, text: str) -> None:
+        text = self._space + printable(text, "")  # a file can talk a model into writing escapes
+        text = text if self._has_answer else text.lstrip()
         visible = text.rstrip()
         self._space = text[len(visible) :]
         if visible:
-            self._stop_progress()
-            self.has_answer = True
+            if not self._writes_to_file:  # progress would be drawn over the answer
+                self._stop_progress()
+            self._has_answer = True
             sys.stdout.buffer.write(visible.encode(errors="replace"))
             sys.stdout.buffer.flush()
 
     def _aside(self, line: str) -> None:
         with self._lock:
             self._erase()
-            print(_UNPRINTABLE.sub("?", line), file=sys.stderr, flush=True)
+            print(printable(line, "?"), file=sys.stderr, flush=True)
 
     def _stop_progress(self) -> None:
         with self._lock:
