@@ -1,8 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.pulse import PulseServer
 from tests.web.browser import CHROMIUM, chromium
-from tests.web.support import PATIENCE_S, Scripted
+from tests.web.support import PATIENCE_S, Scripted, page_for
+from tests.web.tab import BROWSERS, open_tab
 
 expect.set_options(timeout=PATIENCE_S * 1000)
 
@@ -13,24 +15,45 @@ def scripted():
         yield assistant
 
 
+@pytest.fixture
+def link(scripted):
+    with page_for(scripted.url, "s3cret", phonemes=True) as server:
+        yield server.link("127.0.0.1")
+
+
 @pytest.fixture(scope="package")
-def microphone(tmp_path_factory):
-    """Write a WAV here before a page opens the microphone."""
-    return tmp_path_factory.mktemp("microphone") / "microphone.wav"
+def room():
+    """A sound server with a speaker and a microphone."""
+    with PulseServer() as server:
+        server.add_room()
+        yield server
+
+
+@pytest.fixture(scope="package", params=BROWSERS)
+def browser(request, room):
+    with open_tab(request.param, room.env) as opened:
+        yield opened
+
+
+@pytest.fixture
+def tab(browser):
+    yield browser
+    errors = browser.run("return window.errors")
+    browser.driver.get("about:blank")
+    assert not errors
 
 
 # Not for the whole session: while Playwright runs, nothing else can use asyncio on this thread.
 @pytest.fixture(scope="package")
-def context(microphone):
+def context():
     if not CHROMIUM:
         pytest.skip("Chromium is not on PATH")
-    with chromium(microphone) as browser:
+    with chromium() as browser:
         yield browser.new_context()
 
 
 @pytest.fixture
 def page(context):
-    context.grant_permissions(["microphone"])
     with context.new_page() as opened:
         opened.set_default_timeout(PATIENCE_S * 1000)
         errors = []

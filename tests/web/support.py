@@ -1,11 +1,13 @@
 """The product as a process, and a scripted assistant for the cases that a real one cannot be made to show."""
 
+import json
 import re
 import subprocess
 import sys
 import threading
 from contextlib import contextmanager, suppress
 
+import numpy as np
 from websockets import ConnectionClosed
 from websockets.sync.server import serve
 
@@ -20,6 +22,15 @@ PATIENCE_S = 90
 
 def until(condition):
     return wait_until(condition, timeout_s=PATIENCE_S)
+
+
+def tone(hz, seconds, level=0.25):
+    time_s = np.arange(round(seconds * live.RATE)) / live.RATE
+    return (level * np.sin(2 * np.pi * hz * time_s)).astype(np.float32)
+
+
+def event(kind, **fields):
+    return json.dumps({"t": kind, **fields})
 
 
 class Program:
@@ -64,19 +75,24 @@ class Scripted:
 
     def __init__(self, **options):
         self.connection, self.frames = None, []
+        self.ready = {"in_rate": live.RATE, "out_rate": live.RATE, "channels": 2}
         self._server = serve(self._answer, "127.0.0.1", 0, **options)
         self.url = f"ws://127.0.0.1:{self._server.socket.getsockname()[1]}{live.PATH}"
 
     def _answer(self, connection):
         self.frames, self.connection = (frames := []), connection
         with suppress(ConnectionClosed):
-            connection.send(live.Ready().encode())
+            connection.send(event("ready", **self.ready))
             for frame in connection:
                 frames.append(frame)
 
     def send(self, *items):
         for item in items:
-            self.connection.send(item.encode() if isinstance(item, live.Event) else item)
+            self.connection.send(item)
+
+    @property
+    def verbs(self):
+        return [json.loads(frame)["t"] for frame in self.frames if isinstance(frame, str)]
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, daemon=True).start()

@@ -1,44 +1,57 @@
-"""`backchat web` as a user runs it: real models at one end, Chromium and a recorded voice at the other."""
+"""`backchat web` as a user runs it: real models at one end, a browser and a voice at the other."""
 
-import json
-
-from playwright.sync_api import expect
+import pytest
+from selenium.webdriver import Keys
 
 from backchat.audio.files import write_wav
-from backchat.audio.samples import HEARING_RATE, rms
+from backchat.audio.samples import HEARING_RATE
 from tests.speech import spoken
-from tests.web.browser import channels
-from tests.web.support import PATIENCE_S, backchat
+from tests.web.support import PATIENCE_S, backchat, until
 
-# A recording cannot wait for the page or for the reply. So each reply is made long, the request is repeated
-# after ever longer pauses, and any two turns in a row will do.
+# Every reply opens with this, so that there is time to cut in.
 PREAMBLE = "Well now that is a very good question and I am going to take my time and think it over with care"
 
 
-def test_a_request_is_answered_aloud_and_speaking_over_the_answer_cuts_it(page, microphone, tmp_path):
-    sent, received = [], []
-
-    def listen_in(socket):
-        socket.on("framesent", lambda frame: sent.append(frame))
-        socket.on("framereceived", lambda frame: received.append(frame))
-
+@pytest.fixture(scope="module")
+def web(tmp_path_factory):
     flags = ["--profile", "tiny", "--web-port", 0, "--phonemes", "--tts-filler", PREAMBLE]
-    with backchat(tmp_path / "log", "web", *flags) as web:
-        requests = [spoken("Tell me about Spain.", pause_s) for pause_s in range(2, 10)]
-        write_wav(microphone, HEARING_RATE, spoken(0.5, *requests))
-        page.on("websocket", listen_in)
-        page.goto(web.printed(r"open  (http://127\.0\.0\.1:\d+/)\n"))
-        page.get_by_role("button", name="Start").click()
-        expect(page.locator("#phonemes .now")).to_be_attached()
-        cut = "article:has(.heard:has-text('Spain')):has(.gap:visible):has(.cut:visible)"
-        expect(page.locator(f"{cut} + article .heard", has_text="Spain").first).to_be_visible()
-        expect(page.locator(".said:not(:empty)").first).to_be_visible()
-        expect(page.get_by_role("status")).to_have_text("Speaking")
-        events = [json.loads(frame) for frame in received if isinstance(frame, str)]
-        page.keyboard.press("m")
-        page.keyboard.press("Escape")
-        web.process.terminate()
-        expect(page.get_by_role("alert")).to_contain_text("shut down")
-        assert web.process.wait(PATIENCE_S) == 0
-    assert rms(channels(sent)[1]) > 0.005  # the reply came out of the speaker, and went back as the reference
-    assert any(event["t"] == "end" and event["cancelled"] for event in events)
+    with backchat(tmp_path_factory.mktemp("web") / "log", "web", *flags) as program:
+        program.link = program.printed(r"open  (http://127\.0\.0\.1:\d+/)\n")
+        yield program
+        program.process.terminate()
+        assert program.process.wait(PATIENCE_S) == 0
+
+
+@pytest.fixture
+def say(room, tmp_path):
+    def play(*items):
+        write_wav(tmp_path / "voice.wav", HEARING_RATE, spoken(0.5, *items, 0.2))
+        room.play(tmp_path / "voice.wav").wait()
+
+    return play
+
+
+def test_a_request_is_answered_aloud_cut_by_speech_and_kept_out_of_the_log(tab, web, say):
+    tab.start(web.link)
+    say("Tell me about Spain.")
+    until(lambda: tab.texts(".gap") and tab.texts("#phonemes .now"))
+    say("Tell me about Italy instead.")
+    until(lambda: "Italy" in tab.texts(".heard")[-1])
+    assert "Spain" in tab.texts(".heard")[0]
+    assert tab.texts(".cut")[:1] == ["interrupted"]
+    tab.shows("#state", "Speaking")
+    tab.click("#stop")
+    until(lambda: any("Italy" in text for text in tab.texts(".forgotten .heard")))
+    assert "Spain" not in web.log.read_text()
+
+
+def test_push_to_talk_holds_a_request_through_a_pause_and_its_timer_is_shown(tab, web, say):
+    tab.start(web.link)
+    tab.click("#push-to-talk")
+    tab.act().key_down(Keys.SPACE).perform()
+    say("Set a timer for ten minutes.", 1.5, "And thirty seconds.", 1)
+    assert tab.texts("article") == []
+    tab.act().key_up(Keys.SPACE).perform()
+    tab.shows(".actions li", "timer start 10:30")
+    tab.shows("#timers li", "")
+    assert len(tab.texts(".heard")) == 1

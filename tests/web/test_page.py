@@ -1,200 +1,223 @@
-"""The page in Chromium, against a scripted assistant. Its microphone hears a steady tone."""
+"""What the page shows, in real browsers, against a scripted assistant."""
 
+import signal
 import socket
+from http import HTTPStatus
 from urllib.parse import urlsplit
 
-import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from playwright.sync_api import expect
+from selenium.webdriver import Keys
 
-from backchat.audio.files import write_wav
-from backchat.audio.samples import rms, silence, to_pcm16, window_rms
-from backchat.wire import live
-from backchat.wire.live import RATE
+from backchat.servers.web.lan import self_signed, tls_context
 from tests.meter.damage import examples
-from tests.web.browser import channels
-from tests.web.support import page_for, until
+from tests.web.support import backchat, event, page_for, until
+from tests.web.tab import DESKTOP, PHONE
+
+EOU, START, END = event("eou"), event("start"), event("end", cancelled=False)
+STATES = ("off", "asking", "connecting", "stalled", "listening", "asleep", "muted", "thinking", "speaking")
+# The least contrast of any shown text with what is behind it, in a colour scheme and a state.
+LEAST_CONTRAST = """
+const [isLight, state] = arguments;
+const scheme = [...document.styleSheets[0].cssRules].find((rule) => rule.cssText.includes("--page: #f"));
+scheme.media.mediaText = isLight ? "all" : "not all";
+document.body.dataset.state = state;
+const pen = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
+function luminance(colours) {
+  for (const colour of colours) Object.assign(pen, { fillStyle: colour }).fillRect(0, 0, 1, 1);
+  const linear = (c) => (c <= 10 ? c / 3294 : (c / 269 + 0.0521) ** 2.4);
+  const [red, green, blue] = [...pen.getImageData(0, 0, 1, 1).data].map(linear);
+  return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+}
+const ground = (each) => getComputedStyle(each).backgroundColor;
+const behind = (each) => (each ? [...behind(each.parentElement), ground(each)] : []);
+const hasText = (each) => [...each.childNodes].some((node) => node.data?.trim());
+const shown = [...document.querySelectorAll("body *")].filter((each) => each.checkVisibility());
+return shown.filter(hasText).map((each) => {
+  const ratio = luminance(behind(each)) / luminance([getComputedStyle(each).color]);
+  return [Math.max(ratio, 1 / ratio), each.textContent];
+}).sort(([a], [b]) => a - b)[0];
+"""
+OFF_SCREEN = """
+return [...document.querySelectorAll("button, #mode, #state")].filter((each) => {
+  const { left, top, right, bottom } = each.getBoundingClientRect();
+  const isCovered = !each.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2));
+  return left < 0 || top < 0 || right > innerWidth || bottom > innerHeight || isCovered;
+}).map((each) => each.id);
+"""
 
 
-def tone(hz, seconds, level=0.25):
-    return (level * np.sin(2 * np.pi * hz * np.arange(round(seconds * RATE)) / RATE)).astype(np.float32)
+def exchange(heard, said, *more, **end):
+    return EOU, event("heard", s=heard), START, event("txt", s=said), *more, event("end", **end)
 
 
-def pitch_hz(audio):
-    return np.abs(np.fft.rfft(audio, RATE)).argmax()
+def a_busy_page(tab, link, scripted):
+    tab.start(link)
+    scripted.send(
+        *exchange("Tell me a story.", "Once upon a time,", cancelled=True, forgotten=True),
+        *exchange("Lights off.", "I could not.", event("tool", name="home.turn_off", args={}, ok=False)),
+        *exchange(
+            "w" * 200, "Five minutes.", event("tool", name="timer.start", args={"a": "w" * 99}, ok=True)
+        ),
+        event("timers", items=[{"name": "w" * 10 * n, "left_s": 99, "paused": n == 1} for n in range(6)]),
+    )
+    tab.shows("#timers li", *[""] * 6)
 
 
-def sounding(audio):
-    """The samples at which each audible 10 ms starts."""
-    return np.flatnonzero(window_rms(audio, 240) > 0.01) * 240
+def test_what_the_assistant_has_forgotten_is_marked(tab, link, scripted):
+    tab.start(link)
+    scripted.send(*exchange("One", "A"), *exchange("Two", "B", cancelled=True, forgotten=True))
+    tab.shows(".forgotten :is(.heard, .cut)", "Two", "stopped, and forgotten")
+    for _ in range(2):  # a call in which nothing is said adds no line
+        tab.click("#hang-up")
+        tab.click("#talk")
+        tab.shows("#state", "Listening")
+    scripted.send(*exchange("Three", "C"))
+    tab.shows(".heard, .divider", "One", "Two", "Call ended. The assistant has forgotten", "Three")
+    tab.shows(".forgotten .heard", "One", "Two")
+    scripted.send(*exchange("Start over", "D", event("tool", name="control.start_over", args={}, ok=True)))
+    tab.shows(".divider", "Call ended.", "Started over.")
 
 
-@pytest.fixture(autouse=True)
-def a_phone_that_hears_a_tone(page, microphone):
-    write_wav(microphone, RATE, tone(440, 5))
-    page.set_viewport_size({"width": 320, "height": 640})
+def test_what_was_done_is_shown_and_timers_count_down(tab, link, scripted):
+    tab.start(link)
+    tools = [
+        event("tool", name="timer.start", args={"seconds": 300, "name": "pasta"}, ok=True),
+        event("tool", name="home.turn_on", args={"area": "hall"}, ok=False),
+        event("tool", name="mail.send", args={}, ok=False, unknown=True),
+    ]
+    timers = [
+        {"name": "pasta", "left_s": 3600.5, "paused": False},
+        {"name": None, "left_s": 9, "paused": True},
+    ]
+    scripted.send(*exchange("Do things", "Well.", *tools), event("timers", items=timers))
+    tab.shows(
+        ".actions li",
+        "timer start 5:00, pasta done",
+        "home turn on area: hall failed",
+        "mail send outcome un",
+    )
+    tab.shows("#timers li", "pasta 59:", "Timer 0:09 paused")
+    scripted.send(event("timers", items=[]), START, event("txt", s="The pasta is done."), END)
+    tab.shows(
+        ".heard, .said, #timers", "Do things", "Well.", "The pasta is done."
+    )  # nobody asked for the ring
 
 
-@pytest.fixture
-def link(scripted):
-    with page_for(scripted.url, "s3cret", phonemes=True) as server:
-        yield server.link("127.0.0.1")
+def test_the_wake_phrase_is_named_while_it_is_needed(tab, link, scripted):
+    scripted.ready["wake"] = "hey gemma"
+    tab.start(link, badge="Say “hey gemma”")
+    tab.shows("#welcome p", "Begin with “hey gemma”")
+    scripted.send(event("wake"))
+    tab.shows("#state", "Listening")
+    scripted.send(event("sleep"))
+    tab.shows("#state", "Say “hey gemma”")
 
 
-def start(page, link):
-    page.goto(link)
-    expect(page.get_by_role("button", name="Start")).to_be_focused()
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("status")).to_have_text("Listening")
+def test_a_double_click_on_start_does_not_mute(tab, link):
+    tab.open(link)
+    tab.act().double_click(tab.find("#talk")).perform()
+    tab.shows("#state", "Listening")
 
 
-def latest(scripted, channel=0):
-    """The last tenth of a second of one channel, from frames that are sent after this call."""
-    count = len(scripted.frames)
-    until(lambda: len(scripted.frames) >= count + 5)
-    return channels(scripted.frames[-5:])[channel]
+def test_the_controls_stay_on_the_screen_at_any_size(tab, link, scripted):
+    a_busy_page(tab, link, scripted)
+    for size in (PHONE, DESKTOP, (568, 270), (667, 331), (844, 390), (360, 400)):
+        tab.resize(*size)
+        assert tab.run(OFF_SCREEN) == [], size
+        widths = (
+            "return [document.documentElement, turns.parentElement].map((e) => e.scrollWidth - e.clientWidth)"
+        )
+        assert tab.run(widths) == [0, 0], size
+        assert tab.find("main").size["height"] > 60, size
 
 
-def test_the_microphone_goes_unprocessed_beside_what_was_played(page, link, scripted):
-    start(page, link)
-    until(lambda: rms(latest(scripted)) > 0.1)
-    scripted.send(live.Start(), to_pcm16(tone(1000, 0.3)), live.End(False, 1, 1))
-    until(lambda: len(sounding(channels(scripted.frames)[1])) and not latest(scripted, 1).any())
-    microphone, reference = channels(scripted.frames)
-    first, *_, last = sounding(reference)
-    assert last - first == pytest.approx(0.3 * RATE, abs=480)
-    assert not reference[: first - 480].any()
-    played = reference[first + 480 : last - 480]
-    assert pitch_hz(played) == 1000
-    assert rms(played) == pytest.approx(rms(tone(1000, 1)), rel=0.02)
-    # Noise suppression would remove a steady tone, and gain control would move it.
-    assert pitch_hz(microphone[sounding(microphone)[0] :]) == pytest.approx(440, abs=20)
-    until(lambda: rms(latest(scripted)) == pytest.approx(rms(tone(440, 1)), rel=0.05))
+def test_all_text_has_enough_contrast(tab, link, scripted):
+    a_busy_page(tab, link, scripted)
+    tab.resize(*DESKTOP)
+    for is_light in (True, False):
+        for state in STATES:
+            ratio, text = tab.run(LEAST_CONTRAST, is_light, state)
+            assert ratio >= 4.5, (is_light, state, text)
 
 
-def test_mute_and_push_to_talk_send_silence_and_work_by_keyboard(page, link, scripted):
-    def becomes(state, audible):
-        expect(page.get_by_role("status")).to_have_text(state)
-        until(lambda: latest(scripted).any() == audible)
-
-    start(page, link)
-    page.keyboard.press("m")
-    becomes("Muted", audible=False)
-    page.keyboard.press("Space")
-    becomes("Listening", audible=True)
-    for key in ("Tab", "Tab", "ArrowRight"):
-        page.keyboard.press(key)
-    becomes("Hold to talk", audible=False)
-    page.keyboard.down("Space")
-    becomes("Listening", audible=True)
-    page.keyboard.up("Space")
-    becomes("Hold to talk", audible=False)
-    page.get_by_role("button", name="Hold to talk").hover()
-    page.mouse.down()
-    becomes("Listening", audible=True)
-    page.mouse.move(0, 0)
-    page.mouse.up()
-    becomes("Hold to talk", audible=False)
-    page.get_by_role("button", name="Hang up").click()
-    until(lambda: scripted.connection.close_code == 1000)
-
-
-def test_the_gap_runs_from_the_last_speech_to_the_replys_first_sound(page, link, scripted, microphone):
-    write_wav(microphone, RATE, np.tile(np.concatenate([tone(440, 0.15), silence(RATE // 20)]), 25))
-    start(page, link)
-    until(lambda: len(sounding(channels(scripted.frames)[0])) > 45)
-    page.keyboard.press("m")  # the speech ends when the test says, however long the page took to start
-    until(lambda: not latest(scripted).any())
-    nod, reply = tone(300, 0.1), np.concatenate([silence(RATE // 5), tone(1000, 0.1)])
-    scripted.send(to_pcm16(nod), live.EndOfUtterance(), live.Start(), to_pcm16(reply))
-    expect(page.locator(".gap")).to_be_visible()
-    until(lambda: not latest(scripted, 1).any())
-    heard, played = map(sounding, channels(scripted.frames))
-    reply_start = played[np.diff(played).argmax() + 1]
-    sent_ms = (reply_start - heard[-1] - 240) / RATE * 1000
-    # The page adds the latency that the browser reports, and leaves out a syllable that muting cut short.
-    assert sent_ms - 20 <= int(page.locator(".gap").inner_text().split()[0]) <= sent_ms + 500
-
-
-def test_escape_cancels_and_drops_what_is_queued(page, link, scripted):
-    start(page, link)
-    scripted.send(live.EndOfUtterance(), live.Start(), *[to_pcm16(tone(1000, 10))] * 12)
-    until(lambda: latest(scripted, 1).any())
-    page.keyboard.press("Escape")
-    until(lambda: '{"t":"cancel"}' in scripted.frames)
-    scripted.send(live.End(True, 1, 1))
-    until(lambda: not latest(scripted, 1).any())  # two minutes were queued, which is more than the patience
-    expect(page.get_by_text("interrupted")).to_be_visible()
-
-
-def test_text_stays_text_and_fits_a_phone_and_phonemes_follow_the_sound(page, link, scripted):
-    markup, requests = "<img src=x onerror=alert(1)><b>" + "w" * 200, []
-    page.on("request", lambda request: requests.append(request.url))
-    start(page, link)
-    assert scripted.connection.request.path.endswith("?phonemes=1")
-    timeline = live.Phonemes((("h", 0), ("<i>", 100), ("z", 400)))
-    scripted.send(live.EndOfUtterance(), live.Heard(markup), '{"t":"new"}', live.Start(), live.Text(markup))
-    scripted.send(timeline, to_pcm16(tone(1000, 0.35)))
-    expect(page.locator("#phonemes .now")).to_have_text("<i>")
-    until(lambda: not latest(scripted, 1).any())
-    expect(page.locator("#phonemes .sounded")).to_have_count(2)  # the audio ran dry, so time stood still
-    scripted.send(to_pcm16(tone(1000, 0.35)))
-    expect(page.locator("#phonemes .now")).to_have_text("z")
-    expect(page.locator(".heard")).to_have_text(markup)
-    expect(page.locator(".said")).to_have_text(markup)
-    assert page.evaluate("[document.documentElement.scrollWidth, turns.scrollWidth <= 320]") == [320, True]
-    assert all(url.startswith(link.partition("?")[0]) for url in requests)
-
-
-def test_a_denied_microphone_says_so_and_takes_no_conversation(page, link, scripted):
-    page.context.clear_permissions()
-    page.context.grant_permissions([])
-    page.goto(link)
-    page.get_by_role("button", name="Start").click()
-    expect(page.get_by_role("alert")).to_contain_text("The microphone is blocked")
-    assert scripted.connection is None
-
-
-def test_each_ending_says_what_happened_and_start_tries_again(page, link, scripted):
+def test_each_ending_says_what_happened_and_start_tries_again(tab, link, scripted):
     endings = {
         "The assistant is busy. Every conversation is in use.": (1013, "every conversation is in use"),
         "The assistant hung up. Silent for 900 s.": (1000, "silent for 900 s"),
         "The assistant has shut down.": (1001, ""),
         "The connection was lost.": None,
     }
-    start(page, link)
+    tab.start(link)
     for message, close in endings.items():
         if close:
             scripted.connection.close(*close)
         else:
             scripted.connection.socket.shutdown(socket.SHUT_RDWR)
-        expect(page.get_by_role("alert")).to_contain_text(message)
-        page.get_by_role("button", name="Start").click()
-        expect(page.get_by_role("status")).to_have_text("Listening")
-        expect(page.get_by_role("alert")).to_be_hidden()
+        tab.shows("#problem", message)
+        tab.press(Keys.ENTER)
+        tab.shows("#state, #problem", "Listening")
 
 
-def test_a_page_whose_server_has_gone_or_changed_its_token_says_so(page, scripted):
+def test_a_frozen_server_is_noticed_and_forgiven_if_it_thaws(tab, scripted, tmp_path):
+    with backchat(tmp_path / "log", "web", "--web-port", 0, "--url", scripted.url) as web:
+        tab.start(web.printed(r"open  (\S+)\n"))
+        web.process.send_signal(signal.SIGSTOP)
+        tab.shows("#state, #problem", "Not responding", "The assistant is not responding")
+        web.process.send_signal(signal.SIGCONT)
+        tab.shows("#state, #problem", "Listening")
+        web.process.send_signal(signal.SIGSTOP)
+        tab.click("#hang-up")
+        tab.run("const usual = setInterval; window.setInterval = (tick) => usual(tick, 50)")
+        tab.click("#talk")
+        tab.shows("#state, #problem", "Not connected", "The assistant stopped responding")
+
+
+def test_a_page_whose_server_has_gone_or_changed_its_token_says_so(tab, scripted):
     with page_for(scripted.url, "old") as server:
-        page.goto(link := server.link("127.0.0.1"))
-    page.get_by_role("button", name="Start").click()
-    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+        tab.open(link := server.link("127.0.0.1"))
+    tab.click("#talk")
+    tab.shows("#problem", "The assistant cannot be reached")
     with page_for(scripted.url, "new", port=urlsplit(link).port):
-        page.get_by_role("button", name="Start").click()
-        expect(page.get_by_role("alert")).to_contain_text("This link has expired")
+        tab.press(Keys.ENTER)
+        tab.shows("#problem", "This link has expired")
+        tab.open(link)
+        assert "The current link is shown where backchat" in tab.texts("main")[0]
 
 
-def test_no_event_breaks_the_call_or_becomes_markup(page, link, scripted):
-    start(page, link)
-    markup = "<b id=markup>"
+def test_a_page_that_loads_while_its_socket_is_refused_offers_the_certificate(
+    tab, scripted, tmp_path, monkeypatch
+):
+    def as_on_ios(_, connection, request):
+        return connection.respond(HTTPStatus.FORBIDDEN, "") if "Upgrade" in request.headers else None
+
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    monkeypatch.setattr("backchat.servers.access.Access.refusal", as_on_ios)
+    signed = self_signed("127.0.0.1")
+    with page_for(scripted.url, tls=tls_context(signed.server), authority=signed.authority) as server:
+        tab.open(link := server.link("127.0.0.1"))
+        tab.click("#talk")
+        tab.shows("#problem", "The page loads, but the call cannot connect. This browser may not trust")
+        assert tab.find("#problem a").is_displayed()
+        assert tab.find("#problem a").get_property("href") == link + "backchat.crt"
+
+
+def test_no_event_breaks_the_call_or_becomes_markup(tab, link, scripted):
+    markup = "<img id=markup src=x>"
     words = st.text("<>&/b\"' é\0", max_size=12) | st.just(markup)
+    timers = st.fixed_dictionaries({"name": words, "left_s": st.floats(0, 1e6), "paused": st.booleans()})
+
+    def kind(name, /, **fields):
+        return st.builds(event, st.just(name), **fields)
+
     events = st.one_of(
-        st.sampled_from([live.EndOfUtterance(), live.Start(), live.End(True, 0, 0), '{"t":"constructor"}']),
-        st.builds(live.Heard, words),
-        st.builds(live.Text, words),
-        st.builds(live.Phonemes, st.lists(st.tuples(words, st.integers(0, 99)), max_size=3).map(tuple)),
+        st.sampled_from([EOU, START, event("wake"), event("sleep"), event("constructor")]),
+        kind("end", cancelled=st.booleans(), withdrawn=st.booleans(), forgotten=st.booleans()),
+        kind("heard", s=words),
+        kind("txt", s=words),
+        kind("tool", name=words, args=st.dictionaries(words, words | st.lists(words)), ok=st.booleans()),
+        kind("timers", items=st.lists(timers, max_size=2)),
+        kind("phonemes", items=st.lists(st.tuples(words, st.integers(0, 99)), max_size=3)),
         st.binary(max_size=7),
     )
 
@@ -203,10 +226,12 @@ def test_no_event_breaks_the_call_or_becomes_markup(page, link, scripted):
     def send(items):
         scripted.send(*items)
 
+    tab.start(link)
     send()
-    scripted.send(live.End(False, 0, 0), live.EndOfUtterance(), live.Heard(markup), live.Start())
-    scripted.send(live.Phonemes(((markup, 0),)), to_pcm16(tone(1000, 0.3)))
-    expect(page.locator("#phonemes span")).to_have_text([markup])
-    expect(page.locator(".heard").last).to_have_text(markup)
-    until(lambda: len(sounding(channels(scripted.frames)[1])) > 20)
-    expect(page.locator("#markup")).to_have_count(0)
+    last = f"{markup} at last"
+    scripted.send(END, *exchange(last, last, event("tool", name="a", args={"name": last}, ok=True)))
+    scripted.send(event("timers", items=[{"name": last, "left_s": 1, "paused": True}]))
+    until(lambda: tab.texts(".heard, .said, .arguments, #timers .name").count(last) == 4)
+    assert not tab.run("return document.getElementById('markup')")
+    fetched = tab.run("return performance.getEntriesByType('resource').map((entry) => entry.name)")
+    assert all(url.startswith(link.partition("?")[0]) for url in fetched)

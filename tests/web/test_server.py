@@ -4,11 +4,13 @@ import json
 import os
 import pty
 import re
+import signal
 import socket
 import ssl
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from types import SimpleNamespace
 
 import httpx
@@ -16,6 +18,7 @@ import psutil
 import pytest
 import segno
 import trustme
+from cryptography import x509
 from hypothesis import given
 from hypothesis import strategies as st
 from websockets import ConnectionClosed, InvalidStatus
@@ -25,8 +28,10 @@ from websockets.uri import parse_uri
 from backchat.cli.main import parse
 from backchat.errors import BackchatError
 from backchat.servers.listening import listen
-from backchat.servers.web.lan import addresses, self_signed
+from backchat.servers.web.lan import addresses, kept_token, self_signed, tls_context
 from backchat.servers.web.relay import socket_url
+from backchat.servers.web.site import SiteOptions, open_site
+from backchat.settings import Settings
 from tests.meter.damage import examples
 from tests.web.support import PATIENCE_S, Scripted, backchat, page_for, until
 
@@ -60,6 +65,35 @@ def test_frames_pass_unchanged_and_each_token_stays_on_its_own_side(scripted):
         assert [client.recv() for _ in frames] == frames
         assert closing_of(client) == (1013, "full")
         assert "inner" not in get(server.link("127.0.0.1")).text
+
+
+def test_realtime_is_carried_too_and_a_caller_from_elsewhere_is_marked(scripted):
+    with page_for(scripted.url + "?t=inner", "outer") as server:
+        url = server.link("127.0.0.1", with_token=False) + "v1/realtime?skills=1&t=x&other=1"
+        key = {"Authorization": "Bearer outer"}
+        for proxy, is_marked in (({}, False), ({"X-Forwarded-For": "192.0.2.1"}, True)):
+            with dial(url, additional_headers=key | proxy) as client:
+                client.recv(PATIENCE_S)
+                assert scripted.connection.request.path == "/v1/realtime?t=inner&skills=1"
+                assert ("Forwarded" in scripted.connection.request.headers) == is_marked
+        with pytest.raises(InvalidStatus, match="401"):
+            dial(url)
+
+
+def test_the_heartbeat_stops_while_the_assistant_is_frozen(scripted, tmp_path, monkeypatch):
+    monkeypatch.setattr("backchat.servers.web.relay._HEARTBEAT_S", 0.01)
+    with (
+        backchat(tmp_path / "log", "web", "--web-port", 0, "--url", scripted.url) as assistant,
+        page_for(socket_url(assistant.printed(r"open  (\S+)\n"))) as server,
+        dial(server.link("127.0.0.1") + "?heartbeat=1") as client,
+    ):
+        assert [json.loads(client.recv(PATIENCE_S))["t"] for _ in range(3)].count("alive") >= 2
+        assistant.process.send_signal(signal.SIGSTOP)
+        with pytest.raises(TimeoutError):
+            for _ in range(1000):  # those that were on their way
+                client.recv(0.5)
+        assistant.process.send_signal(signal.SIGCONT)
+        assert "alive" in client.recv(PATIENCE_S)
 
 
 def test_any_messages_pass_the_relay_both_ways(scripted):
@@ -172,11 +206,58 @@ def test_the_address_for_a_phone_comes_before_those_of_containers(monkeypatch):
 
 def test_the_certificate_is_private_kept_and_renewed(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
-    first = (path := self_signed("192.168.1.9")).read_bytes()
+    first = (path := self_signed("192.168.1.9").server).read_bytes()
     assert path.stat().st_mode & 0o077 == 0
-    assert self_signed("192.168.1.9").read_bytes() == first
+    assert self_signed("192.168.1.9").server.read_bytes() == first
     os.utime(path, (0, 0))
-    assert self_signed("192.168.1.9").read_bytes() != first
+    assert self_signed("192.168.1.9").server.read_bytes() != first
+
+
+def test_a_phone_that_installs_the_offered_certificate_trusts_the_call(scripted, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    signed = self_signed("127.0.0.1")
+    with page_for(scripted.url, tls=tls_context(signed.server), authority=signed.authority) as server:
+        download = get(server.link("127.0.0.1") + "backchat.crt")
+        assert download.headers["Content-Type"] == "application/x-x509-ca-cert"
+        trusting = ssl.create_default_context(cadata=download.text)
+        trusting.verify_flags |= ssl.VERIFY_X509_STRICT
+        with dial(server.link("127.0.0.1"), ssl=trusting) as client:
+            assert "ready" in client.recv()
+    authority = x509.load_pem_x509_certificate(download.content)
+    assert authority.subject.rfc4514_string() == "CN=Backchat at 127.0.0.1"  # iOS lists it by this name
+    assert "PRIVATE" not in download.text
+    assert signed.server.read_text().count("PRIVATE KEY-----") == 2  # one key, and it is the server's
+
+
+def test_the_token_is_private_and_kept_until_it_is_renewed_or_damaged(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    first = kept_token(renew=False)
+    path = tmp_path / "backchat/web-token"
+    assert path.stat().st_mode & 0o077 == 0
+    assert kept_token(renew=False) == first
+    assert kept_token(renew=True) == kept_token(renew=False) != first
+    path.write_text("a")
+    assert len(kept_token(renew=False)) == len(first)
+
+
+def test_a_link_outlives_a_restart(scripted, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "backchat.servers.web.site.is_loopback", lambda _: False
+    )  # the test stays on loopback
+
+    def token(state, **more):
+        monkeypatch.setenv("XDG_STATE_HOME", str(state))
+        options = SiteOptions("127.0.0.1", scripted.url, plain_http=True, **more)
+        with open_site(settings, options, None, notices.append) as site:
+            link = site.page.link("127.0.0.1")
+            assert get(link).status_code == 200
+            return link.partition("?t=")[2]
+
+    settings, notices = Settings(web=replace(Settings().web, port=0)), []
+    assert token(tmp_path) == token(tmp_path) != token(tmp_path, renews_token=True)
+    assert not notices
+    assert token(tmp_path / "backchat/web-token")  # nothing can be kept there
+    assert "will change at the next start" in notices[0]
 
 
 def test_lan_serves_https_with_a_new_token_and_draws_its_link(scripted, tmp_path, monkeypatch, capsys):
@@ -220,7 +301,7 @@ def test_a_certificate_of_ones_own_is_used_and_a_chosen_token_is_not_logged(scri
 
 
 def test_stopping_shuts_the_port_while_calls_finish(scripted, monkeypatch):
-    for limit in ("listening.HANDSHAKE_S", "listening._PING_S", "web_relay._OPEN_S"):
+    for limit in ("listening.HANDSHAKE_S", "listening._PING_S", "web.relay._OPEN_S"):
         monkeypatch.setattr(f"backchat.servers.{limit}", PATIENCE_S)
     with page_for(scripted.url) as server, dial(link := server.link("127.0.0.1")) as client:
         assert "ready" in client.recv()

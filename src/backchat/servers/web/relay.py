@@ -1,4 +1,4 @@
-"""Carries a page's `/api/live` socket to the assistant, frame for frame, and its closing back."""
+"""Carries a caller's socket to the assistant, frame for frame, and its closing back."""
 
 import asyncio
 import secrets
@@ -11,14 +11,19 @@ from websockets import CloseCode, ConnectionClosed, InvalidHandshake, InvalidSta
 from websockets.asyncio.client import connect
 from websockets.asyncio.connection import Connection
 from websockets.asyncio.server import ServerConnection
+from websockets.http11 import Request
 from websockets.uri import parse_uri
 
 from backchat.errors import BackchatError
-from backchat.servers.access import query
+from backchat.servers.access import Access, path_of, query
+from backchat.wire import realtime
 from backchat.wire.live import PATH
 
 _CLOSE_S = 1.0
 _OPEN_S = 5.0
+_HEARTBEAT_S = 1.0
+_ALIVE = '{"t":"alive"}'
+_PASSED_OPTIONS = ("phonemes", "skills")  # of a caller's query, each only as NAME=1
 _SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
 
 
@@ -38,8 +43,8 @@ def socket_url(text: str) -> str:
 class Relay:
     """The assistant's address and token stay here: a page is never told them."""
 
-    def __init__(self, url: str) -> None:
-        self._url = url
+    def __init__(self, url: str, access: Access) -> None:
+        self._url, self._access = url, access
         self._via = f"1.1 backchat-{secrets.token_hex(4)}"
 
     async def carry(self, page: ServerConnection) -> None:
@@ -48,22 +53,27 @@ class Relay:
         if any(self._via in hop for hop in passed):
             await page.close(CloseCode.BAD_GATEWAY, "--url leads back to this page")
             return
-        url = self._url
-        if query(page.request, "phonemes") == "1":
-            url += ("&" if "?" in url else "?") + "phonemes=1"
+        headers = [("Via", hop) for hop in (*passed, self._via)]
+        if not self._access.is_local(page.request):  # or the assistant would trust it as it trusts this relay
+            headers.append(("Forwarded", "for=unknown"))
         try:
             assistant = await connect(
-                url,
-                additional_headers=[("Via", hop) for hop in (*passed, self._via)],
+                self._url_for(page.request),
+                additional_headers=headers,
                 compression=None,
                 proxy=None,
+                max_size=None,
                 open_timeout=_OPEN_S,
             )
         except (OSError, InvalidHandshake) as error:
             await page.close(*_explained(error))
             return
         up, down = asyncio.create_task(_pump(page, assistant)), asyncio.create_task(_pump(assistant, page))
+        wants_heartbeat = query(page.request, "heartbeat") == "1"
+        heartbeat = asyncio.create_task(_beat(assistant, page)) if wants_heartbeat else None
         await asyncio.wait((up, down), return_when=asyncio.FIRST_COMPLETED)
+        if heartbeat:
+            heartbeat.cancel()
         with suppress(TimeoutError):
             async with asyncio.timeout(_CLOSE_S):  # a side that has stopped reading would hold this for ever
                 await assistant.close()
@@ -73,11 +83,28 @@ class Relay:
             task.cancel()
             connection.transport.abort()
 
+    def _url_for(self, request: Request) -> str:
+        parts = urlsplit(self._url)
+        if path_of(request) == realtime.PATH:
+            parts = parts._replace(path=parts.path.removesuffix(PATH) + realtime.PATH)
+        options = [f"{name}=1" for name in _PASSED_OPTIONS if query(request, name) == "1"]
+        return urlunsplit(parts._replace(query="&".join(filter(None, [parts.query, *options]))))
+
 
 async def _pump(source: Connection, sink: Connection) -> None:
     with suppress(ConnectionClosed):
         async for message in source:
             await sink.send(message)
+
+
+async def _beat(assistant: Connection, page: Connection) -> None:
+    """Tells the page of each ping that the assistant answers, since a page can neither send nor see one."""
+    with suppress(ConnectionClosed):
+        while True:
+            await asyncio.sleep(_HEARTBEAT_S)
+            pong = await assistant.ping()
+            await pong
+            await page.send(_ALIVE)
 
 
 def _farewell(assistant: Connection) -> tuple[int, str]:

@@ -1,4 +1,4 @@
-"""Serves the browser client, and `/api/live` on the same origin by relay."""
+"""Serves the browser client, and the assistant's sockets on the same origin by relay."""
 
 import asyncio
 import socket
@@ -7,15 +7,17 @@ import threading
 from concurrent.futures import Future
 from http import HTTPStatus
 from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from websockets.asyncio.server import ServerConnection
 from websockets.http11 import Request, Response
 
-from backchat.servers.access import Access
-from backchat.servers.listening import CLOSE_S, serve_on
+from backchat.servers.access import Access, path_of
+from backchat.servers.listening import CLOSE_S, serve_on, wait_until
 from backchat.servers.web.relay import Relay
-from backchat.wire import live
+from backchat.wire import live, realtime
 
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _HEADERS = {
@@ -26,8 +28,16 @@ _HEADERS = {
 }
 
 
+class _PageFile(NamedTuple):
+    content_type: str
+    text: str
+
+
 class PageServer:
-    """Serves on a thread of its own inside its `with` block."""
+    """Serves on a thread of its own inside its `with` block.
+
+    `authority` is the certificate that signed a self-signed `tls`. The page offers it for installing.
+    """
 
     def __init__(
         self,
@@ -36,12 +46,13 @@ class PageServer:
         assistant_url: str,
         *,
         tls: ssl.SSLContext | None = None,
+        authority: Path | None = None,
         phonemes: bool = False,
     ) -> None:
         self._listener, self._access, self._tls = listener, access, tls
         self._port = listener.getsockname()[1]
-        self._relay = Relay(assistant_url)
-        self._files = _page_files(phonemes)
+        self._relay = Relay(assistant_url, access)
+        self._files = _page_files(phonemes, authority)
         self._stopped: Future[bool] = Future()
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve()), name="page", daemon=True)
 
@@ -65,7 +76,7 @@ class PageServer:
 
     def run(self) -> None:
         """Wait until it has been stopped."""
-        self._stopped.result()
+        wait_until(self._stopped.done)
 
     async def _serve(self) -> None:
         server = await serve_on(self._listener, self._relay.carry, self._respond, self._tls)
@@ -73,27 +84,38 @@ class PageServer:
         await server.wait_closed()
 
     def _respond(self, connection: ServerConnection, request: Request) -> Response | None:
-        path = request.path.partition("?")[0]
+        path = path_of(request)
+        if path in (live.PATH, realtime.PATH):
+            return self._access.refusal(connection, request)
         # Scripts and styles are the same for everyone, and a browser cannot put the token on an import.
-        if path in ("/", live.PATH) and (refusal := self._access.refusal(connection, request)):
-            return refusal
-        if path == live.PATH:
-            return None
+        if path == "/" and (refusal := self._access.refusal(connection, request)):
+            if refusal.status_code != HTTPStatus.UNAUTHORIZED:
+                return refusal
+            return _served(connection, self._files["/expired.html"], HTTPStatus.UNAUTHORIZED)
         if path not in self._files:
             return connection.respond(HTTPStatus.NOT_FOUND, "The page is at /.\n")
-        kind, text = self._files[path]
-        response = connection.respond(HTTPStatus.OK, text)
-        del response.headers["Content-Type"]
-        response.headers.update(_HEADERS | {"Content-Type": f"{kind}; charset=utf-8"})
-        return response
+        return _served(connection, self._files[path], HTTPStatus.OK)
 
 
-def _page_files(phonemes: bool) -> dict[str, tuple[str, str]]:
-    """Each path's type and text."""
+def _served(connection: ServerConnection, file: _PageFile, status: HTTPStatus) -> Response:
+    response = connection.respond(status, file.text)
+    del response.headers["Content-Type"]
+    response.headers.update(_HEADERS | {"Content-Type": file.content_type})
+    return response
+
+
+def _page_files(phonemes: bool, authority: Path | None) -> dict[str, _PageFile]:
+    """By their paths."""
     found = {
-        f"/{file.name}": (kind, file.read_text(encoding="utf-8"))
+        f"/{file.name}": _PageFile(f"{kind}; charset=utf-8", file.read_text(encoding="utf-8"))
         for file in (files(__package__) / "page").iterdir()
         if (kind := _TYPES.get(file.name.rpartition(".")[2]))
     }
-    kind, page = found.pop("/index.html")
-    return found | {"/": (kind, page.replace("<body", "<body data-phonemes") if phonemes else page)}
+    body = "<body"
+    if phonemes:
+        body += " data-phonemes"
+    if authority:
+        body += " data-self-signed"
+        found["/backchat.crt"] = _PageFile("application/x-x509-ca-cert", authority.read_text())
+    page = found.pop("/index.html")
+    return found | {"/": page._replace(text=page.text.replace("<body", body))}

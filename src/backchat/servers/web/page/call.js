@@ -1,124 +1,159 @@
 // One call: the microphone and the speaker on one side, /api/live on the other.
 
-const MOST_UNSENT_BYTES = 300_000; // three seconds; later than that, it is no longer a conversation
-const [HUNG_UP, GOING_AWAY, BUSY] = [1000, 1001, 1013];
+import { CONGESTED, FROZEN, STALLED, UNPLUGGED, audioProblem, handshakeProblem, socketProblem } from "./problems.js";
 
-const MICROPHONE_PROBLEMS = {
-  NotAllowedError: ["The microphone is blocked.", "Allow it in this site's settings, then press Start."],
-  SecurityError: ["This page needs HTTPS.", "Browsers give the microphone only to HTTPS or localhost."],
-  NotFoundError: ["There is no microphone.", "Connect one, then press Start."],
-  NotReadableError: ["The microphone cannot be opened.", "Another program may be using it."],
-};
+const NORMAL_CLOSURE = 1000;
+// The relay says once a second that the assistant is alive. These count the seconds in which nothing came.
+const STALLED_S = 3;
+const FROZEN_S = 10; // a shorter gap in the network should not cost the conversation
+const MOST_UNSENT_BYTES = FROZEN_S * 96_000; // as many seconds of audio
+
+// CLOSED sends silence in the microphone's place. HELD is OPEN, and keeps the turn open through any pause.
+export const Microphone = { CLOSED: "closed", OPEN: "open", HELD: "held" };
 
 export class Call {
-  // `on` has event(message), block({pcm, open, reply, replyMs}) and ended(problem), where a problem is
-  // [what happened, what to do]. Make it inside a click, or the browser keeps it silent.
+  replies = 0;
+  #isOver = false;
+  #microphone = Microphone.CLOSED;
+  #holdsTurn = false;
+  #silentS = 0;
+  #on;
+  #context;
+  #track;
+  #source;
+  #socket;
+  #worklet;
+  #watchdog;
+  #screenLock;
+
+  // `on` has connecting(), event(message), block({pcm, microphone, reply, replyMs}), trouble(problem) and
+  // ended(problem). Make a call inside a click, or the browser keeps it silent.
   constructor({ phonemes }, on) {
-    Object.assign(this, { phonemes, on, over: false, open: false, replies: 0 });
-    this.start().catch((error) => {
-      this.end(MICROPHONE_PROBLEMS[error.name] ?? ["Audio could not start.", error.message]);
-    });
+    this.#on = on;
+    this.#start(phonemes).catch((error) => this.end(audioProblem(error)));
   }
 
-  async start() {
+  setMicrophone(microphone) {
+    this.#microphone = microphone;
+    this.#worklet?.port.postMessage({ microphone });
+  }
+
+  cancelReply() {
+    this.#sendVerb("cancel");
+    this.#worklet.port.postMessage({ cut: true });
+  }
+
+  // A phone suspends the audio and drops the screen lock whenever the page is hidden.
+  async resume() {
+    if (!this.#worklet) return;
+    this.#context.resume().catch(() => null); // Firefox rejects it if the call ends first
+    this.#screenLock = await navigator.wakeLock?.request("screen").catch(() => null);
+    if (this.#isOver) this.#screenLock?.release();
+  }
+
+  end(problem) {
+    if (this.#isOver) return;
+    this.#isOver = true;
+    clearInterval(this.#watchdog);
+    this.#socket?.close(NORMAL_CLOSURE);
+    this.#track?.stop();
+    this.#context?.close();
+    this.#screenLock?.release();
+    this.#on.ended(problem);
+  }
+
+  get outputLatencyMs() {
+    return (this.#context.baseLatency + (this.#context.outputLatency ?? 0)) * 1000;
+  }
+
+  get inputLatencyMs() {
+    return (this.#track.getSettings().latency ?? 0) * 1000;
+  }
+
+  async #start(phonemes) {
     if (!isSecureContext) throw new DOMException("", "SecurityError");
-    this.context = new AudioContext({ latencyHint: "interactive" });
+    this.#context = new AudioContext({ latencyHint: "interactive" });
     // The assistant cancels the echo itself, and two cancellers in series damage speech.
     const audio = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
-    [this.track] = (await navigator.mediaDevices.getUserMedia({ audio })).getAudioTracks();
-    if (this.over) return this.track.stop();
-    this.track.onended = () => this.end(["The microphone was disconnected.", "Press Start to carry on."]);
-    await this.context.audioWorklet.addModule("worklet.js").catch(async () => this.end(await this.explain({})));
-    if (!this.over) this.connect();
+    [this.#track] = (await navigator.mediaDevices.getUserMedia({ audio })).getAudioTracks();
+    if (this.#isOver) return this.#track.stop();
+    this.#track.onended = () => this.end(UNPLUGGED);
+    this.#on.connecting();
+    this.#watchdog = setInterval(() => {
+      this.#countSilence();
+      this.#checkMicrophone();
+    }, 1000);
+    await this.#context.audioWorklet.addModule("worklet.js").catch(async () => this.end(await handshakeProblem()));
+    if (!this.#isOver) this.#connect(phonemes);
   }
 
-  connect() {
+  #connect(phonemes) {
     const url = new URL("api/live" + location.search, location.href);
     url.protocol = url.protocol.replace("http", "ws");
-    if (this.phonemes) url.searchParams.set("phonemes", "1");
-    this.socket = Object.assign(new WebSocket(url), {
-      binaryType: "arraybuffer",
-      onmessage: ({ data }) => this.over || this.receive(data),
-      onclose: async (close) => this.over || this.end(await this.explain(close)),
-    });
+    url.searchParams.set("heartbeat", "1");
+    if (phonemes) url.searchParams.set("phonemes", "1");
+    this.#socket = new WebSocket(url);
+    this.#socket.binaryType = "arraybuffer";
+    this.#socket.onmessage = ({ data }) => {
+      if (!this.#isOver) this.#receive(data);
+    };
+    this.#socket.onclose = async (close) => {
+      clearInterval(this.#watchdog);
+      if (!this.#isOver) this.end(await socketProblem(close, Boolean(this.#worklet)));
+    };
   }
 
-  receive(data) {
-    if (typeof data !== "string") return this.node?.port.postMessage({ play: data }, [data]);
+  // It counts its own ticks and not the clock, so that a page that was itself held up blames nobody.
+  #countSilence() {
+    this.#silentS++;
+    if (this.#silentS === STALLED_S) this.#on.trouble(STALLED);
+    if (this.#silentS === FROZEN_S) this.end(FROZEN);
+  }
+
+  // With PulseAudio, Chromium gives no event when the last microphone goes: it records the speaker instead.
+  async #checkMicrophone() {
+    const devices = await navigator.mediaDevices.enumerateDevices();
+    if (!devices.some(({ kind }) => kind === "audioinput")) this.end(UNPLUGGED);
+  }
+
+  #receive(data) {
+    if (this.#silentS >= STALLED_S) this.#on.trouble(null);
+    this.#silentS = 0;
+    if (typeof data !== "string") return this.#worklet?.port.postMessage({ play: data }, [data]);
     const event = JSON.parse(data);
-    if (event.t === "ready") this.flow(event);
-    if (event.t === "start") this.node.port.postMessage({ reply: ++this.replies });
-    if (event.t === "end" && event.cancelled) this.node.port.postMessage({ cut: true });
-    this.on.event(event);
+    if (event.t === "ready") this.#startAudio(event);
+    if (event.t === "start") this.#worklet.port.postMessage({ reply: ++this.replies });
+    if (event.t === "end" && event.cancelled) this.#worklet.port.postMessage({ cut: true });
+    this.#on.event(event);
   }
 
-  flow({ in_rate: inRate, out_rate: outRate }) {
-    this.node = new AudioWorkletNode(this.context, "duplex", {
+  #startAudio({ in_rate: inRate, out_rate: outRate }) {
+    this.#worklet = new AudioWorkletNode(this.#context, "duplex", {
       channelCount: 1,
       channelCountMode: "explicit",
       outputChannelCount: [1],
       processorOptions: { inRate, outRate },
     });
-    this.node.port.onmessage = ({ data }) => {
-      if (this.socket.readyState !== WebSocket.OPEN) return;
-      if (this.socket.bufferedAmount > MOST_UNSENT_BYTES) {
-        return this.end(["The connection was lost.", "The network stopped taking audio. Press Start to retry."]);
-      }
-      this.socket.send(data.pcm);
-      this.on.block(data);
-    };
-    this.setOpen(this.open);
-    this.source = this.context.createMediaStreamSource(new MediaStream([this.track]));
-    this.source.connect(this.node).connect(this.context.destination);
-    this.wake();
+    this.#worklet.port.onmessage = ({ data }) => this.#sendBlock(data);
+    this.setMicrophone(this.#microphone);
+    this.#source = this.#context.createMediaStreamSource(new MediaStream([this.#track]));
+    this.#source.connect(this.#worklet).connect(this.#context.destination);
+    this.resume();
   }
 
-  async explain({ code, reason }) {
-    const why = reason && `${reason[0].toUpperCase()}${reason.slice(1).replace(/\.?$/, ".")} `;
-    if (code === BUSY) return ["The assistant is busy.", `${why}Try again in a moment.`];
-    if (code === GOING_AWAY) return ["The assistant has shut down.", "Press Start when it is back."];
-    if (code === HUNG_UP) return ["The assistant hung up.", `${why}Press Start to talk again.`];
-    if (this.node) return ["The connection was lost.", `${why}Press Start to reconnect.`];
-    // A browser hides why a handshake failed, but the page itself is refused for the same token.
-    const page = why ? null : await fetch(location.href).catch(() => null);
-    if (page?.status === 401) return ["This link has expired.", "Open the one that backchat web shows now."];
-    return ["The assistant cannot be reached.", why || "Check that backchat web is still running."];
+  // The verbs travel in step with the audio, so that a release never overtakes the last word.
+  #sendBlock(block) {
+    if (this.#socket.readyState !== WebSocket.OPEN) return;
+    if (this.#socket.bufferedAmount > MOST_UNSENT_BYTES) return this.end(CONGESTED);
+    const isHeld = block.microphone === Microphone.HELD;
+    if (isHeld && !this.#holdsTurn) this.#sendVerb("hold");
+    this.#socket.send(block.pcm);
+    if (!isHeld && this.#holdsTurn) this.#sendVerb("release");
+    this.#holdsTurn = isHeld;
+    this.#on.block(block);
   }
 
-  // While closed, silence is sent in the microphone's place.
-  setOpen(open) {
-    this.open = open;
-    this.node?.port.postMessage({ open });
-  }
-
-  cancelReply() {
-    this.socket.send(JSON.stringify({ t: "cancel" }));
-    this.node.port.postMessage({ cut: true });
-  }
-
-  // A phone suspends the audio and drops the screen lock whenever the page is hidden.
-  async wake() {
-    if (!this.node) return;
-    this.context.resume();
-    this.screenLock = await navigator.wakeLock?.request("screen").catch(() => null);
-    if (this.over) this.screenLock?.release();
-  }
-
-  get outputLatencyMs() {
-    return (this.context.baseLatency + (this.context.outputLatency ?? 0)) * 1000;
-  }
-
-  get inputLatencyMs() {
-    return (this.track.getSettings().latency ?? 0) * 1000;
-  }
-
-  end(problem) {
-    if (this.over) return;
-    this.over = true;
-    this.socket?.close(HUNG_UP);
-    this.track?.stop();
-    this.context?.close();
-    this.screenLock?.release();
-    this.on.ended(problem);
+  #sendVerb(verb) {
+    this.#socket.send(JSON.stringify({ t: verb }));
   }
 }

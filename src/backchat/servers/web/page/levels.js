@@ -1,6 +1,8 @@
 // The recent levels of both channels, and the gaps measured in them. Time is a count of the audio's own
 // frames, so neither the network nor a busy page can bend it.
 
+import { Microphone } from "./call.js";
+
 const FRAME_MS = 10;
 const KEPT_FRAMES = 1200;
 const AUDIBLE_DB = -50;
@@ -21,10 +23,12 @@ export class Levels {
   #soundedAt = -Infinity;
   #turnStart = 0;
   #speechEnd = null;
+  #heldUntil = -Infinity;
+  #gapsBeforeTurn = 0;
 
   // A block is two frames, at whose end `replyMs` of the reply had been played. Returns the gap in
   // milliseconds if the reply's first sound is in this block.
-  add({ pcm, open }, replyMs, latencyMs) {
+  add({ pcm, microphone }, replyMs, latencyMs) {
     let gap = null;
     for (const half of [pcm.subarray(0, pcm.length / 2), pcm.subarray(pcm.length / 2)]) {
       const [you, reply] = [levelDb(half, 0), levelDb(half, 1)];
@@ -36,7 +40,9 @@ export class Levels {
         this.gaps.push({ from: this.#speechEnd, to: this.now, ms: gap });
         [this.#speechEnd, this.#turnStart] = [null, this.now];
       }
-      this.frames.push({ at: this.now, you, reply, usable: open && this.now - this.#soundedAt > ECHO_FRAMES });
+      const usable = microphone !== Microphone.CLOSED && this.now - this.#soundedAt > ECHO_FRAMES;
+      this.frames.push({ at: this.now, you, reply, usable });
+      if (microphone === Microphone.HELD) this.#heldUntil = this.now + 1;
       this.now++;
     }
     this.frames.splice(0, this.frames.length - KEPT_FRAMES);
@@ -57,6 +63,19 @@ export class Levels {
       run = you > threshold ? run + 1 : 0;
       if (run >= SPEECH_FRAMES) this.#speechEnd = at + 1;
     }
+    // While the key was down the assistant was told to wait, so that is no part of its gap.
+    if (this.#heldUntil > this.#turnStart) this.#speechEnd = Math.max(this.#speechEnd ?? 0, this.#heldUntil);
+    this.#gapsBeforeTurn = this.gaps.length;
+  }
+
+  // The reply was taken back, so its gap does not count.
+  withdrawTurn() {
+    this.gaps.length = this.#gapsBeforeTurn;
+  }
+
+  // The reply was cut. If it has not sounded yet, the next sound is not an answer to this turn.
+  abandonTurn() {
+    this.#speechEnd = null;
   }
 
   get medianMs() {

@@ -47,22 +47,22 @@ class Player {
 class Duplex extends AudioWorkletProcessor {
   constructor({ processorOptions: { inRate, outRate } }) {
     super();
-    Object.assign(this, { open: false, gain: 0, reply: 0, player: new Player(outRate) });
+    Object.assign(this, { microphoneState: "closed", gain: 0, reply: 0, player: new Player(outRate) });
     Object.assign(this, { blockSize: Math.round(BLOCK_S * inRate), heard: [], played: [] });
     this.microphone = new Resampler(sampleRate, inRate, (sample) => this.heard.push(pcm16(sample)));
     this.reference = new Resampler(sampleRate, inRate, (sample) => this.played.push(pcm16(sample)));
     this.port.onmessage = ({ data }) => this.obey(data);
   }
 
-  obey({ play, reply, cut, open }) {
+  obey({ play, reply, cut, microphone }) {
     if (play) this.player.add(new Int16Array(play, 0, play.byteLength >> 1));
     if (reply) [this.reply, this.player.replyStart] = [reply, this.player.queued];
     if (cut) this.player.cut();
-    if (open !== undefined) this.open = open;
+    if (microphone) this.microphoneState = microphone;
   }
 
   process([[input]], [[output]]) {
-    const step = (this.open ? 1 : -1) / (RAMP_S * sampleRate);
+    const step = (this.microphoneState === "closed" ? -1 : 1) / (RAMP_S * sampleRate);
     for (let index = 0; index < output.length; index++) {
       this.gain = Math.max(0, Math.min(1, this.gain + step));
       this.microphone.push(input ? input[index] * this.gain : 0);
@@ -73,11 +73,11 @@ class Duplex extends AudioWorkletProcessor {
   }
 
   send() {
-    const { player, blockSize, open, reply } = this;
+    const { player, blockSize, microphoneState: microphone, reply } = this;
     const [heard, played] = [this.heard.splice(0, blockSize), this.played.splice(0, blockSize)];
     const pcm = Int16Array.from({ length: 2 * blockSize }, (_, i) => (i % 2 ? played : heard)[i >> 1]);
     const replyMs = ((player.played - player.replyStart) / player.rate) * 1000;
-    this.port.postMessage({ pcm, open, reply, replyMs }, [pcm.buffer]);
+    this.port.postMessage({ pcm, microphone, reply, replyMs }, [pcm.buffer]);
   }
 }
 
