@@ -1,5 +1,6 @@
 """An `/api/live` agent of known delay, over a real socket or in simulated time."""
 
+import base64
 import json
 import threading
 from collections import deque
@@ -68,6 +69,45 @@ class Agent:
         self._due.append((at_s, event("end", cancelled=False)))
 
 
+class RealtimeAgent:
+    """The same agent behind OpenAI's Realtime API. It notes what the caller sends besides audio."""
+
+    def __init__(self, agent, beta=False):
+        self.told = []
+        self.heard, self.hang_up_s = agent.heard, agent.hang_up_s
+        self.greeting = json.dumps(
+            {"type": "session.created", "session": {} if beta else {"type": "realtime"}}
+        )
+        self._agent, self._audio = agent, "audio" if beta else "output_audio"
+
+    def hear(self, text):
+        told = json.loads(text)
+        if told["type"] != "input_audio_buffer.append":
+            self.told.append(told)
+            return [(0, json.dumps({"type": "session.updated"}))] if told["type"] == "session.update" else []
+        mic = from_pcm16(base64.b64decode(told["audio"]))
+        sent = self._agent.hear(to_pcm16(np.stack([mic, mic], axis=1)))
+        return [(delay_s, json.dumps(each)) for delay_s, message in sent for each in self._events(message)]
+
+    def _events(self, message):
+        if isinstance(message, bytes):
+            audio = base64.b64encode(message).decode()
+            return [{"type": f"response.{self._audio}.delta", "item_id": "item_1", "delta": audio}]
+        match json.loads(message):
+            case {"t": "heard", "s": words}:
+                return [
+                    {"type": "conversation.item.input_audio_transcription.completed", "transcript": words}
+                ]
+            case {"t": "start"}:
+                return [{"type": "response.created"}]
+            case {"t": "txt", "s": words}:
+                return [{"type": f"response.{self._audio}_transcript.delta", "delta": words}]
+            case {"cancelled": True}:
+                done = {"type": "response.done", "response": {"status": "cancelled"}}
+                return [{"type": "input_audio_buffer.speech_started"}, done]
+        return [{"type": "response.done", "response": {"status": "completed"}}]
+
+
 class SimulatedSocket:
     """Stands in for both the socket and the clock, so that a call takes no time and has no jitter."""
 
@@ -90,10 +130,12 @@ class SimulatedSocket:
 
 
 @contextmanager
-def serving(agent, greeting=READY):
+def serving(agent, greeting=READY, requests=None):
     """Yields the URL. Messages leave at once, so they are up to a block early."""
 
     def answer(socket):
+        if requests is not None:
+            requests.append(socket.request)
         with suppress(ConnectionClosed):
             socket.send(greeting)
             for pcm in socket:

@@ -3,7 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from backchat.audio.files import write_wav
 from backchat.cli.main import parse
+from tests.meter.lanes import lane
 
 
 @pytest.fixture(autouse=True)
@@ -26,3 +28,25 @@ def meter(capsys):
         )
 
     return run
+
+
+@pytest.fixture
+def analyze(meter):
+    return lambda *words: meter("analyze", *words, "--json", "--no-save").json
+
+
+@pytest.fixture
+def hear(analyze, tmp_path):
+    """Analyses two lanes at 16 kHz."""
+
+    def run(mic, bot, *flags):
+        write_wav(tmp_path / "call.wav", 16000, mic, bot)
+        return analyze(tmp_path / "call.wav", *flags)
+
+    return run
+
+
+@pytest.fixture
+def clip(tmp_path):
+    write_wav(tmp_path / "clip.wav", 16000, lane([(0.1, 0.9)], 1.2, 16000))
+    return tmp_path / "clip.wav"

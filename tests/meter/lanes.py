@@ -10,7 +10,7 @@ from backchat.meter import exports
 from backchat.meter.files import from_stereo
 from backchat.meter.options import Options
 from backchat.meter.result import build_result
-from backchat.meter.timeline import Event
+from backchat.meter.timeline import Event, Span, Timeline
 
 NAMES = ["=1+1", "</script><img src=x onerror=document.title=1>", 'a,"b"\nc', "naïve ✓"]
 
@@ -66,6 +66,10 @@ def lanes(user, bot, seconds, rate=16000, background="hiss"):
     return mic + noise(background, len(mic), rate), lane(bot, seconds, rate, 210.0)
 
 
+def latencies(result):
+    return [turn["latency_ms"] for turn in result["turns"]]
+
+
 def write_stereo(path, gaps_ms, rate=16000, background="hiss"):
     write_wav(path, rate, *lanes(*exchange(gaps_ms), rate, background))
     return path
@@ -85,6 +89,20 @@ def write_capture(folder):
         lines.append(json.dumps({"v": 1, "turn": turn, "said": "Hi.", "interrupted": False, **times}) + "\n")
     (folder / "transcript.jsonl").write_text("".join(lines))
     return folder / "transcript.jsonl"
+
+
+def save_hour(folder):
+    """459 questions: the 101st is cut off, the 201st unanswered and the 301st the slowest."""
+    timeline = Timeline("hour.wav", duration_s=3600)
+    gaps_s = np.random.default_rng(0).uniform(0.3, 0.9, 459).round(3)
+    gaps_s[[0, 100, 300]] = 0.5005, -0.3, 2.5
+    for index, gap_s in enumerate(gaps_s.tolist()):
+        end_s = 2 + 7.8 * index
+        timeline.user.blocks.append(Span(end_s - 1, end_s))
+        if index != 200:
+            timeline.bot.blocks.append(Span(end_s + gap_s, end_s + gap_s + 2))
+    exports.save(folder, build_result(timeline, Options()), timeline)
+    return folder
 
 
 def save_with_events(folder):

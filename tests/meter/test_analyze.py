@@ -7,16 +7,12 @@ from backchat.audio.files import write_wav
 from backchat.audio.room import Room
 from backchat.audio.samples import silence
 from backchat.errors import BackchatError
-from backchat.meter.detector import Detectors
+from backchat.meter.detectors import Detectors
 from backchat.meter.options import Options
 from backchat.meter.timeline import Timeline
-from tests.meter.lanes import exchange, lane, lanes, noise, write_capture, write_stereo
+from tests.meter.lanes import exchange, lane, lanes, latencies, noise, write_capture, write_stereo
 
 GAPS_MS = [123.4, 507.7, 1311.1]
-
-
-def latencies(result):
-    return [turn["latency_ms"] for turn in result["turns"]]
 
 
 def encode(path, codec, rate, *channels):
@@ -27,20 +23,6 @@ def encode(path, codec, rate, *channels):
         frame.sample_rate, frame.pts = rate, 0
         container.mux([*stream.encode(frame), *stream.encode(None)])
     return path
-
-
-@pytest.fixture
-def analyze(meter):
-    return lambda *words: meter("analyze", *words, "--json", "--no-save").json
-
-
-@pytest.fixture
-def hear(analyze, tmp_path):
-    def run(mic, bot, *flags):
-        write_wav(tmp_path / "call.wav", 16000, mic, bot)
-        return analyze(tmp_path / "call.wav", *flags)
-
-    return run
 
 
 @pytest.mark.parametrize("background", ["hiss", "hum", "fan"])
@@ -120,7 +102,13 @@ def test_what_cannot_be_measured_is_refused_with_its_cause(analyze, hear, tmp_pa
 def test_a_fixed_threshold_and_the_band_are_obeyed(hear):
     mic, bot = lanes(*exchange(GAPS_MS), background="hum")
     assert latencies(hear(mic, bot, "--mic-threshold", -50)) == approx(GAPS_MS, abs=1)
-    assert len(hear(mic, bot, "--mic-threshold", -50, "--no-speech-band")["blocks"]["user"]) == 1
+    humming = hear(mic, bot, "--mic-threshold", -50, "--no-speech-band", "--no-speech-only")
+    assert len(humming["blocks"]["user"]) == 1
+
+
+def test_a_sound_that_never_pauses_is_still_one_block(hear):
+    result = hear(*lanes([(1, 46)], [(46.5, 47.5)], 48), "--mic-threshold", -50)
+    assert result["blocks"]["user"] == [approx([1, 46], abs=0.001)]
 
 
 def test_a_click_is_not_the_end_of_a_turn(hear):

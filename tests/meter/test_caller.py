@@ -10,15 +10,9 @@ from backchat.audio.samples import rms, silence, to_db, to_pcm16
 from backchat.errors import BackchatError
 from backchat.meter.caller import load_clip, socket_line
 from tests.meter.agent import RATE, Agent, SimulatedSocket, serving
-from tests.meter.lanes import lane, noise
+from tests.meter.lanes import noise
 
 URL = "ws://127.0.0.1:8927/api/live"
-
-
-@pytest.fixture
-def clip(tmp_path):
-    write_wav(tmp_path / "clip.wav", 16000, lane([(0.1, 0.9)], 1.2, 16000))
-    return tmp_path / "clip.wav"
 
 
 @pytest.fixture
@@ -120,8 +114,9 @@ def test_noise_lies_under_the_speech_by_the_asked_ratio(call, tmp_path):
 )
 def test_the_gates(call, agent, flags, failure):
     done = call(Agent(**agent), *flags)
-    assert done.status == bool(failure)
-    assert (failure or "Saved in") in done.err
+    assert done.status == (3 if failure else 0)
+    assert [gate["passed"] for gate in done.json["gates"]] == [not failure]
+    assert (failure or "Passed: p95 is") in done.err
 
 
 def test_a_call_can_be_analysed_again_from_its_folder(call, meter, tmp_path):
@@ -158,3 +153,26 @@ def test_a_silent_clip_is_refused(tmp_path):
     write_wav(tmp_path / "quiet.wav", 16000, silence(16000))
     with pytest.raises(BackchatError, match="is silent"):
         load_clip(tmp_path / "quiet.wav")
+
+
+def test_it_speaks_text_itself(call, tmp_path):
+    (tmp_path / "script.txt").write_text("What is the capital of France?\r\n\r\nAnd of Peru? \r\n", "utf-16")
+    result = call(Agent(0.6), tmp_path / "script.txt", "--say", "Set it to 5%.").json
+    names = ["clip.wav", "What is the capital of France?", "And of Peru?", "Set it to 5%."]
+    assert [row["clip"] for row in result["clips"]] == names
+    assert all(200 < row["latency_ms"] < 650 for row in result["clips"])  # this agent misses soft endings
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([], "give a URL"),
+        ([URL], "give clips to play, or --say"),
+        ([URL, "--say", "..."], "no word to say"),
+        ([URL, "--say", "word " * 400], "too long"),
+        ([URL, "absent.txt"], "cannot read"),
+    ],
+)
+def test_a_call_with_nothing_to_say_is_refused(meter, words, cause):
+    with pytest.raises(BackchatError, match=cause):
+        meter("call", *words)

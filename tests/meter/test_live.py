@@ -1,6 +1,7 @@
 """Through a real PulseAudio server. SoundCard connects once per process, so the meter runs as a child."""
 
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -48,7 +49,8 @@ def test_a_turn_would_survive_a_kill_a_new_output_is_followed_and_ctrl_c_saves(p
         with connect(free.url, proxy=None) as socket:
             socket.send('{"type":"hello"}')
         pulse.play(tmp_path / "call.wav", "lanes")
-        wait_until(lambda: all(text in journal.read_text() for text in ('"bot":', "hello")), "the reply", 20)
+        wait_until(lambda: re.search('"bot(_tones)?":', journal.read_text()), "the reply", 20)
+        wait_until(lambda: "hello" in journal.read_text(), "the event", 20)
         left_by_a_kill = shutil.copytree(journal.parent, tmp_path / "killed")
         pulse.add_speaker("bluez_buds")
         wait_until(lambda: "changed to Monitor of bluez_buds" in journal.read_text(), "the change", 20)

@@ -27,6 +27,22 @@ CASES = {
         [(1.4, 1.9), (3.5, 5)],
         [(400, ["cut_off"]), (500, ["after_cut_off"])],
     ),
+    "a new question after a cut-off": (
+        [(0, 3), (10, 13)],
+        [(2.5, 6), (13.6, 16)],
+        [(None, ["double_talk", "cut_off"]), (600, [])],
+    ),
+    "one that follows at once on the reply's end": (
+        [(0, 3), (4.6, 6)],
+        [(2.5, 4.3), (6.6, 8)],
+        [(None, ["double_talk", "cut_off"]), (600, [])],
+    ),
+    "talking on through a cut-off": (
+        [(0, 3), (3.8, 6)],
+        [(2.5, 2.9), (6.6, 8)],
+        [(None, ["double_talk", "cut_off"]), (600, ["after_cut_off"])],
+    ),
+    "a question left alone": ([(0, 1), (9, 10)], [(10.5, 12)], [(None, ["unanswered"]), (500, [])]),
     "a filler": ([(0, 1)], [(1.2, 1.5), (2.2, 4)], [(200, ["filler"])]),
     "a short answer is no filler": ([(0, 1)], [(1.2, 1.5)], [(200, [])]),
 }
@@ -40,6 +56,13 @@ def test_turns(user, bot, expected):
 def test_a_cut_off_is_one_turn_and_its_quick_reply_buys_no_latency():
     summary = result_of(*CASES["a reply into a pause"][:2])["summary"]
     assert (summary["user_turns"], summary["cut_off_share"], summary["latency_ms"]["p50"]) == (1, 1, 500)
+
+
+def test_five_cut_offs_in_ten_questions_are_half():
+    user = [(10 * i, 10 * i + 3) for i in range(10)]
+    bot = [(10 * i + (3.6 if i % 2 else 2.5), 10 * i + 6) for i in range(10)]
+    summary = result_of(user, bot)["summary"]
+    assert (summary["cut_off"], summary["user_turns"], summary["measured"]) == (5, 10, 5)
 
 
 def test_sustained_speech_is_timed_after_a_filler():

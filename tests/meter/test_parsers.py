@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from backchat.audio.files import write_wav
 from backchat.errors import BackchatError
 from backchat.meter.caller import ClipResult, SocketLine, load_clip, socket_line
+from backchat.meter.caller.script import read_script
 from backchat.meter.captures import from_capture
 from backchat.meter.compare import load_result
 from backchat.meter.files import from_stereo
@@ -22,7 +23,7 @@ from backchat.meter.report import render_report
 from backchat.meter.result import build_result
 from backchat.meter.timeline import Timeline
 from backchat.meter.window import preferences
-from tests.meter.agent import READY, Agent, SimulatedSocket
+from tests.meter.agent import READY, Agent, RealtimeAgent, SimulatedSocket
 from tests.meter.damage import JSON, damaged, examples
 from tests.meter.lanes import lanes, write_capture
 
@@ -136,3 +137,37 @@ def test_what_an_agent_sends_the_caller(ready, messages):
         line = SocketLine("ws://127.0.0.1/api/live")
         mic, played = line.advance(Timeline(""))
         assert len(mic) == len(played) == line.rate // 50 * 5
+
+
+REALTIME_EVENTS = [
+    {"type": "response.created"},
+    {"type": "response.output_audio.delta", "item_id": "item_1", "delta": "AAAAAAAA"},
+    {"type": "response.output_audio_transcript.delta", "delta": "Hi."},
+    {"type": "input_audio_buffer.speech_started"},
+    {"type": "response.done", "response": {"status": "failed", "status_details": {"error": {"code": "x"}}}},
+    {"type": "error", "error": {"message": "no"}},
+]
+
+
+@examples(60)
+@given(
+    created=damaged({"type": "realtime", "audio": {"input": {"turn_detection": None}}}),
+    session=st.dictionaries(st.sampled_from(["audio", "instructions"]), JSON),
+    events=damaged(REALTIME_EVENTS).filter(lambda events: isinstance(events, list)),
+)
+def test_what_a_realtime_server_sends_the_caller(created, session, events):
+    opening = [{"type": "session.created", "session": created}, {"type": "session.updated"}, *events]
+    socket = SimulatedSocket(RealtimeAgent(Agent()), map(json.dumps, opening))
+    with pytest.MonkeyPatch.context() as patch, suppress(BackchatError):
+        patch.setattr(socket_line, "time", socket)
+        patch.setattr(socket_line, "connect", lambda *_, **__: nullcontext(socket))
+        mic, played = SocketLine("ws://127.0.0.1/v1/realtime", session=session).advance(Timeline(""))
+        assert len(mic) == len(played) == 2400
+
+
+@examples(40)
+@given(data=st.binary(max_size=20) | st.text().map(lambda text: text.encode("utf-16")))
+def test_a_script(tmp_path, data):
+    (tmp_path / "script.txt").write_bytes(data)
+    with suppress(BackchatError):
+        assert all(turn == turn.strip() != "" for turn in read_script(tmp_path / "script.txt"))

@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from backchat.errors import BackchatError
-from backchat.meter.detector import Detectors
-from backchat.meter.gates import failures
+from backchat.meter import words
+from backchat.meter.detectors import Detectors
+from backchat.meter.gates import result_gates
 from backchat.meter.journal import Journal
 from backchat.meter.options import Options
 from backchat.meter.result import build_result
@@ -105,13 +106,55 @@ def test_compare_names_what_it_cannot_read(meter, tmp_path, text, cause):
 
 
 def test_ignoring_a_turn_cannot_pass_the_gate():
-    result = result_of([300] * 5)
-    assert not failures(result, 400, None)
-    result["summary"]["unanswered"] = 1
-    assert failures(result, 400, None) == ["unanswered turns: 1 of 6"]
+    limit = Options(max_p95_ms=400)
+    assert result_gates([300] * 5, {"unanswered": 0}, limit)[0]["passed"]
+    assert result_gates([300] * 50, {"unanswered": 1}, limit)[0]["passed"]
+    [gate] = result_gates([300] * 5, {"unanswered": 1}, limit)
+    assert (gate["passed"], gate["message"]) == (False, "unanswered turns: 1 of 6")
 
 
 def test_a_result_with_no_turn_passes_no_gate():
-    result = result_of([300])
-    result["summary"] |= {"user_turns": 0, "cut_off_share": None}
-    assert failures(result, None, 5) == ["no turn was found"]
+    gates = result_gates([], {"user_turns": 0, "unanswered": 0}, Options(max_p95_ms=1, max_cut_off_percent=5))
+    assert [gate["passed"] for gate in gates] == [False, False]
+
+
+def test_a_broken_gate_is_in_the_result_and_has_a_status_of_its_own(meter, tmp_path):
+    call = write_stereo(tmp_path / "call.wav", [500])
+    done = meter("analyze", call, "--json", "--max-p95", 400, "--max-cut-off", 0, "--out", tmp_path / "out")
+    assert done.status == 3
+    found = [
+        (gate["gate"], gate["limit"], round(gate["value"]), gate["passed"]) for gate in done.json["gates"]
+    ]
+    assert found == [("max-p95", 400, 500, False), ("max-cut-off", 0, 0, True)]
+    assert json.loads(next(tmp_path.glob("out/*/result.json")).read_text()) == done.json
+
+
+@pytest.mark.parametrize(
+    ("turns", "shift_ms", "changes", "flags", "status"),
+    [
+        (40, 100, {}, [], 0),
+        (40, 100, {}, ["--max-slowdown", 50], 3),
+        (40, 100, {}, ["--max-slowdown", 150], 0),
+        (40, -100, {}, ["--max-slowdown", 0], 0),
+        (40, 3, {}, ["--max-slowdown", 0], 0),  # chance explains it
+        (3, 100, {}, ["--max-slowdown", 50], 3),  # too few turns to plead chance
+        (40, 0, {"unanswered": 9}, ["--max-slowdown", 50], 3),
+        (40, 0, {"cut_off": 4}, ["--max-cut-off-rise", 5], 3),
+        (40, 0, {"cut_off": 2}, ["--max-cut-off-rise", 5], 0),
+        (40, 100, {}, ["--max-p95", 700], 3),
+    ],
+)
+def test_compare_can_fail_ci(meter, tmp_path, turns, shift_ms, changes, flags, status):
+    before_ms = np.random.default_rng(0).normal(600, 50, turns)
+    a, b = result_of(before_ms.tolist()), result_of((before_ms + shift_ms).tolist())
+    b["summary"] |= changes
+    (tmp_path / "a").write_text(json.dumps(a))
+    (tmp_path / "b").write_text(json.dumps(b))
+    done = meter("compare", tmp_path / "a", tmp_path / "b", "--json", *flags)
+    assert done.status == status
+    assert all(gate["passed"] for gate in done.json["gates"]) == (status == 0)
+
+
+def test_only_none_is_no_percent_and_only_all_a_hundred():
+    shares = (0, 459), (1, 459), (1, 5000), (5, 10), (458, 459), (4999, 5000), (459, 459)
+    assert [words.percent(*share) for share in shares] == ["0", "0.2", "<0.1", "50", "99.8", ">99.9", "100"]

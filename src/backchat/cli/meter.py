@@ -4,9 +4,10 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
-from backchat.cli.flags import within
+from backchat.cli.flags import add_settings, within
 from backchat.wire.rtvi import PORT
 
+GATE_BROKEN = 3  # an error is 1, and a wrong command line 2
 _UNSET = argparse.SUPPRESS  # so that a flag given before the command's word is not reset by it
 
 
@@ -33,42 +34,46 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="PATH",
-        help="MIC BOT; one stereo file (left is the user); a --cap-dir run; or a session's folder",
+        help="a stereo file (left is the user), MIC BOT, a --cap-dir run or a session's folder; "
+        "several calls, or a folder of them, are pooled",
+    )
+    lanes = analyze.add_argument_group("lanes").add_argument
+    lanes("--swap-lanes", action="store_true", help="the bot is on the left, or in the first file")
+    lanes(
+        "--offset",
+        type=within(float, -600_000, 600_000),
+        default=0.0,
+        metavar="MS",
+        help="the bot's recording began this long after the user's; negative if before",
     )
 
-    call = command("call", "speak clips to an agent and time its answers")
-    call.usage = "%(prog)s (URL | --dev-in NAME --dev-out NAME) CLIP... [options]"
-    call.add_argument("first", metavar="URL", help="an /api/live address")
-    # Through devices `first` is a clip, and may be the only one. With "*", no flag could follow the URL.
-    call.add_argument(
-        "clips", nargs="+", default=[], metavar="CLIP", help="a turn of speech"
-    ).required = False
+    call = command("call", "speak to an agent and time its answers")
+    call.usage = "%(prog)s (URL | --dev-in NAME --dev-out NAME) [CLIP...] [--say TEXT]... [options]"
+    # Either may be absent: there is no URL through devices, and no clip with --say. With "?" or "*", no flag
+    # could stand between the two.
+    call.add_argument("first", metavar="URL", help="an /api/live or OpenAI Realtime address").required = False
+    turn = "a turn of speech; or a .txt file, to say each line of it"
+    call.add_argument("clips", nargs="+", default=[], metavar="CLIP", help=turn).required = False
     _add_calling(call)
+    add_settings(call, ("--lang", "--tts-voice"))
 
     for each in (record, analyze, call):
         if each is not analyze:
             _add_live(each, bridge_by_default=each is record)
         _add_analysis(each, live_lanes=each is not call)
         _add_saving(each)
-        gates = each.add_argument_group("gates (exit status 1 if broken)")
-        gates.add_argument(
-            "--max-p95", type=within(float, 0, 600_000), metavar="MS", help="the latency's p95"
-        )
-        gates.add_argument(
-            "--max-cut-off", type=within(float, 0, 100), metavar="PERCENT", help="turns cut off"
-        )
+        _add_gates(each)
 
     compare = command("compare", "set two results side by side")
     compare.add_argument("a", type=Path, metavar="A", help="a result.json, or its folder")
     compare.add_argument("b", type=Path, metavar="B")
     compare.add_argument("--json", action="store_true", help="print one JSON object")
+    _add_gates(compare, compares=True)
 
 
 def run(args: argparse.Namespace) -> int:
     commands = import_module("backchat.cli.meter_commands")
-    name = (
-        "list_devices" if "list_devices" in args else "diagnose" if "diagnose" in args else args.meter_command
-    )
+    name = next((flag for flag in ("list_devices", "diagnose") if flag in args), args.meter_command)
     status: int = getattr(commands, name or "window")(args)
     return status
 
@@ -114,9 +119,33 @@ def _add_analysis(parser: argparse.ArgumentParser, live_lanes: bool = True) -> N
     )
     band = f"detect in 300 to 3,400 Hz only (default: {'on' if live_lanes else 'off'})"
     add("--speech-band", action=argparse.BooleanOptionalAction, help=band)
+    speech = "count speech alone, and no click, breath or chime (default: on)"
+    add("--speech-only", action=argparse.BooleanOptionalAction, help=speech)
     if live_lanes:
-        gate = "ignore the microphone while the bot sounds (default: auto, if it hears the bot)"
+        gate = "on: ignore the microphone while the bot sounds (default: auto, ignore only an echo)"
         add("--echo-gate", nargs="?", const="on", choices=("auto", "on", "off"), help=gate)
+
+
+def _add_gates(parser: argparse.ArgumentParser, compares: bool = False) -> None:
+    add = parser.add_argument_group(
+        f"gates (exit status {GATE_BROKEN} if broken)", argument_default=_UNSET
+    ).add_argument
+    milliseconds, percent, whose = (
+        within(float, 0, 600_000),
+        within(float, 0, 100),
+        "B's" if compares else "the",
+    )
+    add("--max-p95", dest="max_p95_ms", type=milliseconds, metavar="MS", help=f"{whose} p95 latency")
+    add(
+        "--max-cut-off",
+        dest="max_cut_off_percent",
+        type=percent,
+        metavar="PERCENT",
+        help=f"{whose} turns cut off",
+    )
+    if compares:
+        add("--max-slowdown", type=milliseconds, metavar="MS", help="how far B's p50 or p95 may be over A's")
+        add("--max-cut-off-rise", type=percent, metavar="POINTS", help="the same for the percentage cut off")
 
 
 def _add_saving(parser: argparse.ArgumentParser, prints: bool = True) -> None:
@@ -136,6 +165,15 @@ def _add_saving(parser: argparse.ArgumentParser, prints: bool = True) -> None:
 
 def _add_calling(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the call").add_argument
+    add(
+        "--say",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="a turn in Backchat's own voice; repeatable",
+    )
+    add("--key-env", metavar="NAME", help="the environment variable that holds the server's key")
+    add("--session", type=Path, metavar="FILE", help="JSON settings for a Realtime server's session.update")
     add("--dev-in", metavar="NAME", help="in place of a URL: the input on which the agent is heard")
     add("--dev-out", metavar="NAME", help="in place of a URL: the output that the agent listens to")
     add(

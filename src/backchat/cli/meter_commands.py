@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 from backchat.audio.samples import to_db
 from backchat.cli import meter_output as output
+from backchat.cli.meter import GATE_BROKEN
 from backchat.errors import BackchatError
-from backchat.meter import captures, exports, files, gates, journal, words
 from backchat.meter import compare as comparing
+from backchat.meter import exports, gates, sources, words
+from backchat.meter.files import Placement
 from backchat.meter.options import Options
-from backchat.meter.result import Result, build_result
-from backchat.meter.timeline import Timeline
+from backchat.meter.result import Result, build_result, latencies_ms
 from backchat.wire.rtvi import PORT
 
 if TYPE_CHECKING:
@@ -42,11 +43,22 @@ def window(args: Namespace) -> int:
 
 
 def analyze(args: Namespace) -> int:
-    timeline, options = _read(args)
-    result = build_result(timeline, options)
+    calls, placement = sources.find_calls(args.paths), Placement(args.swap_lanes, args.offset)
+    left_out = []
+    if len(calls) == 1:
+        timeline, options = sources.read_call(calls[0], _chosen(args), placement)
+        result = build_result(timeline, options)
+    else:
+        pool = sources.pool_calls(
+            calls, _chosen(args), placement, lambda name: output.note(f"Measuring {name}")
+        )
+        timeline, result, left_out = pool.timeline, pool.result(Options(**_chosen(args))), pool.left_out
     if folder := _folder(args):
         exports.save(folder, result, timeline)
-    return _conclude(args, result, folder)
+    status = _conclude(args, result, folder)
+    if left_out:
+        raise BackchatError(f"{len(left_out)} of {len(calls)} calls could not be measured, and are left out")
+    return status
 
 
 def record(args: Namespace) -> int:
@@ -58,7 +70,7 @@ def record(args: Namespace) -> int:
         closing(Rig(_given(args, "mic"), _given(args, "system"))) as rig,
         _stop_signals() as stop,
     ):
-        meter = Meter(rig, _options(args, Options()), bridge)
+        meter = Meter(rig, Options(**_chosen(args)), bridge)
         timeline = meter.start(_folder(args), "wav" in args)
         output.devices(rig.devices)
         output.note("Recording. Ctrl-C stops.")
@@ -74,27 +86,15 @@ def record(args: Namespace) -> int:
 
 
 def call(args: Namespace) -> int:
-    from backchat.meter.caller import Caller, DeviceLine, Line, SocketLine, Surroundings, load_clip
+    from backchat.cli.meter_call import clips_to_say, open_line
+    from backchat.meter.caller import Caller, load_clip
 
-    through_devices = bool(args.dev_in or args.dev_out)
-    if through_devices and not (args.dev_in and args.dev_out):
-        raise BackchatError("a call through devices needs both --dev-in and --dev-out")
-    if not through_devices and ("://" not in args.first or not args.clips):
-        raise BackchatError(
-            "give a URL like ws://127.0.0.1:8927/api/live (or --dev-in and --dev-out), then clips"
-        )
-    clips = [load_clip(Path(path)) for path in [args.first] * through_devices + args.clips]
-    clips = [clip.with_pause(args.pause_ms / 1000) for clip in clips] if args.pause_ms else clips
+    clips = clips_to_say(args)
     question = load_clip(args.over) if args.over else None
-    room = Surroundings(args.echo_db, args.noise, args.snr_db)
-
     with ExitStack() as stack:
         bridge = stack.enter_context(_bridge(args)) if "rtvi_port" in args else None
-        line: Line = (
-            DeviceLine(args.dev_in, args.dev_out, room) if through_devices else SocketLine(args.first, room)
-        )
-        stack.enter_context(line)
-        folder, options = _folder(args), _options(args, Options(speech_band=False))
+        line = stack.enter_context(open_line(args))
+        folder, options = _folder(args), replace(Options(speech_band=False), **_chosen(args))
         caller = Caller(
             line,
             options,
@@ -109,11 +109,12 @@ def call(args: Namespace) -> int:
         try:
             for _ in range(args.repeat):
                 for clip in clips:
-                    output.clip(
+                    row = (
                         caller.interrupt(question, clip, args.over_ms / 1000)
                         if question
                         else caller.ask(clip)
                     )
+                    output.clip(row)
         except (BackchatError, KeyboardInterrupt) as error:  # the turns so far are still worth having
             failure = error
             caller.timeline.warn(f"The call ended early: {str(error) or 'it was interrupted'}.")
@@ -124,12 +125,18 @@ def call(args: Namespace) -> int:
 
 
 def compare(args: Namespace) -> int:
-    comparison = comparing.compare(comparing.load_result(args.a), comparing.load_result(args.b))
+    a, b = comparing.load_result(args.a), comparing.load_result(args.b)
+    comparison = comparing.compare(a, b)
+    checked = gates.result_gates(latencies_ms(b), b["summary"], Options(**_chosen(args)))
+    if "max_slowdown" in args:
+        checked.append(gates.slowdown_gate(comparison, args.max_slowdown))
+    if "max_cut_off_rise" in args:
+        checked.append(gates.cut_off_rise_gate(comparison, args.max_cut_off_rise))
     if args.json:
-        print(json.dumps(comparison))
+        print(json.dumps(comparison | {"gates": checked}))
     else:
         output.comparison(comparison)
-    return 0
+    return _verdict(checked)
 
 
 def list_devices(args: Namespace) -> int:
@@ -145,7 +152,8 @@ def list_devices(args: Namespace) -> int:
         for device in (each for each in inputs if each.is_output == is_output):
             described = words.device(devices.describe(device, is_output)._asdict())
             mark = "*" if device == default else " "
-            print(output.plain(f"  {mark} {described}  [{device.id}]{'  Bluetooth' * device.bluetooth}"))
+            bluetooth = "  Bluetooth" if device.bluetooth else ""
+            print(output.plain(f"  {mark} {described}  [{device.id}]{bluetooth}"))
     print("* is the default")
     return 0
 
@@ -155,7 +163,7 @@ def diagnose(args: Namespace) -> int:
     from backchat.meter.live.session import Meter
 
     with closing(Rig(_given(args, "mic"), _given(args, "system"))) as rig:
-        meter = Meter(rig, _options(args, Options()))
+        meter = Meter(rig, Options(**_chosen(args)))
         output.note(f"Listening for {_DIAGNOSE_S} s: say something, and play any sound.")
         while meter.timeline.duration_s < _DIAGNOSE_S:
             time.sleep(_POLL_S)
@@ -173,27 +181,6 @@ def diagnose(args: Namespace) -> int:
     return 0 if all(detector.lane.all_blocks for detector in lanes.values()) else 1
 
 
-def _read(args: Namespace) -> tuple[Timeline, Options]:
-    options = _options(args, Options())
-    match args.paths:
-        case [folder] if folder.is_dir():
-            found = exports.find_run(folder, captures.TRANSCRIPT, journal.JOURNAL)
-            if found.name == captures.TRANSCRIPT:
-                options = _options(args, Options(echo_gate="off"))
-                return captures.from_capture(found.parent, options), options
-            if any(name in args for name in ("mic_threshold_db", "bot_threshold_db", "speech_band")):
-                raise BackchatError(
-                    "detecting again needs the audio: analyze the session's mic.wav and bot.wav"
-                )
-            timeline, options = journal.from_journal(found.parent)
-            return timeline, _options(args, options)
-        case [stereo]:
-            return files.from_stereo(stereo, options), options
-        case [mic, bot]:
-            return files.from_two_files(mic, bot, options), options
-    raise BackchatError("analyze takes one conversation: MIC BOT, one stereo file, or a folder")
-
-
 def _conclude(args: Namespace, result: Result, folder: Path | None) -> int:
     if args.json:
         print(json.dumps(result))
@@ -203,18 +190,22 @@ def _conclude(args: Namespace, result: Result, folder: Path | None) -> int:
         output.note(f"Note: {warning}")
     if folder:
         output.note(f"Saved in {folder}")
-    failures = gates.failures(result, args.max_p95, args.max_cut_off)
-    for failure in failures:
-        output.note(f"FAILED: {failure}")
-    return int(bool(failures))
+    return _verdict(result["gates"])
+
+
+def _verdict(checked: list[gates.Gate]) -> int:
+    for gate in checked:
+        output.note(words.gate(gate))
+    return 0 if all(gate["passed"] for gate in checked) else GATE_BROKEN
 
 
 def _given(args: Namespace, name: str, default: Any = None) -> Any:
     return getattr(args, name, default)
 
 
-def _options(args: Namespace, base: Options) -> Options:
-    return replace(base, **{each.name: _given(args, each.name) for each in fields(base) if each.name in args})
+def _chosen(args: Namespace) -> dict[str, Any]:
+    """The options that were given."""
+    return {each.name: getattr(args, each.name) for each in fields(Options) if each.name in args}
 
 
 def _folder(args: Namespace) -> Path | None:

@@ -1,5 +1,6 @@
 """The meter's results in a terminal. Results go to standard output; progress and notes to standard error."""
 
+import math
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from backchat.meter.options import Options
 from backchat.meter.pairing import pair
 from backchat.meter.result import STATISTICS, Result, figures
 from backchat.meter.timeline import DeviceInfo, Timeline
+from backchat.wire.printable import printable_line
 
 _MOST_ROWS = 60
 _BAR_CHARS = 40
@@ -20,7 +22,7 @@ _RECENT_BLOCKS = 200
 def plain(text: str) -> str:
     """Names and words from outside cannot steer the terminal, nor fail to be encoded for it."""
     encoding = sys.stdout.encoding or "utf-8"
-    return "".join(c if c.isprintable() else " " for c in text).encode(encoding, "replace").decode(encoding)
+    return printable_line(text).encode(encoding, "replace").decode(encoding)
 
 
 def note(text: str) -> None:
@@ -40,9 +42,10 @@ class Progress:
         self._told_s = -1.0
 
     def update(self, timeline: Timeline, options: Options) -> None:
-        if len(timeline.bot.blocks) == self._blocks:
+        blocks = len(timeline.bot.blocks) + len(timeline.bot.tones)
+        if blocks == self._blocks:
             return
-        self._blocks = len(timeline.bot.blocks)
+        self._blocks = blocks
         for turn in pair(timeline.recent(_RECENT_BLOCKS), options).turns[-3:]:
             if turn.bot_start_s is not None and turn.bot_start_s > self._told_s:
                 self._told_s = turn.bot_start_s
@@ -57,19 +60,23 @@ def clip(row: ClipResult) -> None:
         outcome = "no reply to talk over"
     else:
         outcome = f"stopped in {words.ms(row.stop_ms)} ms" if row.stopped else "talked through"
-    remarks = ["cut off"] * row.cut_off + [f"{row.stalls} stalls"] * bool(row.stalls)
+    remarks = ["cut off"] if row.cut_off else []
+    if row.stalls:
+        remarks.append(f"{row.stalls} stalls")
     remarks += [f"“{text.strip()[:50]}”" for text in (row.heard, row.reply) if text]
     note(f"{row.clip:<24} {outcome:>9}  {'  '.join(remarks)}")
 
 
 def result(found: Result, with_turns: bool) -> None:
     summary = found["summary"]
-    if with_turns and 0 < len(found["turns"]) <= _MOST_ROWS:
+    if "calls" in found:
+        _table(words.calls_table(found["calls"]), left={0})
+    elif with_turns and 0 < len(found["turns"]) <= _MOST_ROWS:
         columns = words.turn_columns(summary)
         rows = [
             [
                 str(turn["turn"]),
-                words.clock(words.turn_moment_s(turn), 1),
+                words.turn_clock(turn),
                 *(words.ms(turn[name]) for name in columns),
                 words.flags(turn["flags"]),
             ]
@@ -80,7 +87,7 @@ def result(found: Result, with_turns: bool) -> None:
         print()
         block = "█" if plain("█") == "█" else "#"
         for index, count in enumerate(histogram["counts"]):
-            bar = block * -(-_BAR_CHARS * count // max(histogram["counts"]))
+            bar = block * math.ceil(_BAR_CHARS * count / max(histogram["counts"]))
             start_ms = histogram["start_ms"] + index * histogram["bin_ms"]
             print(f"{words.ms(start_ms):>7} ms  {bar} {count or ''}".rstrip())
     if rows := [

@@ -49,3 +49,9 @@ def band(rate: int, speech_only: bool) -> Band:
     if not speech_only:
         return Band(rate, 150, None)
     return Band(rate, 300, 3400 if rate > 7000 else None)
+
+
+@cache
+def sibilant_band(rate: int) -> Band:
+    """Where an "s" is strongest, and a room's noise weakest."""
+    return Band(rate, min(3000, rate / 4), None)

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from backchat.errors import BackchatError
-from backchat.meter.detector import Detector, bot_detector
+from backchat.meter.detector import bot_detector, user_detector
 from backchat.meter.options import Options
 from backchat.meter.pairing import TURN_CLOSED, join
 from backchat.meter.pieces import read_whole
@@ -42,19 +42,19 @@ def from_capture(folder: Path, options: Options) -> Timeline:
             timeline.warn("The transcript's last line is incomplete, and its turn is left out.")
         else:
             _add_turn(timeline, folder, turn, options)
-    if not timeline.user.blocks:
+    if not timeline.user.all_blocks:
         raise BackchatError(f"{folder} holds no turn with any speech")
     for lane in (timeline.user, timeline.bot):  # a turn that was carried on is saved twice
-        lane.blocks = join(sorted(lane.blocks), 0)
+        lane.blocks, lane.tones = join(sorted(lane.blocks), 0), join(sorted(lane.tones), 0)
     return timeline
 
 
 def _add_turn(timeline: Timeline, folder: Path, turn: _Turn, options: Options) -> None:
     stem, in_at_s = f"turn-{turn.turn:04d}", turn.in_at_s
     # The raw microphone, unless the last reply was still sounding into it.
-    over_reply = bool(timeline.bot.blocks) and timeline.bot.blocks[-1].end_s > in_at_s
+    over_reply = any(block.end_s > in_at_s for block in timeline.bot.all_blocks[-1:])
     rate, audio = read_whole(folder / f"{stem}-in-{'post' if over_reply else 'pre'}.wav")
-    detector = Detector(timeline.user, rate, options.mic_threshold_db, options.speech_band, start_s=in_at_s)
+    detector = user_detector(timeline.user, rate, options, in_at_s)
     detector.process_whole(audio, primer=audio)
     timeline.duration_s = max(timeline.duration_s, in_at_s + len(audio) / rate)
     words = {key: value for key in ("turn", "heard", "said") if (value := getattr(turn, key)) is not None}

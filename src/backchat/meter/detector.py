@@ -1,39 +1,43 @@
-"""Finds the blocks of sound in one lane.
+"""Finds the blocks of speech in one lane.
 
-Windows of 10 ms decide whether there is sound; each edge is then moved to the sample of the crossing. The
-band filter rings for milliseconds after a sound, so an end is found by running it backwards in time.
+Windows of 10 ms decide whether there is a sound. Half a second after it has ended, Silero decides whether it
+was speech, and each edge is moved to the sample at which the level crosses the threshold.
 """
 
-import math
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from backchat.audio.samples import Audio, from_db, silence, to_db, window_rms
-from backchat.meter.band import WINDOW_S, band
+from backchat.meter.band import WINDOW_S, Band, band
+from backchat.meter.edges import REACH_AFTER, REACH_BEFORE, EdgeFinder
 from backchat.meter.options import Options
+from backchat.meter.speech import LEAD_S, TAIL_S, SpeechFinder
 from backchat.meter.threshold import Threshold
-from backchat.meter.timeline import Lane, Span, Timeline
+from backchat.meter.timeline import HANGOVER_S, Lane, Span
+from backchat.meter.trace import Readings, Trace, crossing_amplitude
 
 Windows = NDArray[np.intp]
 
-HANGOVER_S = 0.25  # bridges the gaps between words; an edge never includes it
-PRIMING_S = 20
 _HANGOVER_WINDOWS = round(HANGOVER_S / WINDOW_S)
-_KEPT_WINDOWS = _HANGOVER_WINDOWS + 8  # enough to go back for the end of a block that closes now
+_LEAD_WINDOWS, _TAIL_WINDOWS = round(LEAD_S / WINDOW_S), round(TAIL_S / WINDOW_S)
+_FILTER_WINDOWS = 5  # placing an edge needs this much audio beyond it
+_LONGEST_WINDOWS = 2000  # a sound that never pauses is judged in parts, so that it takes no more memory
 _CLICK_WINDOWS = 5  # a key or a lip smack is shorter than this, and the shortest word is longer
-_BOT_CLICK_WINDOWS = 3  # only the filter's own ringing is shorter; a bot's beep is heard
+_BOT_CLICK_WINDOWS = 3  # only the filter's own ringing is shorter, so a test signal may be a short beep
+# A generated sound keeps its median this near its peak. A sentence, a chime and a knock do not.
+_STEADY = from_db(-7)
 
 
 @dataclass
-class _Open:
+class _Sound:
     start_s: float
-    last_window: int = 0
-    windows: int = 0
-    crossing: float = 0.0
-    longest_pause_windows: int = 0
+    first_window: int
+    last_window: int
+    active_windows: int = 0
 
 
 class Detector:
@@ -45,6 +49,7 @@ class Detector:
         rate: int,
         threshold_db: float | None = None,
         speech_band: bool = True,
+        speech_only: bool = True,
         shortest_windows: int = _CLICK_WINDOWS,
         start_s: float = 0.0,
     ) -> None:
@@ -55,19 +60,24 @@ class Detector:
         self.loudest = 0.0
         self.threshold = 0.0
         self.onsets_s: list[float] = []  # of the latest piece
-        self.longest_pauses_s: dict[float, float] = {}  # inside each closed block, by its end
+        self.longest_pauses_s: dict[float, float] = {}  # inside each finished block, by its end
         self.automatic = Threshold()
-        self._rate, self._start_s = rate, start_s
+        # Given moments, how loud the other lane's voice may be in this one.
+        self.leak: Callable[[NDArray[np.float64]], Audio] | None = None
+        self._speech = SpeechFinder(rate) if speech_only else None
         self._shortest_windows = shortest_windows
-        self._window = band(rate, speech_band).window
-        self._audio = silence(_KEPT_WINDOWS * self._window)
-        self._first_window = -_KEPT_WINDOWS  # the one with which `_audio` begins
-        self._open: _Open | None = None
+        self._trace = Trace(rate, start_s)
+        self._open: _Sound | None = None
+        self._unjudged: deque[_Sound] = deque()
+        self._judged_until_s = start_s
         self._breaks: list[int] = []
 
     def prime(self, audio: Audio) -> None:
         """Learn the noise floor from a sample of the lane: its opening, or what came just before."""
-        self.automatic.prime(band(self._rate, self.speech_band).levels(self._whole(audio, least=4)))
+        window = self._trace.window_samples
+        windows = len(audio) // window
+        whole = audio[: windows * window] if windows >= _FILTER_WINDOWS else silence(_FILTER_WINDOWS * window)
+        self.automatic.prime(self._band.levels(whole))
 
     def process_whole(self, audio: Audio, primer: Audio) -> None:
         self.prime(primer)
@@ -76,142 +86,152 @@ class Detector:
 
     def break_at(self, moment_s: float) -> None:
         """If the lane is quiet at this moment, end its block there however short the gap."""
-        self._breaks.append(int((moment_s - self._start_s) * self._rate / self._window))
+        self._breaks.append(self._trace.window_at(moment_s))
 
     def process(self, audio: Audio) -> None:
         self.onsets_s = []
-        self._audio = np.concatenate([self._audio, audio])
-        whole = self._whole(self._audio)
-        count = len(whole) // self._window - _KEPT_WINDOWS
-        if not count:
+        windows = self._trace.add_audio(audio)
+        if not windows:
             return
-        first = self._first_window + _KEPT_WINDOWS
-        raw = window_rms(whole[_KEPT_WINDOWS * self._window :], self._window)
-        self.lane.envelope.add_levels(self._seconds(first * self._window), self._window / self._rate, raw)
+        readings = self._read(windows)
+        self._trace.add_readings(readings)
+        active = np.flatnonzero(readings.level > readings.threshold) + windows.start
+        for run in np.split(active, np.flatnonzero(self._apart(active)) + 1) if len(active) else ():
+            self._extend(run)
+        if self._open:
+            quiet_windows = windows.stop - self._open.last_window
+            if quiet_windows > _HANGOVER_WINDOWS or windows.stop - self._open.first_window > _LONGEST_WINDOWS:
+                self._close()
+        while self._unjudged and windows.stop > self._unjudged[0].last_window + REACH_AFTER + _FILTER_WINDOWS:
+            self._judge(self._unjudged.popleft())
+        self._keep_what_is_pending()
 
-        listening = band(self._rate, self.speech_band)
-        levels = listening.levels(whole[(_KEPT_WINDOWS - listening.memory_windows) * self._window :])
+    def finish(self) -> None:
+        self._close()
+        while self._unjudged:
+            self._judge(self._unjudged.popleft())
+        self.lane.sounding = None
+
+    @property
+    def _band(self) -> Band:
+        return band(self._trace.rate, self.speech_band)
+
+    def _read(self, windows: range) -> Readings:
+        trace = self._trace
+        start_s, step_s = trace.seconds(windows.start), trace.window_samples / trace.rate
+        unfiltered = window_rms(trace.audio(windows.start, windows.stop), trace.window_samples)
+        self.lane.envelope.add_levels(start_s, step_s, unfiltered)
+        levels = trace.levels(windows, self._band)
         thresholds, floors = self.automatic.follow(levels)
         if self.threshold_db is not None:
             thresholds = np.full_like(levels, from_db(self.threshold_db))
         self.level, self.threshold = float(levels.max()), float(thresholds[-1])
         self.loudest = max(self.loudest, self.level)
-
-        def crossing(window: int) -> float:
-            """The peak of a tone at the threshold, unless the noise alone would reach that."""
-            threshold, floor = float(thresholds[window - first]), float(floors[window - first])
-            return max(math.sqrt(2) * threshold, min(5.5 * floor, 2.5 * threshold))
-
-        active = np.flatnonzero(levels > thresholds) + first
-        for start, last, windows, pause in self._runs(active):
-            if self._open and self._apart(np.array([self._open.last_window, start]))[0]:
-                self._close()
-            if self._open:
-                pause = max(pause, start - self._open.last_window - 1)
-            else:
-                self._open = _Open(self._find_start(start, crossing(start)))
-                self.onsets_s.append(self._open.start_s)
-            self._open.last_window, self._open.crossing = last, crossing(last)
-            self._open.windows += windows
-            self._open.longest_pause_windows = max(self._open.longest_pause_windows, pause)
-        if self._open and first + count - self._open.last_window > _HANGOVER_WINDOWS:
-            self._close()
-        self._breaks = [window for window in self._breaks if window > first + count - _KEPT_WINDOWS]
-        self._audio = self._audio[count * self._window :]
-        self._first_window += count
-        self.lane.sounding = None
-        if self._open and self._open.windows >= self._shortest_windows:
-            end_s = self._seconds((self._open.last_window + 1) * self._window)
-            self.lane.sounding = Span(self._open.start_s, end_s)
-
-    def finish(self) -> None:
-        self._close()
-        self.lane.sounding = None
-
-    def _runs(self, active: Windows) -> Iterator[tuple[int, int, int, int]]:
-        """For each group of active windows: its first, its last, their number and its longest pause."""
-        if len(active):
-            for run in np.split(active, np.flatnonzero(self._apart(active)) + 1):
-                yield int(run[0]), int(run[-1]), len(run), int(np.diff(run).max(initial=1)) - 1
+        leaks = self.leak(start_s + step_s * np.arange(len(levels))) if self.leak else silence(len(levels))
+        return Readings(levels, np.maximum(thresholds, leaks), floors, leaks)
 
     def _apart(self, active: Windows) -> NDArray[np.bool_]:
-        """Whether a block ends between each of these windows and the next."""
+        """Whether a sound ends between each of these windows and the next."""
         steps = np.diff(active)
         broken = np.diff(np.searchsorted(sorted(self._breaks), active, "right")) > 0
         return (steps > _HANGOVER_WINDOWS) | (broken & (steps > 2))
 
+    def _extend(self, run: Windows) -> None:
+        first, last = int(run[0]), int(run[-1])
+        if self._open and self._apart(np.array([self._open.last_window, first]))[0]:
+            self._close()
+        if not self._open:
+            self._open = _Sound(self._trace.onset_s(first, self._crossing(first), self._band), first, last)
+            self.onsets_s.append(self._open.start_s)
+        self._open.last_window = last
+        self._open.active_windows += len(run)
+
     def _close(self) -> None:
-        if self._open and self._open.windows >= self._shortest_windows:
-            end_s = max(self._open.start_s, self._find_end(self._open.last_window, self._open.crossing))
-            self.lane.blocks.append(Span(self._open.start_s, end_s))
-            self.longest_pauses_s[end_s] = self._open.longest_pause_windows * WINDOW_S
+        if self._open and self._open.active_windows >= self._shortest_windows:
+            self._unjudged.append(self._open)
         self._open = None
 
-    def _find_start(self, window: int, crossing: float) -> float:
-        listening = band(self._rate, self.speech_band)
-        filtered = listening.filter(self._windows(window - 1 - listening.memory_windows, window + 1))
-        return self._seconds((window - 1) * self._window + _first_over(filtered, crossing))
+    def _crossing(self, window: int) -> float:
+        readings = self._trace.readings(range(window, window + 1))
+        return crossing_amplitude(readings.threshold[0], readings.floor[0])
 
-    def _find_end(self, window: int, crossing: float) -> float:
-        listening = band(self._rate, self.speech_band)
-        audio = self._windows(window - listening.memory_windows, window + 2 + listening.memory_windows)
-        return self._seconds(
-            (window + 2) * self._window - _first_over(listening.filter(audio[::-1]), crossing)
-        )
+    def _judge(self, sound: _Sound) -> None:
+        """File a sound as speech, as a tone or as noise."""
+        lane, last = self.lane, sound.last_window
+        whole = Span(sound.start_s, self._trace.offset_s(last, self._crossing(last), self._band))
+        if not self._speech:
+            self._file(lane.blocks, whole)
+            return
+        windows = range(sound.first_window, last + 1)
+        level, threshold, _, _ = self._trace.readings(windows)
+        steady = np.median(level[level > threshold]) > _STEADY * level.max()
+        phrases = self._phrases(self._speech, windows)
+        if phrases and steady:  # Silero takes only parts of a generated voice for speech
+            phrases = [windows]
+        spoken = self._edges(phrases, windows) if phrases else []
+        for span in spoken:
+            self._file(lane.blocks, span)
+        if not spoken:
+            self._file(lane.tones if steady else lane.noises, whole)
+        elif not steady:
+            lane.has_speech = True
 
-    def _windows(self, first: int, end: int) -> Audio:
-        """Silent where the lane has ended."""
-        audio = self._audio[(first - self._first_window) * self._window :][: (end - first) * self._window]
-        return np.concatenate([audio, silence((end - first) * self._window - len(audio))])
+    def _phrases(self, speech: SpeechFinder, sound: range) -> list[range]:
+        first = sound.start - _LEAD_WINDOWS
+        found = speech.find(self._trace.audio(first, sound.stop + _TAIL_WINDOWS))
+        return [range(first + round(start / WINDOW_S), first + round(end / WINDOW_S)) for start, end in found]
 
-    def _whole(self, audio: Audio, least: int = 0) -> Audio:
-        windows = len(audio) // self._window
-        return audio[: windows * self._window] if windows >= least else silence(least * self._window)
+    def _edges(self, phrases: list[range], sound: range) -> list[Span]:
+        """An edge may move outward, but not across a break."""
+        earlier = [window for window in self._breaks if window <= sound.start]
+        later = [window for window in self._breaks if window >= sound.stop]
+        first = max(0, sound.start - REACH_BEFORE, *earlier)
+        end = min(self._trace.end, sound.stop + REACH_AFTER, *later)
+        faintest = self.automatic.faintest if self.threshold_db is None else None
+        finder = EdgeFinder(self._trace, range(first, end), self._band, faintest)
+        return [span for phrase in phrases if (span := finder.around(phrase))]
 
-    def _seconds(self, sample: int) -> float:
-        return self._start_s + max(0, sample) / self._rate
+    def _file(self, spans: list[Span], span: Span) -> None:
+        start_s = max(span.start_s, self._judged_until_s)
+        if span.end_s <= start_s:
+            return
+        spans.append(Span(start_s, span.end_s))
+        self._judged_until_s = span.end_s
+        windows = range(self._trace.window_at(start_s), self._trace.window_at(span.end_s))
+        level, threshold, _, _ = self._trace.readings(windows)
+        longest_step = np.diff(np.flatnonzero(level > threshold)).max(initial=1)
+        self.longest_pauses_s[span.end_s] = int(longest_step - 1) * WINDOW_S
+
+    def _keep_what_is_pending(self) -> None:
+        """Show the sounds that await a verdict as one provisional block, and forget the audio before them."""
+        pending = [*self._unjudged, self._open] if self._open else list(self._unjudged)
+        oldest = pending[0].first_window if pending else self._trace.end
+        kept = oldest - max(REACH_BEFORE, _LEAD_WINDOWS) - _FILTER_WINDOWS
+        self._trace.forget_before(kept)
+        self._breaks = [window for window in self._breaks if window >= kept]
+        heard = [sound for sound in pending if sound.active_windows >= self._shortest_windows]
+        self.lane.sounding = None
+        if heard:
+            end_s = self._trace.seconds(heard[-1].last_window + 1)
+            self.lane.sounding = Span(min(end_s, max(heard[0].start_s, self._judged_until_s)), end_s)
 
 
-def _first_over(audio: Audio, crossing: float) -> int:
-    size = np.abs(audio)
-    return int(np.argmax(size >= min(crossing, 0.7 * float(size.max()))))
-
-
-class Detectors:
-    """Both lanes of a timeline."""
-
-    def __init__(self, timeline: Timeline, options: Options, mic_rate: int, bot_rate: int) -> None:
-        self.timeline = timeline
-        self.user = Detector(timeline.user, mic_rate, options.mic_threshold_db, options.speech_band)
-        self.bot = bot_detector(timeline.bot, bot_rate, options)
-        self._rates = mic_rate, bot_rate
-        self._samples = 0, 0
-
-    def adjust(self, options: Options) -> None:
-        """Applies from now on."""
-        self.user.threshold_db, self.bot.threshold_db = options.mic_threshold_db, options.bot_threshold_db
-        self.user.speech_band = self.bot.speech_band = options.speech_band
-
-    def process(self, mic: Audio, bot: Audio) -> None:
-        self.bot.process(bot)
-        for onset_s in self.bot.onsets_s:  # or the echo of a quick reply would lengthen the user's block
-            self.user.break_at(onset_s)
-        self.user.process(mic)
-        self._samples = self._samples[0] + len(mic), self._samples[1] + len(bot)
-        self.timeline.duration_s = max(self._samples[0] / self._rates[0], self._samples[1] / self._rates[1])
-
-    def finish(self) -> None:
-        self.user.finish()
-        self.bot.finish()
+def user_detector(lane: Lane, rate: int, options: Options, start_s: float = 0.0) -> Detector:
+    threshold_db, shortest = options.mic_threshold_db, _CLICK_WINDOWS
+    return Detector(lane, rate, threshold_db, options.speech_band, options.speech_only, shortest, start_s)
 
 
 def bot_detector(lane: Lane, rate: int, options: Options, start_s: float = 0.0) -> Detector:
-    return Detector(lane, rate, options.bot_threshold_db, options.speech_band, _BOT_CLICK_WINDOWS, start_s)
+    threshold_db, shortest = options.bot_threshold_db, _BOT_CLICK_WINDOWS
+    return Detector(lane, rate, threshold_db, options.speech_band, options.speech_only, shortest, start_s)
 
 
 def why_silent(detector: Detector, who: str) -> str:
+    """Why a lane has no block."""
     if to_db(detector.loudest) < -100:
         return "is silent"
+    if detector.lane.noises:
+        return "holds sounds but no speech (--no-speech-only measures any sound)"
     return (
         f"is silent or holds only steady noise: its loudest moment is {to_db(detector.loudest):.0f} dBFS "
         f"and the threshold {to_db(detector.threshold):.0f} (see --{who}-threshold)"

@@ -52,7 +52,7 @@ def find_run(folder: Path, *markers: str) -> Path:
 
 def save(folder: Path, result: Result, timeline: Timeline) -> None:
     _write(folder / RESULT, chain(json.JSONEncoder(indent=1).iterencode(result), "\n"))
-    for table in ("turns", "interruptions", "events", "clips"):
+    for table in ("turns", "interruptions", "events", "clips", "calls"):
         if result.get(table):
             _write(folder / f"{table}.csv", ["\ufeff", _csv(result[table])])  # Excel needs the mark
     _write(folder / REPORT, [render_report(result, timeline)])

@@ -16,7 +16,7 @@ from backchat.errors import BackchatError
 from backchat.meter.clip_result import ClipResult
 from backchat.meter.options import Options
 from backchat.meter.stored import Count, Seconds, parsed
-from backchat.meter.timeline import DeviceInfo, Discontinuity, Event, Span, Timeline
+from backchat.meter.timeline import DeviceInfo, Discontinuity, Event, Leak, Span, Timeline
 
 JOURNAL = "journal.jsonl"
 _EVERY_S = 0.4
@@ -28,6 +28,11 @@ def _lists(timeline: Timeline) -> dict[str, list[Any]]:
     return {
         "user": timeline.user.blocks,
         "bot": timeline.bot.blocks,
+        "user_tones": timeline.user.tones,
+        "bot_tones": timeline.bot.tones,
+        "user_noises": timeline.user.noises,
+        "bot_noises": timeline.bot.noises,
+        "leaks": timeline.leaks,
         "events": timeline.events,
         "discontinuities": timeline.discontinuities,
         "warnings": timeline.warnings,
@@ -74,6 +79,7 @@ class Journal:
                 line[name], self._written[name] = items[self._written[name] :], len(items)
         lanes = timeline.user, timeline.bot
         line["sounding"] = [lane.sounding for lane in lanes]
+        line["has_speech"] = [lane.has_speech for lane in lanes]
         step_s = lanes[0].envelope.step_s
         first = max(0, int(self._until_s / step_s) - 1)
         outlines = [base64.b64encode(lane.envelope.heights[first:].tobytes()).decode() for lane in lanes]
@@ -102,6 +108,12 @@ class _Line(Struct):
     malformed: Count
     user: list[Span] = []
     bot: list[Span] = []
+    user_tones: list[Span] = []
+    bot_tones: list[Span] = []
+    user_noises: list[Span] = []
+    bot_noises: list[Span] = []
+    has_speech: tuple[bool, bool] = (False, False)
+    leaks: list[Leak] = []
     events: list[Event] = []
     discontinuities: list[Discontinuity] = []
     warnings: list[str] = []
@@ -129,5 +141,6 @@ def _replay(timeline: Timeline, line: _Line) -> None:
     for lane, sounding, outline in zip((timeline.user, timeline.bot), line.sounding, outlines, strict=True):
         lane.sounding = sounding
         lane.envelope.add_heights(start_s, step_s, np.frombuffer(outline, np.uint8))
+    timeline.user.has_speech, timeline.bot.has_speech = line.has_speech
     timeline.devices = line.devices
     timeline.duration_s, timeline.malformed_events = line.until_s, line.malformed

@@ -1,13 +1,16 @@
-"""From blocks of sound to turns and interruptions. Every response is a turn; odd ones are flagged."""
+"""From blocks of sound to turns and interruptions. Every response and every unanswered question is a turn.
+
+Odd ones are flagged, never dropped.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise, zip_longest
 
-from backchat.meter.detector import HANGOVER_S
 from backchat.meter.options import Options
-from backchat.meter.timeline import Span, Timeline
+from backchat.meter.timeline import HANGOVER_S, Span, Timeline
 from backchat.wire import rtvi
 
 TURN_CLOSED = "turn_closed"  # the event with which an agent says that it has stopped waiting for more
@@ -18,9 +21,10 @@ _SPOKE_ALONE_S = 0.2  # a word: a pause in which the user says one and stops is 
 _REACTION_S = 0.4  # someone who speaks sooner than this after the bot began was going to speak anyway
 _TALKED_THROUGH_S = 2.0  # a bot still going this long after the user's last word took no notice
 FILLER_S = 0.6  # "Well," and "Hmm" are shorter
-_FILLER_WAIT_S = 10.0
-_UNANSWERED_S = 5.0
-_EVENT_SLACK_S = 0.5
+_FILLER_WAIT_S = 10.0  # speech that comes later than this after a blip is a reply of its own
+_UNANSWERED_S = 5.0  # a user who goes on sooner was only pausing
+_HEARD_OUT_S = 1.0  # a user who lets a reply run this long and end has given up the turn that it cut off
+_EVENT_SLACK_S = 0.5  # how far on the wrong side of an edge an agent may report it
 
 
 @dataclass
@@ -37,6 +41,11 @@ class Turn:
     end_of_turn_ms: float | None = None
     after_end_of_turn_ms: float | None = None
 
+    @property
+    def moment_s(self) -> float:
+        """When the user stopped, or else when the bot began unasked."""
+        return self.user_end_s or self.bot_start_s or 0.0
+
 
 @dataclass
 class Interruption:
@@ -52,7 +61,6 @@ class Pairing:
     turns: list[Turn]
     interruptions: list[Interruption]
     user: list[Span]  # without the bot's echo
-    unanswered: int = 0
     echo_gated: bool = False
 
 
@@ -135,7 +143,8 @@ def without_echo(user: Sequence[Span], bot: Sequence[Span]) -> list[Span]:
 
 
 def pair(timeline: Timeline, options: Options) -> Pairing:
-    bot, heard = timeline.bot.all_blocks, timeline.user.all_blocks
+    bot = timeline.bot.all_blocks
+    heard = _without_early_leak(timeline)
     gated = options.echo_gate == "on" or (options.echo_gate == "auto" and hears_echo(Spans(heard), bot))
     user = Spans(join(without_echo(heard, bot) if gated else heard, HANGOVER_S))
     replies = Spans(responses(bot, user, options.merge_gap_s, timeline.reply_starts_s))
@@ -145,18 +154,33 @@ def pair(timeline: Timeline, options: Options) -> Pairing:
         for index, reply in enumerate(replies.all)
     ]
     _find_fillers(turns, Spans(bot), user)
-    pairing = Pairing(
-        turns, _interruptions(replies, user, options.merge_gap_s), list(user.all), echo_gated=gated
+    turns = sorted(
+        turns + _unanswered(utterances, replies, timeline.duration_s), key=lambda turn: turn.moment_s
     )
-    for index, utterance in enumerate(utterances.all):
-        limit_s = utterance.end_s + _UNANSWERED_S
-        over = replies.last_begun(utterance.start_s)
-        following = utterances.all[index + 1 : index + 2]
-        until_s = following[0].start_s if following else timeline.duration_s
-        alone = not over or over.end_s < utterance.start_s
-        pairing.unanswered += alone and until_s > limit_s and not replies.starting(utterance.start_s, until_s)
+    interruptions = _interruptions(replies, user, options.merge_gap_s)
+    pairing = Pairing(turns, interruptions, list(user.all), echo_gated=gated)
     annotate(pairing, timeline)
     return pairing
+
+
+def _without_early_leak(timeline: Timeline) -> list[Span]:
+    """A live meter finds the bot's echo only after hearing some, so until then it is gated by time."""
+    heard = timeline.user.all_blocks
+    found_s = next((leak.found_s for leak in timeline.leaks if leak.lane == "user"), 0)
+    early = bisect_left(heard, found_s, key=lambda block: block.start_s)
+    return without_echo(heard[:early], timeline.bot.all_blocks) + heard[early:] if early else heard
+
+
+def _unanswered(utterances: Spans, replies: Spans, duration_s: float) -> list[Turn]:
+    turns = []
+    for utterance, following in zip_longest(utterances.all, utterances.all[1:]):
+        until_s = following.start_s if following else duration_s
+        earlier = replies.last_begun(utterance.start_s)
+        over_reply = earlier and earlier.end_s >= utterance.start_s  # "stop" asks for no answer
+        waited = until_s > utterance.end_s + _UNANSWERED_S
+        if waited and not over_reply and not replies.starting(utterance.start_s, until_s):
+            turns.append(Turn(utterance.end_s, None, flags=["unanswered"]))
+    return turns
 
 
 def _turn(reply: Span, previous: Span | None, user: Spans, utterances: Spans) -> Turn:
@@ -167,12 +191,7 @@ def _turn(reply: Span, previous: Span | None, user: Spans, utterances: Spans) ->
     if previous:
         if said.end_s <= previous.start_s or said.end_s + _TALKED_THROUGH_S < previous.end_s:
             return Turn(None, reply.start_s, flags=["self_continuation"])
-        # A new turn may follow a short reply so closely that both lie in one utterance.
-        since = user.starting(previous.start_s, reply.start_s)
-        before = user.last_begun(previous.start_s)
-        if (before and before.end_s > previous.start_s) or (
-            since and before and _carried_on(before, since[0], previous)
-        ):
+        if _same_turn_as(previous, reply, user):
             flags.append("after_cut_off")
         elif user.starting(max(previous.start_s, utterance.start_s), previous.end_s):
             flags.append("barge_in")
@@ -184,6 +203,20 @@ def _turn(reply: Span, previous: Span | None, user: Spans, utterances: Spans) ->
     return Turn(
         said.end_s, reply.start_s, milliseconds(reply.start_s - said.end_s), flags, "cut_off" not in flags
     )
+
+
+def _same_turn_as(previous: Span, reply: Span, user: Spans) -> bool:
+    """Whether the previous reply cut the user off, and the user kept the turn until this one."""
+    before, since = user.last_begun(previous.start_s), user.starting(previous.start_s, reply.start_s)
+    if not before:
+        return False
+    if before.end_s <= previous.start_s and not (since and _carried_on(before, since[0], previous)):
+        return False
+    for said, following in pairwise([before, *since]):
+        heard_out = said.end_s + _HEARD_OUT_S < previous.end_s < following.start_s
+        if heard_out or following.start_s - said.end_s >= _TALKED_THROUGH_S:
+            return False
+    return True
 
 
 def _carried_on(said: Span, resumed: Span, reply: Span) -> bool:
@@ -241,7 +274,7 @@ def annotate(pairing: Pairing, timeline: Timeline) -> None:
             turn.counted = False
         gap_s = turn.bot_start_s - start_s
         spoke_ms = nearest(rtvi.BOT_STARTED, turn.bot_start_s, gap_s + _EVENT_SLACK_S, _EVENT_SLACK_S)
-        turn.playout_delta_ms = None if spoke_ms is None else 0 - spoke_ms
+        turn.playout_delta_ms = None if spoke_ms is None else 0 - spoke_ms  # never -0.0
         if turn.latency_ms is None:
             continue
         turn.vad_delta_ms = nearest(rtvi.USER_STOPPED, start_s, HANGOVER_S, gap_s + _EVENT_SLACK_S)

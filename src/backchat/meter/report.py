@@ -3,27 +3,66 @@
 import base64
 import hashlib
 import json
-from collections.abc import Iterable
+import math
 from html import escape
 from importlib.resources import files
 from string import Template
 from typing import Any
 
+from backchat.meter import report_tables as tables
 from backchat.meter import words
 from backchat.meter.palette import COLOURS, EVENT_COLOURS
-from backchat.meter.result import STATISTICS, Result, figures
+from backchat.meter.result import Result
 from backchat.meter.timeline import Timeline
+
+_MOST_BIN_LABELS = 6  # as many as a phone has room for
 
 
 def render_report(result: Result, timeline: Timeline) -> str:
-    summary, assets = result["summary"], files("backchat.meter")
-    latency = summary["latency_ms"] or {}
+    assets = files("backchat.meter")
     script = (assets / "report.js").read_text("utf-8")
-    drawn = {name: result[name] for name in ("duration_s", "blocks", "interruptions", "discontinuities")} | {
-        "turns": [
-            [turn["user_end_s"], turn["bot_start_s"], turn["latency_ms"], turn["counted"]]
-            for turn in result["turns"]
+    about = [result["started"][:16].replace("T", " "), f"{words.clock(result['duration_s'])} long"]
+    about += [f"{role}: {words.device(info)}" for role, info in result["devices"].items()]
+    calls, interruptions = result.get("calls"), result["interruptions"]
+    return Template((assets / "report.html").read_text("utf-8")).substitute(
+        source=escape(result["source"]),
+        about=escape(" · ".join(about)),
+        colours="".join(f"--{name}:{colour};" for name, colour in COLOURS.items()),
+        style=(assets / "report.css").read_text("utf-8"),
+        notes=_notes(result),
+        tiles="".join(_tiles(result)),
+        legend=_legend(result),
+        histogram=_histogram(result["summary"]["histogram"]),
+        figures=tables.figures_table(result["summary"]),
+        turns=tables.turns_table(result),
+        calls=_card("Calls", tables.calls_table(calls)) if calls else "",
+        interruptions=_card("Interruptions", tables.interruptions_table(interruptions))
+        if interruptions
+        else "",
+        data=json.dumps(_drawn(result, timeline), separators=(",", ":")).replace("<", "\\u003c"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _drawn(result: Result, timeline: Timeline) -> dict[str, Any]:
+    """What the script draws. Its labels are written here, so that they read as the tables do."""
+    turns = []
+    for turn in result["turns"]:
+        label = (
+            words.flags(turn["flags"][-1:])
+            if turn["latency_ms"] is None
+            else f"{words.ms(turn['latency_ms'])} ms"
+        )
+        drawn = {key: turn[key] for key in ("bot_start_s", "latency_ms", "counted")}
+        turns.append(drawn | {"at_s": words.turn_moment_s(turn), "label": label})
+    return {name: result[name] for name in ("duration_s", "blocks", "ignored", "discontinuities")} | {
+        "turns": turns,
+        "interruptions": [
+            [each["start_s"], each["bot_end_s"], f"{words.ms(each['stop_ms'])} ms"]
+            for each in result["interruptions"]
         ],
+        "call_starts_s": [call["start_s"] for call in result.get("calls", ())],
         "events": [[event["at_s"], event["name"], event["category"]] for event in result["events"]],
         "outlines": {
             name: [lane.envelope.step_s, base64.b64encode(lane.envelope.heights.tobytes()).decode()]
@@ -32,40 +71,56 @@ def render_report(result: Result, timeline: Timeline) -> str:
         "colours": COLOURS,
         "event_colours": EVENT_COLOURS,
     }
-    about = [result["started"][:16].replace("T", " "), words.clock(result["duration_s"])]
-    about += [f"{role}: {words.device(info)}" for role, info in result["devices"].items()]
-    share = summary["cut_off_share"]
+
+
+def _notes(result: Result) -> str:
+    notes = [("passed" if gate["passed"] else "failed", words.gate(gate)) for gate in result["gates"]]
+    notes += [("warning", warning) for warning in result["warnings"]]
+    paragraphs = "".join(f'<p class="{kind}">{escape(text)}</p>' for kind, text in notes)
+    return f'<div class="notes">{paragraphs}</div>' if notes else ""
+
+
+def _tiles(result: Result) -> list[str]:
+    summary = result["summary"]
+    latency, asked = summary["latency_ms"] or {}, summary["user_turns"]
     tiles = [
         _tile("Median latency", words.ms(latency.get("p50")), "ms", "user stops to bot starts", "lead"),
-        _tile("p95", words.ms(latency.get("p95")), "ms", f"turns measured: {summary['measured']}"),
-        _tile(
-            "Cut off",
-            "N/A" if share is None else f"{100 * share:.0f}",
-            "%",
-            f"{summary['cut_off']} of {summary['user_turns']} turns; {summary['unanswered']} unanswered",
-        ),
-        _tile(
-            "Time to silence",
-            words.ms((summary["stop_ms"] or {}).get("p50")),
-            "ms",
-            f"interruptions: {summary['interruptions']}",
-        ),
+        _tile("p95", words.ms(latency.get("p95")), "ms", f"turns measured: {summary['measured']:,}"),
     ]
-    rows = ([label, *(words.ms(values[name]) for name in STATISTICS)] for label, values in figures(summary))
-    return Template((assets / "report.html").read_text("utf-8")).substitute(
-        source=escape(result["source"]),
-        about=escape(" · ".join(about)),
-        colours="".join(f"--{name}:{colour};" for name, colour in COLOURS.items()),
-        warnings="".join(f'<p class="warning">{escape(warning)}</p>' for warning in result["warnings"]),
-        tiles="".join(tiles),
-        histogram=_histogram(summary["histogram"]),
-        figures=_table(["ms", *STATISTICS], (("", row) for row in rows), text_columns={0}),
-        turns=_turns(result),
-        interruptions=_interruptions(result["interruptions"]),
-        data=json.dumps(drawn, separators=(",", ":")).replace("<", "\\u003c"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    if counted := [turn for turn in result["turns"] if turn["counted"]]:
+        slowest = max(counted, key=lambda turn: turn["latency_ms"])
+        place = f"turn {slowest['turn']} at {words.turn_clock(slowest)}"
+        button = f'<button id="slowest" data-index="{slowest["turn"] - 1}">{place}</button>'
+        tiles.append(_tile("Slowest", words.ms(slowest["latency_ms"]), "ms", button))
+    for label, count in (("Cut off", summary["cut_off"]), ("Unanswered", summary["unanswered"])):
+        share = escape(words.percent(count, asked)) if asked else "N/A"
+        tiles.append(_tile(label, share, "%", f"{count:,} of {asked:,} turns"))
+    stop_ms = words.ms((summary["stop_ms"] or {}).get("p50"))
+    return [*tiles, _tile("Time to silence", stop_ms, "ms", f"interruptions: {summary['interruptions']:,}")]
+
+
+def _legend(result: Result) -> str:
+    meanings = {
+        "user": "the user (shaded: speech)",
+        "bot": "the bot",
+        "speech": "a turn that counts",
+        "alert": "a turn that is left out",
+    }
+    if result["discontinuities"]:
+        meanings["alert"] += ", or lost audio"
+    if result["interruptions"]:
+        meanings["interruption"] = "an interruption, until the bot is silent"
+    if any(result["ignored"].values()):
+        meanings["dim"] = "underlined: a sound that is not speech"
+    if "calls" in result:
+        meanings["text"] = "the start of a call"
+    return "".join(
+        f'<li><i style="background:{COLOURS[name]}"></i>{text}</li>' for name, text in meanings.items()
     )
+
+
+def _card(heading: str, content: str) -> str:
+    return f'<section class="card" id="{heading.lower()}"><h2>{heading}</h2>{content}</section>'
 
 
 def _tile(label: str, value: str, unit: str, note: str, kind: str = "") -> str:
@@ -79,58 +134,9 @@ def _histogram(histogram: dict[str, Any] | None) -> str:
     counts, bars = histogram["counts"], []
     for index, count in enumerate(counts):
         start_ms = histogram["start_ms"] + index * histogram["bin_ms"]
-        label = words.ms(start_ms) if index % (1 + len(counts) // 10) == 0 else ""
+        label = words.ms(start_ms) if index % math.ceil(len(counts) / _MOST_BIN_LABELS) == 0 else ""
         bars.append(
             f'<div title="{start_ms} to {start_ms + histogram["bin_ms"]} ms: {count}"><em>{count or ""}</em>'
             f'<i style="height:{85 * count / max(counts):.1f}%"></i><span>{label}</span></div>'
         )
     return f'<div class="bars">{"".join(bars)}</div>'
-
-
-def _turns(result: Result) -> str:
-    columns = words.turn_columns(result["summary"])
-    texts = [key for key in ("clip", "heard", "reply") if any(clip[key] for clip in result.get("clips", ()))]
-    rows = []
-    for index, turn in enumerate(result["turns"]):
-        at_s = words.turn_moment_s(turn)
-        cells = [str(turn["turn"]), words.clock(at_s, 1), *(words.ms(turn[name]) for name in columns)]
-        cells += [words.flags(turn["flags"]), *(result["clips"][index][key] for key in texts)]
-        rows.append((_zoom(at_s, turn["bot_start_s"] or at_s), cells))
-    headings = ["Turn", "At", *columns.values(), "Flags", *map(str.title, texts)]
-    return _table(headings, rows, text_columns=set(range(2 + len(columns), len(headings))))
-
-
-def _interruptions(interruptions: list[dict[str, Any]]) -> str:
-    rows = [
-        (
-            _zoom(each["start_s"], each["bot_end_s"]),
-            [
-                words.clock(each["start_s"], 1),
-                words.ms(each["stop_ms"]),
-                words.ms(each["noticed_ms"]),
-                words.flags(each["flags"]),
-            ],
-        )
-        for each in interruptions
-    ]
-    table = _table(["At", "Time to silence", "Noticed after", "Flags"], rows, text_columns={3})
-    return f'<section class="card"><h2>Interruptions</h2>{table}</section>' if rows else ""
-
-
-def _zoom(start_s: float, end_s: float) -> str:
-    return f' tabindex="0" data-zoom="{min(start_s, end_s)} {max(start_s, end_s)}"'
-
-
-def _table(headings: list[str], rows: Iterable[tuple[str, list[str]]], text_columns: set[int]) -> str:
-    def cells(tag: str, values: list[str]) -> str:
-        kinds = (
-            ' class="text"' if index in text_columns else ' class="dim"' * (value == "N/A")
-            for index, value in enumerate(values)
-        )
-        return "".join(
-            f"<{tag}{kind}>{escape(value)}</{tag}>" for kind, value in zip(kinds, values, strict=True)
-        )
-
-    body = "".join(f"<tr{attributes}>{cells('td', values)}</tr>\n" for attributes, values in rows)
-    head = f"<thead><tr>{cells('th', headings)}</tr></thead>"
-    return f'<div class="scroll"><table>{head}<tbody>{body}</tbody></table></div>'

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from backchat.meter.gates import result_gates
 from backchat.meter.options import Options
 from backchat.meter.pairing import Interruption, Pairing, Turn, annotate, pair
 from backchat.meter.timeline import Span, Timeline
@@ -37,8 +38,11 @@ def analyse(timeline: Timeline, options: Options) -> Pairing:
 
 
 def build_result(timeline: Timeline, options: Options) -> Result:
-    pairing = analyse(timeline, options)
-    return {
+    return describe(timeline, analyse(timeline, options), options)
+
+
+def describe(timeline: Timeline, pairing: Pairing, options: Options) -> Result:
+    result: Result = {
         "format": FORMAT,
         "v": VERSION,
         "source": timeline.source,
@@ -55,7 +59,9 @@ def build_result(timeline: Timeline, options: Options) -> Result:
         "events": [event._asdict() | {"category": rtvi.category(event.name)} for event in timeline.events],
         "malformed_events": timeline.malformed_events,
         "blocks": {"user": _pairs(pairing.user), "bot": _pairs(timeline.bot.all_blocks)},
+        "ignored": {"user": _pairs(timeline.user.ignored), "bot": _pairs(timeline.bot.ignored)},
     }
+    return result | {"gates": result_gates(latencies_ms(result), result["summary"], options)}
 
 
 def summarise(pairing: Pairing) -> dict[str, Any]:
@@ -72,7 +78,7 @@ def summarise(pairing: Pairing) -> dict[str, Any]:
         "measured": len(counted),
         "cut_off": cut_off,
         "cut_off_share": round(cut_off / len(asked), 4) if asked else None,
-        "unanswered": pairing.unanswered,
+        "unanswered": sum("unanswered" in turn.flags for turn in pairing.turns),
         "interruptions": len(pairing.interruptions),
         "latency_ms": distribution(measured_ms),
         **{name: distribution(getattr(turn, name) for turn in counted) for name in SIDE_FIGURES},
@@ -126,6 +132,12 @@ def warnings(timeline: Timeline, pairing: Pairing) -> list[str]:
     for device in timeline.devices.values():
         if device.bluetooth:
             found.append(f"{device.name} is Bluetooth, which adds 100 to 300 ms that no lane shows.")
+    for lane, gain_db, _ in timeline.leaks:
+        other = "bot" if lane == "user" else "user"
+        found.append(
+            f"The echo gate is on: the {other} is heard in the {lane}'s lane, {-gain_db:.0f} dB down. "
+            f"While the {other} speaks, only a sound well over that counts."
+        )
     if pairing.echo_gated:
         found.append("The echo gate is on: interruptions cannot be measured. Headphones avoid the echo.")
     if any(block.length_s > _STUCK_S for block in pairing.user):
@@ -145,18 +157,16 @@ def _from_clips(timeline: Timeline, clips: list[dict[str, Any]]) -> Pairing:
         latency_ms, sustained_ms = clip["latency_ms"], clip["sustained_ms"]
         if clip["over_reply"]:
             if clip["stop_ms"] is not None:
-                stop_s, flags = (
-                    start_s + clip["stop_ms"] / 1000,
-                    [] if clip["stopped"] else ["talked_through"],
-                )
+                stop_s = start_s + clip["stop_ms"] / 1000
+                flags = [] if clip["stopped"] else ["talked_through"]
                 pairing.interruptions.append(Interruption(start_s, stop_s, clip["stop_ms"], flags))
             end_s = clip["question_end_s"] or end_s
             latency_ms, sustained_ms = clip["question_latency_ms"], None
         flags = [flag for flag in ("cut_off", "unanswered", "unfinished", "self_interrupted") if clip[flag]]
-        flags += ["filler"] * (sustained_ms not in (None, latency_ms))
+        if sustained_ms not in (None, latency_ms):
+            flags.append("filler")
         reply_s = None if latency_ms is None else end_s + latency_ms / 1000
         pairing.turns.append(Turn(end_s, reply_s, latency_ms, flags, reply_s is not None, sustained_ms))
-        pairing.unanswered += clip["unanswered"]
     annotate(pairing, timeline)
     return pairing
 

@@ -8,7 +8,7 @@ from backchat.audio.samples import Audio, from_db, silence
 _SEGMENT_WINDOWS = 20  # the median of 200 ms ignores clicks, and still finds the pause between two phrases
 _MEMORY_SEGMENTS = 100  # nobody talks for 20 s without such a pause
 _DIGITAL_SILENCE = from_db(-100)  # under 16-bit dither
-_MARGIN = from_db(12)  # narrow-band noise passes this in about one window in 60,000
+NOISE_MARGIN = from_db(12)  # narrow-band noise passes this in about one window in 60,000
 _NARROWEST_MARGIN = from_db(8)  # for speech that is itself barely over the noise
 _AUDIBLE = from_db(-50)  # beside speech at a usual level, anything quieter is breath or reverberation
 _BELOW_SPEECH = from_db(-25)  # the same distance, for a quiet recording
@@ -26,6 +26,11 @@ class Threshold:
         self._segments_seen = 0
         self._padding_segments = 0
 
+    @property
+    def floor(self) -> float:
+        """The lane's usual noise of late, which a dropout does not lower."""
+        return float(np.sort(self._medians)[_MEMORY_SEGMENTS // 10])
+
     def prime(self, levels: Audio) -> None:
         """Start from what a sample of the lane shows."""
         medians = _segment_medians(levels) if len(levels) >= _SEGMENT_WINDOWS else levels
@@ -38,7 +43,7 @@ class Threshold:
             padding
             and len(rest)
             and np.sum(rest < 1.5 * rest.min()) >= 5
-            and rest.max() > _MARGIN * rest.min()
+            and rest.max() > NOISE_MARGIN * rest.min()
         ):
             medians, self._padding_segments = rest, padding + 1
         self._medians[:] = medians.min()
@@ -63,12 +68,12 @@ class Threshold:
         self._medians, self._loudest = history[-_MEMORY_SEGMENTS:], loudest[-1]
 
         halfway = np.clip(
-            np.sqrt(floor * np.maximum(loudest, 1e-9)), floor * _NARROWEST_MARGIN, floor * _MARGIN
+            np.sqrt(floor * np.maximum(loudest, 1e-9)), floor * _NARROWEST_MARGIN, floor * NOISE_MARGIN
         )
         threshold = np.where(
-            loudest > np.maximum(floor, _DIGITAL_SILENCE) * _MARGIN,  # something has been heard
+            loudest > np.maximum(floor, _DIGITAL_SILENCE) * NOISE_MARGIN,  # something has been heard
             np.maximum(halfway, np.clip(loudest * _BELOW_SPEECH, self.faintest, _AUDIBLE)),
-            np.maximum(floor * _MARGIN, _AUDIBLE),
+            np.maximum(floor * NOISE_MARGIN, _AUDIBLE),
         )
         segment = (begun + np.arange(len(levels))) // _SEGMENT_WINDOWS
         return threshold[segment], floor[segment]

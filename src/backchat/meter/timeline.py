@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backchat.audio.samples import Audio
-from backchat.meter.stored import Milliseconds, Seconds
+from backchat.meter.stored import Decibels, Milliseconds, Seconds
+
+HANGOVER_S = 0.25  # a block bridges a shorter gap, such as that between two words; an edge never includes it
 
 
 class Span(NamedTuple):
@@ -35,6 +37,14 @@ class Discontinuity(NamedTuple):
     start_s: Seconds
     end_s: Seconds
     reason: str
+
+
+class Leak(NamedTuple):
+    """The other party's voice, heard in this lane."""
+
+    lane: str  # "user" or "bot"
+    gain_db: Decibels
+    found_s: Seconds  # blocks before this moment were detected without knowing of it
 
 
 class DeviceInfo(NamedTuple):
@@ -89,13 +99,24 @@ class Envelope:
 
 @dataclass
 class Lane:
+    """One party's sounds. Each is in one of the three lists, which only grow."""
+
     envelope: Envelope
-    blocks: list[Span] = field(default_factory=list)
-    sounding: Span | None = None  # the block that has not closed yet
+    blocks: list[Span] = field(default_factory=list)  # speech
+    tones: list[Span] = field(default_factory=list)  # steady sounds, such as a test signal
+    noises: list[Span] = field(default_factory=list)
+    has_speech: bool = False  # some block is a real voice beyond doubt
+    sounding: Span | None = None  # what has not been judged yet
 
     @property
     def all_blocks(self) -> list[Span]:
-        return [*self.blocks, self.sounding] if self.sounding else self.blocks
+        """What counts as the party's voice. Tones stand in for it in a lane that has no real one."""
+        judged = self.blocks if self.has_speech or not self.tones else sorted(self.blocks + self.tones)
+        return [*judged, self.sounding] if self.sounding else judged
+
+    @property
+    def ignored(self) -> list[Span]:
+        return sorted(self.noises + self.tones) if self.has_speech else self.noises
 
 
 @dataclass
@@ -109,6 +130,7 @@ class Timeline:
     events: list[Event] = field(default_factory=list)
     malformed_events: int = 0
     discontinuities: list[Discontinuity] = field(default_factory=list)
+    leaks: list[Leak] = field(default_factory=list)
     devices: dict[str, DeviceInfo] = field(default_factory=dict)  # "mic" and "system"
     warnings: list[str] = field(default_factory=list)
     reply_starts_s: list[float] = field(default_factory=list)  # where a reply is known to be a new one
@@ -130,5 +152,8 @@ class Timeline:
 
     def recent(self, blocks: int) -> "Timeline":
         """Only each lane's last blocks, so that following a long session live stays cheap."""
-        user, bot = (replace(lane, blocks=lane.blocks[-blocks:]) for lane in (self.user, self.bot))
+        user, bot = (
+            replace(lane, blocks=lane.blocks[-blocks:], tones=lane.tones[-blocks:])
+            for lane in (self.user, self.bot)
+        )
         return replace(self, user=user, bot=bot, events=self.events[-10 * blocks :])

@@ -11,7 +11,7 @@ from backchat.meter.bridge import Bridge
 from backchat.meter.caller.clips import Clip
 from backchat.meter.caller.line import Line, Reply
 from backchat.meter.clip_result import ClipResult
-from backchat.meter.detector import HANGOVER_S, bot_detector
+from backchat.meter.detector import bot_detector
 from backchat.meter.exports import save
 from backchat.meter.journal import Journal
 from backchat.meter.options import Options
@@ -131,11 +131,13 @@ class Caller:
             quiet_s, replies = self._quiet_s(speech.end_s), self._replies(speech.start_s)
             if self._line.replying:
                 return quiet_s >= self._timeout_s + self.options.merge_gap_s
+            if self.timeline.bot.sounding:  # it may yet turn out to be no speech
+                return False
             answer = self._answer(speech)
             if not answer or (replies and replies[-1].cancelled_s):
                 return quiet_s >= patience_s
             if replies:
-                return quiet_s >= max(self._rest_s, HANGOVER_S + _EDGE_S)
+                return quiet_s >= self._rest_s
             if len(answer) == 1 and answer[0].length_s < FILLER_S:
                 return quiet_s >= min(patience_s, _MAYBE_MORE_S)
             return quiet_s >= max(self._rest_s, self.options.merge_gap_s)

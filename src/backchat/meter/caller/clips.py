@@ -17,6 +17,7 @@ LONGEST_S = 120
 _WINDOW = RATE // 100
 # Whatever its noise, a clip's threshold lies this far under its loudest moment: breaths out, weak sounds in.
 _THRESHOLD_RANGE_DB = (-30, -20)
+_SILENT_DBFS = -70
 _FADE = np.linspace(0, 1, RATE // 200, dtype=np.float32)
 
 
@@ -73,11 +74,13 @@ def read_opening(path: Path, seconds: int) -> tuple[Audio, bool]:
 
 def make_clip(name: str, audio: Audio) -> Clip:
     """From mono audio at `RATE`."""
-    trial = _detect(audio, None)
+    trial = _detect(audio, None, speech_only=False)
     lowest_db, highest_db = (to_db(trial.loudest) + below_db for below_db in _THRESHOLD_RANGE_DB)
     threshold_db = min(max(to_db(trial.threshold), lowest_db), highest_db)
-    blocks = _detect(audio, threshold_db).lane.blocks if to_db(trial.loudest) > -70 else []
-    if not blocks:
+    # A clip with no speech in it, such as a cough to play over a reply, is timed by all its sounds.
+    lane = _detect(audio, threshold_db, speech_only=True).lane
+    blocks = lane.all_blocks or lane.noises
+    if not blocks or to_db(trial.loudest) < _SILENT_DBFS:
         raise BackchatError(f"{name} is silent, so there is nothing to say")
     audio = audio - audio.mean()
     levels = window_rms(audio, _WINDOW)
@@ -86,9 +89,11 @@ def make_clip(name: str, audio: Audio) -> Clip:
     return Clip(name, audio * np.float32(gain), blocks)
 
 
-def _detect(audio: Audio, threshold_db: float | None) -> Detector:
+def _detect(audio: Audio, threshold_db: float | None, speech_only: bool) -> Detector:
     # A clip is clean, so a final "s" counts although it lies above the speech band.
-    detector = Detector(Lane(Envelope(2)), RATE, threshold_db, speech_band=False, shortest_windows=8)
+    detector = Detector(
+        Lane(Envelope(2)), RATE, threshold_db, speech_band=False, speech_only=speech_only, shortest_windows=8
+    )
     detector.process_whole(audio, primer=audio)
     return detector
 

@@ -8,7 +8,8 @@ import numpy as np
 from backchat.audio.samples import Audio
 from backchat.meter.band import WINDOW_S
 from backchat.meter.bridge import Bridge
-from backchat.meter.detector import Detectors, why_silent
+from backchat.meter.detector import why_silent
+from backchat.meter.detectors import Detectors
 from backchat.meter.exports import save
 from backchat.meter.journal import Journal
 from backchat.meter.live.devices import RATE
@@ -74,7 +75,7 @@ class Meter:
         timeline, journal = self.timeline, self._journal
         self.detectors.finish()
         for detector, who in ((self.detectors.user, "mic"), (self.detectors.bot, "bot")):
-            if not detector.lane.blocks:
+            if not detector.lane.all_blocks:
                 timeline.warn(f"The {who} lane {why_silent(detector, who)}.")
         self.detectors, self.recording, self._journal = self._listen(Timeline("idle")), False, None
         result = build_result(timeline, self.options)

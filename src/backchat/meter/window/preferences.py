@@ -21,6 +21,7 @@ class Preferences:
     mic_threshold_db: Decibels | None = None
     bot_threshold_db: Decibels | None = None
     speech_band: bool = True
+    speech_only: bool = True
     merge_gap_s: MergeGap = Options.merge_gap_s
     echo_gate: Literal["auto", "on", "off"] = "auto"
     tint: bool = True
@@ -31,7 +32,8 @@ class Preferences:
 
     @property
     def options(self) -> Options:
-        return Options(**{each.name: getattr(self, each.name) for each in fields(Options)})
+        chosen = asdict(self)
+        return Options(**{each.name: chosen[each.name] for each in fields(Options) if each.name in chosen})
 
     def updated(self, values: dict[str, Any]) -> "Preferences":
         return replace(self, **{each.name: values[each.name] for each in fields(self) if each.name in values})

@@ -1,0 +1,81 @@
+"""Where a phrase begins and ends. Silero says roughly where it is, and the level places its edges.
+
+A click or a chime that stands apart from the phrase is left out. A soft word is followed as far under its own
+peak as a loud one, and a final "s" is followed above the speech band.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from backchat.audio.samples import Audio, from_db
+from backchat.meter.band import Band, sibilant_band
+from backchat.meter.threshold import NOISE_MARGIN
+from backchat.meter.timeline import Span
+from backchat.meter.trace import Trace, crossing_amplitude
+
+# These are in windows of 10 ms.
+REACH_BEFORE = 30  # Silero may miss an opening "s" or "h"
+REACH_AFTER = 45  # or a closing one, which lasts longer
+_SILERO_LAG = 8  # it still says speech this long after the last sound
+_CLOSURE = 8  # the silence inside a "t" or a "k"; a sound further off is not part of the word
+_QUIET_BEFORE = 20  # from these the noise in the high band is learnt
+
+_OVER_HISS = from_db(6)  # a wide band of noise varies little from one window to the next
+_UNDER_PEAK = from_db(-30)  # takes in the weakest consonants, and leaves out breath
+
+
+class EdgeFinder:
+    """Works on the `windows` of a trace that hold one sound and the quiet around it."""
+
+    def __init__(self, trace: Trace, windows: range, listening: Band, faintest: float | None) -> None:
+        """`faintest` is the lowest that a threshold may go, or None to keep to the lane's own."""
+        self._trace, self._windows, self._faintest = trace, windows, faintest
+        self._readings = trace.readings(windows)
+        self._band, self._high_band = listening, sibilant_band(trace.rate)
+        self._high_levels = trace.levels(windows, self._high_band)
+        self._high_floor = float(np.median(self._high_levels[:_QUIET_BEFORE]))
+
+    def around(self, phrase: range) -> Span | None:
+        """The edges of the speech that Silero heard in these windows, or None if it is all too faint."""
+        first = max(0, phrase.start - self._windows.start)
+        end = phrase.stop - self._windows.start
+        level, threshold, floor, _ = self._readings
+        if not np.any(level[first:end] > threshold[first:end]):
+            return None
+        low_threshold, high_threshold = self._thresholds(slice(first, end))
+        in_band = level > low_threshold
+        active = in_band | (self._high_levels > high_threshold)
+        inside = np.flatnonzero(active[first:end]) + first
+        last = max(inside[inside < end - _SILERO_LAG], default=inside[0])
+        onset = inside[0] - _reach(active[inside[0] :: -1], level[inside[0] :: -1], REACH_BEFORE)
+        offset = last + _reach(active[last:], level[last:], REACH_AFTER)
+
+        def edge(window: int) -> tuple[int, float, Band]:
+            if in_band[window]:
+                crossing = crossing_amplitude(low_threshold[window], floor[window])
+                return self._windows[window], crossing, self._band
+            crossing = crossing_amplitude(high_threshold[window], self._high_floor)
+            return self._windows[window], crossing, self._high_band
+
+        return Span(self._trace.onset_s(*edge(onset)), self._trace.offset_s(*edge(offset)))
+
+    def _thresholds(self, phrase: slice) -> tuple[Audio, Audio]:
+        """For the band that detection listens to, and for the one above it."""
+        level, threshold, floor, leak = self._readings
+        if self._faintest is None:
+            return threshold, np.full_like(threshold, np.inf)
+        lowest = np.maximum(leak, self._faintest)
+        own = np.maximum(np.maximum(floor * NOISE_MARGIN, lowest), level[phrase].max() * _UNDER_PEAK)
+        high = max(self._high_floor * _OVER_HISS, float(level[phrase].max()) * _UNDER_PEAK)
+        return np.minimum(threshold, own), np.maximum(lowest, np.float32(high))
+
+
+def _reach(active: NDArray[np.bool_], levels: Audio, limit: int) -> int:
+    """How many windows the sound of the first one goes on. If noise carries it on, to its weakest."""
+    sounding = np.flatnonzero(active[: limit + _CLOSURE])
+    apart = np.flatnonzero(np.diff(sounding) > _CLOSURE)
+    last = int(sounding[apart[0]] if len(apart) else sounding[-1])
+    if last < limit:
+        return last
+    within = sounding[sounding < limit]
+    return int(within[levels[within].argmin()])
