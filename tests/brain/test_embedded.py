@@ -57,6 +57,7 @@ def test_it_answers_as_the_servers_own_chat_endpoint_does(gemma):
     assert text == own["choices"][0]["message"]["content"]
     assert stats.prompt_tokens + stats.cached_tokens == own["usage"]["prompt_tokens"]
     assert stats.reply_tokens == len(text) == 12
+    assert stats.hit_limit
 
 
 def test_after_a_prefill_only_the_last_words_are_computed(chat):
@@ -161,7 +162,7 @@ def test_after_a_long_spoken_turn_only_the_last_piece_is_computed(listener):
     stats = ask(listener, [SYSTEM, user(*pieces)])[1]
     assert 75 <= stats.prompt_tokens <= 80 + CLOSING_TOKENS
     assert stats.cached_tokens > 3 * 75
-    assert stats.drafted_tokens > 0
+    assert stats.drafted_tokens > 0 and stats.hit_limit
 
 
 def test_the_turn_after_an_interruption_encodes_nothing_earlier(listener):

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from backchat.brain.brain import BrainTraits, Speech
+from backchat.brain.brain import BrainTraits, Message, Outcome, Speech, ToolCall, ToolResult, ToolSchema
 from backchat.brain.budget import MESSAGE_TOKENS, estimate_tokens
 from backchat.brain.history import History
 from backchat.brain.parts import safe_parts
@@ -15,6 +15,11 @@ from tests.brain.support import NOW, ask, never, opened, speech
 TRAITS = BrainTraits("test", 1024)
 CLOCK = "(Tuesday, March 9, 2027, 3:10 PM)\n"
 MINUTE = timedelta(minutes=1)
+LAMP_CALL = ToolCall("lamp.on", {}, "1")
+LAMP_STEPS = [
+    Message("assistant", (LAMP_CALL,)),
+    Message("tool", (ToolResult(LAMP_CALL, Outcome.DONE, "Turned on the lamp."),)),
+]
 
 
 def started(traits=TRAITS, **settings):
@@ -122,12 +127,32 @@ def test_a_hundred_turns_in_a_small_context_and_none_pays_for_the_trimming(gemma
     assert "080" * 10 not in kept
 
 
-def test_a_small_model_is_told_the_time_only_when_asked_and_forgets_its_refusals():
+def test_a_small_model_is_shown_nothing_that_it_should_not_copy():
     history = started(replace(TRAITS, small=True))
     examples = texts(history)[:-1]
-    history.record(["Dim the lamp."], "Sorry, I can't dim lamps.", truncated=False)
-    assert texts(history) == [*examples, "Next"]
-    assert texts(history, "What time is it?")[-1] == CLOCK + "What time is it?"
+    history.record(["Buy milk."], "I can't buy things.", truncated=False)
+    history.record(["Lamp on."], "Turned on the lamp.", truncated=False, steps=LAMP_STEPS)
+    history.record(["Count."], "One, two,", truncated=True)
+    assert texts(history, "What time is it?") == [*examples, "Count.", "One, two,", "What time is it?"]
+
+
+@pytest.mark.parametrize("small", [False, True])
+def test_a_brain_with_tools_is_shown_each_call_and_its_result_even_if_the_reply_was_cut(small):
+    history = History(Settings(), replace(TRAITS, small=small), tools=[ToolSchema("lamp.on", "", {})])
+    history.record(["Lamp on."], "", truncated=True, steps=LAMP_STEPS)
+    messages = history.messages(["Next"], NOW)
+    assert all(step in messages for step in LAMP_STEPS)
+
+
+def test_a_large_brain_with_no_tools_is_told_what_was_done():
+    history = started()
+    history.record(["Lamp on."], "Turned", truncated=True, steps=LAMP_STEPS)
+    assert texts(history)[1] == "Turned on the lamp."
+
+
+def test_a_persona_is_added_to_the_prompt_in_place_of_the_usual_name():
+    usual, own = (started(sys=Sys(persona=text)).messages([], NOW)[0].parts[0] for text in ("", "Be Ada."))
+    assert own == usual.replace("Your name is Backchat.", "Be Ada.") != usual
 
 
 def test_the_echo_prompt_gets_only_what_was_said():

@@ -13,7 +13,6 @@ from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from backchat.audio.samples import to_pcm16
-from backchat.models.convert.smollm import GGUF_NAME
 from backchat.models.store import Store
 from backchat.servers.listening import listen
 from backchat.wire.live import RATE
@@ -77,7 +76,7 @@ def test_calls_avoid_a_full_replica_and_outlive_a_dead_one(tmp_path):
     flags = ["--web-port", 0, "--web-token", TOKEN, "--web-sessions", SESSIONS, "--sys-prompt", prompt]
     with ExitStack() as stack:
         enter = stack.enter_context
-        brain, _ = enter(serving(Store().fetch("smollm2-135m") / GGUF_NAME, "-c", "1024", "--no-warmup"))
+        brain, _ = enter(serving(Store().gguf("smollm2-360m"), "-c", "1024", "--no-warmup"))
         flags += ["--llm-url", brain, "--llm-key", KEY, "--llm-temp", 0, "--llm-predict", 8]
         doomed, survivor = (enter(backchat(tmp_path / name, "web", "--http", *flags)) for name in "ab")
         ports = [int(replica.printed(r"open  http://127\.0\.0\.1:(\d+)/")) for replica in (doomed, survivor)]

@@ -3,6 +3,7 @@
 Everything that would spoil the brain's cached prefix waits for `tidy`, which runs while nobody is talking.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -12,7 +13,6 @@ from typing import TypeVar
 from backchat.brain.brain import BrainTraits, Message, Outcome, Part, ToolCall, ToolResult, ToolSchema
 from backchat.brain.budget import MESSAGE_TOKENS, clipped, estimate_tokens, reply_room_tokens
 from backchat.brain.prompt import clock_text, preamble, prompt_named
-from backchat.brain.small import asks_the_time, is_refusal
 from backchat.errors import BackchatError
 from backchat.settings import Settings
 
@@ -23,6 +23,10 @@ _TIDY_DOWN_TO = 0.35
 _OPENING_TOKENS = 40  # the clock and the note
 _LEAST_ROOM_TOKENS = 64
 _CLOCK_TOLERANCE = timedelta(minutes=3)  # a turn keeps the time it began at, unless it is this old
+# After reading a few of these in its history, a small model refuses everything.
+_REFUSAL = re.compile(
+    r"\bI (can.?t|cannot|don.t have)\b|\b(not able|unable) to\b|\bsorry, |\bas an? AI\b", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -66,14 +70,16 @@ class History:
         self._preamble = preamble(
             prompt, traits, lang=settings.lang, persona=settings.sys.persona, tools=tools
         )
-        is_echo = prompt == "echo"  # it would read the clock and the note back
-        self._tells_time = not is_echo
-        self._note = "" if is_echo else settings.brg.note.strip()
+        would_copy_notes = prompt == "echo" or traits.small
+        self._tells_time = not would_copy_notes
+        self._note = "" if would_copy_notes else settings.brg.note.strip()
         self._offers_tools = bool(tools)
         self._append_only = traits.append_only
         self._is_small = traits.small
         self._forget_after = timedelta(minutes=settings.llm.forget_min)
-        reserved = reply_room_tokens(traits.context_tokens, settings.llm.predict_tokens) + _OPENING_TOKENS
+        reserved = reply_room_tokens(traits.context_tokens, settings.llm.predict_tokens)
+        if not would_copy_notes:
+            reserved += _OPENING_TOKENS
         self._room_tokens = traits.context_tokens - reserved - _tokens(self._preamble)
         if self._room_tokens < _LEAST_ROOM_TOKENS:
             what = "the system prompt and the tools leave" if tools else "the system prompt leaves"
@@ -95,11 +101,13 @@ class History:
         kept = self._entries
         while sum(entry.tokens for entry in kept) > max(0, room_tokens):
             kept = kept[(len(kept) + 1) // 2 :]  # by halves, so that a growing turn stays prefilled
+        if self._is_small and not self._offers_tools:
+            # Shown "Turned on the lamp" as words of its own, it would say the like of things that nobody did.
+            kept = [entry for entry in kept if not entry.steps]
         messages = [message for entry in kept for message in entry.messages(self._offers_tools)]
         if said or not self._append_only:  # a clock that is sent early to such a brain could not be put right
             is_fresh = self._tidied_at and abs(now - self._tidied_at) < _CLOCK_TOLERANCE
-            wants_clock = not self._is_small or asks_the_time(said)
-            clock = self._clock(self._tidied_at if is_fresh else now, kept) if wants_clock else ""
+            clock = self._clock(self._tidied_at if is_fresh else now, kept)
             messages += [_user_message(clock, self._next_note(), said), *_answered(steps)]
         return [*self._preamble, *_alternating(messages)]
 
@@ -111,9 +119,9 @@ class History:
         said, reply = clipped(user_parts, self._room_tokens), reply.strip()
         if said and truncated and not reply and not self._is_small:  # a small model would copy the dots
             reply = "..."  # cut inside its first clause, and what comes next may refer to the question
-        if not steps and (not reply or (self._is_small and is_refusal(reply))):
+        if not steps and (not reply or (self._is_small and _REFUSAL.search(reply))):
             return
-        clock = "" if self._is_small or not said else self._clock(self._tidied_at, self._entries)
+        clock = self._clock(self._tidied_at, self._entries) if said else ""
         self._entries.append(_Entry(said, tuple(steps), reply, truncated, clock, self._next_note()))
 
     def settle(self, result: ToolResult) -> None:

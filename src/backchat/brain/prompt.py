@@ -32,10 +32,10 @@ def prompt_named(name: str) -> str:
 
 
 def preamble(
-    prompt: str | Settings,
+    prompt: str,
     traits: BrainTraits,
     *,
-    lang: str = "en",
+    lang: str,
     persona: str = "",
     tools: Sequence[ToolSchema] = (),
 ) -> list[Message]:
@@ -43,8 +43,6 @@ def preamble(
 
     `prompt` is "voice", "echo" or the prompt's own text. `persona` is added to it.
     """
-    if isinstance(prompt, Settings):
-        return configured_preamble(prompt, traits)
     examples: list[Message] = []
     if prompt not in BUILT_IN_PROMPTS:
         text = prompt
@@ -74,8 +72,10 @@ def configured_preamble(
 
 
 def history_under_voice_prompt(messages: Sequence[Message]) -> Sequence[Message]:
-    """What follows the preamble, if that is a small model's `voice` prompt. Under any other, nothing."""
+    """What follows the preamble, if that is the `voice` prompt in any of its forms. Under any other, nothing."""
     system_text = str(messages[0].parts[0]) if messages[0].parts else ""
+    if system_text.startswith(shipped_text("voice.txt").strip()):
+        return messages[1:]
     for name in ("voice", "tools"):
         text, examples = _with_examples(name)
         if system_text.startswith(text):
@@ -93,6 +93,7 @@ def clock_text(now: datetime) -> str:
     return f"{now:%A}, {now:%B} {now.day}, {now.year}, {hour}:{now:%M} {'AM' if now.hour < 12 else 'PM'}"
 
 
+@cache
 def shipped_text(file_name: str) -> str:
     return (files("backchat.brain") / "prompts" / file_name).read_text(encoding="utf-8")
 

@@ -44,7 +44,7 @@ def check_sound(settings: Settings, store: Store, listen_s: float, on_level: Lev
     topic = "devices"
     try:
         for device in list_devices():
-            yield Finding(topic, f"{device.role}: {device.name}" + " (default)" * device.default)
+            yield Finding(topic, f"{device.role}: {device.name}" + (" (default)" if device.default else ""))
         card = SoundCard(settings.dev.in_, settings.dev.out)
         yield from _chosen(card)
         topic = "echo"
@@ -60,7 +60,7 @@ def check_sound(settings: Settings, store: Store, listen_s: float, on_level: Lev
             detector = open_detectors(settings, store)[1]()
             yield level_finding(*room.listen(listen_s, detector.process, on_level), is_alive=bool(echo))
             lost = card.dropouts()
-        advice = BUSY * bool(lost)
+        advice = BUSY if lost else ""
         yield judged("dropouts", f"{lost or 'none'} during the test", advice, dropouts=lost)
     except NoSoundCard as error:
         advice = "Plug in a microphone and a speaker. `backchat demo` and `backchat web` need none."

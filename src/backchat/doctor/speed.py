@@ -63,10 +63,13 @@ def _better_profile_advice(settings: Settings, in_use: str, machine: Machine) ->
 
 def engine_findings(engines: Engines) -> Iterator[Finding]:
     """One engine's failure does not stop the others from being timed."""
-    engines.voice_worker.call(lambda: None).result()  # it is still rendering the backchannels
+    engines.scheduler.voice.call(lambda: None).result()  # it is still rendering the backchannels
     clips = [training_sound(HEARING_RATE)] * len(_QUESTIONS)
-    if engines.voice:
-        clips = [render(engines.voice, text, engines.clips.leveller(), HEARING_RATE) for text in _QUESTIONS]
+    if engines.voices.default.voice:
+        clips = [
+            render(engines.voices.default.voice, text, engines.voices.default.leveller(), HEARING_RATE)
+            for text in _QUESTIONS
+        ]
     checks = {"canceller": _canceller, "detector": _detector, "ears": _ears, "brain": _brain, "voice": _voice}
     for topic, check in checks.items():
         try:
@@ -93,20 +96,20 @@ def _steady(topic: str, name: str, process: Callable[[Audio], object], clips: li
 
 
 def _canceller(engines: Engines, clips: list[Audio]) -> Finding:
-    cleaner = Cleaner(engines.settings.aec, engines.new_canceller())
-    return _steady("canceller", engines.canceller_name, lambda hop: cleaner.process(hop, hop), clips)
+    cleaner = Cleaner(engines.settings.aec, engines.hearing.new_canceller())
+    return _steady("canceller", engines.hearing.canceller_name, lambda hop: cleaner.process(hop, hop), clips)
 
 
 def _detector(engines: Engines, clips: list[Audio]) -> Finding:
-    return _steady("detector", engines.detector_name, engines.new_detector().process, clips)
+    return _steady("detector", engines.hearing.detector_name, engines.hearing.new_detector().process, clips)
 
 
 def _ears(engines: Engines, clips: list[Audio]) -> Finding:
-    passes = (partial(engines.transcriber.begin().update, clip, lambda: False) for clip in clips)
+    passes = (partial(engines.hearing.transcriber.begin().update, clip, lambda: False) for clip in clips)
     pass_ms = 1000 * statistics.median(map(_seconds, passes))
     is_smallest = engines.settings.asr.model == "whisper-tiny"
     advice = BUSY if is_smallest else "Use --asr-model whisper-tiny, which is faster and mishears more."
-    text = f"{engines.transcriber.name}: {pass_ms:.0f} ms for a short question"
+    text = f"{engines.hearing.transcriber.name}: {pass_ms:.0f} ms for a short question"
     return judged("ears", text, advice if pass_ms > _SLOW_EARS_MS else "", pass_ms=pass_ms)
 
 
@@ -144,7 +147,7 @@ def _arrivals_s(engines: Engines, turn: Part) -> list[float]:
 
 
 def _voice(engines: Engines, _clips: list[Audio]) -> Finding:
-    if not (voice := engines.voice):
+    if not (voice := engines.voices.default.voice):
         return Finding("voice", "off")
     firsts_s, made_s, began = [], 0.0, time.perf_counter()
     for text in _QUESTIONS:

@@ -91,13 +91,6 @@ def fetched_profile(name: str, settings: Settings, store: Store, notify: Callabl
     return profile
 
 
-def choose_profile(settings: Settings, store: Store, notify: Callable[[str], None]) -> Profile:
-    """Being replaced by the function of that name in brain/open.py, which also picks."""
-    if settings.llm.url or settings.llm.model:
-        return own_profile(settings)
-    return fetched_profile(settings.profile or remembered_profile(store) or "tiny", settings, store, notify)
-
-
 def own_profile(settings: Settings) -> Profile:
     """For a brain that --llm-url or --llm-model names."""
     llm = settings.llm

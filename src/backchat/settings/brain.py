@@ -17,9 +17,7 @@ class Llm:
     )
     name: str | None = setting(None, "the model to ask that server for; needed if it has several")
     key: str | None = setting(None, "that server's API key", secret=True)
-    no_effects: bool = setting(
-        False, "that server runs no tools of its own, so it may be asked before a turn is final"
-    )
+    effects: bool = setting(False, "that server acts by itself, so ask it once, when the turn is final")
     ears: str | None = setting(
         None,
         "give the model your audio or a transcript; set by the profile",

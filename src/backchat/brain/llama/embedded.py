@@ -14,7 +14,7 @@ from backchat.brain.llama.warm import warm
 from backchat.brain.openai.stream import CompletionStream
 from backchat.brain.prompt import configured_preamble, shipped_text
 from backchat.brain.sampling import sampling
-from backchat.brain.small import SmallChat
+from backchat.brain.repeats import RepeatGuard
 from backchat.errors import BackchatError
 from backchat.models.profiles import BrainFiles, Profile
 from backchat.models.store import Store
@@ -74,7 +74,7 @@ class EmbeddedBrain:
             if not self._freed.wait_for(lambda: self._free_slots, _LEAVING_S):
                 raise BackchatError("every conversation is in use; --web-sessions allows more")
             chat = EmbeddedChat(self, self._free_slots.pop(), self._framer())
-        return SmallChat(chat) if self.traits.small else chat
+        return RepeatGuard(chat, is_small=self.traits.small)
 
     def release(self, slot: Slot) -> None:
         with self._freed:

@@ -7,6 +7,7 @@ That takes knowing what the cache holds. The server goes by its own record, so a
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from os.path import commonprefix
 
 from backchat.brain.brain import ReplyStats
@@ -101,11 +102,12 @@ class Slot:
         on_text: Callable[[str], None] | None,
         cancelled: Callable[[], bool],
     ) -> tuple[ReplyStats, str]:
-        seen: Json = {"processed": 0}
+        seen: Json = {"processed": 0, "hit_limit": False}
         reply: list[str] = []
 
         def on_chunk(chunk: Json) -> bool:
             seen.update(chunk.get("timings", {}) | chunk.get("prompt_progress", {}))
+            seen["hit_limit"] = seen["hit_limit"] or _is_at_limit(chunk)
             text = text_of(chunk)
             if on_text and text is not None and not cancelled():
                 reply.append(text)
@@ -115,7 +117,7 @@ class Slot:
         self._cached = []
         send(body | {"id_slot": self._index, "timings_per_token": True, "return_progress": True}, on_chunk)
         self._cached = tokens[: max(seen["processed"], seen.get("cache", 0))]
-        return stats_from(seen), "".join(reply)
+        return replace(stats_from(seen), hit_limit=seen["hit_limit"]), "".join(reply)
 
     def _expect_back(self, reply: str) -> None:
         """The server keeps a reply's tokens, and they come back as history."""
@@ -138,6 +140,11 @@ def _completion_text(chunk: Json) -> str | None:
     """The direct call and the socket give their chunks in different forms."""
     text: str = chunk["choices"][0]["text"] if "choices" in chunk else chunk["content"]
     return text or None
+
+
+def _is_at_limit(chunk: Json) -> bool:
+    reasons = [choice.get("finish_reason") for choice in chunk.get("choices", [])]
+    return "length" in reasons or chunk.get("stop_type") == "limit"
 
 
 def _shared(first: list[int], second: list[int]) -> int:

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 VERSION = 1
-GGUF_NAME = "smollm2-135m-q8_0.gguf"
 # A model this wide loses little at four bits. The narrower ones lose much, and are fast enough at eight.
 _FOUR_BIT_WIDTH = 2048
 _ROWS_AT_ONCE = 1024

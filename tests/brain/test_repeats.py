@@ -1,4 +1,4 @@
-"""The rules for small models, on scripts and on the tiny profile's real weights."""
+"""The guard against repeats, on scripts and on the tiny profile's real weights."""
 
 import re
 
@@ -6,7 +6,7 @@ import pytest
 
 from backchat.brain.brain import BrainTraits, ReplyStats, ToolCall
 from backchat.brain.prompt import preamble
-from backchat.brain.small import SmallChat
+from backchat.brain.repeats import RepeatGuard
 from backchat.settings import Settings
 from backchat.settings.brain import Llm
 from benchmarks.answers import converse, faults
@@ -32,6 +32,10 @@ class Scripted:
             if not cancelled():
                 on_text(token)
         return ReplyStats()
+
+
+def guarded(chat):
+    return RepeatGuard(chat, is_small=True)
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +64,7 @@ def test_tiny_answers_the_question_after_a_history_that_it_would_copy(tiny):
 
 def test_a_copy_is_never_heard_and_its_source_is_not_shown_again():
     model = Scripted(SYMPATHY[1].parts[0], "Tokyo.")
-    chat, question = SmallChat(model), user("What is the capital of Japan?")
+    chat, question = guarded(model), user("What is the capital of Japan?")
     assert ask(chat, [*VOICE, *SYMPATHY, question])[0] == "Tokyo."
     chat.prefill([*VOICE, *SYMPATHY, question], never)
     assert model.shown[1:] == [[*VOICE, question]] * 2
@@ -78,25 +82,34 @@ def test_a_copy_is_never_heard_and_its_source_is_not_shown_again():
 )
 def test_words_that_may_well_come_again_are_left_alone(prompt, earlier, said, reply):
     messages = [*preamble(prompt, SMALL_TRAITS, lang="en"), user("Which?"), assistant(earlier), user(said)]
-    assert ask(SmallChat(Scripted(reply or earlier)), messages)[0] == (reply or earlier)
+    assert ask(guarded(Scripted(reply or earlier)), messages)[0] == (reply or earlier)
 
 
 def test_an_opening_that_restates_the_question_is_not_held_back():
     history = [user("Capital of Italy?"), assistant("The capital of Italy is Rome.")]
-    pieces, chat = [], SmallChat(Scripted("The capital of Spain is Madrid."))
+    pieces, chat = [], guarded(Scripted("The capital of Spain is Madrid."))
     chat.reply([*VOICE, *history, user("What is the capital of Spain?")], pieces.append, never)
     assert pieces[:2] == ["The capital", " of"]
 
 
+def test_a_large_model_may_read_a_reply_back_but_not_go_on_giving_it():
+    voice, reply = preamble("voice", BrainTraits("large", 4096), lang="en"), SYMPATHY[1].parts[0]
+    chat = RepeatGuard(Scripted(reply, reply, "Tokyo."), is_small=False)
+    assert ask(chat, [*voice, *SYMPATHY, user("Pardon?")])[0] == reply
+    assert (
+        ask(chat, [*voice, *SYMPATHY, user("Pardon?"), SYMPATHY[1], user("Japan's capital?")])[0] == "Tokyo."
+    )
+
+
 def test_a_loop_is_ended():
-    chat = SmallChat(Scripted("It" + " is a good hot tea" * 20))
+    chat = guarded(Scripted("It" + " is a good hot tea" * 20))
     assert ask(chat, [*VOICE, user("Tea?")])[0] == "It" + " is a good hot tea" * 3 + "."
 
 
 def test_a_tool_call_is_passed_on():
     model, pieces, call = Scripted(), [], ToolCall("lamp", {})
     model.reply = lambda messages, on_text, cancelled: on_text(call)
-    SmallChat(model).reply([*VOICE, user("Lamp.")], pieces.append, never)
+    guarded(model).reply([*VOICE, user("Lamp.")], pieces.append, never)
     assert pieces == [call]
 
 

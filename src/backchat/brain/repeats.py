@@ -1,4 +1,4 @@
-"""What keeps a small model from going round in circles. It copies whatever is in its context.
+"""Keeps a model from going round in circles. A small one copies whatever is in its context.
 
 These rules only close ways of going wrong; every word is still the model's.
 """
@@ -10,9 +10,6 @@ from itertools import pairwise
 from backchat.brain.brain import Chat, Message, Part, Piece, ReplyStats
 from backchat.brain.prompt import history_under_voice_prompt
 
-_REFUSAL = re.compile(
-    r"\bI (can.?t|cannot|don.t have)\b|\b(not able|unable) to\b|\bsorry\b|\bas an? AI\b", re.I
-)
 _WORD = re.compile(r"[\w']+")
 # A reply that opens as an earlier one did, for this many words that are neither names nor the user's own,
 # is a copy of it.
@@ -22,24 +19,16 @@ _LOOP_WORDS = 5
 _LOOP_LAPS = 3
 
 
-def is_refusal(reply: str) -> bool:
-    """After reading a few of these in its history, the model refuses everything."""
-    return bool(_REFUSAL.search(reply))
+class RepeatGuard:
+    """A reply that copies an earlier one is asked for again, without that exchange.
 
+    A large model may be reading something back, so it is stopped only at its second copy. A small one is
+    stopped at its first, and also when it loops within a reply.
+    """
 
-def asks_the_time(parts: Iterable[Part]) -> bool:
-    return bool(
-        re.search(
-            r"\b((what|which)\b.{0,16}|the |current )\b(time|date|day|month|year)\b", _text(parts), re.I
-        )
-    )
-
-
-class SmallChat:
-    """Ends a reply that loops. One that copies an earlier reply is asked for again, without that exchange."""
-
-    def __init__(self, chat: Chat) -> None:
+    def __init__(self, chat: Chat, *, is_small: bool) -> None:
         self._chat = chat
+        self._is_small = is_small
         self._copied: set[str] = set()  # replies that the model is no longer shown
 
     def prefill(self, messages: Sequence[Message], cancelled: Callable[[], bool]) -> None:
@@ -50,13 +39,13 @@ class SmallChat:
     ) -> ReplyStats:
         self._copied &= {_text(message.parts) for message in messages}
         shown = self._shown(messages)
-        watch = ReplyWatch(_copyable_replies(shown), _text(shown[-1].parts), on_text)
+        watch = ReplyWatch(_copyable_replies(shown), _text(shown[-1].parts), on_text, is_small=self._is_small)
         stats = self._chat.reply(shown, watch.take, lambda: watch.has_ended or cancelled())
         if cancelled():
             return stats
         watch.finish()
         if watch.copied:
-            self._copied.add(watch.copied)
+            self._copied.update(watch.copied)
             return self.reply(messages, on_text, cancelled)
         return stats
 
@@ -78,20 +67,26 @@ class SmallChat:
 class ReplyWatch:
     """Passes a reply on, but holds its opening back for as long as that could be a copy."""
 
-    def __init__(self, earlier_replies: Sequence[str], said: str, on_text: Callable[[Piece], None]) -> None:
+    def __init__(
+        self, earlier_replies: Sequence[str], said: str, on_text: Callable[[Piece], None], *, is_small: bool
+    ) -> None:
+        self._fewest_suspects = 1 if is_small else 2
+        self._ends_loops = is_small
         self._suspects = list(earlier_replies)  # those that the reply has matched so far
         self._said_words = set(_WORD.findall(said.lower()))
         self._on_text = on_text
         self._text = ""
         self._given_characters = 0
-        self.copied: str | None = None
+        self.copied: list[str] = []
         self.has_ended = False
 
     def take(self, piece: Piece) -> None:
+        if self.has_ended:
+            return
         if not isinstance(piece, str) or not piece:
             self._give()
             self._on_text(piece)
-        elif piece.startswith(" ") and _is_looping(self._text):
+        elif self._ends_loops and piece.startswith(" ") and _is_looping(self._text):
             self._on_text(".")
             self.has_ended = True
         else:
@@ -108,10 +103,10 @@ class ReplyWatch:
         words = _WORD.findall(opening)
         new_words = [word for word in words if word.lower() not in self._said_words]
         restates_question = len(words) > 1 and not new_words
-        if self._given_characters or restates_question or not self._suspects:
+        if self._given_characters or restates_question or len(self._suspects) < self._fewest_suspects:
             self._give()
         elif len([word for word in new_words if word.islower()]) >= _COPIED_WORDS:
-            self.copied = self._suspects[-1]
+            self.copied = self._suspects
             self.has_ended = True
 
     def _give(self) -> None:
