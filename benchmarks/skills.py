@@ -17,6 +17,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from backchat.hearing.open import open_transcriber
+from backchat.models.store import Store
+from backchat.settings import Settings
+from backchat.system.heap import return_free_memory
+
 FACTS_JOKES_RECIPES = {
     "definition", "fun_fact", "tell_joke", "recipe", "cook_time", "ingredients_list", "ingredient_substitution",
     "calories", "nutrition_info", "food_last", "meaning_of_life", "spelling", "translate", "qa_factoid",
@@ -108,18 +113,17 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--show", action="store_true")
     options = parser.parse_args()
-    # The transcriber loads these two anyway. The rest is imported late, so that its memory is counted.
-    import onnxruntime  # noqa: F401
-    import tokenizers  # noqa: F401
-
+    # Memory is counted from where an assistant without skills would be, so they are imported late.
+    _transcriber = open_transcriber(Settings(), Store(), threads=1)
+    return_free_memory()
     before_mb, started = resident_mb(), time.process_time()
     from backchat.hearing.embedding import Embedder
-    from backchat.models.store import Store
     from tests.skills.household import Household
 
     embedder = Embedder(Store().fetch("minilm"))
     household = Household(embedder)
     load_ms = (time.process_time() - started) * 1000
+    return_free_memory()
     first_ms = cost_ms(household, [text for _, text, _ in exact_cases()])
     longest_ms = cost_ms(household, LONGEST)
     used_mb = resident_mb() - before_mb

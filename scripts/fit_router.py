@@ -66,6 +66,17 @@ LEFT_OUT = {
     "cancel",
 }
 SENTENCES_PER_TEMPLATE = 24
+OPEN_QUESTIONS, COMMON_WORDS = 4000, 14000
+QUESTION_FRAMES = (
+    "what is a {}", "what is {} {}", "what does {} mean", "tell me about {}", "tell me a joke about {}",
+    "give me a fact about {} {}", "who was {} {}", "who invented the {}", "who wrote the {} of {}",
+    "where is {}", "where do {} come from", "why do {} have {}", "why is the {} {}", "how does a {} work",
+    "how do you make {} {}", "how many {} are in {}", "how many {} does a {} have", "how long does a {} {}",
+    "when was the {} of {}", "when did {} {} the {}", "what year was {} {}", "which {} has the most {}",
+    "what is the {} of {}", "what is the biggest {} in {}", "what is the difference between {} and {}",
+    "is a {} a {}", "do {} like {}", "can {} {} {}", "name a {} that is {}", "explain {} to me",
+    "what do you think of {}", "i like {} and {}", "the {} was {} and {}", "{} {} {}", "{} of the {} {}",
+)  # fmt: skip
 HIDDEN_UNITS, EPOCHS, BATCH = 192, 24, 128
 LEARNING_RATE, WEIGHT_DECAY, DROPOUT = 0.004, 0.02, 0.2
 EMBEDDING_SCALE = 12.0  # gives the inputs about unit variance
@@ -104,12 +115,22 @@ def own_sentences() -> Iterator[tuple[str, str]]:
                 yield text, label
 
 
-def training_set(folder: Path) -> list[tuple[str, str]]:
+def open_questions(words: list[str]) -> Iterator[tuple[str, str]]:
+    """Questions about anything at all. Without them, a subject that it has never seen goes to any class."""
+    chance = random.Random(0)
+    for _ in range(OPEN_QUESTIONS):
+        frame = chance.choice(QUESTION_FRAMES)
+        yield frame.format(*chance.sample(words, 4)), f"{BRAIN}.open"
+
+
+def training_set(folder: Path, words: list[str]) -> list[tuple[str, str]]:
     """The brain keeps its intents as classes: one class for all of them would have no shape."""
-    rows = list(own_sentences())
+    rows = [*own_sentences(), *open_questions(words)]
     for name in ("clinc", "slurp"):
         for text, intent, topic in public_sentences(folder / f"{name}.jsonl"):
-            is_another_list = intent == "reminder" and "list" in text and not re.search("remind|remember", text)
+            is_another_list = (
+                intent == "reminder" and "list" in text and not re.search("remind|remember", text)
+            )
             if not is_held_out(text) and not is_another_list:
                 rows.append((text, f"{BRAIN}.{intent}" if topic == BRAIN else topic))
     return rows
@@ -155,8 +176,11 @@ def fit(meanings: np.ndarray, classes: np.ndarray, class_count: int) -> dict[str
 
 
 def main() -> None:
-    rows = training_set(Path(sys.argv[1]))
-    embedder = Embedder(Store().fetch("minilm"))
+    model = Store().fetch("minilm")
+    vocabulary = json.loads((model.parents[1] / "tokenizer.json").read_text())["model"]["vocab"]
+    words = [word for word in vocabulary if re.fullmatch("[a-z]{4,}", word)][:COMMON_WORDS]
+    rows = training_set(Path(sys.argv[1]), words)
+    embedder = Embedder(model)
     meanings = np.stack([embedder.embed(tidy(text)) for text, _ in rows])
     labels, classes = np.unique([label for _, label in rows], return_inverse=True)
     weights = fit(meanings, classes, len(labels))

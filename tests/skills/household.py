@@ -7,6 +7,7 @@ from backchat.skills.home.skill import HomeSkill
 from backchat.skills.offline import offline_skills
 from backchat.skills.router import Router
 from backchat.skills.schedule import Schedule
+from backchat.skills.schedule.entries import timer_names
 from backchat.skills.skill import Request
 
 WEDNESDAY_AFTERNOON = datetime(2027, 3, 10, 14, 5)
@@ -37,7 +38,9 @@ class Household:
         return self.reply
 
     def timers(self):
-        return {timer.name: timer.left_s for timer in self.schedule.running()}
+        return {
+            name: timer.left_s(self.now) for name, timer in timer_names(self.schedule.entries.timers).items()
+        }
 
     def _run(self, name, arguments):
         try:

@@ -35,6 +35,7 @@ from backchat.skills.wording import WEEKDAYS, duration_words, which_half_words
 
 _NAME = "alarm"
 _say = answering(_NAME)
+_ITS_WORDS = r"alarm\S*|remind\w*|remember|recall|forget|in mind|wake|up"
 _SMALL_HOURS_END = time(4)  # until then, "tomorrow" may mean the day that has already begun
 _ANSWER_FILLING = (
     r"at|for|in|on|the|to|it|is|one|1|this|and|that|alarm|reminder|remind me|make|set|repeat|coming"
@@ -62,6 +63,8 @@ class AlarmSkill:
         except NoSuchDate:
             return _say("There is no such date.")
         if not asked or not (asked.is_plain or request.is_about(_NAME)):
+            return None
+        if asked.verb is not AlarmVerb.SET and not has(_ITS_WORDS, text):
             return None
         if has(TALK_ABOUT, text) and asked.kind == "alarm" and asked.when == When():
             return None

@@ -1,5 +1,6 @@
 """Kitchen and everyday units."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -54,6 +55,10 @@ class ConvertSkill:
         if not conversion.wanted:
             asks_to_convert = has("convert", text) and not conversion.stray_words
             return _say("Into what unit?", partial(_hear_unit, conversion)) if asks_to_convert else None
+        if [amount.measure for amount in conversion.given] == [*conversion.wanted] or re.match(
+            "what (?:day|month|year|week) ", text
+        ):
+            return None
         if not conversion.stray_words:
             is_alike = conversion.given[0].measure.dimension is conversion.wanted[0].dimension
             return _answer(conversion) if is_meant or is_alike or conversion.ingredient else None

@@ -3,16 +3,37 @@
 import re
 from collections.abc import Sequence
 
-from backchat.skills.parsing.words import has, tidy
+from backchat.skills.parsing.words import has, is_report, tidy
 from backchat.skills.skill import Plan, Request
 from backchat.tools.tool import Tool
 
-_REFUSALS = {
-    "message": "I can't send or read messages, or make calls.",
-    "order": "I can't order, book or buy anything.",
-    "calendar": "I can't see or change your calendar, but I can set a reminder.",
-    "account": "I can't see or change your accounts.",
-    "device": "I can't do that from here.",
+# Each kind's refusal, and the words that confirm the classifier's choice of it.
+_KINDS = {
+    "message": (
+        "I can't send or read messages, or make calls.",
+        r"send|sent|text\w*|messages?|e ?mails?|mails?|gmail|inbox|voicemail|call(?:ed)?|phone|ring|dial|facetime|"
+        r"whatsapp|reply|respond|forward|post|tweet|share|contacts?|inform|notify|ask|complain\w*|tell (?!me)\w+|"
+        r"let (?!me).+ know|my (?:\w+ )?location|where i am|on the line",
+    ),
+    "order": (
+        "I can't order, book or buy anything.",
+        r"order(?:ed|s)?|reorder|book(?:ed|ing)?|reserv\w+|buy|purchase|rent(?:al)?|taxi|cab|uber|lyft|ride|"
+        r"tickets?|deliver\w*|package|schedule|appointment|get me|send me|(?:need|want|find me|get) (?:an?|some|more|new)",
+    ),
+    "calendar": (
+        "I can't see or change your calendar, but I can set a reminder.",
+        r"calend[ae]r|schedul\w+|meetings?|appointments?|agenda|events?|diary|vacation|pto|time off|planned|"
+        r"plans|do i have|am i (?:free|busy)",
+    ),
+    "account": (
+        "I can't see or change your accounts.",
+        r"accounts?|bank|bills?|pay|transfer|card|balance|transactions?|spen[dt]\w*|owe|savings|checking|limit|dollars",
+    ),
+    "device": (
+        "I can't do that from here.",
+        r"(?:cell)?phone|mobile|bluetooth|photo|picture|screenshot|print|install|app|browser|camera|file|record|"
+        r"navigate|factory|settings",
+    ),
 }
 # Whatever the classifier thinks, a request that opens like this asks for one of them.
 _PLAIN = {
@@ -35,9 +56,10 @@ class DeclineSkill:
         text = tidy(request.text)
         kind = next((kind for kind, pattern in _PLAIN.items() if re.match(pattern, text)), "")
         if request.is_about(self.name) and not re.match(_ASKS_FOR_ADVICE, text):
-            kind = request.topic.partition(".")[2]
+            likely = request.topic.partition(".")[2]
+            kind = likely if has(_KINDS[likely][1], text) and not is_report(text) else kind
         if not kind:
             return None
         if has(_EMERGENCY, text) and has("call|ring|dial|phone|get", text):
             return Plan("control", say="I can't make calls. Use a phone to call the emergency number now.")
-        return Plan("control", say=_REFUSALS[kind])
+        return Plan("control", say=_KINDS[kind][0])

@@ -6,7 +6,7 @@ from backchat.brain.brain import ToolCall
 from backchat.skills.parsing.durations import DAY_S, MINUTE_S, find_durations, mended, without_durations
 from backchat.skills.parsing.words import as_answer, has, is_negated, is_question, tidy, without
 from backchat.skills.schedule import Schedule
-from backchat.skills.schedule.entries import Timer
+from backchat.skills.schedule.entries import skill_of
 from backchat.skills.skill import Plan, Request
 
 # The conversation may have silenced the ring as this very request began. It is still what the request
@@ -26,7 +26,7 @@ _MORE_TIME = r"more|another|again|later|give me|remind me|wake me|ring"
 def plan_for_ring(schedule: Schedule, request: Request) -> Plan | None:
     text = mended(tidy(request.text))
     rung = schedule.recent_rings()
-    by = "timer" if rung and all(isinstance(entry, Timer) for entry in rung) else "alarm"
+    by = skill_of(rung)
     is_dismissal = _DISMISSAL.fullmatch(text) and schedule.recent_rings(_JUST_SILENCED_S)
     if is_dismissal or (schedule.ringing and _ACKNOWLEDGEMENT.fullmatch(text)):
         return Plan(by, (ToolCall("alarm.dismiss", {}),), "Okay, it's off.", closed=True)

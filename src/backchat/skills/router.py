@@ -27,10 +27,20 @@ _SECOND_REQUEST = re.compile(
 )
 # What follows one of these is the reminder's or the message's own words.
 _DICTATION = re.compile(r"\b(?:remind\w*|forget|saying|text|message|e-?mail)\b", re.IGNORECASE)
+_WARM_UP = (
+    "Set a pasta timer for ten minutes and then cancel the timer.",
+    "Wake me at seven tomorrow and remind me to call Sam on Friday at five.",
+    "What time is it in Tokyo, and what is the date?",
+    "How many days until Christmas?",
+    "What is two plus two, and how many cups are in a liter?",
+    "Who wrote the longest novel?",
+)
 
 
 class Router:
     """One conversation's. The embedder knows only English, so for other languages pass None."""
+
+    _is_warm = False  # the parsers compile their patterns at first use, which takes some milliseconds
 
     def __init__(
         self, embedder: Embedder | None, skills: Sequence[Skill], now: Callable[[], float] = time.monotonic
@@ -40,6 +50,10 @@ class Router:
         self._now = now
         self._follow_up: FollowUp | None = None
         self._follow_up_until = 0.0
+        if embedder and not Router._is_warm:
+            Router._is_warm = True
+            for text in _WARM_UP:
+                self.plan(Request(text))
 
     @property
     def tools(self) -> list[Tool]:

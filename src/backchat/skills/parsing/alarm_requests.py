@@ -190,7 +190,8 @@ def _new_reminder(opening: str, following: str, today: date) -> AlarmRequest:
         body = rest[: max(0, rest.find("remind me"))]
         body = body if len(body.split()) >= 3 else ""
     is_question_of_fact = re.match(r"(?:what|who|how|where|why|which|when)\b", following)
-    is_plain = has("remind me|reminder", opening) and when != When() and not is_question_of_fact
+    is_plain = has("remind me|reminder", opening) and (when != When() or following.startswith("to "))
+    is_plain = is_plain and not is_question_of_fact
     if has("wake|get up", body) and not when.part and all(3 <= spoken.hour <= 11 for spoken in when.times):
         when = replace(when, part=DayPart.MORNING)
     return AlarmRequest(

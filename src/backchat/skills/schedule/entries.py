@@ -90,6 +90,10 @@ class Entries(msgspec.Struct, frozen=True):
         return Entries(timers, tuple(alarm for alarm in alarms if alarm))
 
 
+def skill_of(rung: Collection[Ringable]) -> str:
+    return "timer" if rung and all(isinstance(entry, Timer) for entry in rung) else "alarm"
+
+
 def length_name(seconds: float) -> str:
     """ "5 minute", as in "the 5 minute timer"."""
     return " ".join(f"{count} {unit}" for count, unit in duration_parts(seconds))

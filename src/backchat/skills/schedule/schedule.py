@@ -15,7 +15,7 @@ from pathlib import Path
 
 from backchat.errors import BackchatError
 from backchat.skills.schedule.announcements import announcement
-from backchat.skills.schedule.entries import Entries, Ringable, timer_names
+from backchat.skills.schedule.entries import Entries, Ringable, skill_of
 from backchat.skills.schedule.file import ScheduleFile
 
 _REPEAT_S = 12.0  # between announcements, which leaves most of the time quiet for "stop"
@@ -32,9 +32,15 @@ WallClock = Callable[[], float]  # seconds since the epoch
 
 @dataclass(frozen=True)
 class RunningTimer:
-    name: str
+    name: str  # empty if it was given none
     left_s: int
     paused: bool
+
+
+@dataclass(frozen=True)
+class Ring:
+    text: str
+    by: str  # the skill's name
 
 
 class Schedule:
@@ -91,8 +97,8 @@ class Schedule:
     def running(self) -> list[RunningTimer]:
         now = self.now()
         return [
-            RunningTimer(name, math.ceil(timer.left_s(now)), timer.paused)
-            for name, timer in timer_names(self.entries.timers).items()
+            RunningTimer(timer.label, math.ceil(timer.left_s(now)), timer.paused)
+            for timer in self.entries.timers
         ]
 
     @property
@@ -107,6 +113,10 @@ class Schedule:
             return self._last_rung if self.now() - self._silenced_at < within_s else ()
 
     def due(self, lang: str = "en") -> str | None:
+        ring = self.ring_due(lang)
+        return ring.text if ring else None
+
+    def ring_due(self, lang: str = "en") -> Ring | None:
         """What to announce now. Call it only while the announcement can be made."""
         now = self.now()
         with self._lock:
@@ -122,7 +132,8 @@ class Schedule:
             if not self._ringing or not (new or is_time_to_repeat):
                 return None
             self._announced_at = now
-            return " ".join(announcement(entry, now, missed, lang) for entry, missed in self._ringing.items())
+            texts = [announcement(entry, now, missed, lang) for entry, missed in self._ringing.items()]
+            return Ring(" ".join(texts), skill_of(self._ringing))
 
     def dismiss(self) -> bool:
         """Ends every ring. False if nothing was ringing."""
