@@ -1,91 +1,39 @@
 """`/api/live` over real sockets."""
 
-import json
+import signal
 import socket
+import sys
+import threading
 import time
-from contextlib import ExitStack, contextmanager, suppress
+import traceback
+from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import httpx
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed, InvalidStatus
-from websockets.sync.client import connect
 
-from backchat.audio.samples import to_pcm16
-from backchat.brain.llama import embedded
-from backchat.servers import listening
+from backchat.servers import call, host, listening
 from backchat.servers.access import Access
+from backchat.servers.host import LiveServer
 from backchat.servers.listening import MOST_FRAME_BYTES, MOST_HANDSHAKES
-from backchat.servers.live import call as live_call
-from backchat.servers.live import server as live
-from backchat.servers.live.server import LiveServer
-from backchat.session.events import End, Start
-from tests.session.scene import STORY, ScriptedBrain, variant
-from tests.speech import spoken
-
-RATE = 24_000
-PATIENCE_S = 120
-QUESTION = "What is the capital of France?"
-
-
-@pytest.fixture(autouse=True)
-def no_hurry(monkeypatch):
-    """These limits are for clients that have gone. A slow machine must not look like one."""
-    for module, names in {
-        listening: "HANDSHAKE_S CLOSE_S _PING_S",
-        live: "CLOSE_S GRACE_S",
-        live_call: "_FAREWELL_S",
-        embedded: "_LEAVING_S",
-    }.items():
-        for name in names.split():
-            monkeypatch.setattr(module, name, PATIENCE_S)
-
-
-@contextmanager
-def served(engines, *replies, **flags):
-    brain = ScriptedBrain(*replies)
-    with LiveServer(variant(engines, brain, web_port=0, **flags), [brain.observe]) as server:
-        server.brain = brain
-        yield server
-
-
-def dial(url, **options):
-    return connect(url, proxy=None, max_queue=None, open_timeout=PATIENCE_S, **options)
-
-
-def frames(*items, frame_bytes=1920):
-    mic = spoken(*items, rate=RATE)
-    data = to_pcm16(np.stack([mic, 0 * mic], axis=1))
-    return [data[at : at + frame_bytes] for at in range(0, len(data), frame_bytes)]
-
-
-def ask(client, text=QUESTION, **options):
-    for frame in frames(0.3, text, 0.6, **options):
-        client.send(frame)
-
-
-def until(client, kind):
-    """Events as dicts and audio as bytes, up to the first event of this kind."""
-    received = []
-    while not received or isinstance(received[-1], bytes) or received[-1]["t"] != kind:
-        frame = client.recv(PATIENCE_S)
-        received.append(frame if isinstance(frame, bytes) else json.loads(frame))
-    return received
-
-
-def kinds(received):
-    names = ["audio" if isinstance(item, bytes) else item["t"] for item in received]
-    return list(dict.fromkeys(names))
-
-
-def close_code(client):
-    with pytest.raises(ConnectionClosed):
-        until(client, "never")
-    return client.close_code
+from backchat.servers.live import protocol
+from tests.servers.support import (
+    PATIENCE_S,
+    QUESTION,
+    RATE,
+    ask,
+    close_code,
+    dial,
+    frames,
+    kinds,
+    served,
+    until,
+)
+from tests.session.scene import STORY, variant
 
 
 def test_a_turn_follows_the_protocol(engines):
@@ -97,7 +45,7 @@ def test_a_turn_follows_the_protocol(engines):
         opening = until(client, "start")
         reply = until(client, "end")
         took_s = time.monotonic() - started
-    assert opening == [{"t": "eou"}, {"t": "heard", "s": QUESTION}, {"t": "start"}]
+    assert opening == [{"t": "eou"}, {"t": "heard", "s": QUESTION}, {"t": "start", "by": "brain"}]
     assert sorted(kinds(reply)) == ["audio", "end", "txt"]
     events = [item for item in reply if isinstance(item, dict)]
     assert "".join(event["s"] for event in events[:-1]) == "It is Paris. Of course."
@@ -190,7 +138,7 @@ def test_no_address_or_origin_gets_past_the_token_or_breaks_the_check(query, ori
 
 
 def test_a_client_that_stops_sending_is_answered_and_hung_up_on_only_after_its_reply(engines, monkeypatch):
-    monkeypatch.setattr(live_call, "_IDLE_CHECK_S", 0.01)
+    monkeypatch.setattr(call, "_IDLE_CHECK_S", 0.01)
     with served(engines, "It is Paris.", web_idle=600) as server, dial(server.url) as client:
         for frame in frames(0.3, QUESTION):
             client.send(frame)
@@ -201,7 +149,7 @@ def test_a_client_that_stops_sending_is_answered_and_hung_up_on_only_after_its_r
 
 
 def test_clients_past_a_limit_are_refused_and_another_does_not_notice(engines, monkeypatch):
-    monkeypatch.setattr(live_call, "MOST_BURST_S", 10)  # less than the largest frame holds
+    monkeypatch.setattr(call, "MOST_BURST_S", 10)  # less than the largest frame holds
     with served(engines, "Yes.", web_sessions=2) as server, dial(server.url) as bystander:
         ask(bystander)
         for size, code in ((MOST_FRAME_BYTES + 1, 1009), (MOST_FRAME_BYTES, 1008)):
@@ -213,13 +161,13 @@ def test_clients_past_a_limit_are_refused_and_another_does_not_notice(engines, m
 
 
 def test_a_client_that_does_not_read_is_dropped(engines, monkeypatch):
-    monkeypatch.setattr(live_call, "MOST_QUEUED_FRAMES", 5)
-    monkeypatch.setattr(live_call, "_FAREWELL_S", 0.01)
+    monkeypatch.setattr(call, "MOST_QUEUED_FRAMES", 5)
+    monkeypatch.setattr(call, "_FAREWELL_S", 0.01)
 
-    async def never_drains(call):
-        await call.connection.wait_closed()
+    async def never_drains(self):
+        await self._connection.wait_closed()
 
-    monkeypatch.setattr(live_call.Call, "_write", never_drains)
+    monkeypatch.setattr(call.Call, "_write", never_drains)
     with served(engines, STORY * 20) as server, dial(server.url) as client:
         ask(client)
         assert close_code(client) == 1006
@@ -245,19 +193,15 @@ def test_stopping_lets_the_reply_finish(engines):
         assert close_code(client) == 1001
 
 
-def test_an_observer_that_fails_ends_its_call_and_frees_its_place_in_the_brain(engines):
-    def observe(event):
-        if isinstance(event, Start | End):
-            raise OSError("no space left")
-
-    with LiveServer(variant(engines, web_port=0), [observe]) as server:
-        with dial(server.url) as client:
+def test_a_fault_ends_its_call_and_frees_its_place_in_the_brain(engines, monkeypatch):
+    with LiveServer(variant(engines, web_port=0)) as server:
+        with monkeypatch.context() as faulty, dial(server.url) as client:
+            faulty.setattr(protocol, "frame_of", lambda *_: 1 / 0)
             with suppress(ConnectionClosed):
                 ask(client)
             assert close_code(client) == 1011
         with dial(server.url) as client:
-            with suppress(ConnectionClosed):
-                ask(client)
+            ask(client)
             assert until(client, "heard")[-1]["s"] == QUESTION
 
 
@@ -270,10 +214,90 @@ def test_a_handshake_that_is_never_finished_is_dropped(engines, monkeypatch):
 
 
 def test_stopping_waits_only_so_long_for_a_reply(engines, monkeypatch):
-    monkeypatch.setattr(live, "GRACE_S", 0.05)
+    monkeypatch.setattr(host, "GRACE_S", 0.05)
     with served(engines, STORY * 20) as server, dial(server.url) as client:
         ask(client)
         until(client, "start")
         server.stop(after_reply=True)
         assert until(client, "end")[-1]["cancelled"]
         assert close_code(client) == 1001
+
+
+def test_a_held_turn_ends_only_when_it_is_let_go(engines):
+    with served(engines) as server, dial(server.url) as client:
+        client.send('{"t":"hold"}')
+        for frame in frames(0.3, QUESTION, 2.0, "And of Spain?", 0.3):
+            client.send(frame)
+        client.send('{"t":"release"}')
+        heard = until(client, "heard")[-1]["s"]
+    assert "France" in heard and "Spain" in heard
+
+
+def test_a_new_caller_takes_the_place_of_one_that_is_long_silent(engines, monkeypatch):
+    monkeypatch.setattr(host, "LONG_SILENCE_S", 0)
+    with served(engines) as server, dial(server.url) as forgotten:
+        until(forgotten, "ready")
+        with dial(server.url) as newcomer:
+            assert until(newcomer, "ready")
+        assert (close_code(forgotten), forgotten.close_reason) == (
+            1000,
+            "another caller took the conversation",
+        )
+
+
+def test_a_caller_who_waits_for_a_timer_keeps_its_place(engines, monkeypatch):
+    monkeypatch.setattr(host, "LONG_SILENCE_S", 0)
+    with served(engines) as server, dial(server.url) as cook:
+        ask(cook, "Set a timer for ten minutes.")
+        until(cook, "timers")
+        with dial(server.url) as newcomer:
+            assert close_code(newcomer) == 1013
+
+
+@pytest.mark.parametrize("relayed", [False, True])
+def test_a_new_caller_takes_the_place_of_one_that_has_gone(engines, monkeypatch, relayed):
+    monkeypatch.setattr(host, "_ANSWER_S", 0.05)
+    monkeypatch.setattr(call, "_FAREWELL_S", 0.05)
+    with (
+        served(engines) as server,
+        dial(server.url, additional_headers={"Via": "1.1 relay"} if relayed else {}) as gone,
+    ):
+        until(gone, "ready")
+        if not relayed:
+            monkeypatch.setattr(gone.protocol, "data_to_send", list)  # so its pongs never leave
+        with dial(server.url) as newcomer:
+            assert until(newcomer, "ready")
+
+
+@pytest.mark.parametrize(
+    ("flags", "headers", "trusted"),
+    [
+        ({}, {}, True),
+        ({}, {"X-Forwarded-For": "192.0.2.1"}, False),
+        ({"tools_remote": True}, {"Forwarded": "for=unknown"}, True),
+    ],
+)
+def test_only_a_caller_on_this_machine_is_trusted_unless_the_user_says_so(engines, flags, headers, trusted):
+    with served(engines, **flags) as server, dial(server.url, additional_headers=headers) as client:
+        until(client, "ready")
+        assert [each._options.trusted for each in server._calls] == [trusted]
+    assert not Access("0.0.0.0", "s3cret").is_local(SimpleNamespace(headers={}))
+
+
+def test_a_signal_that_lands_on_another_thread_stops_it(engines):
+    def signal_this_thread():
+        while "run" not in [
+            frame.name for frame in traceback.extract_stack(sys._current_frames()[main])[-2:]
+        ]:
+            time.sleep(0.01)
+        signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
+
+    main = threading.get_ident()
+    with served(engines) as server:
+        usual = signal.signal(signal.SIGTERM, lambda *_: server.stop(after_reply=True))
+        try:
+            threading.Thread(target=signal_this_thread, daemon=True).start()
+            server.run()
+        finally:
+            signal.signal(signal.SIGTERM, usual)
+        assert not server._thread.is_alive()

@@ -1,14 +1,16 @@
-"""A client at the far end of `/api/live`. The server hands in its frames and sends what this gives it."""
+"""A client at the far end of a socket. The server hands in its frames and sends what this gives it."""
 
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 
 from backchat.audio.resample import Resampler
-from backchat.audio.samples import HEARING_RATE, Audio, from_pcm16, to_pcm16
+from backchat.audio.samples import HEARING_RATE, Audio, from_pcm16, silence, to_pcm16
 from backchat.devices.device import (
     Block,
     CancelRequested,
@@ -20,60 +22,88 @@ from backchat.devices.device import (
 )
 from backchat.wire.live import RATE
 
-_SAMPLE_BYTES = 4  # both channels
-_LEAD_S = 0.06  # a client's 20 ms block, one in flight, and one for this process being late
 _MOST_LEAD_S = 0.5
 _JITTER_WINDOW_S = 8
 _TOLERATED_JITTER_S = 0.02
 _SMALLEST_FRAME_S = 0.01
 _STALL_S = 1.0
 
+Received = bytes | CancelRequested | HoldRequested | HungUp
+
+
+@dataclass(frozen=True)
+class RemoteLine:
+    """How a client's audio travels. It is s16 at 24 kHz both ways."""
+
+    has_reference: bool = True  # as a second channel; without one, the client must cancel its own echo
+    streams_always: bool = True  # if not, it may send no audio at all
+    lead_s: float = 0.06  # a client's 20 ms block, one in flight, and one for this process being late
+
 
 class RemoteDevice:
     """Paces playback by the wall clock, as far ahead as the jitter of the client's own frames asks for."""
 
-    def __init__(self, send: Callable[[bytes], None]) -> None:
-        self.traits = DeviceTraits("the client", RATE, always_awake=True)
+    def __init__(self, send: Callable[[bytes], None], line: RemoteLine | None = None) -> None:
+        line = line or RemoteLine()
+        self.traits = DeviceTraits(
+            "the client", RATE, echo_cancelled=not line.has_reference, always_awake=True
+        )
         self._send = send
+        self._line = line
         self._wake: Callable[[], None] = lambda: None
-        self._inbox: deque[bytes | CancelRequested | HoldRequested | HungUp] = deque()
+        self._inbox: deque[Received | Future[None]] = deque()
+        self._being_heard: list[Future[None]] = []
+        self._resamplers = [Resampler(RATE, HEARING_RATE) for _ in range(2 if line.has_reference else 1)]
+        self._sample_bytes = 2 * len(self._resamplers)  # of all the channels
         # Makes up for what the resamplers hold back, or each frame's last hop would wait for the next frame.
-        self._remainder = bytes(_SAMPLE_BYTES * RATE // 1000)
-        self._resamplers = Resampler(RATE, HEARING_RATE), Resampler(RATE, HEARING_RATE)
+        self._remainder = bytes(self._sample_bytes * RATE // 1000)
         self._received_s = 0.0
         self._lateness: deque[tuple[int, float, float]] = deque()  # each second's least and most
         self._jitter_s = 0.0
         self._last_frame_at = time.monotonic()
-        self._stalled = False
+        self._expects_audio = line.streams_always
         self._playing_until = 0.0
 
-    def receive(self, item: bytes | CancelRequested | HoldRequested | HungUp) -> None:
+    def receive(self, item: Received) -> None:
         """From the server's thread."""
         if item == b"":  # it must not pass for a sign of life, and hold a turn open
             return
         if isinstance(item, bytes):
-            self._note_arrival(len(item) / _SAMPLE_BYTES / RATE)
+            self._note_arrival(len(item) / self._sample_bytes / RATE)
         self._inbox.append(item)
         self._wake()
+
+    def all_heard(self) -> Future[None]:
+        """Done once the conversation has dealt with all that was received before this call."""
+        heard: Future[None] = Future()
+        heard.set_running_or_notify_cancel()
+        self._inbox.append(heard)
+        self._wake()
+        return heard
 
     def open(self, wake: Callable[[], None]) -> None:
         self._wake = wake
 
     def read(self) -> list[Input]:
+        for heard in self._being_heard:  # it is back for more
+            heard.set_result(None)
         inputs: list[Input] = []
         arrived = [self._inbox.popleft() for _ in range(len(self._inbox))]
+        self._being_heard = [item for item in arrived if isinstance(item, Future)]
+        if self._being_heard:
+            self._wake()
         for _, alike in groupby(arrived, type):  # many frames are resampled for the cost of one
             items = list(alike)
             if frames := [item for item in items if isinstance(item, bytes)]:
                 inputs.append(self._block(b"".join(frames)))
-            inputs += [item for item in items if not isinstance(item, bytes)]
-        if not self._stalled and time.monotonic() - self._last_frame_at > _STALL_S + self._jitter_s:
-            self._stalled = True
+            inputs += [item for item in items if not isinstance(item, bytes | Future)]
+        if self._expects_audio and time.monotonic() - self._last_frame_at > _STALL_S + self._jitter_s:
+            self._expects_audio = False
             inputs.append(Stalled("the client has stopped sending audio"))
         return inputs
 
     def room(self) -> int:
-        lead_s = min(_MOST_LEAD_S, _LEAD_S + max(0, self._jitter_s - _TOLERATED_JITTER_S))
+        lead_s = min(_MOST_LEAD_S, self._line.lead_s + max(0, self._jitter_s - _TOLERATED_JITTER_S))
         room = round(lead_s * RATE) - self.unplayed()
         return room if room >= _SMALLEST_FRAME_S * RATE else 0
 
@@ -91,12 +121,13 @@ class RemoteDevice:
         pass
 
     def _block(self, data: bytes) -> Block:
-        self._stalled = False
+        self._expects_audio = True
         data = self._remainder + data  # a frame may end anywhere, even inside a sample
-        whole = len(data) - len(data) % _SAMPLE_BYTES
+        whole = len(data) - len(data) % self._sample_bytes
         self._remainder = data[whole:]
-        channels = np.reshape(from_pcm16(data[:whole]), (-1, 2)).T
-        return Block(*(r.process(channel) for r, channel in zip(self._resamplers, channels, strict=True)))
+        channels = np.reshape(from_pcm16(data[:whole]), (-1, len(self._resamplers))).T
+        mic, *reference = map(Resampler.process, self._resamplers, channels)
+        return Block(mic, reference[0] if reference else silence(len(mic)))
 
     def _note_arrival(self, duration_s: float) -> None:
         now = time.monotonic()

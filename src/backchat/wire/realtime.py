@@ -256,5 +256,10 @@ def error_event(error: BadEvent, frame: str | bytes) -> str:
     event_id = None
     with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
         event_id = msgspec.json.decode(frame, type=_Identified).event_id
-    details = {"type": "invalid_request_error", "code": error.code, "message": str(error), "event_id": event_id}
+    details = {
+        "type": "invalid_request_error",
+        "code": error.code,
+        "message": str(error),
+        "event_id": event_id,
+    }
     return server_event("error", error=details)

@@ -1,0 +1,1 @@
+"""OpenAI's Realtime API, as a translation of a conversation's events."""
