@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from backchat.language import Language, language_for
+from backchat.language import Language
 from backchat.language.en import ENGLISH
 from backchat.language.punctuation import MARKS, UNSPACED_MARKS, WIDE_CLOSERS, stem_of, without_closers
 from backchat.language.writing import Doubt
@@ -46,11 +46,9 @@ class ClauseSplitter:
     """
 
     def __init__(
-        self, allow: Sequence[str] = (), language: Language | bool = ENGLISH, notes: Sequence[str] = ()
+        self, allow: Sequence[str] = (), language: Language = ENGLISH, notes: Sequence[str] = ()
     ) -> None:
         self._markup = MarkupFilter(allow, unspeakable(notes))
-        if isinstance(language, bool):
-            language = language_for("en" if language else "und")
         self._writing = language.writing
         self._words = ""  # the clause's finished words, each with its space
         self._word = ""

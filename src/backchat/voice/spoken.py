@@ -3,7 +3,7 @@
 import html
 import re
 
-from backchat.language import Language, language_for
+from backchat.language import Language
 from backchat.language.en import ENGLISH
 from backchat.language.punctuation import EMOJI, MARKS
 
@@ -40,10 +40,8 @@ _BEFORE_MARK = re.compile(r"[ ,]+(?=[,;:.!?](?!\w))")
 _AFTER_MARK = re.compile(r"(?<=[;:!?]),")
 
 
-def for_the_ear(clause: str, language: Language | bool = ENGLISH) -> str:
+def for_the_ear(clause: str, language: Language = ENGLISH) -> str:
     """What the synthesiser should be given for a clause: empty if there is nothing to say."""
-    if isinstance(language, bool):
-        language = language_for("en" if language else "und")
     writing = language.writing
     if _PLAIN_WORDS.fullmatch(clause) and writing.is_read_as_written(clause):
         return clause

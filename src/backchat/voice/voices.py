@@ -76,7 +76,8 @@ class PreparedVoice:
         clip = render(voice, phrase, self.leveller(), NOD_RATE)[: self._nod.len_ms * NOD_RATE // 1000]
         samples_left = np.arange(len(clip), 0, -1, dtype=np.float32)
         fade = np.minimum(1, samples_left / (_NOD_FADE_S * NOD_RATE))
-        return clip * fade * self._nod.gain
+        nod: Audio = clip * fade * self._nod.gain
+        return nod
 
 
 class Voices:
