@@ -27,7 +27,7 @@ from backchat.devices.device import (
 )
 from backchat.devices.soundcard.device import SoundCard
 from backchat.errors import BackchatError
-from backchat.servers.live.server import LiveServer
+from backchat.servers.host import LiveServer
 from backchat.session.events import (
     Committed,
     Debug,

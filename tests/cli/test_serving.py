@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.servers.test_live import ask, dial, until
+from tests.servers.support import ask, dial, until
 
 COMMAND = [sys.executable, "-m", "backchat", "talk", "--dev-remote", "--web-port", "0", "--profile", "tiny"]
 

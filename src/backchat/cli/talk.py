@@ -40,8 +40,8 @@ def run(args: argparse.Namespace) -> int:
 def _serve(settings: Settings, args: argparse.Namespace) -> None:
     from backchat.cli.assistant import assistant
     from backchat.cli.start_up import show_block
+    from backchat.servers.host import LiveServer
     from backchat.servers.listening import check_free
-    from backchat.servers.live.server import LiveServer
 
     check_free(settings.web.host, settings.web.port)
     with (
@@ -53,6 +53,7 @@ def _serve(settings: Settings, args: argparse.Namespace) -> None:
             print(f"    web  {server.url}?t={server.access.token}", file=sys.stderr, flush=True)
         else:
             show_block(settings, {"web": server.url + (" with your token" if settings.web.token else "")})
+        show_block(settings, {"or": server.realtime_url})
         server.run()
 
 
@@ -64,7 +65,7 @@ def _converse(settings: Settings, args: argparse.Namespace) -> None:
     from backchat.cli.start_up import show_block
     from backchat.conversation.caller import for_recordings
     from backchat.conversation.conversation import Conversation
-    from backchat.servers.live.server import GRACE_S
+    from backchat.servers.host import GRACE_S
     from backchat.session.options import ConversationOptions
     from backchat.wire import live
 

@@ -63,7 +63,9 @@ class Assembly:
         )
         history = _new_history(setup, shared.brain.traits, router)
         history.replace(setup.options.history)
-        self.brain = BrainLink(shared.brain, history, jobs)  # last, since it takes a place in the brain
+        self.brain = BrainLink(shared.brain, history, jobs)
+        if setup.options.answers:
+            self.brain.open()  # now, so that a brain with no place left is reported to the caller
         self.exchanges = Exchanges(
             setup,
             device,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 
-from backchat.brain.brain import Brain, BrainTraits, Message, Part, Piece, ReplyStats
+from backchat.brain.brain import Brain, BrainTraits, Chat, Message, Part, Piece, ReplyStats
 from backchat.brain.history import History
 from backchat.system.workers import Job, Jobs, Worker
 
@@ -16,7 +16,7 @@ class BrainLink:
         self.history = history
         self._brain = brain
         self._jobs = jobs
-        self._chat = brain.chat()
+        self._opened_chat: Chat | None = None
         self._worker = Worker("brain")
         self._job: Job | None = None
         self._prefilled: Sequence[Part] | None = None
@@ -24,6 +24,12 @@ class BrainLink:
     @property
     def traits(self) -> BrainTraits:
         return self._brain.traits
+
+    def open(self) -> Chat:
+        """Take a place in the brain, unless one is held. A conversation that only listens never does."""
+        if not self._opened_chat:
+            self._opened_chat = self._brain.chat()
+        return self._opened_chat
 
     def tidy(self) -> None:
         """While nobody talks: do now whatever the next turn would otherwise wait for."""
@@ -42,7 +48,7 @@ class BrainLink:
         self._prefilled = parts
         # A failure here shows again when the reply is asked for, and is reported then.
         self._job = self._jobs.submit(
-            self._worker, lambda job: self._chat.prefill(messages, job.cancelled), _ignore, _ignore
+            self._worker, lambda job: self.open().prefill(messages, job.cancelled), _ignore, _ignore
         )
 
     def reply(
@@ -57,7 +63,7 @@ class BrainLink:
 
         def work(job: Job) -> ReplyStats | Exception:
             try:
-                return self._chat.reply(
+                return self.open().reply(
                     messages, lambda piece: job.post(partial(on_piece, piece)), job.cancelled
                 )
             except Exception as error:
@@ -73,8 +79,12 @@ class BrainLink:
 
     def close(self) -> None:
         self.cancel()
-        self._worker.submit(self._chat.close)
+        self._worker.submit(self._close_chat)
         self._worker.close(_CLOSE_S)
+
+    def _close_chat(self) -> None:
+        if self._opened_chat:
+            self._opened_chat.close()
 
 
 def _ignore(_: object) -> None:

@@ -194,8 +194,8 @@ class Session:
             self._emit(TimersChanged(tuple(parts.schedule.running())))
         if self._life is not Life.RUNNING or not parts.machine.floor_is_free:
             return
-        if self._input_ended_ms is None and (ring := parts.schedule.due(self.setup.language.code)):
-            self._floor_requests.appendleft(inputs.Say(ring, by="timer", listen_ms=_AFTER_RING_MS))
+        if self._input_ended_ms is None and (ring := parts.schedule.ring_due(self.setup.language.code)):
+            self._floor_requests.appendleft(inputs.Say(ring.text, by=ring.by, listen_ms=_AFTER_RING_MS))
         if self._floor_requests:
             request = self._floor_requests.popleft()
             if request.report.set_running_or_notify_cancel():
