@@ -19,7 +19,7 @@ from backchat.system.machine import Machine
 GEMMAS = [name for name in CATALOGUE if name.startswith("gemma")]
 WORKSTATION = Machine(16, 62, "NVIDIA GeForce RTX 4090"), 15
 DESKTOP = Machine(8, 31), 110
-LAPTOP = Machine(2, 7.6), 250
+LAPTOP = Machine(2, 7.6), 400
 RASPBERRY_PI = Machine(4, 7.8), 900
 
 
@@ -75,7 +75,7 @@ def test_the_first_run_fetches_only_the_best_for_the_machine_and_later_runs_ask_
 
 
 def test_a_slow_machine_is_told_why_it_gets_tiny(choose):
-    assert choose(RASPBERRY_PI) == ("tiny", ["the small profile would take about 1150 ms to answer here"])
+    assert choose(RASPBERRY_PI) == ("tiny", ["the small profile would take about 1050 ms to answer here"])
 
 
 def test_a_refusal_is_one_line_and_the_next_smaller_is_picked(choose, hub):
@@ -121,7 +121,7 @@ def test_a_passing_network_error_is_not_remembered(choose, hub, store, monkeypat
 
 
 def test_what_was_measured_on_a_busy_machine_is_not_remembered(choose):
-    assert choose((LAPTOP[0], 600), busy=True)[0] == "tiny"
+    assert choose((LAPTOP[0], 900), busy=True)[0] == "tiny"
     assert choose(LAPTOP) == ("small", [])
 
 

@@ -20,8 +20,8 @@ from backchat.settings import Settings
 from backchat.settings.brain import Llm
 from backchat.system.machine import Machine, is_busy, this_machine
 
-_ANSWER_MS = 700  # from the user's last sound to the reply's first; any longer feels like a wait
-_EARS_AND_VOICE_MS = 250
+_ANSWER_MS = 750  # from the user's last sound to the reply's first; much over 700 feels like a wait
+_EARS_AND_VOICE_MS = 150
 _BRAIN_MS = _ANSWER_MS - _EARS_AND_VOICE_MS
 _SMALLEST = "tiny"
 

@@ -72,7 +72,7 @@ def configured_preamble(
 
 
 def history_under_voice_prompt(messages: Sequence[Message]) -> Sequence[Message]:
-    """What follows the preamble, if that is the `voice` prompt in any of its forms. Under any other, nothing."""
+    """What follows the preamble, if that is a form of the `voice` prompt. Under any other, nothing."""
     system_text = str(messages[0].parts[0]) if messages[0].parts else ""
     if system_text.startswith(shipped_text("voice.txt").strip()):
         return messages[1:]

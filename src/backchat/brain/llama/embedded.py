@@ -13,8 +13,8 @@ from backchat.brain.llama.slot import Slot
 from backchat.brain.llama.warm import warm
 from backchat.brain.openai.stream import CompletionStream
 from backchat.brain.prompt import configured_preamble, shipped_text
-from backchat.brain.sampling import sampling
 from backchat.brain.repeats import RepeatGuard
+from backchat.brain.sampling import sampling
 from backchat.errors import BackchatError
 from backchat.models.profiles import BrainFiles, Profile
 from backchat.models.store import Store

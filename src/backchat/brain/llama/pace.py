@@ -9,10 +9,9 @@ import os
 import tempfile
 import time
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
-from backchat.brain.llama.server import LlamaServer, cpu_threads
+from backchat.brain.llama.server import LlamaServer
 from backchat.models.profiles import BrainFiles
 from backchat.settings import Settings
 
@@ -30,7 +29,6 @@ _FEWEST_RUNS = 2
 
 def small_brain_ms(settings: Settings) -> float:
     """How long the `small` profile's brain would take from the user's last word to its own first words."""
-    settings = replace(settings, llm=replace(settings.llm, threads=cpu_threads(settings)))
     request = {"prompt": [0] * LAST_PROMPT_TOKENS, "max_tokens": FIRST_REPLY_TOKENS, "cache_prompt": False}
     request |= {"ignore_eos": True, "samplers": ["top_k"], "top_k": 1}
     times_s: list[float] = []

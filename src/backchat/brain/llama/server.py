@@ -41,7 +41,7 @@ Json = dict[str, Any]
 # cannot match by chance.
 SHORTEST_MOVED_TOKENS = 32
 _CPU_BATCH_TOKENS = 64  # a request can be stopped only between batches
-_SMALL_BYTES = 500e6
+_QUICK_LOAD_BYTES = 500e6
 _MOST_THREADS = 8  # beyond this a token waits on memory, and the ears and the voice need cores too
 _LONGEST_STEP_S = 5
 _GPU_SPARE_MB = 1536  # for working buffers; llama.cpp aborts the process when it cannot have one
@@ -69,7 +69,7 @@ class LlamaServer:
         self._gpu_layers = _gpu_layers(files, context_tokens * settings.web.sessions) if self.gpu else 0
         if self._gpu_layers >= 0:
             self.gpu = f"{self.gpu} ({self._gpu_layers} layers)" if self._gpu_layers else None
-        self.threads = cpu_threads(settings)
+        self.threads = _cpu_threads(settings)
         self._has_projector = files.projector is not None
         self._key = secrets.token_urlsafe()
         self.folder = folder = Path(tempfile.mkdtemp(prefix="backchat-"))
@@ -136,10 +136,6 @@ class LlamaServer:
                 # away its time waiting for the other: ten times slower than being held to a core each.
                 pool.cpumask = [cpu in cpus for cpu in range(len(pool.cpumask))]
                 pool.mask_valid = pool.strict_cpu = True
-        if self.threads == 2 and not settings.llm.threads and files.model.stat().st_size < _SMALL_BYTES:
-            # Writing waits on memory, so a second thread gains a quarter, and loses more whenever the voice
-            # takes its core.
-            params.cpuparams.n_threads = 1
         return params
 
     def call(self, path: str, body: Json | None = None) -> Json:
@@ -227,7 +223,7 @@ class LlamaServer:
         self._remove_folder()
 
 
-def cpu_threads(settings: Settings) -> int:
+def _cpu_threads(settings: Settings) -> int:
     spared_cores = 1 if settings.web.sessions > 1 else 0  # for hearing one caller while answering another
     return settings.llm.threads or min(max(1, usable_cores() - spared_cores), _MOST_THREADS)
 
@@ -253,7 +249,7 @@ def _gpu_layers(files: BrainFiles, cache_tokens: int) -> int:
 @contextmanager
 def _interruptible(model: Path) -> Iterator[None]:
     """Loading holds the GIL, so while a large model loads, Ctrl-C is left to end the process by itself."""
-    if model.stat().st_size < _SMALL_BYTES:
+    if model.stat().st_size < _QUICK_LOAD_BYTES:
         yield
         return
     # Unlike signal.signal, this works from any thread.
