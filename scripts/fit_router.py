@@ -66,7 +66,9 @@ LEFT_OUT = {
     "cancel",
 }
 SENTENCES_PER_TEMPLATE = 24
-OPEN_QUESTIONS, COMMON_WORDS = 4000, 14000
+COMMON_WORDS = 14000
+SENTENCES_PER_FRAME = 110
+# Each {} is any word at all. Without these, a subject that it has never seen goes to any class.
 QUESTION_FRAMES = (
     "what is a {}", "what is {} {}", "what does {} mean", "tell me about {}", "tell me a joke about {}",
     "give me a fact about {} {}", "who was {} {}", "who invented the {}", "who wrote the {} of {}",
@@ -77,6 +79,31 @@ QUESTION_FRAMES = (
     "is a {} a {}", "do {} like {}", "can {} {} {}", "name a {} that is {}", "explain {} to me",
     "what do you think of {}", "i like {} and {}", "the {} was {} and {}", "{} {} {}", "{} of the {} {}",
 )  # fmt: skip
+# And these are questions of fact whatever they name, so they are filled with the skills' own words.
+KNOWLEDGE_FRAMES = (
+    "who (sings|wrote|invented|discovered) [the] {} {}", "what is the (coldest|hottest|loudest|oldest|first|"
+    "biggest|fastest|brightest|longest) {} (ever|in the world|in history|in europe)",
+    "what is the difference between {} and {}", "is it (bad|safe|healthy|legal|normal) to {} (with|at|near) the {}",
+    "what is the best (way|time) to {} [a {}]", "what does {} [{}] mean", "(why|how) do {} (work|exist|happen)",
+    "when was [the] {} (invented|discovered|first used)", "(list|name|give me) (3|5|some) (kinds of|famous) {}",
+    "what is the {} (like on|of) (mars|venus|saturn|the earth|the sun|the ocean)",
+)  # fmt: skip
+SKILLS_WORDS = (
+    "light lights lamp door window lock fan heating thermostat temperature weather rain snow wind climate music "
+    "song radio volume sound voice speed timer alarm clock time day month calendar sleep wake text message phone "
+    "call email order book list shopping oven kitchen garden open close switch turn play minute hour mile pound"
+)
+COMMAND_FRAMES = {
+    "timer": ("set a {} timer for 5 minutes", "how long is left on the {} timer"),
+    "alarm": ("remind me to {} the {}", "remind me about {} {} at 5 pm"),
+    "clock": ("what time is it in {}",),
+    "home.device": ("turn on the {}", "switch the {} light off"),
+    "home.media": ("play {} {}", "play the {} by {}"),
+    "home.list": ("add {} to my list",),
+    "home.weather": ("what is the weather in {}",),
+    "decline.message": ("text {} that the {} is {}", "send {} a message about {}"),
+    "decline.order": ("order me some {}",),
+}
 HIDDEN_UNITS, EPOCHS, BATCH = 192, 24, 128
 LEARNING_RATE, WEIGHT_DECAY, DROPOUT = 0.004, 0.02, 0.2
 EMBEDDING_SCALE = 12.0  # gives the inputs about unit variance
@@ -115,17 +142,23 @@ def own_sentences() -> Iterator[tuple[str, str]]:
                 yield text, label
 
 
-def open_questions(words: list[str]) -> Iterator[tuple[str, str]]:
-    """Questions about anything at all. Without them, a subject that it has never seen goes to any class."""
+def open_sentences(words: list[str]) -> Iterator[tuple[str, str]]:
     chance = random.Random(0)
-    for _ in range(OPEN_QUESTIONS):
-        frame = chance.choice(QUESTION_FRAMES)
-        yield frame.format(*chance.sample(words, 4)), f"{BRAIN}.open"
+    for label, frames in {f"{BRAIN}.open": QUESTION_FRAMES, **COMMAND_FRAMES}.items():
+        for frame in frames:
+            for _ in range(SENTENCES_PER_FRAME):
+                yield frame.format(*chance.sample(words, 4)), label
+    for template in KNOWLEDGE_FRAMES:
+        frames = sorted(set(sample_sentence(parse_sentence(template.replace("{}", "WORD")))))
+        for _ in range(SENTENCES_PER_FRAME):
+            frame = re.sub("(?i)word", "{}", chance.choice(frames))
+            subjects = [chance.choice(SKILLS_WORDS.split()), chance.choice(words)]
+            yield frame.format(*subjects), f"{BRAIN}.knowledge"
 
 
 def training_set(folder: Path, words: list[str]) -> list[tuple[str, str]]:
     """The brain keeps its intents as classes: one class for all of them would have no shape."""
-    rows = [*own_sentences(), *open_questions(words)]
+    rows = [*own_sentences(), *open_sentences(words)]
     for name in ("clinc", "slurp"):
         for text, intent, topic in public_sentences(folder / f"{name}.jsonl"):
             is_another_list = (

@@ -35,7 +35,7 @@ from backchat.skills.wording import WEEKDAYS, duration_words, which_half_words
 
 _NAME = "alarm"
 _say = answering(_NAME)
-_ITS_WORDS = r"alarm\S*|remind\w*|remember|recall|forget|in mind|wake|up"
+_ITS_WORDS = r"alarm\S*|remind\w*|remember|recall|forget|in mind|(?:wak(?:e|ing)|get(?:ting)?) me|i .*up"
 _SMALL_HOURS_END = time(4)  # until then, "tomorrow" may mean the day that has already begun
 _ANSWER_FILLING = (
     r"at|for|in|on|the|to|it|is|one|1|this|and|that|alarm|reminder|remind me|make|set|repeat|coming"
@@ -56,7 +56,7 @@ class AlarmSkill:
         if plan := plan_for_ring(self._schedule, request):
             return plan
         text = TIMER_FOR_A_TIME.sub("alarm", tidy(request.text))
-        if not request.is_about(_NAME) and not has("alarms?|remind(?:ers?)?|wake", text):
+        if not request.is_about(_NAME) and not has("alarms?|remind(?:ers?)?|remainder|wake", text):
             return None
         try:
             asked = read_alarm_request(text, self._present().date())

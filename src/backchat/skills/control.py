@@ -9,7 +9,7 @@ import msgspec
 
 from backchat.brain.brain import ToolCall
 from backchat.errors import BackchatError
-from backchat.skills.parsing.words import has, is_negated, tidy
+from backchat.skills.parsing.words import has, is_negated, is_question, tidy
 from backchat.skills.skill import Plan, Request
 from backchat.skills.tooling import NoArguments, typed_tool
 from backchat.tools.tool import Effects
@@ -87,14 +87,15 @@ class ControlSkill:
         match kind:
             case "repeat":
                 return Plan(_NAME, say=self._controls.last_reply() or "I haven't said anything yet.")
-            case "help":
+            case "help" if not text.startswith("help me"):
                 return Plan(_NAME, say=_ABILITIES)
             case "start_over" if has(r"start|forget|new|reset|clear|begin|fresh|wipe|erase|restart", text):
-                if is_negated(text) or _is_enquiry(text):
+                if is_negated(text) or is_question(text):
                     return None
                 return Plan(_NAME, (ToolCall("control.start_over", {}),))
             case "volume" | "speed":
-                return self._adjust(kind, request) or self._ask_direction(kind)
+                is_named = has(r"volume|voices?|speed|speech|speak\w*|talk\w*|noise", text)
+                return self._adjust(kind, request) or (self._ask_direction(kind) if is_named else None)
         return None
 
     def _adjust(self, kind: str, request: Request) -> Plan | None:

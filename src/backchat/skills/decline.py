@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from backchat.skills.parsing.words import has, is_report, tidy
+from backchat.skills.parsing.words import has, is_question, is_report, tidy
 from backchat.skills.skill import Plan, Request
 from backchat.tools.tool import Tool
 
-# Each kind's refusal, and the words that confirm the classifier's choice of it.
+# Each kind's refusal, and the words that confirm it in a question or a short remark.
 _KINDS = {
     "message": (
         "I can't send or read messages, or make calls.",
@@ -42,6 +42,7 @@ _PLAIN = {
     "order": r"(?:order|book|reserve|buy) (?:me |us )?(?:an?|some|\d+) |call (?:me )?an? (?:taxi|cab|uber)",
 }
 _ASKS_FOR_ADVICE = r"(?:how (?:do|can|to|does|would|should|long)|why|should|who (?:is|was|invented)|what is an?|explain|draft)\b"
+_LEAST_COMMAND_WORDS = 4  # "take it easy" is not one
 _EMERGENCY = r"911|999|112|ambulance|police|emergency|fire (?:brigade|department)"
 
 
@@ -57,7 +58,9 @@ class DeclineSkill:
         kind = next((kind for kind, pattern in _PLAIN.items() if re.match(pattern, text)), "")
         if request.is_about(self.name) and not re.match(_ASKS_FOR_ADVICE, text):
             likely = request.topic.partition(".")[2]
-            kind = likely if has(_KINDS[likely][1], text) and not is_report(text) else kind
+            is_a_command = not is_question(text) and len(text.split()) >= _LEAST_COMMAND_WORDS
+            if (is_a_command or has(_KINDS[likely][1], text)) and not is_report(text):
+                kind = likely
         if not kind:
             return None
         if has(_EMERGENCY, text) and has("call|ring|dial|phone|get", text):

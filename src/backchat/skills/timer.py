@@ -66,7 +66,7 @@ class TimerSkill:
             return False
         # With no "timer" in it, "how long is left on the pasta" needs such a timer to be running.
         if asked.verb is TimerVerb.START:
-            is_a_command = asked.label or has("set|start|time", tidy(request.text))
+            is_a_command = has("set|start|time|(?:seconds|minutes|hours?) (?:for|on)", tidy(request.text))
             return request.is_about(_NAME) and bool(asked.lengths and is_a_command)
         if asked.label:
             return any(timer.label == asked.label for timer in self._timers().values()) and asked.is_plain

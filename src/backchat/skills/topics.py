@@ -18,7 +18,7 @@ WEIGHTS_PATH = Path(__file__).with_suffix(".npz")
 BRAIN = "brain"
 # A skill must be likelier than everything else together. A missed request is often still caught by its
 # skill's parser, whereas a question that is taken from the brain goes unanswered.
-_LEAST_PROBABILITY = 0.6
+_LEAST_PROBABILITY = 0.5
 
 
 class TopicClassifier:
