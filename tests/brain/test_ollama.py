@@ -57,7 +57,7 @@ def test_of_its_several_models_one_must_be_named(url):
 def test_a_model_from_outside_its_library_answers_when_offered_tools(url):
     system = Message("system", ("Be brief.", ToolSchema("timer.start", "Start a timer.", {"type": "object"})))
     with opened(url=url, name="someone/gemma", predict_tokens=8, temp=0.0) as brain:
-        assert not brain.traits.has_effects
+        assert brain.served.kind.loads_on_demand
         with closing(brain.chat()) as chat:
             text, stats = ask(chat, [system, user("Hello")])
     assert text and stats.reply_tokens == 8

@@ -49,7 +49,7 @@ def chat(server):
 def test_an_unknown_server_is_asked_once_and_to_skip_thinking(server):
     with opened(url=server.url) as brain, closing(brain.chat()) as chat:
         assert not (brain.traits.prefills or brain.traits.cancels_cheaply)
-        assert brain.traits.has_effects
+        assert not brain.traits.has_effects
         chat.prefill(HELLO, never)
         text, stats = ask(chat, HELLO)
     assert (text, stats.reply_tokens) == ("Hi there.", 2)
@@ -169,7 +169,7 @@ def test_any_json_in_the_stream_is_text_and_numbers_or_one_line(server, chat, mo
     def check(chunk):
         server.script.append((200, f"data: {json.dumps(chunk)}\n\n" + DONE))
         try:
-            assert {type(figure) for figure in astuple(ask(chat, HELLO)[1])} <= {int, float}
+            assert {type(figure) for figure in astuple(ask(chat, HELLO)[1])} <= {int, float, bool}
         except BackchatError as error:
             assert str(error).isprintable()
 
@@ -212,10 +212,13 @@ def test_a_connection_closed_before_any_answer_is_tried_once_more():
             ask(chat, HELLO)
 
 
-def test_a_server_that_may_act_is_never_sent_a_request_twice(server, chat):
-    server.script.append((None,))
-    with pytest.raises(BackchatError, match="is not answering"):
-        ask(chat, HELLO)
+@pytest.mark.parametrize(("owner", "effects"), [("anyone", False), ("vllm", True)])
+def test_a_server_that_may_act_is_never_sent_a_request_twice(owner, effects):
+    with ChatServer(owned_by=owner) as server, chatting(server, effects=effects) as chat:
+        server.script.append((None,))
+        chat.prefill(HELLO, never)
+        with pytest.raises(BackchatError, match="is not answering"):
+            ask(chat, HELLO)
     assert len(server.bodies) == 1
 
 
@@ -286,6 +289,11 @@ def test_any_list_of_models_gives_a_usable_brain_or_one_line(server):
             assert type(brain.traits.context_tokens) is int
 
     check()
+
+
+def test_a_reply_that_the_limit_ended_says_so(server, chat):
+    server.script.append((200, event("Half a", "length")))
+    assert [ask(chat, HELLO)[1].hit_limit for _ in range(2)] == [True, False]
 
 
 def test_of_several_models_none_is_guessed(server):

@@ -172,7 +172,9 @@ def test_a_long_sound_goes_in_frames_that_it_takes(runner, chat):
 @pytest.mark.parametrize("end", [b"<eos>", b" [SERVE_GEN cap]<turn|>"])
 def test_each_end_of_a_reply_ends_it_and_is_not_said(runner, chat, end):
     runner.end = end
-    assert [ask(chat, [*EARLIER, user("Go")])[0] for _ in range(2)] == ["Hi there."] * 2
+    for _ in range(2):
+        text, stats = ask(chat, [*EARLIER, user("Go")])
+        assert (text, stats.hit_limit) == ("Hi there.", b"cap" in end)
 
 
 def test_bytes_outside_its_vocabulary_become_their_character(runner, chat):

@@ -50,7 +50,8 @@ def test_a_conversation_with_an_interruption_and_a_tool_call(engines, client, se
     assert (met["errors"], met["cities"]) == ([], ["Paris"])
     assert met["interruptions"] >= 1 and "weather in Paris" in met["transcripts"][-1]
     kinds = [event["type"] for event in sent]
-    assert "conversation.item.truncated" in kinds and "error" not in kinds
+    assert [event for event in sent if event["type"] == "error"] == []
+    assert "conversation.item.truncated" in kinds
     system, *history = server.brain.asked[-1]
     assert system.parts[0] == "You tell stories and the weather."
     assert 1 <= repr(history).count("The old mill") < 9

@@ -96,7 +96,7 @@ class RunnerChat:
                 link.pump(cancelled, on_text)
             finally:
                 link.barge()
-        return ReplyStats()
+        return ReplyStats(hit_limit=link.hit_limit)
 
     def close(self) -> None:
         if self._link:
@@ -148,6 +148,7 @@ class _Link:
         self.socket.setblocking(False)
         self.turns_closed = 0
         self.frames_sent = 0  # in the open turn
+        self.hit_limit = False  # in the latest reply
         self._told: list[Part] = []  # of the open turn
         self._outbox = bytearray()
         self._replying = False
@@ -182,6 +183,7 @@ class _Link:
         self._outbox += line.replace("\n", " ").encode() + b"\n"
         self._told = []
         self.frames_sent = 0
+        self.hit_limit = False
         self._replying = True
         self.turns_closed += 1
 
@@ -229,6 +231,8 @@ class _Link:
         raw, *after_end = _END.split(self._held + data, maxsplit=1)
         self._replying = not after_end
         self._held = _unfinished_marker(raw) if self._replying else b""
+        if _CAP_NOTE in raw:
+            self.hit_limit = True
         raw = raw.removesuffix(self._held).replace(_CAP_NOTE, b"")
         raw = _BYTE_TOKEN.sub(lambda token: bytes([int(token[1], 16)]), raw)
         return self._decoder.decode(raw, final=not self._replying)

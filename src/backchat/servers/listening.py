@@ -21,6 +21,7 @@ HANDSHAKE_S = 5
 CLOSE_S = 0.3
 _PING_S = 10  # a client that has vanished frees its place within twice this
 _SIGNAL_CHECK_S = 0.1
+_FLAGS = "--web-host, --web-port"
 
 
 async def serve_on(
@@ -48,7 +49,8 @@ async def serve_on(
     )
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, flags: str = _FLAGS) -> socket.socket:
+    """`flags` are those that an error tells the user to look at."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server(
@@ -56,12 +58,12 @@ def listen(host: str, port: int) -> socket.socket:
         )
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
-        raise BackchatError(f"cannot listen on {host}:{port}: {cause}; see --web-host, --web-port") from None
+        raise BackchatError(f"cannot listen on {host}:{port}: {cause}; see {flags}") from None
 
 
-def check_free(host: str, port: int) -> None:
+def check_free(host: str, port: int, flags: str = _FLAGS) -> None:
     """Before the models load. The port stays shut meanwhile, so that a proxy sends calls elsewhere."""
-    listen(host, port).close()
+    listen(host, port, flags).close()
 
 
 def wait_until(condition: Callable[[], bool]) -> None:

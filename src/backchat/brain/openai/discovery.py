@@ -21,15 +21,13 @@ class ServerKind:
     """The defaults are what is safe to assume of a server that is not known."""
 
     is_nimble: bool = False  # it caches prefixes, and drops a request as soon as its connection closes
-    may_act: bool = True  # it may be an agent that runs tools of its own
     loads_on_demand: bool = False
     less_thinking: tuple[Json, ...] = _BY_EFFORT
 
 
-_NIMBLE = ServerKind(is_nimble=True, may_act=False, less_thinking=_BY_TEMPLATE)
-_ON_DEMAND = ServerKind(may_act=False, loads_on_demand=True)  # Ollama and LM Studio
-_HOSTED = ServerKind(may_act=False)
-_OPENROUTER = replace(_HOSTED, less_thinking=_BY_REASONING)
+_NIMBLE = ServerKind(is_nimble=True, less_thinking=_BY_TEMPLATE)
+_ON_DEMAND = ServerKind(loads_on_demand=True)  # Ollama and LM Studio
+_OPENROUTER = ServerKind(less_thinking=_BY_REASONING)
 # Most servers sign their list of models as its owner.
 _KIND_BY_OWNER = {
     "llamacpp": _NIMBLE,
@@ -107,8 +105,6 @@ async def _kind_of(entry: Json, client: httpx.AsyncClient, endpoint: ChatEndpoin
         return kind
     if "supported_parameters" in entry and "canonical_slug" in entry:
         return _OPENROUTER
-    if httpx.URL(endpoint.url).host == "api.openai.com":
-        return _HOSTED
     # Ollama names the publisher as the owner of any model from outside its library.
     with suppress(httpx.HTTPError, *MISSHAPEN):
         response = await client.get(f"{endpoint.root_url}/api/tags", timeout=endpoint.discovery_timeout_s)

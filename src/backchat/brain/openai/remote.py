@@ -58,15 +58,16 @@ class RemoteBrain:
     @property
     def traits(self) -> BrainTraits:
         served = self.served or ServedModel("", ServerKind())
+        is_nimble = served.kind.is_nimble and not self.llm.effects
         return BrainTraits(
             name=f"{served.name} at {self.endpoint.shown}" if self.served else self._trouble,
             context_tokens=min(self._context_tokens, served.context_tokens or self._context_tokens),
             hears=served.hears,
             sees=served.sees,
-            prefills=served.kind.is_nimble,
-            cancels_cheaply=served.kind.is_nimble,
+            prefills=is_nimble,
+            cancels_cheaply=is_nimble,
             calls_tools=self.dialect.takes_tools,
-            has_effects=served.kind.may_act,
+            has_effects=self.llm.effects,
         )
 
     def chat(self) -> "RemoteChat":
@@ -239,19 +240,19 @@ class RemoteChat:
                 body["tools"] = conversation.tools
             if self._brain.llm.temp is not None:
                 body["temperature"] = self._brain.llm.temp
-            async with aclosing(await self._post(body, served.kind)) as response:
+            async with aclosing(await self._post(body)) as response:
                 if response.is_success:
                     return await self._read(response, completion)
                 await response.aread()
             if not dialect.learn(body, response):
                 self._endpoint.check(response)
 
-    async def _post(self, body: Json, kind: ServerKind) -> httpx.Response:
+    async def _post(self, body: Json) -> httpx.Response:
         request = self._client.build_request("POST", self._endpoint.completions_url, json=body)
         try:
             return await self._client.send(request, stream=True)
         except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
-            if kind.may_act:  # it may have had the request, and would then act twice
+            if not self._brain.traits.cancels_cheaply:  # it may have had the request, and would act twice
                 raise
             # llama-server sometimes closes a kept connection just as it is used again.
             return await self._client.send(request, stream=True)

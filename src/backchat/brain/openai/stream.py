@@ -25,6 +25,7 @@ class CompletionStream:
         self.has_thought = False
         self._calls: list[_PartialCall] = []
         self._reported = ReplyStats()
+        self._hit_limit = False
         self._text_times_s: list[float] = []
 
     @property
@@ -35,8 +36,9 @@ class CompletionStream:
         """The chunk's text: empty if it added to a call, and None if it did not advance the answer."""
         self._read_figures(chunk)
         choice = (chunk.get("choices") or [{}])[0]
-        if choice.get("finish_reason"):
+        if reason := choice.get("finish_reason"):
             self.finished = True
+            self._hit_limit = reason == "length"
         delta = choice.get("delta") or {}
         if delta.get("reasoning") or delta.get("reasoning_content"):
             self.has_thought = True
@@ -62,9 +64,8 @@ class CompletionStream:
         tokens = self._reported.reply_tokens or len(self._text_times_s)
         span_s = self._text_times_s[-1] - self._text_times_s[0] if self._text_times_s else 0
         measured_rate = (tokens - 1) / span_s if span_s else 0.0
-        return replace(
-            self._reported, reply_tokens=tokens, tokens_per_s=self._reported.tokens_per_s or measured_rate
-        )
+        rate = self._reported.tokens_per_s or measured_rate
+        return replace(self._reported, reply_tokens=tokens, tokens_per_s=rate, hit_limit=self._hit_limit)
 
     def _read_figures(self, chunk: Json) -> None:
         if timings := chunk.get("timings"):

@@ -19,7 +19,7 @@ from backchat.wire.hosts import is_loopback
 
 if TYPE_CHECKING:
     from backchat.assistant import Engines
-    from backchat.servers.live.server import LiveServer
+    from backchat.servers.host import LiveServer
     from backchat.session.events import Observer
 
 # Loads the engines, and gives them with whoever is to watch their conversations.
@@ -107,7 +107,7 @@ def _tls(options: SiteOptions, address: str) -> tuple[ssl.SSLContext | None, Pat
 
 @contextmanager
 def _private_assistant(settings: Settings, page_host: str, load: Loader) -> Iterator["LiveServer"]:
-    from backchat.servers.live.server import LiveServer
+    from backchat.servers.host import LiveServer
 
     # Only the relay knows this token, so the page's port is the one way in.
     private = replace(settings.web, host="127.0.0.1", port=0, token=secrets.token_urlsafe(16))
