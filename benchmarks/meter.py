@@ -2,6 +2,7 @@
 
 python -m benchmarks.meter                  # every part, in a minute or two
 python -m benchmarks.meter files --hours 1 10
+python -m benchmarks.meter calls files --recordings FOLDER    # real calls, labelled in its manifest.jsonl
 python -m benchmarks.meter live --minutes 10
 """
 
@@ -21,12 +22,14 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import numpy as np
 import psutil
 
+from backchat.audio.files import read_blocks
 from backchat.audio.samples import to_pcm16
 from backchat.meter.files import from_stereo
 from backchat.meter.options import Options
 from backchat.meter.result import build_result
 from backchat.meter.timeline import Event
 from tests.meter import lanes
+from tests.meter.calls import labelled_calls, matches, true_turns
 from tests.meter.wiring import ScriptedRig, add_two_lanes
 from tests.pulse import PulseServer, wait_until
 
@@ -50,8 +53,13 @@ def write_looped(path, seconds, rate, start_s=1.0):
     """The same ten turns again and again, as a WAV of any length. Returns their gaps."""
     gaps_ms = known_gaps(10)
     user, bot, length_s = lanes.exchange(gaps_ms, start_s)
-    loop = to_pcm16(np.stack(lanes.lanes(user, bot, length_s, rate, "fan"), axis=1))
-    repeats = int(np.ceil(seconds / length_s))
+    loop = np.stack(lanes.lanes(user, bot, length_s, rate, "fan"))
+    return np.tile(gaps_ms, write_repeated(path, loop, seconds, rate))
+
+
+def write_repeated(path, channels, seconds, rate):
+    """Returns how many times the two channels fit."""
+    loop, repeats = to_pcm16(channels.T), int(np.ceil(seconds * rate / channels.shape[1]))
     size = min(repeats * len(loop), 2**32 - 1)  # the largest stands for "to the end of the file"
     with path.open("wb") as file:
         file.write(struct.pack("<4sI8sI", b"RIFF", min(size + 36, 2**32 - 1), b"WAVEfmt ", 16))
@@ -60,7 +68,7 @@ def write_looped(path, seconds, rate, start_s=1.0):
             file.write(loop)
         file.flush()
         os.fsync(file.fileno())  # or writing gigabytes back to the disk would be timed with the analysis
-    return np.tile(gaps_ms, repeats)
+    return repeats
 
 
 def accuracy(folder, _):
@@ -74,9 +82,30 @@ def accuracy(folder, _):
         print(f"{background}: worst error of {len(gaps_ms)} turns in ms, by rate: {worst}")
 
 
+def calls(_, args):
+    if not args.recordings:
+        return
+    for path, spoken in labelled_calls(args.recordings):
+        result, truth = build_result(from_stereo(path, Options()), Options()), true_turns(spoken)
+        turns = [turn for turn in result["turns"] if turn["counted"]]
+        found = sum(any(matches(turn, each) for turn in turns) for each in truth)
+        true_p50_ms = 1000 * np.median([start_s - end_s for end_s, start_s in truth])
+        p50_ms = (result["summary"]["latency_ms"] or {}).get("p50")
+        print(
+            f"{path.name}: {found} of {len(truth)} turns, {len(turns) - found} false, "
+            f"{result['summary']['cut_off']} cut off, p50 {p50_ms} ms for {true_p50_ms:.0f}"
+        )
+
+
 def files(folder, args):
+    """Generated turns, or with --recordings its calls, over and over."""
     for hours in args.hours:
-        gaps_ms = write_looped(folder / "long.wav", hours * 3600, args.rate)
+        if args.recordings:
+            paths = [path for path, _ in labelled_calls(args.recordings)]
+            blocks = [block for path in paths for block in read_blocks(path, args.rate)]
+            write_repeated(folder / "long.wav", np.concatenate(blocks, axis=1), hours * 3600, args.rate)
+        else:
+            write_looped(folder / "long.wav", hours * 3600, args.rate)
         command = [*METER, "analyze", str(folder / "long.wav"), "--json", "--out", str(folder)]
         began_s = time.monotonic()
         done = subprocess.run([sys.executable, "-c", MEASURED, *command], capture_output=True, check=True)
@@ -87,7 +116,7 @@ def files(folder, args):
         found = json.loads(done.stdout)["summary"]["measured"]
         print(
             f"{hours:g} h of {args.rate} Hz stereo: {wall_s:.1f} s (CPU {user_s:.1f} + {system_s:.1f} s), "
-            f"{megabytes:.0f} MB, {found} of {len(gaps_ms)} turns"
+            f"{megabytes:.0f} MB, {found} turns"
         )
 
 
@@ -158,14 +187,15 @@ def window(folder, _):
 
 
 def main():
-    parts = {part.__name__: part for part in (accuracy, files, live, window)}
+    parts = {part.__name__: part for part in (accuracy, calls, files, live, window)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("part", nargs="?", choices=parts)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
+    parser.add_argument("--recordings", type=Path, metavar="FOLDER")
     parser.add_argument("--hours", type=float, nargs="+", default=[1])
     parser.add_argument("--rate", type=int, default=RATE)
     parser.add_argument("--minutes", type=float, default=0.5)
     args = parser.parse_args()
-    for name in [args.part] if args.part else parts:
+    for name in args.parts or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder), args)
 

@@ -15,7 +15,7 @@ def labelled_calls(folder):
 
 
 def _has_words(text):
-    return any(word[0] != "[" or word == "[unintelligible]" for word in text.split())
+    return any(word[0] not in "[<" or word == "[unintelligible]" for word in text.split())
 
 
 def true_turns(spoken):

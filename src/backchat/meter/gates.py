@@ -62,7 +62,8 @@ def _p95_gate(measured_ms: Sequence[float], unanswered: int, limit_ms: float) ->
             "max-p95", limit_ms, f"unanswered turns: {unanswered} of {len(measured_ms) + unanswered}"
         )
     p95_ms = round(float(np.percentile([*measured_ms, *[max(measured_ms)] * unanswered], 95)), 1)
-    return _gate("max-p95", limit_ms, p95_ms, f"p95 is {p95_ms:.1f} ms", " ms")
+    name = "p95, with the unanswered turns as the slowest," if unanswered else "p95"
+    return _gate("max-p95", limit_ms, p95_ms, f"{name} is {p95_ms:.1f} ms", " ms")
 
 
 def _cut_off_gate(summary: dict[str, Any], limit_percent: float) -> Gate:

@@ -13,7 +13,7 @@ const OVERVIEW = 84, EVENTS_TOP = OVERVIEW + 6, LANES_TOP = EVENTS_TOP + 14, LAN
 const LANES_HEIGHT = 2 * LANE + MIDDLE;
 const laneTops = { user: LANES_TOP, bot: LANES_TOP + LANE + MIDDLE };
 const SHORTEST_VIEW_S = 0.5, OPENING_VIEW_S = 60, AROUND_ROW_S = 2;
-const TICK_STEPS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 14400, 86400];
+const TICK_STEPS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 14400, 86400];
 
 const wholeS = Math.max(data.duration_s, 1);
 const view = { startS: 0, lengthS: wholeS };
@@ -68,7 +68,7 @@ function drawOverview() {
     const { x, y } = dotOf(turn);
     fill(colourOf(turn), 1, x - 2, y - 2, 4, 4);
   }
-  write("EVERY TURN: THE HIGHER, THE SLOWER", colours.dim, 8, 10, "left");
+  write("EVERY TURN: HIGHER IS SLOWER", colours.dim, 8, 10, "left");
 }
 
 function drawLane({ name, stepS, heights, tallest }) {

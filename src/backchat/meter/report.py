@@ -34,6 +34,7 @@ def render_report(result: Result, timeline: Timeline) -> str:
         legend=_legend(result),
         histogram=_histogram(result["summary"]["histogram"]),
         figures=tables.figures_table(result["summary"]),
+        turn_count=f"{len(result['turns']):,}",
         turns=tables.turns_table(result),
         calls=_card("Calls", tables.calls_table(calls)) if calls else "",
         interruptions=_card("Interruptions", tables.interruptions_table(interruptions))
@@ -90,6 +91,8 @@ def _tiles(result: Result) -> list[str]:
     if counted := [turn for turn in result["turns"] if turn["counted"]]:
         slowest = max(counted, key=lambda turn: turn["latency_ms"])
         place = f"turn {slowest['turn']} at {words.turn_clock(slowest)}"
+        if "call" in slowest:
+            place += f" of {escape(slowest['call'])}"
         button = f'<button id="slowest" data-index="{slowest["turn"] - 1}">{place}</button>'
         tiles.append(_tile("Slowest", words.ms(slowest["latency_ms"]), "ms", button))
     for label, count in (("Cut off", summary["cut_off"]), ("Unanswered", summary["unanswered"])):

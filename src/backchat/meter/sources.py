@@ -57,7 +57,7 @@ def pool_calls(
     """A call that cannot be measured costs none of the others."""
     places = [(source[0].parent if len(source) == 2 else source[0]).absolute() for source in sources]
     root = Path(os.path.commonpath([place.parent for place in places]))
-    pool = Pool(f"{len(sources)} calls in {root.name or root}")
+    pool = Pool(f"{root.name or root}: {len(sources)} calls")
     for source, place in zip(sources, places, strict=True):
         name = str(place.relative_to(root))
         on_call(name)

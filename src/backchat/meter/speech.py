@@ -20,8 +20,9 @@ _SKIPPED_S = 0.1, 0.0, 0.2
 _BEYOND_DOUBT = 0.95
 _LONGEST_DOUBTED_S = 2.5
 # Silero is most of the meter's cost. After this many frames of sure speech it leaps over the next ones.
-_FRAMES_BEFORE_LEAP = 6
-_LEAP_FRAMES = 20
+_FRAMES_BEFORE_LEAP = 4
+_LEAP_FRAMES = 28
+_LAST_FRAMES = 10  # these are all heard, to find the end
 
 
 class SpeechFinder:
@@ -64,18 +65,23 @@ class SpeechFinder:
         index = sure_frames = 0
         while index < len(frames):
             probabilities[index] = self._silero.process(frames[index])
-            sure_frames = sure_frames + 1 if probabilities[index] > _SURE else 0
+            sure_frames = sure_frames + 1 if probabilities[index] > _BEYOND_DOUBT else 0
             index += 1
             if sure_frames == _FRAMES_BEFORE_LEAP:
                 sure_frames = 0
-                while self._goes_on(frames[index + _LEAP_FRAMES :]):
-                    index += _LEAP_FRAMES + _FRAMES_BEFORE_LEAP
+                index += self._leap(frames[index:-_LAST_FRAMES])
         return probabilities
 
-    def _goes_on(self, frames: Audio) -> bool:
-        if len(frames) < 3 * _FRAMES_BEFORE_LEAP:  # too near the end, which is to be found exactly
-            return False
-        return all(self._silero.process(frame) > _SURE for frame in frames[:_FRAMES_BEFORE_LEAP])
+    def _leap(self, frames: Audio) -> int:
+        """How many of these frames are speech for sure, judging by a few at a time."""
+        known = 0
+        while len(frames) - known > 2 * _FRAMES_BEFORE_LEAP:
+            landing = min(known + _LEAP_FRAMES, len(frames))
+            sample = frames[landing - _FRAMES_BEFORE_LEAP : landing]
+            if not all(self._silero.process(frame) > _SURE for frame in sample):
+                break
+            known = landing
+        return known
 
 
 def _surest(phrases: dict[Span, float]) -> float:

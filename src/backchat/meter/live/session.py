@@ -45,11 +45,11 @@ class Meter:
 
     def start(self, folder: Path | None, wav: bool = False) -> Timeline:
         """With no folder nothing is saved."""
+        if self.bridge:  # what came before the recording is not part of it
+            self.bridge.drain(Timeline("idle"), self.origin_s)
         timeline = Timeline("live", Lane(Envelope(_DETAIL_STEPS)), Lane(Envelope(_DETAIL_STEPS)))
         self._journal = Journal(folder, timeline, self.options, RATE if wav else None) if folder else None
         self.detectors, self.folder, self.recording = self._listen(timeline), folder, True
-        if self.bridge:
-            self.bridge.drain(Timeline("idle"), self.origin_s)
         return timeline
 
     def poll(self) -> tuple[Audio, Audio]:
