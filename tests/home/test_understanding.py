@@ -6,12 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backchat.skills.home.house import Entity, House, Place
+from backchat.skills.home.house import Entity, HomePlace, House
 from backchat.skills.home.skill import HomeSkill
 from backchat.skills.skill import Request
 
-UPSTAIRS = Place(("First Floor", "Premier étage"), is_floor=True)
-KITCHEN, DEN, BEDROOM = Place(("Kitchen", "Cuisine")), Place(("Den", "Salon")), Place(("Bedroom",))
+UPSTAIRS = HomePlace(("First Floor", "Premier étage"), is_floor=True)
+KITCHEN, DEN, BEDROOM = (
+    HomePlace(("Kitchen", "Cuisine")),
+    HomePlace(("Den", "Salon")),
+    HomePlace(("Bedroom",)),
+)
 ENTITIES = [
     Entity("light.kitchen", ("Kitchen Lights",), (KITCHEN,), features=7),
     Entity("light.desk", ("Desk Lamp",), (DEN,), features=1),

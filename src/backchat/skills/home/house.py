@@ -34,7 +34,7 @@ def singulars(words: Iterable[str]) -> Words:
 
 
 @dataclass(frozen=True)
-class Place:
+class HomePlace:
     """An area or a floor."""
 
     names: tuple[str, ...]  # its name, then its aliases
@@ -50,7 +50,7 @@ class Place:
 class Entity:
     id: str
     names: tuple[str, ...]  # its name, then its aliases
-    places: tuple[Place, ...] = ()  # its area, then that area's floor
+    places: tuple[HomePlace, ...] = ()  # its area, then that area's floor
     device_class: str = ""
     features: int = 0
 
@@ -75,7 +75,9 @@ class Entity:
 class House:
     """One picture of the home, which never changes. `room` names the area that Backchat stands in."""
 
-    def __init__(self, entities: Iterable[Entity] = (), places: Iterable[Place] = (), room: str = "") -> None:
+    def __init__(
+        self, entities: Iterable[Entity] = (), places: Iterable[HomePlace] = (), room: str = ""
+    ) -> None:
         self.entities = {entity.id: entity for entity in entities}
         self.places = tuple(places)
         self.places_by_name = {name: place for place in self.places for name in place.spellings}
@@ -95,13 +97,13 @@ def read_house(ask: Callable[..., Any], room: str) -> House:
     entries = ask("config/entity_registry/get_entries", entity_ids=exposed)
     devices = {device["id"]: device for device in ask("config/device_registry/list")}
     floors = {
-        floor["floor_id"]: Place(_names(floor["name"], floor), is_floor=True)
+        floor["floor_id"]: HomePlace(_names(floor["name"], floor), is_floor=True)
         for floor in ask("config/floor_registry/list")
     }
     places = list(floors.values())
     places_of_area = {}
     for listed in ask("config/area_registry/list"):
-        area = Place(_names(listed["name"], listed))
+        area = HomePlace(_names(listed["name"], listed))
         floor = floors.get(listed.get("floor_id"))
         places_of_area[listed["area_id"]] = (area, floor) if floor else (area,)
         places.append(area)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from backchat.skills.home.actions import SHADING
-from backchat.skills.home.house import Entity, House, Place, Words, singular, singulars
+from backchat.skills.home.house import Entity, HomePlace, House, Words, singular, singulars
 
 
 def _kinds(words: str, *domains_and_classes: str) -> dict[str, set[str]]:
@@ -85,7 +85,7 @@ def _nearest(found: list[Entity], house: House, wants_several: bool) -> Selectio
     return Selection(tuple(found), len(found) > 1 and (bool(house.room) or not wants_several))
 
 
-def _take_place(words: Words, house: House) -> tuple[Place | None, Words]:
+def _take_place(words: Words, house: House) -> tuple[HomePlace | None, Words]:
     stems = singulars(words)
     for length in range(len(words), 0, -1):
         for start in range(len(words) - length + 1):
@@ -94,7 +94,7 @@ def _take_place(words: Words, house: House) -> tuple[Place | None, Words]:
     return None, words
 
 
-def _is_in(entity: Entity, place: Place) -> bool:
+def _is_in(entity: Entity, place: HomePlace) -> bool:
     """One that has been given no area may still be named after one."""
     if entity.places:
         return place in entity.places

@@ -1,0 +1,1 @@
+"""Home Assistant's voice pipeline, over the Wyoming protocol."""

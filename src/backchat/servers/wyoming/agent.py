@@ -1,0 +1,136 @@
+"""The conversation agent: a transcript in, a reply out.
+
+Each request comes on a new connection, so conversations are kept between them under Home Assistant's id.
+Nothing can be sent unasked, so nothing here can ring. A new timer is handed to Home Assistant instead.
+"""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+from wyoming import event as wire
+from wyoming import handle, intent
+
+from backchat.assistant import Engines
+from backchat.brain.brain import Outcome
+from backchat.errors import BackchatError
+from backchat.servers.wyoming.peer import BoundedText, Peer, fields
+from backchat.servers.wyoming.running import PipelineDevice, RunningConversation
+from backchat.session.events import Observer, TurnReport
+from backchat.session.options import ConversationOptions
+from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
+
+_REPLY_S = 60.0  # including the wait for a place
+_KEPT_S = 300.0  # as long as Home Assistant keeps a conversation
+_OPTIONS = ConversationOptions(speaks=False, trusted=False)
+_NOT_HERE = {
+    "home": "Home Assistant didn't understand that one. Try other words.",
+    "timer": "Home Assistant keeps the timers, and didn't understand that one. Try other words.",
+    "alarm": "I can't ring alarms or reminders through Home Assistant.",
+    "control": "I can't change my voice through Home Assistant.",
+}
+
+
+class _Context(msgspec.Struct):
+    conversation_id: BoundedText | None = None
+
+
+class _Said(msgspec.Struct):
+    text: BoundedText
+    context: _Context | None = None
+
+
+@dataclass
+class _Kept:
+    running: RunningConversation
+    used_at: float = field(default_factory=time.monotonic)
+
+
+class PipelineAgent:
+    """It has as many conversations as the brain has places. A new one takes the place of the longest idle."""
+
+    def __init__(self, engines: Engines, observers: Sequence[Observer]) -> None:
+        self._engines, self._observers = engines, observers
+        self._places = asyncio.Semaphore(engines.settings.web.sessions)
+        self._idle: dict[str, _Kept] = {}  # the longest idle first
+        self._busy_count = 0
+
+    async def answer(self, peer: Peer, request: wire.Event) -> None:
+        said = fields(request, _Said)
+        conversation_id = said.context.conversation_id if said.context else None
+        try:
+            async with asyncio.timeout(_REPLY_S), self._places:
+                report = await self._exchange(conversation_id, said.text)
+        except TimeoutError:
+            raise BackchatError("the reply took too long") from None
+        await peer.send(self._reply(report))
+
+    async def forget_old(self) -> None:
+        old = [key for key, kept in self._idle.items() if time.monotonic() - kept.used_at > _KEPT_S]
+        await asyncio.gather(*(self._idle.pop(key).running.close() for key in old))
+
+    async def close(self) -> None:
+        idle, self._idle = self._idle, {}
+        await asyncio.gather(*(kept.running.close() for kept in idle.values()))
+
+    async def _exchange(self, conversation_id: str | None, text: str) -> TurnReport:
+        self._busy_count += 1
+        running = None
+        try:
+            running = await self._take(conversation_id)
+            conversation = await running.conversation()
+            report = await asyncio.wrap_future(conversation.send_text(text))
+            # One that holds a timer or an alarm would go on to speak of it as if it were real.
+            if conversation_id and conversation_id not in self._idle and not _changed_its_own(report):
+                self._idle[conversation_id], running = _Kept(running), None
+            return report
+        finally:
+            self._busy_count -= 1
+            if running:
+                await running.close()
+
+    async def _take(self, conversation_id: str | None) -> RunningConversation:
+        if conversation_id and (kept := self._idle.pop(conversation_id, None)):
+            return kept.running
+        if self._busy_count + len(self._idle) > self._engines.settings.web.sessions:
+            await self._idle.pop(next(iter(self._idle))).running.close()
+        return RunningConversation(self._engines, PipelineDevice(), _OPTIONS, self._observers)
+
+    def _reply(self, report: TurnReport) -> wire.Eventable:
+        if report.failed:
+            return handle.NotHandled(report.said)
+        if timer := _new_timer(report):
+            return timer
+        asks = report.said.rstrip().endswith("?")
+        if _changed_its_own(report) or (report.by in ("home", "timer", "alarm") and not asks):
+            return handle.NotHandled(self._refusal(report.by))
+        return handle.Handled(report.said, continue_conversation=asks)
+
+    def _refusal(self, by: str) -> str:
+        lang = self._engines.settings.lang
+        if lang != "en":
+            from backchat.skills.grammar import load_grammar
+
+            if grammar := load_grammar(lang, frozenset()):
+                return grammar.error("no_intent")
+        return _NOT_HERE.get(by, _NOT_HERE["alarm"])
+
+
+def _changed_its_own(report: TurnReport) -> bool:
+    """Whether it set something that only a conversation with a speaker of its own could honour."""
+    lost = ("timer.", "alarm.", "control.volume", "control.speed")
+    return any(result.call.name.startswith(lost) for result in report.results)
+
+
+def _new_timer(report: TurnReport) -> intent.Intent | None:
+    if [(result.call.name, result.outcome) for result in report.results] != [("timer.start", Outcome.DONE)]:
+        return None
+    arguments = report.results[0].call.arguments
+    hours, rest_s = divmod(round(arguments["seconds"]), HOUR_S)
+    minutes, seconds = divmod(rest_s, MINUTE_S)
+    slots = {"hours": hours, "minutes": minutes, "seconds": seconds, "name": arguments.get("name")}
+    entities = [intent.Entity(name, value) for name, value in slots.items() if value]
+    # Home Assistant would run the text as a template.
+    return intent.Intent("HassStartTimer", entities, text=report.said.replace("{", ""))

@@ -1,0 +1,174 @@
+"""Speech to text, and the wake phrase. A conversation that only listens decides when each has been heard."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+from wyoming import asr, audio, wake
+from wyoming import event as wire
+
+from backchat.assistant import Engines
+from backchat.audio.resample import Resampler
+from backchat.audio.samples import HEARING_RATE, Audio, from_pcm16, silence
+from backchat.errors import BackchatError
+from backchat.servers.wyoming.peer import Peer, fields
+from backchat.servers.wyoming.running import PipelineDevice, RunningConversation
+from backchat.session.events import Dismissed, Event, Heard, Notice, PhaseChanged, Wake
+from backchat.session.options import ConversationOptions
+from backchat.turns.phases import Phase
+
+# Home Assistant leaves the end of the turn to this side, and so also giving up on a silent room.
+_NO_SPEECH_S = 8.0
+_LONGEST_TURN_S = 60.0
+_LAST_WORDS_S = 30.0  # for the transcript, once the audio has ended
+_MOST_UNREAD_S = 2.0  # a client that sends faster than it can be heard is made to wait
+_BLOCK_S = 0.02
+_HEAD_START_S = 0.3  # of silence, given at once when the audio ends: there is no real pause to wait out
+
+
+class _AudioFormat(msgspec.Struct, frozen=True):
+    rate: Annotated[int, Meta(ge=8000, le=192_000)]
+    width: Literal[1, 2, 3, 4]
+    channels: Literal[1, 2]
+
+
+class _Stamped(msgspec.Struct):
+    timestamp: int | None = None
+
+
+class AudioInput:
+    """The audio of one request, at 16 kHz."""
+
+    def __init__(self, peer: Peer, first: wire.Event) -> None:
+        self.timestamp_ms: int | None = None  # the client's own, of the latest chunk
+        self._peer = peer
+        self._waiting: wire.Event | None = first
+        self._format: _AudioFormat | None = None
+        self._resampler: Resampler | None = None
+        self._converter = audio.AudioChunkConverter(width=2, channels=1)
+
+    async def next_block(self) -> Audio | None:
+        """None once the client has ended it."""
+        while True:
+            event, self._waiting = self._waiting or await self._peer.receive(), None
+            if audio.AudioStop.is_type(event.type):
+                return None
+            if audio.AudioChunk.is_type(event.type) and event.payload:
+                return self._decode(event, event.payload)
+
+    def _decode(self, event: wire.Event, payload: bytes) -> Audio:
+        said = fields(event, _AudioFormat)
+        if self._format is None:
+            self._format = said
+            self._resampler = None if said.rate == HEARING_RATE else Resampler(said.rate, HEARING_RATE)
+        if said != self._format:
+            raise BackchatError("the audio's format changed on the way")
+        if len(payload) % (said.width * said.channels):
+            raise BackchatError("a chunk of audio ends inside a sample")
+        self.timestamp_ms = fields(event, _Stamped).timestamp
+        chunk = self._converter.convert(audio.AudioChunk(said.rate, said.width, said.channels, payload))
+        samples = from_pcm16(chunk.audio)
+        return self._resampler.process(samples) if self._resampler else samples
+
+
+class _Listening:
+    """Feeds one conversation, until it reports an event of the `awaited` kinds or the audio is over."""
+
+    def __init__(self, engines: Engines, options: ConversationOptions, *awaited: type[Event]) -> None:
+        self.is_talking = False
+        self.notice = ""
+        self._awaited = awaited
+        self._found: asyncio.Future[Event] = asyncio.get_running_loop().create_future()
+        self._device = PipelineDevice(needs_wake_phrase=Wake in awaited)
+        self._running = RunningConversation(engines, self._device, options, on_event=self._note)
+
+    @property
+    def heard_s(self) -> float:
+        return self._device.read_s
+
+    async def until_heard(self, feeding: Coroutine[Any, Any, None]) -> Event | None:
+        task = asyncio.create_task(feeding)
+        try:
+            await asyncio.wait([task, self._found, self._running.ended], return_when=asyncio.FIRST_COMPLETED)
+            for finished in (task, self._running.ended):
+                if finished.done() and not self._found.done():
+                    finished.result()
+            return self._found.result() if self._found.done() else None
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+
+    async def hear(self, block: Audio) -> None:
+        self._device.hear(block)
+        while self._device.unread_s > _MOST_UNREAD_S:
+            await asyncio.sleep(_BLOCK_S)
+
+    async def hear_the_end(self) -> None:
+        """The conversation's clock is its audio, so silence keeps coming until it has done."""
+        self._device.end_input()
+        await self.hear(silence(round(_HEAD_START_S * HEARING_RATE)))
+        for _ in range(round(_LAST_WORDS_S / _BLOCK_S)):
+            await asyncio.sleep(_BLOCK_S)
+            await self.hear(silence(round(_BLOCK_S * HEARING_RATE)))
+        raise BackchatError("the transcriber took too long")
+
+    async def close(self) -> None:
+        await self._running.close()
+
+    def _note(self, event: Event) -> None:
+        if isinstance(event, self._awaited) and not self._found.done():
+            self._found.set_result(event)
+        elif isinstance(event, PhaseChanged):
+            self.is_talking = event.phase is Phase.LISTENING
+        elif isinstance(event, Notice):
+            self.notice = event.text
+
+
+async def transcribe(engines: Engines, peer: Peer, source: AudioInput, lang: str | None) -> None:
+    """The transcript is sent when the turn ends, which is usually before the audio does."""
+    # Nothing is answered, so nothing can be called. The skills lend their words, and the home its names.
+    options = ConversationOptions(lang=lang, answers=False, speaks=False)
+    listening = _Listening(engines, options, Heard, Dismissed)
+
+    async def feed() -> None:
+        while (block := await source.next_block()) is not None:
+            await listening.hear(block)
+            is_silent = listening.heard_s > _NO_SPEECH_S and not listening.is_talking
+            if is_silent or listening.heard_s > _LONGEST_TURN_S:
+                break
+        await listening.hear_the_end()
+
+    try:
+        heard = await listening.until_heard(feed())
+        if heard is None and listening.notice:
+            raise BackchatError(listening.notice)
+        text = heard.s if isinstance(heard, Heard | Dismissed) else ""
+        await peer.send(asr.Transcript(text or "", language=lang or engines.settings.lang))
+    finally:
+        await listening.close()
+
+
+async def detect(engines: Engines, peer: Peer, source: AudioInput, name: str) -> None:
+    """A detection for each wake phrase, until the audio ends."""
+    options = ConversationOptions(answers=False, speaks=False, skills=False, trusted=False)
+    has_ended = has_woken = False
+
+    async def feed(listening: _Listening) -> None:
+        nonlocal has_ended
+        while (block := await source.next_block()) is not None:
+            await listening.hear(block)
+        has_ended = True
+        await listening.hear_the_end()
+
+    while not has_ended:
+        listening = _Listening(engines, options, Wake)
+        try:
+            if await listening.until_heard(feed(listening)):
+                has_woken = True
+                await peer.send(wake.Detection(name, source.timestamp_ms))
+        finally:
+            await listening.close()
+    if not has_woken:
+        await peer.send(wake.NotDetected())
