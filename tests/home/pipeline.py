@@ -47,7 +47,7 @@ def new_pipeline(hass, entities):
 
 
 def run_pipeline(hass, pipeline, audio, start="stt", end="tts", longest_s=120):
-    """Sends `audio` and then silence, in real time. Gives each event's data, with `at_s` since the audio began."""
+    """Sends `audio`, then silence, in real time. Gives each event's data, and its `at_s` in the audio."""
     events = {}
     with hass.websocket() as link:
         request = {
@@ -72,3 +72,4 @@ def run_pipeline(hass, pipeline, audio, start="stt", end="tts", longest_s=120):
                         return events
             if "stt-end" not in events:
                 link.send(handler + to_pcm16(block))
+    return events

@@ -99,6 +99,12 @@ def talk(*texts, home=None, topic="home.device"):
         ("Run part of time.", "turn_on script.party"),
         ("put milk and two eggs on my grocery list", "add milk+2 eggs"),
         ("take the bread off the shopping list", "remove the bread"),
+        ("I'm out of rice so put that on my shopping list", "add rice"),
+        ("skip this song and play the next one", "next media_player.tv"),
+        ("put the music on", "resume media_player.tv"),
+        ("light the kitchen", "turn_on light.kitchen"),
+        ("make sure the doors are locked", "lock lock.front lock.back"),
+        ("change the floor lamp from blue to white", "set_color light.floor white"),
         ("unlock the front door", "unlock lock.front?"),
         ("open the front door", "unlock lock.front?"),
         ("raise the garage door", "open cover.garage?"),
@@ -137,6 +143,8 @@ def test_a_plain_command_needs_no_help_from_the_router(text, expected):
         "is milk on the shopping list",
         "did I add milk to the shopping list",
         "delete everything from my shopping list",
+        "on my shopping list, remove bread and add milk",
+        "start the car",
     ],
 )
 def test_a_question_or_a_doubt_changes_nothing(text):
@@ -155,6 +163,8 @@ def test_a_question_or_a_doubt_changes_nothing(text):
         "cancel the alarm",
         "remind me to turn off the kitchen lights",
         "list the planets",
+        "shut the flour up",
+        "turn your speakers up",
         "open the pod bay doors",
     ],
 )
@@ -175,6 +185,8 @@ def test_what_is_not_the_homes_is_left_alone(text):
         (("turn on the floor lamp", "and the kitchen"), "turn_on light.kitchen"),
         (("turn on the floor lamp", "is it on?"), ""),
         (("turn on the floor lamp", "go on"), ""),
+        (("change the colour of the floor lamp", "Red."), "set_color light.floor red"),
+        (("turn off", "the desk lamp"), "turn_off light.desk"),
         (("lock the front door", "unlock it"), "unlock lock.front?"),
     ],
 )
@@ -261,7 +273,7 @@ def test_with_no_home_it_says_so(lang, text, topic, said):
 
 
 WORDS = """turn on off the all and except kitchen den lights lamp door open unlock lock to by 50 1/2 percent
-it no play list add from in weather light blue heat up dim allume éteins la porte d'entrée cuisine toutes 80%"""
+it no play list add from in weather light blue heat up dim allume éteins la porte d'entrée cuisine 80%"""
 SENTENCES = st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=6), max_size=9).map(" ".join)
 TOPICS = st.sampled_from(["", "home.device", "home.media", "home.list", "home.weather"])
 

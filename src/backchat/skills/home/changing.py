@@ -9,8 +9,8 @@ from typing import Any
 
 from backchat.errors import BackchatError
 from backchat.skills.home.actions import FOLLOW_THE_MUSIC, RECIPES, STEPS, HomeAction, Value, describe, named
-from backchat.skills.home.connection import EntityState, HomeConnection
-from backchat.skills.home.house import Entity
+from backchat.skills.home.connection import HomeConnection
+from backchat.skills.home.house import Entity, EntityState
 from backchat.skills.wording import sentence
 
 _A = HomeAction

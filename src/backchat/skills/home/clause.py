@@ -102,10 +102,6 @@ class SortedWords:
     stranger: str  # a thing or place that it names and the house lacks, such as "closet light"
 
 
-def is_known(word: str, house: House) -> bool:
-    return word in _FILLERS or is_command_word(word) or _describes(word, house)
-
-
 def rejoined(words: Words, house: House) -> Words:
     """ "Heat pump" is one word, in a house that has a HeatPump."""
     joined: list[str] = []
@@ -142,7 +138,7 @@ def sort_words(
             rest.append("_")
             continue
         rest.append(word)
-        if word in _FILLERS or is_grammar(word) or _is_mode_here(words, at):
+        if word in _FILLERS or is_grammar(word) or _commands_here(words, at):
             continue
         if _describes(word, house):
             target.append(word)
@@ -170,11 +166,14 @@ def _is_noun_here(words: Words, at: int, house: House) -> bool:
     return follows_article and precedes_kind and word in house.words
 
 
-def _is_mode_here(words: Words, at: int) -> bool:
-    """As in "set it to heat", "to light blue" and "arm it for home"."""
+def _commands_here(words: Words, at: int) -> bool:
+    """A word that could name a thing, and here does not: "set it to heat", "light the hall"."""
+    if at == 0 and words[:2] == ("light", "the"):
+        return True
+    if words[at] == "home" and "arm" in words:
+        return True
     nearby = " ".join(words[max(0, at - 1) : at + 2])
-    is_alarms = words[at] == "home" and "arm" in words
-    return is_alarms or bool(re.match(r"to (heat(ing)?|cooling|light (blue|green))\b", nearby))
+    return bool(re.match(r"to (heat(ing)?|cooling|light (blue|green))\b", nearby))
 
 
 def _stranger(words: Words, unknown: list[int]) -> str:

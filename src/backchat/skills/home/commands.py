@@ -9,8 +9,15 @@ from functools import partial
 
 from backchat.skills.home.actions import FOLLOW_THE_MUSIC, RECIPES, HomeAction, Value, can_do, describe, named
 from backchat.skills.home.clause import PRONOUNS, SortedWords, names_in, sort_words
-from backchat.skills.home.house import Entity, House, Words, plain_words, singulars
-from backchat.skills.home.meaning import Declined, HomeMeaning, Undecided, Understood, change_call
+from backchat.skills.home.house import Entity, House, Words, plain_words, singular, singulars
+from backchat.skills.home.meaning import (
+    NOTHING_LIKE_THAT,
+    Declined,
+    HomeMeaning,
+    Undecided,
+    Understood,
+    change_call,
+)
 from backchat.skills.home.targets import KINDS, Selection, select
 from backchat.skills.home.verbs import Wish, says_both_ways, wishes
 from backchat.skills.parsing.words import has, is_negated, is_question, tidy
@@ -22,6 +29,10 @@ _LATER = (
     r"every (?:day|morning|night)|\d+(?: \d\d)? (?:am|pm|oclock)|at \d+ \d\d|noon|midnight|sunset|sunrise"
 )
 _EXCEPT = r"\b(?:except|but not|but|apart from|other than)\b"
+_OF_A_VOICE = "volume|sound|louder|quieter|softer|faster|slower|speed|your"
+_MUSIC = {"music", "song", "tune", "radio", "podcast"}
+_WITH_MUSIC = {_A.TURN_ON: Wish(_A.RESUME), _A.TURN_OFF: Wish(_A.PAUSE)}
+_ONLY_IN_HOMES = {"light", "lamp", "thermostat", "blind", "curtain", "door", "fan"}
 _MOST_OFFERED = 4  # names in a question
 
 
@@ -51,7 +62,8 @@ def read_command(words: Words, house: House, is_ours: bool) -> HomeMeaning | Non
             return Declined("I'm not sure which you mean. Ask me for one thing at a time.")
         if not isinstance(outcome, _Step):
             return outcome
-        steps.append(outcome)
+        if outcome not in steps:  # "skip this and play the next" is one skip
+            steps.append(outcome)
     is_sure = not any(clause.unknown for clause, _ in clauses)
     closed = len(clauses) == 1 and _is_whole(words, whole, house)
     return replace(_understood(steps, house), is_sure=is_sure, closed=closed)
@@ -61,9 +73,13 @@ def _understood(steps: list[_Step], house: House) -> Understood:
     orders = [describe(step.action, step.entities, step.value) for step in steps]
     return Understood(
         tuple(change_call(step.action, step.entities, step.value) for step in steps),
-        listed([orders[0], *(order[0].lower() + order[1:] for order in orders[1:])]),
+        listed([orders[0], *map(uncapitalised, orders[1:])]),
         then=partial(_sequel, steps[-1], house),
     )
+
+
+def uncapitalised(order: str) -> str:
+    return order[0].lower() + order[1:]
 
 
 def _bare_name(words: Words, house: House) -> Understood | None:
@@ -101,30 +117,19 @@ def _step(
     is_ours: bool,
 ) -> _Step | HomeMeaning | None:
     """A clause borrows what it lacks from the `others`, nearest first: "open the hall and office blinds"."""
-    if says_both_ways(clause.rest):
-        return (
-            Declined("I heard it both ways, so I've left it as it is.") if is_ours or clause.target else None
-        )
+    if not is_ours and _is_another_skills(clause):
+        return None
+    if says_both_ways(clause.rest) and (is_ours or clause.target):
+        return Declined("I heard it both ways, so I've left it as it is.")
     if clause.stranger:
         return Declined(f"I don't know of any {clause.stranger}.")
     wished = next(filter(None, (wishes(each.rest) for each in [clause, *others])), [])
-    target = clause.target
+    target = clause.target + _borrowed_kind(clause, others, house)
     if not target and previous:
-        return _again(wished, previous.entities) or Declined(
-            sentence(f"{named(previous.entities)} can't do that")
-        )
-    if (
-        not target
-        and not is_ours
-        and has("volume|sound|louder|quieter|softer|faster|slower|speed", clause.rest)
-    ):
-        return None  # it is about the assistant's own voice
-    if singulars(target) == ("alarm",) and not is_ours and not has("arm|disarm", clause.rest):
-        return None  # it is the alarm clock
-    if singulars(target) in house.places_by_name:
-        target += next(
-            filter(None, (_kinds_in(each) for each in others if not _stand_apart(clause, each))), ()
-        )
+        cannot = sentence(f"{named(previous.entities)} can't do that")
+        return _again(wished, previous.entities) or Declined(cannot)
+    if target and set(singulars(target)) <= _MUSIC:
+        wished = [_WITH_MUSIC.get(wish.action, wish) for wish in wished]
     for wish in wished:
         selection = _select(wish, target, house)
         if not selection.entities:
@@ -134,17 +139,29 @@ def _step(
         if selection.is_ambiguous and wish.action not in FOLLOW_THE_MUSIC:
             return _which(wish, selection.entities, house)
         return _Step(wish.action, selection.entities, wish.value)
-    return _nothing_fits(target, house, is_ours)
+    if target:
+        return _nothing_fits(target, house, is_ours)
+    return Declined("Which device?", unfinished=clause.rest) if is_ours else None
 
 
-def _stand_apart(one: SortedWords, other: SortedWords) -> bool:
-    return bool(wishes(one.rest) and wishes(other.rest))
+def _is_another_skills(clause: SortedWords) -> bool:
+    """The alarm clock, and the assistant's own voice."""
+    stems = singulars(clause.target)
+    if stems == ("alarm",):
+        return not has("arm|disarm", clause.rest)
+    return set(stems) <= {"all", "speaker"} and has(_OF_A_VOICE, clause.rest)
 
 
-def _kinds_in(clause: SortedWords) -> Words:
-    return tuple(
-        word for word, stem in zip(clause.target, singulars(clause.target), strict=True) if stem in KINDS
-    )
+def _borrowed_kind(clause: SortedWords, others: list[SortedWords], house: House) -> Words:
+    """For a clause that names only a place, the kind of thing from one that shares its verb."""
+    if singulars(clause.target) not in house.places_by_name:
+        return ()
+    for other in others:
+        shares_a_verb = not (wishes(clause.rest) and wishes(other.rest))
+        kinds = tuple(word for word in other.target if singular(word) in KINDS)
+        if shares_a_verb and kinds:
+            return kinds
+    return ()
 
 
 def _select(wish: Wish, target: Words, house: House) -> Selection:
@@ -156,6 +173,8 @@ def _select(wish: Wish, target: Words, house: House) -> Selection:
     if wish.action in FOLLOW_THE_MUSIC and not target:
         place_means = "media_player"
     able = [entity for entity in house.entities.values() if can_do(entity, wish.action)]
+    if not target:  # "the temperature" is the room's, not the hot water's
+        able = [entity for entity in able if entity.domain != "water_heater"]
     return select(target, able, house, place_means)
 
 
@@ -201,16 +220,13 @@ def which_question(entities: tuple[Entity, ...]) -> str:
 
 
 def _nothing_fits(target: Words, house: House, is_ours: bool) -> Declined | None:
-    if not target:
-        return Declined("I'm not sure what to change.") if is_ours else None
+    """ "Open the house" or "stop here" may have nothing to do with the home."""
+    stems = singulars(target)
+    if not (is_ours or _ONLY_IN_HOMES.intersection(stems) or stems in house.names):
+        return None
     if found := select(target, list(house.entities.values()), house).entities:
-        # "Open the house" or "stop here" may have nothing to do with the home.
-        is_plain = bool(set(singulars(target)) & set(KINDS)) or singulars(target) in house.names
-        return Declined(sentence(f"{named(found)} can't do that")) if is_ours or is_plain else None
-    is_plain = bool(
-        set(singulars(target)) & {"light", "lamp", "thermostat", "blind", "curtain", "door", "fan"}
-    )
-    return Declined(f"I don't know of any {' '.join(target)}.") if is_ours or is_plain else None
+        return Declined(sentence(f"{named(found)} can't do that"))
+    return Declined(NOTHING_LIKE_THAT)
 
 
 def _is_whole(words: Words, whole: SortedWords, house: House) -> bool:

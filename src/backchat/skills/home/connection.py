@@ -9,7 +9,6 @@ import json
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import httpx
@@ -18,7 +17,7 @@ from websockets.sync.client import ClientConnection, connect
 
 from backchat.errors import BackchatError
 from backchat.settings.acting import Home
-from backchat.skills.home.house import Entity, House, read_house
+from backchat.skills.home.house import Entity, EntityState, House, read_house
 from backchat.tools.tool import OutcomeUnknown
 from backchat.wire.hosts import QUIET, excerpt
 from backchat.wire.http import MISSHAPEN, http_url
@@ -38,26 +37,6 @@ _CHANGES = (
 )
 _TOKEN_REFUSED = "Home Assistant refused the token."
 UNREACHABLE = "I can't reach Home Assistant."
-
-
-@dataclass(frozen=True)
-class EntityState:
-    """Its fields have the names that Home Assistant's response templates use."""
-
-    entity_id: str
-    name: str
-    domain: str
-    state: str
-    attributes: dict[str, Any]
-    last_changed: str = ""
-
-    @property
-    def state_with_unit(self) -> str:
-        return f"{self.state} {self.attributes.get('unit_of_measurement', '')}".strip()
-
-    @property
-    def is_available(self) -> bool:
-        return self.state != "unavailable"
 
 
 def open_home(settings: Home, notify: Callable[[str], None] = lambda _: None) -> "HomeConnection | None":

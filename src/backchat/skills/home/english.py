@@ -1,13 +1,14 @@
 """Reads English: decides what kind of request it is, and mends what the transcriber misspelt."""
 
+import math
 import re
 from dataclasses import replace
 from functools import lru_cache
 
 from backchat.skills.home.actions import HomeAction, can_do, describe
-from backchat.skills.home.clause import is_known, names_in, rejoined, sort_words
-from backchat.skills.home.commands import label, read_command, which_question
-from backchat.skills.home.house import House, Words, plain_words
+from backchat.skills.home.clause import names_in, rejoined, sort_words
+from backchat.skills.home.commands import label, read_command, uncapitalised, which_question
+from backchat.skills.home.house import House, Words, plain_words, singulars
 from backchat.skills.home.list_requests import read_list_request
 from backchat.skills.home.meaning import Declined, HomeMeaning, Undecided, Understood, change_call
 from backchat.skills.home.questions import read_question, read_weather
@@ -20,6 +21,14 @@ _ADVICE = r"why|how (?:do|does|can|could|would|should|to)|should (?:i|we)(?! .*\
 _PLAIN_WEATHER = re.compile(
     r"(?:(?:what|how) is )?(?:the )?(?:weather|forecast)(?: like)?(?: today| tomorrow)?"
 )
+_ENSURING = {
+    "locked": "lock",
+    "closed": "close",
+    "shut": "close",
+    "on": "turn on",
+    "off": "turn off",
+    "set": "set",
+}
 _CHECKING = "check|verify|confirm|see|tell|status|state"
 _STATING = "is|are|was|were|has|been|did|isnt|arent"
 
@@ -37,6 +46,8 @@ class EnglishReader:
             return reading if isinstance(reading, Understood) else read_weather(words, house)
         if topic == "home.list" or has("lists?", tidied):
             return read_list_request(tidied, house, topic == "home.list")
+        if order := _as_an_order(tidied):
+            tidied, words = order, rejoined(plain_words(order), house)
         is_asked = _is_asked(text, tidied, words, house)
         if is_negated(tidied) and not is_asked:
             return Declined("Okay, I'll leave it as it is.") if is_ours else None
@@ -46,10 +57,22 @@ class EnglishReader:
             return meaning
         if not words or not (is_ours or is_verb(words[0])):
             return meaning
-        if topic == "home.media" and not is_asked and words[0] == "play":
+        if topic == "home.media" and not is_asked and words[0] == "play" and not has("next|previous", tidied):
             return _play(words[1:], house)
         respelt = _respelt(words, house, is_asked, is_ours)
-        return respelt or meaning or (Declined("I'm not sure what to do there.") if is_ours else None)
+        return respelt or meaning or (_not_understood(tidied) if is_ours else None)
+
+
+def _as_an_order(tidied: str) -> str:
+    """ "Make sure the doors are locked" is "lock the doors"."""
+    wanted = re.fullmatch(rf"make sure (?:that )?(.+) (?:is|are) ({'|'.join(_ENSURING)})\b(.*)", tidied)
+    return f"{_ENSURING[wanted[2]]} {wanted[1]}{wanted[3]}" if wanted else ""
+
+
+def _not_understood(tidied: str) -> Declined:
+    if has("set|change|adjust", tidied) and not has("to", tidied):
+        return Declined("To what?", unfinished=f"{tidied} to")
+    return Declined("I'm not sure what to do there.")
 
 
 def _is_asked(text: str, tidied: str, words: Words, house: House) -> bool:
@@ -59,7 +82,7 @@ def _is_asked(text: str, tidied: str, words: Words, house: House) -> bool:
     if is_question(tidied) or has(_CHECKING, rest):
         return True
     if has(_STATING, rest):
-        return not has("make sure|when|if|once|until|after", rest)
+        return not has("when|if|once|until|after", rest)
     starts_with_verb = bool(words) and is_verb(words[0])
     return text.rstrip().endswith("?") and not starts_with_verb
 
@@ -73,30 +96,38 @@ def _speller(house: House) -> Speller:
 
 
 def _respelt(words: Words, house: House, is_asked: bool, is_ours: bool) -> HomeMeaning | None:
-    """Only names are mended, never verbs, so the action is always the one that was heard."""
     read = read_question if is_asked else read_command
-    unknown = set(sort_words(words, house).unknown)
-    if is_asked:
-        unknown -= set(words[:2])
+    heard = sort_words(words, house)
+    unknown = set(heard.unknown) - set(words[:2] if is_asked else ())
     options: dict[str, Understood] = {}
-    fewest_edits = None
-    for respelling in _speller(house).respell(
-        words, lambda word: word not in unknown or is_known(word, house)
-    ):
-        if fewest_edits is not None and respelling.edits > fewest_edits:
-            break
-        keeps_verbs = all(word in respelling.words for word in words if is_verb(word))
-        meaning = read(respelling.words, house, False) if keeps_verbs else None
-        if not (is_ours or respelling.is_sure):
+    fewest_edits = math.inf
+    for respelling in _speller(house).respell(words, lambda word: word not in unknown):
+        is_likely = respelling.is_sure or is_ours
+        if respelling.edits > fewest_edits or not (is_likely and _is_fair(words, respelling.words, house)):
             continue
-        if isinstance(meaning, Undecided) and not options:
+        meaning = read(respelling.words, house, False)
+        if isinstance(meaning, Undecided) and respelling.is_sure and not options:
             return meaning
         if isinstance(meaning, Understood) and meaning.is_sure:
             fewest_edits = respelling.edits
             options.setdefault(meaning.summary, replace(meaning, is_sure=respelling.is_sure))
     if len(options) > 1:
-        return Undecided(f"{', or '.join(options)}?", options)
+        return either(*list(options.values())[:2])
     return next(iter(options.values()), None)
+
+
+def _is_fair(words: Words, respelt: Words, house: House) -> bool:
+    """Verbs are never mended, so the action is the one that was heard. And one near word is too little to go
+    on, unless it makes a whole name: "shut the hell up" is not about the Hall Window.
+    """
+    keeps_verbs = all(word in respelt for word in words if is_verb(word))
+    is_whole_name = singulars(sort_words(respelt, house).target) in house.names
+    return keeps_verbs and (is_whole_name or bool(sort_words(words, house).target))
+
+
+def either(first: Understood, second: Understood) -> Undecided:
+    question = f"{first.summary}, or {uncapitalised(second.summary)}?"
+    return Undecided(question, {first.summary: first, second.summary: second})
 
 
 def _play(words: Words, house: House) -> HomeMeaning:

@@ -1,4 +1,4 @@
-"""What Home Assistant exposes to voice assistants, and what each thing is called. It holds no states."""
+"""What Home Assistant exposes to voice assistants, and what each thing is called."""
 
 import re
 import unicodedata
@@ -72,8 +72,28 @@ class Entity:
         return self.id.partition(".")[0]
 
 
+@dataclass(frozen=True)
+class EntityState:
+    """Its fields have the names that Home Assistant's response templates use."""
+
+    entity_id: str
+    name: str
+    domain: str
+    state: str
+    attributes: dict[str, Any]
+    last_changed: str = ""
+
+    @property
+    def state_with_unit(self) -> str:
+        return f"{self.state} {self.attributes.get('unit_of_measurement', '')}".strip()
+
+    @property
+    def is_available(self) -> bool:
+        return self.state != "unavailable"
+
+
 class House:
-    """One picture of the home, which never changes. `room` names the area that Backchat stands in."""
+    """A picture of the home, without its states. `room` names the area that Backchat stands in."""
 
     def __init__(
         self, entities: Iterable[Entity] = (), places: Iterable[HomePlace] = (), room: str = ""

@@ -4,8 +4,15 @@ import re
 
 from backchat.brain.brain import ToolCall
 from backchat.skills.home.house import Entity, House, plain_words, singulars
-from backchat.skills.home.lists import ListChange
-from backchat.skills.home.meaning import CHANGE_LIST, READ_LIST, Declined, HomeMeaning, Undecided, Understood
+from backchat.skills.home.meaning import (
+    CHANGE_LIST,
+    READ_LIST,
+    Declined,
+    HomeMeaning,
+    ListChange,
+    Undecided,
+    Understood,
+)
 from backchat.skills.parsing.words import has, is_negated, is_question
 from backchat.skills.wording import listed
 
@@ -16,7 +23,7 @@ _LIST = (
 )
 _PUT = r"add|put|include|write(?: down)?|mark down|stick|jot down|place"
 _TAKE = r"remove|delete|take|erase|drop|get rid off?|scratch"
-_TICK = r"(?:check|cross|tick|mark)(?: off)?|complete"
+_TICK = r"(?:check|cross|tick|mark)(?: off| out)?|complete"
 _CHANGES: list[tuple[ListChange, re.Pattern[str]]] = [
     ("add", re.compile(rf"\b(?:{_PUT}) (?P<items>.+?) (?:to|on|onto|in|on to) {_LIST}")),
     ("add", re.compile(rf"^(?:(?:on|to|add to) ){_LIST}(?: (?:{_PUT}))? (?P<items>.+)")),
@@ -29,7 +36,14 @@ _CHANGES: list[tuple[ListChange, re.Pattern[str]]] = [
 ]
 _ASKED = re.compile(rf"(?:is|are|have|has) (?:there )?(?:any |some )?(?P<items>.+?) (?:on|in) {_LIST}")
 _SAME_LIST = ({"shopping", "grocery", "grocerie", "buy"}, {"todo", "do", "task", "chore"})
-_NO_ITEM = "it|that|them|those|this|something|everything|all.*"
+# What has been taken for an item, and shows that the sentence was not understood.
+_NO_ITEM = (
+    r"^(?:it|that|them|those|this|items?|all)\b|\b(?:(?:some|every)thing|on my$|(?:remove|delete|add)\b)"
+)
+_USED_UP = re.compile(
+    r"\b(?:out of|low on|no more) (?P<item>.+?) (?:so|and|add|put|(?:can|could|will|would) you)\b"
+)
+_READING = "read|tell|show|list the|go over|check|give|name|hear"
 _ORDERS = {"add": "Add {} to", "remove": "Remove {} from", "complete": "Tick off {} on"}
 # "And" joins these, where it would otherwise part two items.
 _ONE_ITEM = "mac(?:aroni)? and cheese|half and half|salt and vinegar|fish and chips|sweet and sour"
@@ -54,6 +68,8 @@ def read_list_request(text: str, house: House, is_ours: bool) -> HomeMeaning | N
         return _change(change, match, todos)
     if not is_question(text) and has(f"{_PUT}|{_TAKE}|clear|empty|create|make|cancel|cross|update", text):
         return Declined(f"Tell me the item and the list, as in: add milk to the {todos[0].name}.")
+    if not (is_ours or is_question(text) or has(_READING, text)):
+        return None
     asked = _ASKED.match(text.removeprefix("do i ").removeprefix("do we "))
     item = {"item": asked["items"]} if asked else {}
     return Understood(tuple(ToolCall(READ_LIST, {"name": todo.id, **item}) for todo in todos[:2]))
@@ -61,7 +77,9 @@ def read_list_request(text: str, house: House, is_ours: bool) -> HomeMeaning | N
 
 def _change(change: ListChange, match: re.Match[str], todos: list[Entity]) -> HomeMeaning:
     said = match["items"]
-    if re.fullmatch(_NO_ITEM, said):
+    if said in ("it", "that", "them", "some") and (used_up := _USED_UP.search(match.string)):
+        said = used_up["item"]
+    if re.search(_NO_ITEM, said):
         return Declined(f"Tell me each item by name, as in: add milk to the {todos[0].name}.")
     # A task may well hold an "and", so only shopping is split.
     is_shopping = all(todo.words & _SAME_LIST[0] for todo in todos) and not has(_ONE_ITEM, said)

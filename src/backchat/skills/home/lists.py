@@ -1,14 +1,13 @@
 """Home Assistant's to-do lists, of which the shopping list is one."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from backchat.errors import BackchatError
 from backchat.skills.home.connection import HomeConnection
 from backchat.skills.home.house import Entity, plain_words, singulars
+from backchat.skills.home.meaning import ListChange
 from backchat.skills.wording import listed, sentence
-
-ListChange = Literal["add", "remove", "complete"]
 
 _MOST_READ = 20  # a longer list is for a screen
 

@@ -3,15 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
-from typing import Any, Literal
+from typing import Any
 
 from backchat.errors import BackchatError
 from backchat.skills.home.actions import named
-from backchat.skills.home.connection import EntityState, HomeConnection
-from backchat.skills.home.house import Entity
+from backchat.skills.home.connection import HomeConnection
+from backchat.skills.home.house import Entity, EntityState
+from backchat.skills.home.meaning import Aspect
 from backchat.skills.wording import WEEKDAYS, day_words, listed, sentence
-
-Aspect = Literal["state", "temperature", "humidity", "brightness", "volume", "playing"]
 
 _MOST_READINGS = 4  # more is tiring to hear
 _FORECAST_DAYS = 4

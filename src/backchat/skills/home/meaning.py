@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from backchat.brain.brain import ToolCall
 from backchat.skills.home.actions import HomeAction, Value, lets_someone_in
@@ -10,6 +10,10 @@ from backchat.skills.home.house import Entity, House
 
 CHANGE, UNLOCK, LOOK, WEATHER = "home.change", "home.unlock", "home.look", "home.weather"
 READ_LIST, CHANGE_LIST = "home.read_list", "home.change_list"
+NOTHING_LIKE_THAT = "I can't find anything like that in the home."
+
+Aspect = Literal["state", "temperature", "humidity", "brightness", "volume", "playing"]
+ListChange = Literal["add", "remove", "complete"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Undecided:
 @dataclass(frozen=True)
 class Declined:
     reason: str
+    unfinished: str = ""  # if the reason is a question, the command that its answer would complete
 
 
 HomeMeaning = Understood | Undecided | Declined

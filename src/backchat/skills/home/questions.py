@@ -5,9 +5,8 @@ import re
 from backchat.brain.brain import ToolCall
 from backchat.skills.home.clause import sort_words
 from backchat.skills.home.house import Entity, House, Words, singulars
-from backchat.skills.home.looking import Aspect
-from backchat.skills.home.meaning import LOOK, WEATHER, Declined, Understood
-from backchat.skills.home.targets import KINDS, select
+from backchat.skills.home.meaning import LOOK, NOTHING_LIKE_THAT, WEATHER, Aspect, Declined, Understood
+from backchat.skills.home.targets import KINDS, SCOPE_WORDS, select
 from backchat.skills.home.verbs import is_command_word
 from backchat.skills.parsing.words import has
 from backchat.skills.wording import WEEKDAYS
@@ -17,7 +16,7 @@ _ASPECTS: dict[Aspect, str] = {
     "humidity": "humid(?:ity)?",
     "brightness": "bright(?:ness)?",
     "volume": "volume|loud",
-    "playing": "playing|song|track|tune|listening",
+    "playing": "playing|songs?|track|tune|listening|band|sings|singer",
 }
 _STATES = {"on": "on", "off": "off", "running": "on", "open": "open", "opened": "open", "closed": "closed"}
 _STATES |= {"shut": "closed", "locked": "locked", "unlocked": "unlocked"}
@@ -38,23 +37,24 @@ def read_question(words: Words, house: House, is_ours: bool) -> Understood | Dec
     if question.unknown and not is_ours:
         return None
     about: Aspect = next((name for name, said in _ASPECTS.items() if has(said, " ".join(words))), "state")
-    asked = _state_asked(question.rest)
+    asked = _state_asked(question.rest) if about == "state" else ""
     target = question.target
     # Without the router's word for it, "what is a garage door" is the brain's.
     is_plain = has("the|my|our|any|all", question.rest) and not has("an?|who|how", question.rest)
     if not (is_ours or (is_plain and (asked or singulars(target) in house.names))):
         return None
-    if question.stranger:
+    if about == "playing" and question.unknown:
+        target = ()  # "what is the title of this tune"
+    elif question.stranger:
         return Declined(f"I don't know of any {question.stranger}.")
-    if not target and about == "state" and not asked:
+    is_aimless = not set(target) - SCOPE_WORDS or has("who", question.rest)
+    if about == "state" and not asked and is_aimless:
         return Declined("I'm not sure what to check.")
     entities = _asked_about(target, about, asked, house)
     if not entities and about in ("temperature", "humidity") and {"outside", "outdoor"} & set(target):
         return read_weather(words, house)
     if not entities:
-        return Declined(
-            f"I don't know of any {' '.join(target)}." if target else "I have nothing that tells me."
-        )
+        return Declined(NOTHING_LIKE_THAT if target else "I have nothing that tells me.")
     arguments = {"devices": [entity.id for entity in entities], "about": about}
     return Understood((ToolCall(LOOK, arguments | ({"state": asked} if asked else {})),))
 

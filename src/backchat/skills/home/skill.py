@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from backchat.language import language_for
 from backchat.language.words import words_of
-from backchat.skills.home.connection import HomeConnection
-from backchat.skills.home.english import EnglishReader
+from backchat.skills.home.commands import uncapitalised
+from backchat.skills.home.english import EnglishReader, either
 from backchat.skills.home.house import House, plain_words, singulars
 from backchat.skills.home.meaning import UNLOCK, HomeReader, Undecided, Understood
-from backchat.skills.home.tools import HomeTools
-from backchat.skills.parsing.words import is_negated, is_question, tidy
+from backchat.skills.parsing.words import as_answer, is_negated, is_question, tidy
 from backchat.skills.skill import Plan, Request
 from backchat.tools.tool import Tool
+
+if TYPE_CHECKING:
+    from backchat.skills.home.connection import HomeConnection
 
 _NAME = "home"
 _NO_HOUSE = House()
@@ -58,7 +61,7 @@ class HomeSkill:
 
     name = _NAME
 
-    def __init__(self, home: HomeConnection | None, lang: str = "en") -> None:
+    def __init__(self, home: "HomeConnection | None", lang: str = "en") -> None:
         self._home = home
         self._language = language_for(lang)
         self._reader: HomeReader | None = EnglishReader()
@@ -68,7 +71,11 @@ class HomeSkill:
 
             self._reader = translator = reader_for(lang)
         self._translator = translator
-        self.tools: Sequence[Tool] = HomeTools(home, self._language.phrases, translator).all if home else ()
+        self.tools: Sequence[Tool] = ()
+        if home:
+            from backchat.skills.home.tools import HomeTools  # which brings an HTTP client with it
+
+            self.tools = HomeTools(home, self._language.phrases, translator).all
 
     def vocabulary(self) -> Sequence[str]:
         house = self._house
@@ -89,7 +96,17 @@ class HomeSkill:
         # What was written makes no sense in this house, but something that sounds the same may.
         if rivals := self._rivals(request, house):
             return self._confirm(rivals[0])
-        return Plan(_NAME, say=meaning.reason) if meaning else None
+        if meaning is None:
+            return None
+        follow_up = partial(self._complete, meaning.unfinished) if meaning.unfinished else None
+        return Plan(_NAME, say=meaning.reason, follow_up=follow_up)
+
+    def _complete(self, unfinished: str, answer: Request) -> Plan | None:
+        tidied = [tidy(text) for text in (answer.text, *answer.rivals)]
+        if is_question(tidied[0]):
+            return None
+        text, *rivals = [f"{unfinished} {as_answer(each)}" for each in tidied]
+        return self.plan(Request(text, tuple(rivals)))
 
     @property
     def _house(self) -> House:
@@ -108,9 +125,7 @@ class HomeSkill:
     def _weigh(self, meaning: Understood, rivals: list[Understood]) -> Plan:
         others = [rival for rival in rivals if rival.effects != meaning.effects]
         if others and not self._translator:
-            first, second = meaning.summary, others[0].summary
-            question = f"{first}, or {second[0].lower()}{second[1:]}?"
-            return self._ask(Undecided(question, {first: meaning, second: others[0]}))
+            return self._ask(either(meaning, others[0]))
         is_backed_by_a_rival = len(others) < len(rivals)
         if not meaning.effects or (not others and (meaning.is_sure or is_backed_by_a_rival)):
             return self._do(meaning)
@@ -130,7 +145,7 @@ class HomeSkill:
         if all(call.name == UNLOCK for call in meaning.calls) or not meaning.effects:
             return self._do(meaning)  # the conversation asks before such a call, and a look does no harm
         summary = meaning.summary
-        question = f"Did you mean: {summary[0].lower()}{summary[1:]}?"
+        question = f"Did you mean: {uncapitalised(summary)}?"
         if self._translator:
             question = (self._language.phrases.confirm or "{action}?").format(action=summary)
         return self._ask(Undecided(question, {"": meaning}))

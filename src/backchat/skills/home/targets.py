@@ -26,7 +26,7 @@ KINDS = {
     **_kinds("boiler", "water_heater"),
     **_kinds("humidifier", "humidifier"),
     **_kinds("tv television telly", "tv"),
-    **_kinds("speaker player stereo music song track tune playback podcast radio", "media_player"),
+    **_kinds("speaker player stereo music song track tune playlist playback podcast radio", "media_player"),
     **_kinds("vacuum roomba hoover", "vacuum"),
     **_kinds("mower lawnmower", "lawn_mower"),
     **_kinds("alarm security system", "alarm_control_panel"),
@@ -37,7 +37,9 @@ KINDS = {
     **_kinds("everything", "light", "fan", "media_player"),  # not switches, one of which feeds the freezer
 }
 _SAME_THING = {"outside": "outdoor", "outdoor": "outside", "tv": "television", "television": "tv"}
-_EVERY = {"all", "every", "both", "each", "any", "everywhere", "house", "home", "flat", "apartment"}
+_EVERY = {
+    *["all", "every", "both", "each", "any", "everywhere", "house", "home", "flat", "apartment", "property"]
+}
 _HERE = {"here", "room"}
 SCOPE_WORDS = _EVERY | _HERE | set(_SAME_THING)
 _BY_WHOLE_NAME = ("scene", "script", "automation")  # "time" must not run Party Time

@@ -15,8 +15,7 @@ from backchat.brain.brain import ToolCall
 from backchat.language.words import words_of
 from backchat.skills.grammar import Grammar, load_grammar
 from backchat.skills.home.actions import FOLLOW_THE_MUSIC, STEPS, HomeAction, Value, can_do
-from backchat.skills.home.connection import EntityState
-from backchat.skills.home.house import Entity, House, plain_words, singulars
+from backchat.skills.home.house import Entity, EntityState, House, plain_words, singulars
 from backchat.skills.home.meaning import CHANGE_LIST, LOOK, Declined, HomeMeaning, Understood, change_call
 from backchat.skills.home.spelling import Speller
 
@@ -109,15 +108,14 @@ class TranslatedReader:
 
     def answer(self, wording: Mapping[str, Any], states: Sequence[EntityState]) -> str:
         """What Home Assistant's own assistant would say. `wording` is from a call that `read` made."""
-        slots = wording["slots"]
-        matched = [state for state in states if slots.get("state") in (None, state.state)]
+        matched = [state for state in states if wording["state"] in (None, state.state)]
         unmatched = [state for state in states if state not in matched]
         attributes = {state.entity_id: state.attributes for state in states}
         try:
             return self._grammar.response(
                 wording["intent"],
                 wording["response"],
-                slots=slots,
+                slots=wording["slots"],
                 state=next(iter(matched + unmatched), None),
                 query={"matched": matched, "unmatched": unmatched},
                 state_attr=lambda entity_id, name: attributes[entity_id].get(name),
@@ -150,7 +148,13 @@ class TranslatedReader:
     def _meaning(self, match: RecognizeResult, text: str, house: House) -> Understood | Declined:
         intent = match.intent.name
         slots = {name: entity.value for name, entity in match.entities.items() if entity.value != _UNSAID}
-        wording = {"intent": intent, "response": match.response, "slots": slots, "said": _as_sentence(text)}
+        wording = {
+            "intent": intent,
+            "response": match.response,
+            "slots": {name: match.entities[name].text.strip() or value for name, value in slots.items()},
+            "state": slots.get("state"),
+            "said": _as_sentence(text),
+        }
         entities = _targets(intent, slots, house)
         action, value = _action(intent, slots, entities)
         if action:

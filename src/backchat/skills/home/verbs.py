@@ -56,10 +56,10 @@ _BEFORE_AMOUNTS = {
     "pause": [Wish(_A.PAUSE, needs_target=False)],
     "resume|unpause": [Wish(_A.RESUME, needs_target=False)],
     "previous|last|go back": [Wish(_A.PREVIOUS)],
-    "next|skip": [Wish(_A.NEXT, needs_target=False)],
+    "next|skip|go forward|go past": [Wish(_A.NEXT, needs_target=False)],
     "(?:shut|power) down": [Wish(_A.TURN_OFF)],
-    "(?:start|fire|power|light) up": [Wish(_A.TURN_ON)],
-    "lock|secure": [Wish(_A.LOCK)],
+    "(?:start|fire|power|light) up|^light(?= the)": [Wish(_A.TURN_ON)],
+    "lock|secure|engage": [Wish(_A.LOCK)],
 }
 _OFF = [Wish(_A.TURN_OFF), Wish(_A.PAUSE), Wish(_A.DISARM)]
 _AFTER_AMOUNTS = {
@@ -78,7 +78,7 @@ _SAID_OF_VALUES = "|".join(
         *_KELVIN,
         *_LEVELS,
         *_ASPECTS.values(),
-        r"soft|percent|kelvin|k|colou?r|mode|level|setting|auto|away|night|fire|\d+(?:\.\d+)?",
+        r"soft|percent|kelvin|k|colou?r|mode|level|setting|auto|away|night|fire|forward|past|\d+(?:\.\d+)?",
     ]
 )
 _COMMAND_WORD = re.compile(f"{_VERBS}|{_SAID_OF_VALUES}")
@@ -122,6 +122,7 @@ def wishes(text: str) -> list[Wish]:
 
 def _colors_and_modes(text: str) -> list[Wish]:
     found = []
+    text = re.sub(r"\bfrom .+? (?=to\b)", "", text)  # what it was does not matter
     if kelvin := re.search(r"\b(\d{4,5}) (?:k|kelvin)\b", text):
         found.append(Wish(_A.SET_KELVIN, int(kelvin[1])))
     elif warmth := re.search(rf"\b({'|'.join(_KELVIN)})\b", text):
@@ -143,6 +144,8 @@ def _amounts(text: str) -> list[Wish]:
     needs_target = not said or said == [_A.SET_POSITION]
     sign = 1 if has(_UP, text) else -1 if has(_DOWN, text) else 0
     number = re.search(r"(?:\b(to|at|by) )?(?:level )?(?<![\w/])(\d+(?:\.\d+)?)(?![\w/])", text)
+    if number and number[0] == "1" and not has("1 (?:percent|degrees?)", text):
+        number = None  # as in "a brighter one"
     level = re.search(rf"\b({'|'.join(_LEVELS)})\b", text)
     # "Up 2 degrees" is a change, but "dim the lights 30%" is not.
     is_change = number and sign and (number[1] == "by" or (not number[1] and not has("dim", text)))
@@ -159,6 +162,6 @@ def _amounts(text: str) -> list[Wish]:
     ]
     if warmth := re.search(r"\b(warmer|cooler)\b", text):
         found.append(Wish(_A.SET_KELVIN, _KELVIN[warmth[1]]))
-    if not said and not number:
+    if not said and not number and not has("shut", text):
         found.append(Wish(_A.OPEN if sign > 0 else _A.CLOSE))  # as blinds go up and down
     return found
