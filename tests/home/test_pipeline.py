@@ -29,7 +29,7 @@ def test_a_recording_becomes_a_changed_light_and_a_spoken_answer(hass, engines, 
     sound = hass.http.get(path).content
     with wave.open(io.BytesIO(sound)) as header:
         audio = resample(from_pcm16(sound[44:]), header.getframerate(), HEARING_RATE)
-    assert "turned off" in engines.hearing.transcriber.begin().update(audio, lambda: False).text.lower()
+    assert "off the light" in engines.hearing.transcriber.begin().update(audio, lambda: False).text.lower()
 
 
 def test_the_wake_phrase_starts_a_run(hass, entities):

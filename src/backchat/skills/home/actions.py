@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from backchat.skills.home.house import DIMS, HAS_COLOR, HAS_WARMTH, Entity
+from backchat.skills.home.house import DIMS, HAS_COLOR, HAS_WARMTH, Entity, word_set
 from backchat.skills.wording import listed
 
 Value = float | str | None
@@ -146,23 +146,10 @@ STEPS = {_A.CHANGE_BRIGHTNESS: 25, _A.CHANGE_SPEED: 33, _A.CHANGE_VOLUME: 10, _A
 
 SHADING = {"awning", "blind", "curtain", "shade", "shutter"}
 # In the languages of the default voices. A cover needs none of these, since it is trusted only by its class.
-_WAYS_IN = {
-    *["door", "gate", "garage", "lock", "unlock", "alarm", "disarm", "buzzer"],
-    *[
-        "porte",
-        "portail",
-        "serrure",
-        "alarme",
-        "tur",
-        "haustur",
-        "tor",
-        "garagentor",
-        "puerta",
-        "porton",
-        "garaje",
-        "alarma",
-    ],
-}
+_WAYS_IN = word_set(
+    "door gate garage lock unlock alarm disarm buzzer porte portail serrure alarme tur haustur tor "
+    "garagentor puerta porton garaje alarma"
+)
 _NO_WAY_IN = {"light", "lamp", "fan", "heater"}
 _MOST_NAMED = 3  # a longer list of names is tiring to hear
 

@@ -4,93 +4,17 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from backchat.skills.home.house import House, Words, singular, singulars
+from backchat.skills.home.house import House, Words, singular, singulars, word_set
 from backchat.skills.home.targets import KINDS, SCOPE_WORDS
 from backchat.skills.home.verbs import is_command_word
 
 PRONOUNS = {"it", "them", "that", "those", "they", "these"}
-_FILLERS = {
-    *[
-        "the",
-        "a",
-        "an",
-        "my",
-        "our",
-        "your",
-        "this",
-        "of",
-        "in",
-        "into",
-        "at",
-        "to",
-        "for",
-        "from",
-        "by",
-        "with",
-        "inside",
-        "on",
-        "upon",
-        "over",
-        "around",
-    ],
-    *[
-        "i",
-        "we",
-        "you",
-        "me",
-        "us",
-        "need",
-        "want",
-        "like",
-        "id",
-        "would",
-        "could",
-        "can",
-        "will",
-        "be",
-        "sure",
-        "remember",
-        "dont",
-        "forget",
-        "help",
-    ],
-    *[
-        "now",
-        "right",
-        "just",
-        "again",
-        "back",
-        "also",
-        "too",
-        "then",
-        "only",
-        "so",
-        "as",
-        "well",
-        "way",
-        "bit",
-        "little",
-        "lot",
-        "more",
-        "some",
-        "very",
-    ],
-    *[
-        "slightly",
-        "completely",
-        "fully",
-        "whole",
-        "entire",
-        "interior",
-        "smart",
-        "robot",
-        "cleaner",
-        "device",
-        "area",
-        "currently",
-    ],
-    *PRONOUNS,
-}
+_FILLERS = PRONOUNS | word_set(
+    "the a an my our your this of in into at to for from by with inside on upon over around i we you me us "
+    "need want like id would could can will be sure remember dont forget help now right just again back "
+    "also too then only so as well way bit little lot more some very instead slightly completely fully "
+    "whole entire interior smart robot cleaner device area currently"
+)
 _LONGEST_NAME = 8  # words
 
 

@@ -23,6 +23,10 @@ def plain_words(text: str) -> Words:
     return tuple(in_digits(" ".join(re.findall(r"\d+\.\d+|[^\W_]+", unaccented))).split())
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def singular(word: str) -> str:
     if word.endswith(("ches", "shes", "xes")):
         return word[:-2]

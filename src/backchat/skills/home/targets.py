@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from backchat.skills.home.actions import SHADING
-from backchat.skills.home.house import Entity, HomePlace, House, Words, singular, singulars
+from backchat.skills.home.house import Entity, HomePlace, House, Words, singular, singulars, word_set
 
 
 def _kinds(words: str, *domains_and_classes: str) -> dict[str, set[str]]:
@@ -37,9 +37,7 @@ KINDS = {
     **_kinds("everything", "light", "fan", "media_player"),  # not switches, one of which feeds the freezer
 }
 _SAME_THING = {"outside": "outdoor", "outdoor": "outside", "tv": "television", "television": "tv"}
-_EVERY = {
-    *["all", "every", "both", "each", "any", "everywhere", "house", "home", "flat", "apartment", "property"]
-}
+_EVERY = word_set("all every both each any everywhere house home flat apartment property")
 _HERE = {"here", "room"}
 SCOPE_WORDS = _EVERY | _HERE | set(_SAME_THING)
 _BY_WHOLE_NAME = ("scene", "script", "automation")  # "time" must not run Party Time
