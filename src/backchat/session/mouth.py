@@ -36,7 +36,7 @@ class Mouth:
 
     def set_up(self, setup: Setup) -> None:
         self._setup = setup
-        self._voice = setup.voice.voice if setup.options.speaks else None
+        self._voice = setup.voice.voice if setup.options.speaks and not setup.settings.tts.off else None
         self.manner.speed = setup.settings.tts.speed
         fillers = setup.settings.tts.filler
         if fillers is None:
