@@ -1,8 +1,10 @@
 import os
+import platform
 import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from backchat.brain.open import choose_profile
@@ -203,6 +205,13 @@ def test_a_containers_limits_count(tmp_path, files):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")
     assert (machine.usable_cores(tmp_path), machine.usable_memory_gb(tmp_path)) == (1, 0.5)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only the x86 build assumes AVX2")
+def test_a_processor_that_cannot_run_llama_cpp_is_told_so(monkeypatch):
+    monkeypatch.setitem(np._core._multiarray_umath.__cpu_features__, "AVX2", False)
+    with pytest.raises(BackchatError, match=r"no AVX2.*--llm-url"):
+        machine.llama_cpp.__wrapped__()
 
 
 def test_with_models_on_disk_it_starts_with_no_connection_attempt(tmp_path):

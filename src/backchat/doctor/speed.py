@@ -36,7 +36,8 @@ _LEAST_VOICE_SPEED = 2  # it shares the cores with the brain
 
 
 def check_speed(settings: Settings, store: Store, notify: Callable[[str], None]) -> Iterator[Finding]:
-    machine, started = this_machine(), time.perf_counter()
+    started = time.perf_counter()
+    machine = this_machine()
     text = f"{machine.cores} core{'s' if machine.cores > 1 else ''}, {machine.memory_gb:.0f} GB"
     yield Finding("machine", f"{text}, {machine.gpu or 'no GPU that llama.cpp can use'}")
     try:

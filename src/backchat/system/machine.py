@@ -2,6 +2,8 @@
 
 import math
 import os
+import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +13,8 @@ from types import ModuleType
 from typing import Any
 
 import psutil
+
+from backchat.errors import BackchatError
 
 _WATCHING_S = 0.2
 _BUSY_PERCENT = 35  # one of two cores is too much; a desktop's usual stir is not
@@ -24,7 +28,10 @@ class Machine:
 
 
 def this_machine() -> Machine:
-    return Machine(usable_cores(), usable_memory_gb(), gpu_name())
+    gpu = None
+    with suppress(BackchatError):  # llama.cpp cannot run here
+        gpu = gpu_name()
+    return Machine(usable_cores(), usable_memory_gb(), gpu)
 
 
 def is_busy() -> bool:
@@ -61,12 +68,31 @@ def usable_memory_gb(root: Path = Path("/")) -> float:
     return min([psutil.virtual_memory().total, *(int(limit) for limit in limits if limit.isdigit())]) / 2**30
 
 
+@cache
 def llama_cpp() -> ModuleType:
     """The library, which is slow to import and not needed with a brain elsewhere."""
+    if _lacks_avx2() and _llama_cpp_needs_avx2():
+        raise BackchatError(
+            "this processor has no AVX2, which the installed llama.cpp needs; use --llm-url, "
+            "build xllamacpp from source, or give this virtual machine the host's CPU type"
+        )
     import xllamacpp
 
     library: ModuleType = xllamacpp
     return library
+
+
+def _lacks_avx2() -> bool:
+    from numpy._core._multiarray_umath import __cpu_features__ as features
+
+    return bool(features.get("SSE2") and not features.get("AVX2"))  # only x86 has the first
+
+
+def _llama_cpp_needs_avx2() -> bool:
+    """Asked in a child process, since merely importing such a build may end in an illegal instruction."""
+    command = [sys.executable, "-P", "-c", "import xllamacpp; print(xllamacpp.get_system_info())"]
+    child = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    return child.returncode != 0 or "AVX2 = 1" in child.stdout
 
 
 def gpu_name() -> str | None:
