@@ -12,7 +12,9 @@ import gguf
 import numpy as np
 
 WIDTH = 64
-HEAD_WIDTH = FEED_WIDTH = ENCODER_WIDTH = 32
+FEED_WIDTH = ENCODER_WIDTH = 32
+SLIDING_HEAD_WIDTH, FULL_HEAD_WIDTH = 32, 64
+PER_LAYER_WIDTH = 8
 CONTROL_TOKENS = (
     *("<pad>", "<eos>", "<bos>", "<|turn>", "<turn|>", "<|channel>", "<channel|>"),
     *("<|audio>", "<audio|>", "<|image>", "<image|>"),
@@ -34,7 +36,6 @@ class TinyGemma:
 
 
 def write_tiny_gemma(folder, width=WIDTH):
-    """With `width=576` the projectors also fit SmolLM2-135M, which then talks words about what it hears."""
     folder.mkdir(parents=True, exist_ok=True)
     files = TinyGemma(
         *(folder / f"{name}.gguf" for name in ("gemma", "mtp", "mmproj-audio", "mmproj-unified"))
@@ -101,9 +102,12 @@ def _add_vocabulary(file):
 
 
 def _write_language_model(path, trunk_width, is_head):
+    """As in E2B, the trunk has per-layer embeddings, two sizes of head, and layers that share a cache."""
     width = trunk_width // 2 if is_head else trunk_width
+    slides = [True, False] if is_head else [True, False, True, False]  # whether each layer has a window
+    caching_layers = 0 if is_head else 2  # the rest read these layers' keys and values
     with _File(path, "gemma4-assistant" if is_head else "gemma4") as file:
-        file.add_block_count(2)
+        file.add_block_count(len(slides))
         file.add_context_length(8192)
         file.add_embedding_length(width)
         file.add_feed_forward_length(FEED_WIDTH)
@@ -111,32 +115,46 @@ def _write_language_model(path, trunk_width, is_head):
         file.add_head_count_kv(1)
         file.add_layer_norm_rms_eps(1e-6)
         file.add_sliding_window(512)
-        file.add_sliding_window_pattern([True, False])
-        for length in ("key_length", "value_length", "key_length_swa", "value_length_swa"):
-            file.add_uint32(f"{file.arch}.attention.{length}", HEAD_WIDTH)
+        file.add_sliding_window_pattern(slides)
+        for length in ("key_length", "value_length"):
+            file.add_uint32(f"{file.arch}.attention.{length}", FULL_HEAD_WIDTH)
+            file.add_uint32(f"{file.arch}.attention.{length}_swa", SLIDING_HEAD_WIDTH)
+        file.add_uint32(f"{file.arch}.rope.dimension_count", FULL_HEAD_WIDTH)
+        file.add_uint32(f"{file.arch}.rope.dimension_count_swa", SLIDING_HEAD_WIDTH)
         if is_head:
             file.add_embedding_length_out(trunk_width)
             file.add_nextn_predict_layers(2)
             file.matrices("nextn.", "pre_projection", width, 2 * trunk_width)
             file.matrices("nextn.", "post_projection", trunk_width, width)
         else:
-            file.add_embedding_length_per_layer_input(0)
+            file.add_shared_kv_layers(len(slides) - caching_layers)
+            file.add_embedding_length_per_layer_input(PER_LAYER_WIDTH)
             file.add_final_logit_softcapping(30.0)
         strength = _add_vocabulary(file)
         file.add_tensor("token_embd.weight", file.noise(len(strength), width) * strength)
         file.gains("", "output_norm", width)
-        file.gains("", "rope_freqs", HEAD_WIDTH // 2)
-        for layer in ("blk.0.", "blk.1."):
+        file.gains("", "rope_freqs", FULL_HEAD_WIDTH // 2)
+        if not is_head:
+            file.matrices("per_layer_", "token_embd", len(strength), PER_LAYER_WIDTH * len(slides))
+            file.matrices("per_layer_", "model_proj", PER_LAYER_WIDTH * len(slides), width)
+            file.gains("per_layer_", "proj_norm", PER_LAYER_WIDTH)
+        for index, has_window in enumerate(slides):
+            layer = f"blk.{index}."
+            head_width = SLIDING_HEAD_WIDTH if has_window else FULL_HEAD_WIDTH
             file.gains(layer, "attn_norm post_attention_norm ffn_norm post_ffw_norm", width)
-            file.gains(layer, "attn_q_norm", HEAD_WIDTH)
+            file.gains(layer, "attn_q_norm", head_width)
             file.gains(layer, "layer_output_scale", 1)
-            file.matrices(layer, "attn_q", 2 * HEAD_WIDTH, width)
-            file.matrices(layer, "attn_output", width, 2 * HEAD_WIDTH)
+            file.matrices(layer, "attn_q", 2 * head_width, width)
+            file.matrices(layer, "attn_output", width, 2 * head_width)
             file.matrices(layer, "ffn_gate ffn_up", FEED_WIDTH, width)
             file.matrices(layer, "ffn_down", width, FEED_WIDTH)
-            if not is_head:  # the head reads the trunk's keys and values
-                file.matrices(layer, "attn_k attn_v", HEAD_WIDTH, width)
-                file.gains(layer, "attn_k_norm", HEAD_WIDTH)
+            if index < caching_layers:
+                file.matrices(layer, "attn_k attn_v", head_width, width)
+                file.gains(layer, "attn_k_norm", head_width)
+            if not is_head:
+                file.matrices(layer, "inp_gate", PER_LAYER_WIDTH, width)
+                file.matrices(layer, "proj", width, PER_LAYER_WIDTH)
+                file.gains(layer, "post_norm", width)
 
 
 def _write_conformer(path, width):

@@ -239,13 +239,13 @@ def test_files_that_do_not_belong_together_get_one_line(gemma, tmp_path, capfd):
 
 @pytest.mark.parametrize(
     ("room_mb", "sessions", "device"),
-    [(2, 1, "Small"), (2, 2, "Small (1 layers)"), (-900, 1, "CPU, 1 thread")],
+    [(3, 1, "Small"), (3, 2, "Small (3 layers)"), (-900, 1, "CPU, 1 thread")],
 )
 def test_a_gpu_too_small_for_the_model_takes_what_fits(gemma, monkeypatch, room_mb, sessions, device):
     monkeypatch.setattr("backchat.brain.llama.server.gpu_name", lambda: "Small")
     card = {"memory_free": (1536 + room_mb / 2) * 2**20, "memory_total": 2**32}
     monkeypatch.setattr("backchat.system.machine._gpus", lambda: [card, card])
-    with opened(settings_for(gemma, mtp=True, sessions=sessions)) as brain:  # a session's cache is 1 MB
+    with opened(settings_for(gemma, mtp=True, sessions=sessions)) as brain:  # a session's cache is 1.5 MB
         assert brain.traits.name == f"gemma on {device}, with MTP"
         assert ask(brain.chat(), [user("Hi")])[0]
 

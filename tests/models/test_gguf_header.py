@@ -11,7 +11,7 @@ from tests.tiny_gemma import WIDTH, write_tiny_gemma
 def test_a_header_with_any_damage_is_read_or_refused(tmp_path):
     model = write_tiny_gemma(tmp_path).model
     assert read_header(model) == Header(
-        "gemma4", WIDTH, 363, is_head=False, layers=2, token_bytes=256, host_bytes=0
+        "gemma4", WIDTH, 363, is_head=False, layers=4, token_bytes=384, host_bytes=363 * 4 * 8 // 2
     )
     whole = model.read_bytes()
     places = st.integers(0, whole.index(b"<pad>") - 1)  # the first token, before which reading stops
