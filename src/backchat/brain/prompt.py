@@ -1,12 +1,13 @@
 """What the model is told before anyone speaks."""
 
+import json
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
-from backchat.brain.brain import BrainTraits, Message, Part, ToolSchema, Verbatim
+from backchat.brain.brain import BrainTraits, Message, Outcome, Part, ToolCall, ToolResult, ToolSchema, Verbatim
 from backchat.errors import BackchatError
 from backchat.language import language_for
 from backchat.settings import Settings
@@ -100,10 +101,15 @@ def shipped_text(file_name: str) -> str:
 
 @cache
 def _with_examples(name: str) -> tuple[str, list[Message]]:
-    """A small model's prompt. In its file each example is two lines, after an empty one."""
+    """A small model's prompt. In its file an example is a request, any tool calls, and the answer."""
     text, *exchanges = shipped_text(f"{name}-small.txt").split("\n\n")
     examples = []
     for exchange in exchanges:
-        question, answer = exchange.splitlines()
-        examples += [Message("user", (question,)), Message("assistant", (answer,))]
+        request, *steps, answer = exchange.splitlines()
+        examples.append(Message("user", (request,)))
+        for step in map(json.loads, steps):
+            call = ToolCall(step["name"], step["arguments"], f"example{len(examples)}")
+            result = ToolResult(call, Outcome(step["outcome"]), step["result"])
+            examples += [Message("assistant", (call,)), Message("tool", (result,))]
+        examples.append(Message("assistant", (answer,)))
     return text, examples
