@@ -12,12 +12,22 @@ from pathlib import Path
 
 import psutil
 
+from backchat.wire import live, realtime
+
 
 @dataclass(frozen=True)
-class Server:
+class TalkServer:
     url: str
     ready_s: float
     process: psutil.Process
+
+    @property
+    def realtime_url(self) -> str:
+        return self.url.replace(live.PATH, realtime.PATH)
+
+    def handles_when_idle(self) -> dict[str, int]:
+        time.sleep(2)  # for the last call to be cleared away
+        return {"threads": self.process.num_threads(), "descriptors": self.process.num_fds()}
 
     @property
     def resident_mb(self) -> float:
@@ -25,17 +35,17 @@ class Server:
 
 
 @contextmanager
-def talk_server(flags: Sequence[str]) -> Iterator[Server]:
+def talk_server(flags: Sequence[str]) -> Iterator[TalkServer]:
     command = [sys.executable, "-m", "backchat", "talk", "--dev-remote", "--web-port", "0", *flags]
     with tempfile.NamedTemporaryFile() as log:
         started = time.monotonic()
         child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
         try:
-            while not (url := re.search(r"ws://\S+", said := Path(log.name).read_text())):
+            while not (url := re.search(r"ws://\S+/api/live\S*", said := Path(log.name).read_text())):
                 if child.poll() is not None:
                     sys.exit(said)
                 time.sleep(0.02)
-            yield Server(url[0], time.monotonic() - started, psutil.Process(child.pid))
+            yield TalkServer(url[0], time.monotonic() - started, psutil.Process(child.pid))
         finally:
             child.terminate()
             child.wait()

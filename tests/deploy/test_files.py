@@ -88,3 +88,12 @@ def test_systemd_accepts_the_unit(tmp_path):
     checked = run("systemd-analyze", "--user", "verify", "./backchat.service", env=variables)
     assert checked.returncode == 0, checked.stderr
     assert "backchat.service" not in checked.stderr  # an unknown key is only a warning
+
+
+def test_wyoming_is_published_on_loopback_alone_and_needs_no_variables(compose, tmp_path):
+    shown = run(
+        *compose[:-1], "compose.wyoming.yaml", "config", "--format", "json", env=environment(tmp_path)
+    )
+    service = json.loads(shown.stdout)["services"]["wyoming"]
+    (port,) = service["ports"]
+    assert (port["host_ip"], port["target"]) == ("127.0.0.1", parse(service["command"]).port)

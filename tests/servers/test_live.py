@@ -262,7 +262,8 @@ def test_a_new_caller_takes_the_place_of_one_that_has_gone(engines, monkeypatch,
         served(engines) as server,
         dial(server.url, additional_headers={"Via": "1.1 relay"} if relayed else {}) as gone,
     ):
-        until(gone, "ready")
+        ask(gone)
+        until(gone, "end")
         if not relayed:
             monkeypatch.setattr(gone.protocol, "data_to_send", list)  # so its pongs never leave
         with dial(server.url) as newcomer:

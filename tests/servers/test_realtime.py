@@ -16,7 +16,7 @@ from backchat.audio.resample import resample
 from backchat.audio.samples import from_pcm16
 from backchat.brain.brain import Speech, ToolCall, ToolResult, ToolSchema
 from backchat.servers import call
-from backchat.servers.realtime import items
+from backchat.servers.realtime import dialogue, items
 from backchat.servers.realtime.audio import AudioDecoder, AudioEncoder
 from backchat.wire.realtime import ALawFormat, BadEvent, MuLawFormat, SessionConfig, parse_client_event
 from tests.meter.damage import damaged
@@ -219,6 +219,18 @@ def test_an_interruption_is_announced_first_and_truncating_changes_what_the_brai
     assert kept == "The old mill stood by the river."
     assert told(client.brain)[:2] == [("user", "Tell me a story."), ("assistant", kept)]
     assert engines.settings.brg.note in client.brain.asked[-1][-1].parts[0]
+
+
+def test_a_late_cancel_of_a_reply_that_was_cut_spares_the_next(engines, monkeypatch):
+    monkeypatch.setattr(dialogue, "_STALE_CANCEL_S", 600)
+    with calling(engines, f"{STORY} " * 9, "It is Paris, of course.") as client:
+        client.send("response.create")
+        client.until("response.output_audio.delta")
+        client.say(QUESTION)
+        client.until("response.created")
+        client.send("response.cancel")
+        assert client.expect("error")["error"]["code"] == "response_cancel_not_active"
+        assert client.expect("response.done")["response"]["status"] == "completed"
 
 
 def test_a_reply_that_may_not_be_interrupted_is_deaf_while_it_sounds(engines):

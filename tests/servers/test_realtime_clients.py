@@ -49,9 +49,9 @@ def test_a_conversation_with_an_interruption_and_a_tool_call(engines, client, se
     met = json.loads(ran.stdout.splitlines()[-1])
     assert (met["errors"], met["cities"]) == ([], ["Paris"])
     assert met["interruptions"] >= 1 and "weather in Paris" in met["transcripts"][-1]
-    kinds = [event["type"] for event in sent]
-    assert [event for event in sent if event["type"] == "error"] == []
-    assert "conversation.item.truncated" in kinds
+    # LiveKit also cancels a response that speech has cut, and expects this refusal.
+    assert {event["error"]["code"] for event in sent if "error" in event} <= {"response_cancel_not_active"}
+    assert "conversation.item.truncated" in [event["type"] for event in sent]
     system, *history = server.brain.asked[-1]
     assert system.parts[0] == "You tell stories and the weather."
     assert 1 <= repr(history).count("The old mill") < 9

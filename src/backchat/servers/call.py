@@ -70,6 +70,7 @@ class Call:
         self._conversation: Conversation | None = None
         self._codec: Codec | None = None
         self._farewell: tuple[CloseCode, str] | None = None  # set once the call is ending
+        self._has_sent = False
         self._sign_of_life = asyncio.Event()
 
     @property
@@ -109,11 +110,11 @@ class Call:
     async def answers_within(self, timeout_s: float) -> bool:
         """Whether its client is still there."""
         self._sign_of_life.clear()
-        # A relay answers pings for a client that has gone, so there only a stream of audio counts.
-        trusts_pings = "Via" not in self._request.headers or not self._protocol.line.streams_always
+        # A relay answers pings for a client that has gone, so there a stream that has begun must go on.
+        must_stream = "Via" in self._request.headers and self._protocol.line.streams_always and self._has_sent
         with suppress(TimeoutError, ConnectionClosed):
             async with asyncio.timeout(timeout_s):
-                if trusts_pings:
+                if not must_stream:
                     pong = asyncio.ensure_future(await self._connection.ping())
                     pong.add_done_callback(self._ponged)
                 return await self._sign_of_life.wait()
@@ -163,6 +164,7 @@ class Call:
         try:
             with suppress(ConnectionClosed):
                 async for frame in self._connection:
+                    self._has_sent = True
                     self._sign_of_life.set()
                     await codec.receive(frame)
             self.hang_up(CloseCode.NORMAL_CLOSURE, "")

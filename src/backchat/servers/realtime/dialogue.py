@@ -4,6 +4,8 @@ The conversation decides when a turn ends and what cuts a reply. This only keeps
 response at a time, each closed after the `speech_started` that cut it, and a history that is the items.
 """
 
+import math
+import time
 from concurrent.futures import Future
 from dataclasses import dataclass
 
@@ -21,6 +23,9 @@ from backchat.wire.realtime import BadEvent
 # A chat model needs a turn to answer, even when a client asks it to speak first or to speak again.
 _FIRST_CUE = "Hello."
 _LATER_CUE = "Go on."
+# LiveKit answers `speech_started` with a cancel that names no response. After a short interruption the next
+# response may have begun by then, so one such cancel is taken to mean the response that was cut.
+_STALE_CANCEL_S = 0.5
 
 
 @dataclass
@@ -47,6 +52,7 @@ class Dialogue:
         self._request: ResponseRequest | None = None
         self._utterance: events.EndOfUtterance | None = None  # whose words are about to come
         self._history_is_stale = False
+        self._cut_at_s = -math.inf
         self._settle()
 
     def configure(self, session: PreparedConfig) -> None:
@@ -67,7 +73,9 @@ class Dialogue:
         self._settle()
 
     def cancel_response(self, response_id: str | None = None) -> None:
-        if self.response and response_id in (None, self.response.id):
+        is_stale = response_id is None and time.monotonic() - self._cut_at_s < _STALE_CANCEL_S
+        self._cut_at_s = -math.inf
+        if self.response and response_id in (None, self.response.id) and not is_stale:
             self._cancel_reply(self.response)
         elif self._request and response_id is None:
             has_begun = self._request.submitted and not self._request.submitted.cancel()
@@ -135,6 +143,8 @@ class Dialogue:
     def _speech_started(self, start_ms: int) -> None:
         """Clients drop what they have queued at this, and then learn that the response was cut."""
         self.speech.start(start_ms, interrupted=self.response is not None)
+        if self.response:
+            self._cut_at_s = time.monotonic()
         self._close_response("turn_detected")
         if self._request and self._request.submitted and self._request.submitted.cancel():
             self._request.submitted = None

@@ -1,3 +1,0 @@
-from backchat.servers.host import GRACE_S, LiveServer
-
-__all__ = ["GRACE_S", "LiveServer"]
