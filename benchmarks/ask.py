@@ -17,6 +17,9 @@ CASES = {
     "hour-frames": "hour.mp4 -na",
     "hour-most-frames": "hour.mp4 -na -n 70 --llm-ctx 100000",
     "hour": "hour.mp4",
+    "text": "talk.mp4 --transcript",
+    "subtitles": "talk.mp4 --transcript srt",
+    "hour-text": "hour.mp4 --transcript",
     "music": "music.mp3",
 }
 TALK = "Today we look at how rivers shape a valley. First the water cuts down, and then it moves sideways."
@@ -45,6 +48,7 @@ def write_files(folder: Path) -> None:
         rate=48000,
         draw=lambda time_s: np.roll(pixels, round(50 * time_s), axis=1),
     )
+    looped(clip, folder / "talk.mp4", 75, 8)
     looped(clip, folder / "hour.mp4", 450, 8)
 
 
@@ -53,13 +57,15 @@ def main() -> None:
         in_a_process(write_files, Path(name))
         print(f"{'case':18}{'wall':>8}{'CPU':>9}{'peak':>9}{'pictures':>10}{'words':>7}")
         for case in sys.argv[1:] or CASES:
-            cost = measured(
-                ["ask", "--llm-url", "unix:runner", "What is this?", *CASES[case].split()], cwd=name
-            )
-            turn = runner.conversations[-1][0]
-            texts = [content for _, content in turn if isinstance(content, str)]
-            pictures, words = sum(kind == "I" for kind, _ in turn), len(" ".join(texts).split())
-            print(f"{case:18}{cost}{pictures:10}{words:7}", flush=True)
+            arguments = CASES[case].split()
+            if "--transcript" not in arguments:
+                arguments += ["--llm-url", "unix:runner", "What is this?"]
+            runner.conversations.clear()
+            cost = measured(["ask", *arguments], cwd=name)
+            given = [span for (turn,) in runner.conversations for span in turn]
+            pictures = [content for kind, content in given if kind == "I"]
+            words = " ".join(content for _, content in given if isinstance(content, str)).split()
+            print(f"{case:18}{cost}{len(pictures):10}{len(words):7}", flush=True)
 
 
 if __name__ == "__main__":

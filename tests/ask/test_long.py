@@ -2,13 +2,21 @@
 
 import itertools
 import re
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from backchat.ask.excerpts import Excerpter
 from backchat.ask.listening import Contents, Listener
+from backchat.ask.shortening import Coverage, Passage
+from backchat.ask.source import Reporter
 from backchat.audio.files import write_wav
 from backchat.brain.budget import estimate_tokens
 from backchat.errors import BackchatError
+from backchat.language import language_for
+from backchat.models.store import Store
 from tests.ask.files import melody
 
 SMALL_TALK = "We looked at the garden and talked about the rain for a while. " * 5
@@ -84,3 +92,11 @@ def test_the_tiny_profile_finds_a_fact_wherever_it_is(ask, recording, heard):
     out, err = ask("--profile", "tiny", recording, "Where is the key to the shed?")
     assert "blue pot" in out
     assert "nearest to the question" in err
+
+
+def test_a_question_about_the_whole_is_not_searched_for():
+    whole = SimpleNamespace(shorten=lambda _, passages, __: (passages, Coverage.NOTES))
+    weights = partial(Store().fetch, "minilm")
+    excerpter = Excerpter("Summarize this.", language_for("en"), weights, whole, Reporter())
+    passages = [Passage(0, SMALL_TALK), Passage(28, "The key is under the pot.")]
+    assert excerpter.shorten(Path("a.wav"), iter(passages), 50) == (passages, Coverage.NOTES)

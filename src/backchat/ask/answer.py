@@ -148,9 +148,10 @@ def _listener(settings: Settings, store: Store) -> Listener:
 def _shortener(
     brain: Brain, question: str, lang: str, turn_tokens: int, store: Store, reporter: Reporter
 ) -> Shortener:
-    if brain.traits.small and not brain.traits.calls_tools:  # the smallest invents its notes
-        return Excerpter(question, language_for(lang), partial(store.fetch, "minilm"), reporter)
-    return NoteTaker(brain, question, turn_tokens, reporter)
+    note_taker = NoteTaker(brain, question, turn_tokens, reporter)
+    if brain.traits.small and not brain.traits.calls_tools:  # too small to follow an instruction
+        return Excerpter(question, language_for(lang), partial(store.fetch, "minilm"), note_taker, reporter)
+    return note_taker
 
 
 def _wanted(sources: Sequence[Source], inquiry: Inquiry, reporter: Reporter) -> list[Source]:

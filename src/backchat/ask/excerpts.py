@@ -1,4 +1,7 @@
-"""For a brain too small to take notes: searches a whole transcript for what a question needs."""
+"""For the smallest brain: searches a whole transcript for the sentences that a question needs.
+
+Asked to take notes on a part that lacks the answer, that brain invents one.
+"""
 
 from collections.abc import Callable, Iterable
 from itertools import groupby
@@ -6,44 +9,57 @@ from pathlib import Path
 
 import numpy as np
 
-from backchat.ask.shortening import Coverage, Passage, total_tokens
+from backchat.ask.shortening import Coverage, Passage, Shortener, total_tokens
 from backchat.ask.source import Reporter
 from backchat.language import Language, punctuation
 
 _MOST_TOKENS = 120  # given more, such a model picks the wrong name or number more often
 _WINDOW_SENTENCES = 3  # in a conversation, an answer often lies a sentence or two from its subject
+# The best window's cosine was 0.44 or more for a question of fact, and 0.39 or less for one such as
+# "Summarize this", which is about the whole.
+_NEAR = 0.4
 
 
 class Excerpter:
-    coverage = Coverage.EXCERPTS
+    """A question that is near to no sentence goes to `for_the_whole`."""
 
     def __init__(
-        self, question: str, language: Language, fetch_weights: Callable[[], Path], reporter: Reporter
+        self,
+        question: str,
+        language: Language,
+        fetch_weights: Callable[[], Path],
+        for_the_whole: Shortener,
+        reporter: Reporter,
     ) -> None:
-        self._question, self._language = question, language
-        self._fetch_weights, self._reporter = fetch_weights, reporter
+        self._question, self._language, self._fetch_weights = question, language, fetch_weights
+        self._for_the_whole, self._reporter = for_the_whole, reporter
 
-    def shorten(self, path: Path, passages: Iterable[Passage], room_tokens: int) -> list[Passage]:
+    def shorten(
+        self, path: Path, passages: Iterable[Passage], room_tokens: int
+    ) -> tuple[list[Passage], Coverage]:
+        passages = list(passages)
         sentences = [
             Passage(passage.start_s, sentence)
             for passage in passages
             for sentence in punctuation.sentences(str(passage.content), self._language)
         ]
-        room_tokens = min(room_tokens, _MOST_TOKENS)
+        nearness = self._nearness(path, sentences)
+        if max(nearness) < _NEAR:
+            return self._for_the_whole.shorten(path, passages, room_tokens)
         chosen: set[int] = set()
-        for first in self._best_first(path, sentences):
-            wider = chosen | set(range(len(sentences))[first : first + _WINDOW_SENTENCES])
-            if chosen and total_tokens(_joined(sentences, wider)) > room_tokens:
+        for first in np.argsort(nearness)[::-1]:
+            wider = chosen | set(range(first, min(first + _WINDOW_SENTENCES, len(sentences))))
+            if chosen and total_tokens(_joined(sentences, wider)) > min(room_tokens, _MOST_TOKENS):
                 break
             chosen = wider
         self._reporter.notify(
-            f"{path}: too long for so small a model, which gets only the sentences nearest to the question; "
-            "a larger profile reads it all"
+            f"{path}: too long for the context, so all of it was searched, and the model gets the sentences "
+            "nearest to the question"
         )
-        return _joined(sentences, chosen)
+        return _joined(sentences, chosen), Coverage.EXCERPTS
 
-    def _best_first(self, path: Path, sentences: list[Passage]) -> list[int]:
-        """Where each window of sentences starts, from the nearest in meaning to the question."""
+    def _nearness(self, path: Path, sentences: list[Passage]) -> list[float]:
+        """How near in meaning the question is to the window that starts at each sentence."""
         from backchat.hearing.embedding import Embedder
 
         embedder = Embedder(self._fetch_weights())
@@ -51,15 +67,17 @@ class Excerpter:
         nearness = []
         for first in range(len(sentences)):
             self._reporter.progress(f"searching {path.name}", first / len(sentences))
-            window = sentences[first : first + _WINDOW_SENTENCES]
-            nearness.append(embedder.embed(" ".join(str(each.content) for each in window)) @ question)
-        return list(np.argsort(nearness)[::-1])
+            window = _text(sentences[first : first + _WINDOW_SENTENCES])
+            nearness.append(float(embedder.embed(window) @ question))
+        return nearness
 
 
 def _joined(sentences: list[Passage], chosen: set[int]) -> list[Passage]:
     """The chosen sentences in their order, with neighbours as one passage."""
-    passages = []
-    for _, run in groupby(enumerate(sorted(chosen)), lambda pair: pair[1] - pair[0]):
-        neighbours = [sentences[index] for _, index in run]
-        passages.append(Passage(neighbours[0].start_s, " ".join(str(each.content) for each in neighbours)))
-    return passages
+    runs = groupby(range(len(sentences)), key=lambda index: index in chosen)
+    neighbours = [[sentences[index] for index in run] for is_chosen, run in runs if is_chosen]
+    return [Passage(run[0].start_s, _text(run)) for run in neighbours]
+
+
+def _text(sentences: list[Passage]) -> str:
+    return " ".join(str(sentence.content) for sentence in sentences)

@@ -47,23 +47,22 @@ def total_tokens(passages: Sequence[Passage]) -> int:
 
 
 class Shortener(Protocol):
-    @property
-    def coverage(self) -> Coverage: ...
-
-    def shorten(self, path: Path, passages: Iterable[Passage], room_tokens: int) -> list[Passage]: ...
+    def shorten(
+        self, path: Path, passages: Iterable[Passage], room_tokens: int
+    ) -> tuple[list[Passage], Coverage]: ...
 
 
 class NoteTaker:
     """Has the brain read a part at a time and take notes, and then notes on the notes until they fit."""
-
-    coverage = Coverage.NOTES
 
     def __init__(self, brain: Brain, question: str, turn_tokens: int, reporter: Reporter) -> None:
         self._brain, self._question, self._reporter = brain, question, reporter
         self._part_tokens = min(turn_tokens - estimate_tokens([_TAKE_NOTES, question]), LONGEST_SPEECH_TOKENS)
         self._has_cut_a_note = False
 
-    def shorten(self, path: Path, passages: Iterable[Passage], room_tokens: int) -> list[Passage]:
+    def shorten(
+        self, path: Path, passages: Iterable[Passage], room_tokens: int
+    ) -> tuple[list[Passage], Coverage]:
         if self._part_tokens < _LEAST_PART_TOKENS:
             raise BackchatError(f"there is no room to read {path} in parts; raise --llm-ctx")
         self._has_cut_a_note = False
@@ -81,7 +80,7 @@ class NoteTaker:
             self._reporter.notify(
                 f"{path}: some notes ran too long and were cut, so the answer may miss things"
             )
-        return notes
+        return notes, Coverage.NOTES
 
     def _parts(self, passages: Iterable[Passage]) -> Iterator[list[Passage]]:
         """Each repeats the last passage of the one before if that is short: a cut can split a fact."""

@@ -92,4 +92,5 @@ def _shortened(
 ) -> Soundtrack:
     if tokens < _LEAST_ROOM_TOKENS:
         raise BackchatError(f"there is no room for the sound of {source.path}; raise --llm-ctx")
-    return Soundtrack(tuple(shortener.shorten(source.path, passages, tokens)), sounds, shortener.coverage)
+    shorter, coverage = shortener.shorten(source.path, passages, tokens)
+    return Soundtrack(tuple(shorter), sounds, coverage)
