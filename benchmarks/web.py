@@ -86,7 +86,7 @@ def main() -> None:
             f"{name}: gap p50 {p50:.0f} ms, p90 {p90:.0f} ms, {len(each)} of {len(QUESTIONS)} turns: {each}"
         )
     if len(measured[0]) == len(measured[1]):
-        print(f"the browser's path adds {np.median(np.subtract(*measured)):.0f} ms (median of the turns)")
+        print(f"the page reads {np.median(np.subtract(*measured)):.0f} ms more (median of the turns)")
 
 
 if __name__ == "__main__":

@@ -112,6 +112,8 @@ def test_the_wake_phrase_is_named_while_it_is_needed(tab, link, scripted):
     tab.shows("#state", "Listening")
     scripted.send(event("sleep"))
     tab.shows("#state", "Say “hey gemma”")
+    tab.click("#push-to-talk")
+    tab.shows("#state", "Hold and say “hey gemma”")
 
 
 def test_a_double_click_on_start_does_not_mute(tab, link):

@@ -54,6 +54,12 @@ function shownState() {
   return isAsleep ? "asleep" : "listening";
 }
 
+function badgeText(state) {
+  if (state === "asleep") return `Say “${wakePhrase}”`;
+  if (state === "standby" && isAsleep) return `Hold and say “${wakePhrase}”`;
+  return BADGES[state];
+}
+
 function talkLabel() {
   if (!call) return "Start";
   if (isPushToTalk()) return "Hold to talk";
@@ -62,7 +68,7 @@ function talkLabel() {
 
 function render() {
   const state = shownState();
-  const badge = state === "asleep" ? `Say “${wakePhrase}”` : BADGES[state];
+  const badge = badgeText(state);
   call?.setMicrophone(microphone());
   document.body.dataset.state = state;
   document.body.dataset.microphone = call ? microphone() : "off";
