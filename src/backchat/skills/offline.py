@@ -1,14 +1,14 @@
 """The skills that need no network, for one conversation."""
 
-from backchat.skills.alarm import AlarmSkill
-from backchat.skills.clock import ClockSkill
+from backchat.skills.alarm.skill import AlarmSkill
+from backchat.skills.clock.skill import ClockSkill
 from backchat.skills.control import Controls, ControlSkill
 from backchat.skills.convert import ConvertSkill
 from backchat.skills.decline import DeclineSkill
 from backchat.skills.maths import MathsSkill
 from backchat.skills.schedule import Schedule
 from backchat.skills.skill import Skill
-from backchat.skills.timer import TimerSkill
+from backchat.skills.timer.skill import TimerSkill
 
 
 def offline_skills(lang: str, schedule: Schedule, controls: Controls, declines: bool = True) -> list[Skill]:

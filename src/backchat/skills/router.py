@@ -10,7 +10,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from backchat.hearing.embedding import Embedder
-from backchat.skills.parsing.words import MOST_CHARACTERS, tidy
+from backchat.language import language_for
+from backchat.language.words import words_of
+from backchat.skills.parsing.words import MOST_CHARACTERS, is_aside, tidy
 from backchat.skills.skill import FollowUp, Plan, Request, Skill
 from backchat.skills.topics import TopicClassifier
 from backchat.tools.tool import Tool
@@ -21,7 +23,7 @@ _ASKED_LATE = {"home": 1, "decline": 2}
 # Where a second request may begin: "set a timer for ten minutes and turn off the lights".
 _SECOND_REQUEST = re.compile(
     r"(?:,? (?:and then|and also|and|then)|[.?!]) +(?=(?:please |can you |could you )?"
-    r"(?:set|start|cancel|stop|pause|resume|turn|switch|open|close|lock|unlock|dim|play|remind|wake|tell|what|"
+    r"(?:set|start|cancel|stop|pause|resume|turn|switch|open|close|lock|unlock|dim|play|remind|wake|tell(?! me when)|what|"
     r"how|send|text|order)\b)",
     re.IGNORECASE,
 )
@@ -64,11 +66,16 @@ class Router:
 
     def plan(self, request: Request) -> Plan | None:
         """None means the brain. It leaves no trace, so it may be called for every draft."""
-        if len(request.text) > MOST_CHARACTERS or not tidy(request.text):
+        if len(request.text) > MOST_CHARACTERS:
             return None
-        if self._follow_up and self._now() < self._follow_up_until and (plan := self._follow_up(request)):
+        if plan := self._followed_up(request):
             return plan
-        return self._plan_two(request) or self._plan_one(request)
+        plan = self._plan_whole(request)
+        return self._checked_against_rivals(plan, request) if plan else None
+
+    def follows_up(self, request: Request) -> bool:
+        """Whether it answers or corrects the last plan, as "cancel it" does. A bare "stop" never does."""
+        return len(request.text) <= MOST_CHARACTERS and self._followed_up(request) is not None
 
     def commit(self, plan: Plan | None) -> None:
         """The request is final, and `plan` is what came of it."""
@@ -78,7 +85,41 @@ class Router:
             self._follow_up = plan.follow_up if plan else None
         self._follow_up_until = self._now() + _FOLLOW_UP_S
 
+    def _followed_up(self, request: Request) -> Plan | None:
+        if not self._follow_up or self._now() >= self._follow_up_until or is_aside(tidy(request.text)):
+            return None
+        return self._follow_up(request)
+
+    def _checked_against_rivals(self, plan: Plan, request: Request) -> Plan:
+        """Asks first if a transcript that fits nearly as well would do otherwise. The home asks itself."""
+        if not plan.calls or plan.by not in ("timer", "alarm") or not self._classifier:
+            return plan
+        for rival in request.rivals:
+            other = self._plan_whole(Request(rival))
+            if other and other.calls and other.calls != plan.calls:
+                return self._ask_if_said(plan.by, [request.text, rival])
+        return plan
+
+    def _ask_if_said(self, by: str, candidates: list[str]) -> Plan:
+        """Yes and no are hard to mishear, as a second "fifteen or fifty" would not be."""
+        if not candidates:
+            return Plan(by, say="Then please say it again.")
+
+        def hear(answer: Request) -> Plan | None:
+            english, words = language_for("en"), words_of(answer.text)
+            if english.is_yes(words):
+                return self._plan_whole(Request(candidates[0]))
+            is_no = english.is_no(words) or re.fullmatch(r"no \d+(?: \w+)?", tidy(answer.text))
+            return self._ask_if_said(by, candidates[1:]) if is_no else None
+
+        return Plan(by, say=f"Did you say: {candidates[0].strip().rstrip('.?!')}?", follow_up=hear)
+
+    def _plan_whole(self, request: Request) -> Plan | None:
+        return self._plan_two(request) or self._plan_one(request)
+
     def _plan_one(self, request: Request) -> Plan | None:
+        if not tidy(request.text) or is_aside(tidy(request.text)):
+            return None
         if self._classifier:
             request = replace(request, topic=self._classifier.topic(request.text))
         for skill in self._skills:
@@ -94,8 +135,7 @@ class Router:
         first = self._plan_one(Request(request.text[: joint.start()]))
         if first and first.say and first.say.endswith("?"):  # the rest may hold what it lacks
             return None
-        rest = Request(request.text[joint.end() :])
-        second = self._plan_two(rest) or self._plan_one(rest)
+        second = self._plan_whole(Request(request.text[joint.end() :]))
         if first and second and {first.by, second.by} != {"home"}:
             return _joined(first, second)
         if first and first.calls and first.say and not second:

@@ -16,7 +16,8 @@ from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Timer, timer_names
 from backchat.skills.skill import Plan, Request
-from backchat.skills.timer_tools import LONGEST_TIMER_S, TimerTools, start_refusal
+from backchat.skills.timer.requests import MOST_LABEL_CHARACTERS
+from backchat.skills.timer.tools import LONGEST_TIMER_S, TimerTools, start_refusal
 
 _CHANGES = {
     "HassCancelTimer": "timer.cancel",
@@ -75,7 +76,7 @@ class TranslatedSkill:
         if intent in _CLOCK_INTENTS:
             present = datetime.fromtimestamp(self._schedule.now())
             return Plan("clock", say=self._response(match, time=present.time(), date=present.date()))
-        label = str(slots.get("name", "")).strip().lower()[:60]
+        label = str(slots.get("name", "")).strip().lower()[:MOST_LABEL_CHARACTERS]
         if intent == "HassStartTimer":
             return self._start(match, slots, label)
         timers = timer_names(self._schedule.entries.timers)

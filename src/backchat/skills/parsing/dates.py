@@ -28,12 +28,14 @@ _COUNT = r"(?P<count>\d{1,7}|an?|a couple of) (?P<unit>day|week|fortnight|month|
 class NoSuchDate(ValueError):
     """Such as the 30th of February, or a million years from now."""
 
+    SENTENCE = "There is no such date."
+
 
 @dataclass(frozen=True)
 class NamedDay:
     day: date
-    start: int  # where it is in the text
-    end: int
+    start: int = 0  # where it is in the text
+    end: int = 0
     is_weekday: bool = False  # it was only "Friday", which may be today or a week from today
     is_tomorrow: bool = False  # which is unclear just after midnight
     holiday: str = ""

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from backchat.skills.parsing.numbers import NUMBER
+from backchat.skills.parsing.numbers import AMOUNT_WORDS, NUMBER
 
 MINUTE_S, HOUR_S, DAY_S, WEEK_S = 60, 3600, 86400, 604800
 _UNITS_S = {"s": 1, "m": MINUTE_S, "h": HOUR_S, "d": DAY_S, "w": WEEK_S}  # by their first letters
 _UNIT = r"seconds?|secs?|minutes?|mins?|minuets?|minuts?|hours?|hrs?|days?|weeks?|(?<=\d )[smh]"
-_WORDED = {"a": 1, "an": 1, "another": 1, "half": Fraction(1, 2), "quarter": Fraction(1, 4), "couple": 2}
+_WORDED = AMOUNT_WORDS | {"another": "1", "couple": "2"}
 _LIKE_A_CLOCK = r"\d+\.(?:[1-5]0|[134]5) "  # "2.30 minutes" may be two and a half
 _PART = re.compile(
     rf"(?<![\d.:/])\b(?!{_LIKE_A_CLOCK})(?:a (?=couple))?(?P<amount>{NUMBER}|{'|'.join(_WORDED)})(?: of)?(?: an?)?"

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 # A number in tidy text: "12", "2.5" or "3/4".
 NUMBER = r"\d+(?:\.\d+|/0*[1-9]\d*)?"
+AMOUNT_WORDS = {"a": "1", "an": "1", "half": "1/2", "quarter": "1/4"}  # which stay words in tidy text
 
 _UP_TO_NINETEEN = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "

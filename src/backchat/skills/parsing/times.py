@@ -17,8 +17,8 @@ class SpokenTime:
     hour: int
     minute: int
     is_certain: bool  # or else it may be twelve hours later
-    start: int  # where it is in the text
-    end: int
+    start: int = 0  # where it is in the text
+    end: int = 0
     days_on: int = 0  # "1 at night" and "midnight" are on the day after the one that was named
     minutes_before: int = 0  # of "quarter to 12", whose "am" or "pm" belongs to the 12
 

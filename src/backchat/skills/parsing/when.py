@@ -1,7 +1,7 @@
 """When an alarm is for: a time, a day, a delay and how it repeats, any of which may be missing."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from backchat.skills.parsing.dates import WEEKDAY, WEEKDAY_NAMES, NamedDay, find_day
@@ -33,6 +33,15 @@ class When:
     is_weekly: bool = False  # on whichever weekday it first rings
     repeats_oddly: bool = False  # in a way that an alarm cannot
     is_day_unclear: bool = False  # two were named, or only "next week"
+
+    @property
+    def has_time(self) -> bool:
+        return bool(self.times or self.delay_s or self.every_s)
+
+    def for_waking(self) -> "When":
+        """People get up in the morning. Naps end at 1 or 2, so those hours are still asked about."""
+        is_morning = not self.part and all(3 <= spoken.hour <= 11 for spoken in self.times)
+        return replace(self, part=DayPart.MORNING) if is_morning else self
 
     def updated(self, later: "When") -> "When":
         """With what an answer or a correction adds."""

@@ -58,6 +58,12 @@ _CLOSING = re.compile(r"(?: (?:thanks?(?: you)?(?: very much)?|cheers|for me|(?:
 TALK_ABOUT = (
     r"poem|haiku|joke|story|riddle|essay|invented|history|define|spell|translate|how (?:does|do) .* work"
 )
+CANCEL_VERBS = (
+    r"cancell?(?:ing)?|council|counsel|delete|remove|clear|kill|end|abort|dismiss|discard|scrap|disable|"
+    r"deactivate|erase|drop|ditch|silence|undo|stop|off|get rid of|(?<!don't )forget(?: about)?|"
+    r"(?:don't|do not|no longer) (?:need|want)"
+)
+EXCEPT = r"except|but not|but|apart from|other than|besides"
 # What people say between a slip and what they meant.
 CORRECTION = r"(?:no|nope|sorry|wait|actually|oops|or rather|i meant?|i said|make (?:it|that)|scratch that)"
 _SLIP = re.compile(rf"(?<![\d:.])\b{NUMBER}(?: {CORRECTION})+ (?=\d)")
@@ -66,6 +72,10 @@ _QUESTION = re.compile(
     r"(?:^|\b(?:know|tell me|check|see|wonder|wondering) )"
     r"(?:what|when|how|which|why|who|where|whether|if|is|are|was|were|am|do|does|did|didn't|isn't|have|has|"
     r"should|shall|will|would|can)\b"
+)
+_ASIDE = re.compile(
+    r"(?:no )?(?:stop(?: it| that| talking)?|never ?mind|silence|(?:a|1) (?:sec|second|moment)|"
+    r"(?:wait|hold on|hang on)(?: (?:a|1) (?:sec|second|moment|minute))?)"
 )
 _NEGATION = re.compile(
     r"\b(?:don't|do not|never(?! mind)|no need to|not to|shouldn't)\b(?! (?:let me )?forget)"
@@ -88,7 +98,9 @@ def tidy(text: str) -> str:
 
 def is_question(text: str) -> bool:
     """Whether tidy text asks, and so must change nothing. "Could you" is gone by then."""
-    return bool(_QUESTION.search(text)) and not text.startswith(("how about", "what about", "have a"))
+    return bool(_QUESTION.search(text)) and not text.startswith(
+        ("how about", "what about", "have a ", "have an ")
+    )
 
 
 def is_report(text: str) -> bool:
@@ -98,6 +110,21 @@ def is_report(text: str) -> bool:
             r"(?:i|we|you|she|he|they)(?:'ve| have| had| just| already| never)* (?:set|\w+[^e]ed) ", text
         )
     )
+
+
+def only_enquires(text: str) -> bool:
+    """Nothing may be changed for it. "How do I set a timer" is best answered by setting one, though."""
+    return is_report(text) or (is_question(text) and not text.startswith("how do i set"))
+
+
+def is_aside(text: str) -> bool:
+    """It is about the conversation: "wait a minute" is no length of time, and "stop" cancels nothing."""
+    return bool(_ASIDE.fullmatch(text))
+
+
+def carries_on(untidied: str) -> bool:
+    """Whether a request adds to the last one, as "and thirty seconds" does."""
+    return bool(re.match(r"\W*and\b", untidied, re.IGNORECASE))
 
 
 def is_negated(text: str) -> bool:

@@ -7,8 +7,8 @@ from typing import Annotated
 import msgspec
 
 from backchat.errors import BackchatError
-from backchat.skills.clock_dates import DateAnswers
-from backchat.skills.clock_times import TimeAnswers, in_place_words, time_at
+from backchat.skills.clock.dates import DateAnswers
+from backchat.skills.clock.times import TimeAnswers, in_place_words, time_at
 from backchat.skills.parsing.dates import NoSuchDate
 from backchat.skills.parsing.places import known_places, place_named
 from backchat.skills.parsing.words import tidy
@@ -50,7 +50,7 @@ class ClockSkill:
                 or self._dates.day_asked(text, is_meant)
             )
         except NoSuchDate:
-            return Plan(self.name, say="There is no such date.") if is_meant else None
+            return Plan(self.name, say=NoSuchDate.SENTENCE) if is_meant else None
 
     def _tell(self, where: _Where) -> str:
         place = place_named(where.place) if where.place else None

@@ -5,8 +5,8 @@ import re
 from datetime import date, datetime, time, timedelta
 from functools import partial
 
-from backchat.skills.clock_times import in_place_words, time_at
-from backchat.skills.parsing.clock_requests import FILLING, read_whereabouts
+from backchat.skills.clock.requests import FILLING, read_whereabouts
+from backchat.skills.clock.times import in_place_words, time_at
 from backchat.skills.parsing.dates import WEEKDAY, NamedDay, NoSuchDate, find_day
 from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
 from backchat.skills.parsing.times import SpokenTime, find_day_part, find_times

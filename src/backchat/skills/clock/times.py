@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from functools import partial
 from zoneinfo import ZoneInfo
 
-from backchat.skills.parsing.clock_requests import TIME_WORDS, ZONE_WORDS, Whereabouts, read_whereabouts
+from backchat.skills.clock.requests import TIME_WORDS, ZONE_WORDS, Whereabouts, read_whereabouts
 from backchat.skills.parsing.durations import WEEK_S, Duration, find_durations, without_durations
 from backchat.skills.parsing.places import Place, place_among, place_named
 from backchat.skills.parsing.times import SpokenTime, find_day_part, find_times
@@ -73,7 +73,8 @@ class TimeAnswers:
     def _time_in(self, places: Sequence[Place], shift_s: float = 0.0) -> Plan:
         today = time_at(None, self._now()).date()
         told = []
-        for place in places or [None]:
+        everywhere: Sequence[Place | None] = places or (None,)
+        for place in everywhere:
             there = time_at(place, self._now() + shift_s)
             day = "" if there.date() == today else f" on {WEEKDAYS[there.weekday()]}"
             told.append(f"{time_words(there)}{day}{in_place_words(place)}")

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, get_args
 import msgspec
 from msgspec.structs import replace
 
+from backchat.brain.brain import ToolCall
 from backchat.errors import BackchatError
 from backchat.skills.parsing.durations import DAY_S, HOUR_S, MINUTE_S
 from backchat.skills.parsing.when import EVERY_DAY, WEEKEND, WORKDAYS
@@ -32,6 +33,7 @@ _DayCode = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 DAY_CODES: tuple[_DayCode, ...] = get_args(_DayCode)
 _FURTHEST_S = 10 * 366 * DAY_S
 _MOST_READ_OUT = 6
+_USUAL_DAYS = {EVERY_DAY: "every day", WORKDAYS: "on weekdays", WEEKEND: "on weekends"}
 
 _Time = Annotated[str, msgspec.Meta(description="24-hour HH:MM")]
 _Date = Annotated[str, msgspec.Meta(description="YYYY-MM-DD")]
@@ -115,6 +117,14 @@ def _parsed_date(text: str) -> date:
         raise BackchatError("The date must be YYYY-MM-DD.") from None
 
 
+def choice_of(alarm: Alarm) -> AlarmChoice:
+    return AlarmChoice(f"{alarm.local:%H:%M}", alarm.local.date().isoformat(), alarm.label, alarm.kind)
+
+
+def alarm_call(verb: str, arguments: NewAlarm | AlarmChoice) -> ToolCall:
+    return ToolCall(f"alarm.{verb}", msgspec.json.decode(msgspec.json.encode(arguments)))
+
+
 def set_words(alarm: Alarm, now: float) -> str:
     return sentence(f"{alarm.kind} set for {_when_words(alarm, now)}{_label_words(alarm)}")
 
@@ -142,8 +152,8 @@ def _when_words(alarm: Alarm, now: float) -> str:
     if alarm.every_s:
         return f"{clock} and then every {duration_words(alarm.every_s).removeprefix('1 ')}"
     if alarm.weekdays:
-        names = {EVERY_DAY: "every day", WORKDAYS: "on weekdays", WEEKEND: "on weekends"}
-        return f"{clock} {names.get(alarm.weekdays) or 'every ' + listed([WEEKDAYS[day] for day in alarm.weekdays])}"
+        days = listed([WEEKDAYS[weekday] for weekday in alarm.weekdays])
+        return f"{clock} {_USUAL_DAYS.get(alarm.weekdays, f'every {days}')}"
     if not isinstance(alarm.at, datetime) and 0 < alarm.at - now < 12 * HOUR_S:
         return f"{duration_words(round(alarm.at - now))} from now, at {clock}"
     return f"{clock} {day_words(alarm.local.date(), datetime.fromtimestamp(now).date())}"

@@ -11,6 +11,7 @@ from backchat.skills.parsing.durations import DAY_S
 from backchat.skills.parsing.words import tidy
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Entries, Timer, new_id, timer_names
+from backchat.skills.timer.requests import MOST_LABEL_CHARACTERS
 from backchat.skills.tooling import NoArguments, typed_tool
 from backchat.skills.wording import counted, duration_words, listed, sentence
 from backchat.tools.tool import Effects, Tool
@@ -19,7 +20,7 @@ LONGEST_TIMER_S = 7 * DAY_S
 MOST_TIMERS = 30  # more could not be told apart by ear
 NO_TIMERS = "You have no timers."
 
-_Name = Annotated[str, msgspec.Meta(max_length=60, description="such as pasta")]
+_Name = Annotated[str, msgspec.Meta(max_length=2 * MOST_LABEL_CHARACTERS, description="such as pasta")]
 
 
 class _NewTimer(msgspec.Struct, forbid_unknown_fields=True):

@@ -10,13 +10,13 @@ from functools import partial
 from backchat.brain.brain import ToolCall
 from backchat.skills.parsing.durations import find_durations, mended, without_durations
 from backchat.skills.parsing.numbers import NUMBER
-from backchat.skills.parsing.timer_requests import TimerRequest, TimerVerb, read_timer_request
-from backchat.skills.parsing.words import TALK_ABOUT, as_answer, has, tidy
+from backchat.skills.parsing.words import TALK_ABOUT, as_answer, carries_on, has, tidy
 from backchat.skills.rings import plan_for_ring
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Timer, timer_names
 from backchat.skills.skill import Plan, Request, answering
-from backchat.skills.timer_tools import (
+from backchat.skills.timer.requests import TimerRequest, read_timer_request
+from backchat.skills.timer.tools import (
     NO_TIMERS,
     TimerTools,
     start_refusal,
@@ -24,13 +24,14 @@ from backchat.skills.timer_tools import (
     status_words,
     which_words,
 )
-from backchat.skills.wording import duration_words, listed
+from backchat.skills.timer.verbs import TimerVerb
+from backchat.skills.wording import listed
 
 _NAME = "timer"
 _say = answering(_NAME)
 _VOCABULARY = (
-    "set a timer", "start a timer", "cancel the timer", "cancel all timers", "pause the timer", "resume the timer",
-    "minute timer", "minutes", "seconds", "an hour", "hours",
+    "set a timer", "start a timer", "cancel the timer", "cancel all timers", "pause the timer",
+    "resume the timer", "minute timer", "minutes", "seconds", "an hour", "hours",
 )  # fmt: skip
 
 
@@ -50,11 +51,6 @@ class TimerSkill:
         asked = read_timer_request(tidy(request.text))
         if not asked or not self._is_meant(asked, request):
             return None
-        if asked.verb is TimerVerb.START and len(asked.lengths) == 1:
-            for rival in filter(None, (read_timer_request(tidy(text)) for text in request.rivals)):
-                if rival.verb is asked.verb and len(rival.lengths) == 1 and rival.seconds != asked.seconds:
-                    question = f"For {duration_words(asked.seconds)}, or {duration_words(rival.seconds)}?"
-                    return _say(question, partial(self._hear_length, asked))
         return self._carry_out(asked)
 
     def _is_meant(self, asked: TimerRequest, request: Request) -> bool:
@@ -152,8 +148,10 @@ class TimerSkill:
         if asked.known_as_s:
             names = [name for name in names if timers[name].seconds == asked.known_as_s]
         if asked.position is not None:
-            return names[asked.position :][:1]
-        if asked.means_all or asked.verb is TimerVerb.STATUS:
+            names = names[asked.position :][:1]
+        if asked.is_exception:
+            return [name for name in timers if name not in names] if names else []
+        if asked.position is not None or asked.means_all or asked.verb is TimerVerb.STATUS:
             return names
         # Of several, the one that is ringing, or the one that the verb could apply to, is meant.
         likely = [name for name in names if timers[name] in self._rung()]
@@ -194,8 +192,9 @@ class TimerSkill:
             known_as_s=answer.known_as_s,
             position=answer.position,
             means_all=answer.means_all,
+            is_exception=answer.is_exception,
         )
-        is_a_choice = answer.label or answer.known_as_s or answer.means_all or answer.position is not None
+        is_a_choice = answer.picks_out or answer.means_all
         return self._carry_out(chosen) if is_a_choice and self._matching(chosen, self._timers()) else None
 
     def _hear_correction(self, started: TimerRequest, request: Request) -> Plan | None:
@@ -210,10 +209,8 @@ class TimerSkill:
         change = TimerRequest(TimerVerb.CHANGE, exact_name=name)
         lengths = tuple(find_durations(answer))
         if lengths and not without_durations(answer, lengths) and not has("more|another|extra", answer):
-            carries_on = re.match(r"\W*and\b", request.text, re.IGNORECASE)
-            return self._carry_out(
-                replace(change, verb=TimerVerb.ADD if carries_on else change.verb, lengths=lengths)
-            )
+            verb = TimerVerb.ADD if carries_on(request.text) else TimerVerb.CHANGE
+            return self._carry_out(replace(change, verb=verb, lengths=lengths if len(lengths) == 1 else ()))
         if re.fullmatch(NUMBER, answer):
             if unit_s := started.lengths[0].unit_s:
                 return self._carry_out(change.lasting(Fraction(answer) * unit_s, unit_s))
@@ -225,13 +222,7 @@ class TimerSkill:
         asked = read_timer_request(as_answer(tidy(request.text)))
         if not asked or not asked.is_plain or asked.verb is TimerVerb.START or len(names) != 1:
             return None
-        if (
-            asked.says_timer
-            or asked.label
-            or asked.known_as_s
-            or asked.means_all
-            or names[0] not in self._timers()
-        ):
+        if asked.says_timer or asked.picks_out or asked.means_all or names[0] not in self._timers():
             return None
         return self._carry_out(replace(asked, exact_name=names[0]))
 

@@ -1,0 +1,80 @@
+"""A request for a new reminder, whose own words may hold anything: another time, "cancel", a question."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+
+from backchat.skills.parsing.when import When, read_when
+from backchat.skills.parsing.words import CANCEL_VERBS, has, is_negated, is_question, is_report
+
+_OPENING = re.compile(
+    r"\b(?:(?:remind|remember|alert|notify|nudge|ping|tell) (?:me|us)|(?:be|get) reminded|"
+    r"(?:an?|new|set|create|add|make) (?:\w+ )?(?:reminder|remainder|alert|notification)|"
+    r"(?:let me|don't) forget|^remind(?:er)?(?! me| us)|^remember(?= to))\b"
+)
+# Where the reminder's own words begin.
+_MARKER = re.compile(r"\b(?:to(?! \d)|that|about(?! \d)|of(?! \w+ (?:at|to)\b| an hour))\b")
+_LEAD_IN = re.compile(r"^(?:(?:for me|for|to|that|about|of|set|up|me|again|so|and|saying|i \w+ to) )+")
+_SAYS_NOTHING = re.compile(
+    r"(?:do |get )?(?:something|this|that|it|stuff)?(?: done)?(?: ?(?:later|in a ?while|at a later time))?"
+)
+_ASKS_A_FACT = re.compile(r"(?:what|who|how|where|why|which|when)\b")
+_OTHER_VERBS = rf"{CANCEL_VERBS}|skip|move|change"
+
+
+@dataclass(frozen=True)
+class NewReminder:
+    when: When
+    label: str
+    is_plain: bool = False  # no classifier is needed to be sure of it
+
+
+def read_new_reminder(text: str, today: date) -> NewReminder | None:
+    """Raises `NoSuchDate`."""
+    match = _OPENING.search(text)
+    if not match or has("reminders? list|my reminders|trying to remember", text):
+        return None
+    lead, opening, following = text[: match.start()], text[: match.end()], text[match.end() :].strip()
+    is_another_request = has(rf"^(?:i )?(?:{_OTHER_VERBS})", lead) and not has("to", lead)
+    if is_another_request or is_question(opening) or is_negated(opening) or is_report(text):
+        return None
+    when, body = _read_parts(opening, following, today)
+    if has("wake|get up", body):
+        when = when.for_waking()
+    # "Tell me at 5 to leave" is a reminder, and "tell me about tomorrow" is not.
+    if match[0].startswith("tell") and (when == When() or not has("^(?:at|in) .* (?:to|that)", following)):
+        return None
+    has_substance = when != When() or following.startswith("to ")
+    is_plain = has("remind me|reminder", opening) and has_substance and not _ASKS_A_FACT.match(following)
+    return NewReminder(when, reminder_label(body), is_plain)
+
+
+def reminder_label(words: str) -> str:
+    """Empty if the words say nothing, as in "to do something"."""
+    label = _LEAD_IN.sub("", f"{words} ").strip()
+    return "" if _SAYS_NOTHING.fullmatch(label) else label
+
+
+def _read_parts(opening: str, following: str, today: date) -> tuple[When, str]:
+    """When it is for, and its own words. A time before those words outranks one among them."""
+    marker = _MARKER.search(following)
+    split = marker.start() if marker else 0
+    when, rest = read_when(f"{opening} {following[:split]}".strip(), today, loosely=False)
+    body = following[split:]
+    if has(r"\d\S*|before|after", rest):  # "30 minutes before my meeting"
+        return When(), body
+    if not reminder_label(body) and len(told_first := rest.partition("remind me")[0].split()) >= 3:
+        return when, " ".join(told_first)  # "the bins go out tonight, remind me"
+    lead = "reminder " if opening.endswith("reminder") else ""  # "a reminder for 5" has a time
+    later, shorter = read_when(lead + body, today, loosely=False)
+    shorter = shorter.removeprefix(lead.strip()).strip()
+    if when.has_time:
+        # A day at the very end still says when: "at 3 to call Sam tomorrow".
+        adds_a_day = body.startswith("to ") and body.startswith(shorter) and not later.has_time
+        return (
+            (when.updated(later), shorter) if adds_a_day and not (when.day or when.delay_s) else (when, body)
+        )
+    if when != When() and body.startswith("that "):  # "tomorrow that the train is at 4"
+        return when, body
+    is_unclear = len(later.times) > 1 or has(r"(?:minutes?|hours?|days?) (?:before|after)", shorter)
+    return when.updated(replace(later, times=()) if is_unclear else later), shorter

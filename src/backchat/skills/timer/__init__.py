@@ -1,0 +1,1 @@
+"""Timers: reading a request, deciding what it calls for, and the tools that carry it out."""

@@ -1,0 +1,203 @@
+"""What a sentence asks of a timer. A number that it cannot account for leaves the length unknown."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import pairwise
+
+from backchat.skills.parsing.durations import Duration, find_durations, mended, without_durations
+from backchat.skills.parsing.numbers import NUMBER
+from backchat.skills.parsing.words import CORRECTION, EXCEPT, has, without
+from backchat.skills.timer.verbs import START_VERBS, TIMER, VERBS, TimerVerb, timer_verb
+
+# "A timer for 5 pm" is an alarm.
+TIMER_FOR_A_TIME = re.compile(
+    r"\btimer(?= (?:for|at|until|till) (?:[\d:. ]+ (?:am|pm|oclock)|noon|midnight)\b)"
+)
+_CALL_ME = r"^(?:tell me|let me know|beep|buzz me)"
+_REWORDINGS = [
+    # What a transcriber writes for "timer" is taken for it only where the sentence has room for nothing else.
+    (r"\b((?:set|start) (?:an?|the|my) )(?:time(?: or| her| are)?|di[mn]er|primer|tire)(?= for|$)", r"\1timer"),
+    (r"^((?:set|start) an? .*(?:second|minute|hour)s? )(?:time|dimer|primer|tire)$", r"\1timer"),
+    (r"^((?:cancel|pause|resume) (?:all )?(?:the |my )?)(?:time|tire|timber|tyre)(s?)$", r"\1timer\2"),
+    (r"^(?:said|sat|sit|send|sent|do|that is|it is) (?=an? (?:.* )?timer)", "set "),
+    (r"^(?:at|and|ad) (?=\S+ (?:more )?\w+ to (?:the|my) .*timer)", "add "),
+    (r"\btimer 4 (?=\d+ [a-z])", "timer for "),
+    # Other ways to ask for one.
+    (r"^time (?=me |\d)", "timer "),
+    (rf"{_CALL_ME} (?:when|once) (.+?) (?:(?:is|are) (?:up|over)|ha(?:s|ve) \w+(?: by)?)$", r"timer for \1"),
+    (rf"{_CALL_ME} (?:in|after|when it is been) ", "timer for "),
+    # Words that change nothing.
+    (r" and (?:tell me|let me know) when .*", ""),
+    (r"(?<=[a-z]) (?:and )?not \d+(?: \w+)?$", ""),
+    (r"\b[234] (?=timers\b)", ""),
+    (r"^((?:pause|hold) .*) for (?:a|1) (?:second|sec|minute)$", r"\1"),
+    # "One" is a pronoun in "the pasta one" and "and one for the rice".
+    (r"(?<!\bfor)(?<!\bto)(?<!\bby) 1(?= for\b| to\b| by\b|$)", " one"),
+]  # fmt: skip
+_FILLING = (
+    r"a|an|the|my|our|your|this|that|these|those|it|them|me|us|i|we|you|i'd|i'm|i've|is|are|was|be|been|am|"
+    r"do|does|did|has|got|will|would|should|can|like|to|for|of|on|in|at|by|from|with|up|out|away|down|and|or|"
+    r"so|now|then|there|what|when|which|how|many|much|if|whether|know|about|time|turn|shut|switch|go|going|"
+    r"goes|ring|done|finish(?:ed)?|ready|over|until|till|before|yet|still|running|active|current(?:ly)?|just|"
+    r"really|quick|brand|little|exactly|around|long|all|every|both|everything|one|again|called|named|"
+    r"labell?ed|name|call|let|anymore|right|too|also|as well|other|paused|not|don't|no|moment|bit|sec|while|"
+    r"okay|ok|here|doing|help|seconds?|minutes?|hours?"
+)
+_POSITIONS = {"1st": 0, "second": 1, "2nd": 1, "3rd": 2, "4th": 3, "last": -1, "latest": -1, "newest": -1}
+_EXPLAINED = "|".join([TIMER, *VERBS.values(), START_VERBS, *_POSITIONS, EXCEPT, _FILLING, CORRECTION])
+_STRAY_NUMBER = re.compile(r"\d|^-$")
+# If one of these is left over, the length that was read is not the one that was meant.
+_CHANGES_THE_LENGTH = r"few|several|months?|years?|milliseconds?|negative|half|quarter|times|twice|or|every"
+# Where a name can stand. Stray words elsewhere are only talk: "I'm cooking, timer for 3 minutes".
+_LABEL_PLACES = (
+    rf"(?:^|\b(?:an?|the|my|another|set|start|cancel|stop|pause|resume|to|on|and) )((?:\S+ ){{1,3}})"
+    rf"(?:{TIMER}|one)\b",
+    r"\b(?:for|on|to) (?:the |my |some )?(.+)",
+    rf"\b(?:{TIMER}) (\w+)$",
+)
+_ASKS_THE_TIME_LEFT = (
+    r"left|remain(?:s|ing)?|longer|status|to go|running|done|ready|until|^how long(?= on| for|$)"
+)
+_VERBS_WITH_NO_LENGTH = (
+    TimerVerb.CANCEL,
+    TimerVerb.PAUSE,
+    TimerVerb.RESUME,
+    TimerVerb.STATUS,
+    TimerVerb.LEAVE,
+)
+MOST_LABEL_CHARACTERS = 60
+_MOST_LABEL_WORDS = 3  # any more, and they are not a name but the rest of some other sentence
+
+
+@dataclass(frozen=True)
+class TimerRequest:
+    verb: TimerVerb
+    lengths: tuple[Duration, ...] = ()  # to start, add or take off; several only to start several timers
+    label: str = ""
+    labels: tuple[str, ...] = ()  # one for each length, when there are several
+    bare_number: str = ""  # the 5 of "a timer for 5"
+    known_as_s: int = 0  # the 300 of "the 5 minute timer"
+    position: int | None = None  # in the order in which they were set
+    exact_name: str = ""  # once the timer is settled
+    means_all: bool = False
+    is_exception: bool = False  # the timer that it names is the one to leave out
+    says_timer: bool = False
+    is_plain: bool = False  # it is a command with no stray words
+
+    @property
+    def seconds(self) -> int:
+        return round(self.lengths[0].seconds)
+
+    @property
+    def picks_out(self) -> bool:
+        """Whether it says which timer."""
+        return bool(self.label or self.known_as_s) or self.position is not None
+
+    def lasting(self, seconds: float | Fraction, unit_s: int | None = None) -> "TimerRequest":
+        return replace(self, lengths=(Duration(Fraction(seconds), unit_s, 0, 0),))
+
+    def new_timers(self) -> list[tuple[int, str]]:
+        labels = self.labels if len(self.labels) == len(self.lengths) else [self.label] * len(self.lengths)
+        return [(round(length.seconds), label) for length, label in zip(self.lengths, labels, strict=True)]
+
+
+def read_timer_request(text: str) -> TimerRequest | None:
+    """None if the text has no timer, length or verb in it."""
+    if TIMER_FOR_A_TIME.search(text):
+        return None
+    for pattern, replacement in _REWORDINGS:
+        text = re.sub(pattern, replacement, text)
+    text = _with_correction_applied(mended(text))
+    durations = find_durations(text)
+    rest = without_durations(text, durations)
+    verb = timer_verb(text, rest, has_length=bool(durations))
+    if not verb:
+        return None
+    stray = without(_EXPLAINED, rest).split()
+    numbers = [word for word in stray if _STRAY_NUMBER.search(word)]
+    asked = TimerRequest(
+        verb,
+        label=_label(rest) if has(TIMER, rest) else _name_in(rest),
+        position=next((_POSITIONS[word] for word in rest.split() if word in _POSITIONS), None),
+        means_all=has("all|both|every|everything|timers", rest),
+        is_exception=has(f"(?:all|every|everything|timers) (?:.* )?(?:{EXCEPT})", rest),
+        says_timer=has(TIMER, text),
+        is_plain=len(stray) <= _MOST_LABEL_WORDS and _has_shape_of_command(verb, text, bool(stray)),
+    )
+    if verb in _VERBS_WITH_NO_LENGTH:
+        if durations:
+            return replace(asked, known_as_s=round(durations[0].seconds))
+        # A name that is not understood must find no timer, where no name would find the only one.
+        is_unread = numbers or (
+            len(stray) > _MOST_LABEL_WORDS and not asked.label and verb is TimerVerb.CANCEL
+        )
+        return replace(asked, label=" ".join(stray)) if is_unread else asked
+    if has(_CHANGES_THE_LENGTH, rest) or (verb is TimerVerb.START and has("minus", rest)):
+        return replace(asked, label="")
+    if numbers:
+        could_be_minutes = not durations and re.fullmatch(r"[1-9]\d?\d?(?:\.5)?", " ".join(numbers))
+        return replace(asked, bare_number=numbers[0] if could_be_minutes else "")
+    if verb is TimerVerb.START:
+        return _with_new_lengths(asked, text, durations)
+    return _with_target(asked, text, durations)
+
+
+def _with_correction_applied(text: str) -> str:
+    """Reads "for 10 minutes no wait 15" as "for 15 minutes"."""
+    for slip in find_durations(text):
+        correction = re.match(rf"( timer)?(?: {CORRECTION})+(?: for| an?(?= \d))? ", text[slip.end :])
+        if not correction:
+            continue
+        meant = text[slip.end + correction.end() :]
+        if re.fullmatch(NUMBER, meant) and slip.unit_s:
+            meant = f"{Fraction(meant) * slip.unit_s} seconds"
+        if find_durations(meant):
+            return f"{text[: slip.start]}{meant}{correction[1] or ''}"
+    return text
+
+
+def _label(rest: str) -> str:
+    if named := re.search(r"\b(?:called|named|labell?ed|(?:call|name) it) (?:the )?(\w.*?)(?: for)?$", rest):
+        return named[1][:MOST_LABEL_CHARACTERS]
+    found = (re.search(place, rest) for place in _LABEL_PLACES)
+    names = (_name_in(match[1]) for match in found if match)
+    return next((name for name in names if 1 <= len(name.split()) <= _MOST_LABEL_WORDS), "")
+
+
+def _name_in(words: str) -> str:
+    name = " ".join(word for word in without(_EXPLAINED, words).split() if not _STRAY_NUMBER.search(word))
+    return name[:MOST_LABEL_CHARACTERS]
+
+
+def _has_shape_of_command(verb: TimerVerb, text: str, has_stray_words: bool) -> bool:
+    """Talk about timers also has a verb and a noun in it: "who invented the egg timer"."""
+    if verb is TimerVerb.STATUS:
+        is_about_ours = has(TIMER, text) and not has_stray_words and not has("an? timer|how do", text)
+        return is_about_ours or has(_ASKS_THE_TIME_LEFT, text)
+    if verb is TimerVerb.START:
+        opening = rf"(?:i )?(?:{START_VERBS}|add|{TIMER})|(?:\S+ ){{1,4}}timer(?: for|$)"
+    else:
+        opening = "|".join([*VERBS.values(), r"turn|shut|switch|set|put|give|i don't|another|timer|an?|\d+"])
+    return has(f"^(?:{opening})", text)
+
+
+def _with_new_lengths(asked: TimerRequest, text: str, durations: Sequence[Duration]) -> TimerRequest:
+    if len(durations) <= 1:
+        return replace(asked, lengths=tuple(durations))
+    # Several timers are joined by "and", and each has its name beside its length.
+    joints = [text.find(" and ", earlier.end, later.start + 1) for earlier, later in pairwise(durations)]
+    if -1 in joints or not (asked.label or has("timers|another|one|timer .*timer", text)):
+        return asked
+    clauses = [text[start:end] for start, end in pairwise([0, *joints, len(text)])]
+    labels = tuple(_label(without_durations(clause, find_durations(clause))) for clause in clauses)
+    return replace(asked, lengths=tuple(durations), labels=labels, label="")
+
+
+def _with_target(asked: TimerRequest, text: str, durations: Sequence[Duration]) -> TimerRequest:
+    """Tells the 2 minutes from the 10 in "add 2 minutes to the 10 minute timer"."""
+    names = [duration for duration in durations if text[: duration.start].endswith(("the ", "my ", "from "))]
+    amounts = [duration for duration in durations if duration not in names]
+    known_as_s = round(names[0].seconds) if names else 0
+    return replace(asked, lengths=tuple(amounts) if len(amounts) == 1 else (), known_as_s=known_as_s)
