@@ -18,9 +18,9 @@ REACH_BEFORE = 30  # Silero may miss an opening "s" or "h"
 REACH_AFTER = 45  # or a closing one, which lasts longer
 _SILERO_LAG = 8  # it still says speech this long after the last sound
 _CLOSURE = 8  # the silence inside a "t" or a "k"; a sound further off is not part of the word
-_QUIET_BEFORE = 20  # from these the noise in the high band is learnt
+_QUIET = 15  # from these, before or after the sound, the noise is learnt
 
-_OVER_HISS = from_db(6)  # a wide band of noise varies little from one window to the next
+_OVER_HISS = from_db(4)  # the least margin, for a noise that varies little from one window to the next
 _UNDER_PEAK = from_db(-30)  # takes in the weakest consonants, and leaves out breath
 
 
@@ -33,7 +33,7 @@ class EdgeFinder:
         self._readings = trace.readings(windows)
         self._band, self._high_band = listening, sibilant_band(trace.rate)
         self._high_levels = trace.levels(windows, self._high_band)
-        self._high_floor = float(np.median(self._high_levels[:_QUIET_BEFORE]))
+        self._high_floor = float(np.median(_quiet(self._high_levels)))
 
     def around(self, phrase: range) -> Span | None:
         """The edges of the speech that Silero heard in these windows, or None if it is all too faint."""
@@ -44,7 +44,7 @@ class EdgeFinder:
             return None
         low_threshold, high_threshold = self._thresholds(slice(first, end))
         in_band = level > low_threshold
-        active = in_band | (self._high_levels > high_threshold)
+        active = (level > threshold) | _lasting(in_band | (self._high_levels > high_threshold))
         inside = np.flatnonzero(active[first:end]) + first
         last = max(inside[inside < end - _SILERO_LAG], default=inside[0])
         onset = inside[0] - _reach(active[inside[0] :: -1], level[inside[0] :: -1], REACH_BEFORE)
@@ -65,9 +65,28 @@ class EdgeFinder:
         if self._faintest is None:
             return threshold, np.full_like(threshold, np.inf)
         lowest = np.maximum(leak, self._faintest)
-        own = np.maximum(np.maximum(floor * NOISE_MARGIN, lowest), level[phrase].max() * _UNDER_PEAK)
-        high = max(self._high_floor * _OVER_HISS, float(level[phrase].max()) * _UNDER_PEAK)
+        under_peak = level[phrase].max() * _UNDER_PEAK
+        own = np.maximum(np.maximum(floor * _margin(_quiet(level)), lowest), under_peak)
+        high = max(self._high_floor * _margin(_quiet(self._high_levels)), under_peak)
         return np.minimum(threshold, own), np.maximum(lowest, np.float32(high))
+
+
+def _quiet(levels: Audio) -> Audio:
+    """Either end may hold an "s" or a neighbouring word, so this takes the quieter."""
+    return min(levels[:_QUIET], levels[-_QUIET:], key=np.max)
+
+
+def _margin(noise: Audio) -> float:
+    """How far over its median this noise will seldom be: three times as far as its ninth decile."""
+    ordered = np.sort(noise)
+    spread = float(ordered[9 * len(noise) // 10]) / max(float(ordered[len(noise) // 2]), 1e-9)
+    return min(max(spread**3, _OVER_HISS), NOISE_MARGIN)
+
+
+def _lasting(active: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Without lone windows, which so near the noise are noise."""
+    lasting: NDArray[np.bool_] = active & (np.convolve(active, [1, 0, 1], "same") > 0)
+    return lasting
 
 
 def _reach(active: NDArray[np.bool_], levels: Audio, limit: int) -> int:

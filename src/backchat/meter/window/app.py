@@ -192,7 +192,7 @@ class Window(QWidget):
 
     def _pair(self, scene: Scene) -> bool:
         timeline, began_s = scene.timeline, time.monotonic()
-        lanes = [(len(lane.blocks), lane.sounding) for lane in (timeline.user, timeline.bot)]
+        lanes = [(len(lane.blocks), len(lane.tones), lane.sounding) for lane in (timeline.user, timeline.bot)]
         state = lanes, len(timeline.events), len(timeline.discontinuities)
         if state == self._paired or began_s < self._pair_after_s:
             return False

@@ -135,12 +135,14 @@ class ResultsPanel(QFrame):
         if latest and latest.bot_start_s != self._latest_s:
             self._pulse.start()
         self._latest_s = latest.bot_start_s if latest else None
-        share = summary["cut_off_share"]
-        self.cut_off.setText("—" if share is None else f"{share:.0%}")
+        asked = summary["user_turns"]
+        self.cut_off.setText(f"{words.percent(summary['cut_off'], asked)}%" if asked else "—")
         details = [f"{summary['measured']} measured", f"{summary['cut_off']} cut off"]
         if latest:
-            details.append(f"perceived: {words.ms(latest.perceived_ms)}" + " ms" * bool(latest.perceived_ms))
-            details += [f"sustained: {words.ms(latest.sustained_ms)} ms"] * ("filler" in latest.flags)
+            perceived = "N/A" if latest.perceived_ms is None else f"{words.ms(latest.perceived_ms)} ms"
+            details.append(f"perceived: {perceived}")
+            if "filler" in latest.flags:
+                details.append(f"sustained: {words.ms(latest.sustained_ms)} ms")
         self._detail.setText("  ·  ".join(details))
         for name, shown in self.statistics.items():
             shown.setText(words.ms(summary["latency_ms"][name]) if summary["latency_ms"] else "—")
