@@ -109,9 +109,7 @@ class RealtimeCodec:
 
     async def _prepared(self, changes: Json) -> PreparedConfig:
         config = self._config.updated(changes)
-        return await asyncio.to_thread(
-            prepare, config, self._dialogue.session.setup.options, self._call.engines
-        )
+        return await prepare(config, self._dialogue.session.setup.options, self._call.engines)
 
     def _append(self, data: bytes) -> None:
         pcm = self._decoder.decode(data)
@@ -239,7 +237,7 @@ def _options(request: Request, trusted: bool) -> ConversationOptions:
 
 
 async def _open_codec(call: CallParts) -> RealtimeCodec:
-    session = await asyncio.to_thread(prepare, first_config(call.engines), call.options, call.engines)
+    session = await prepare(first_config(call.engines), call.options, call.engines)
     return RealtimeCodec(call, session)
 
 

@@ -1,5 +1,6 @@
 """A Realtime session's configuration as a conversation's options."""
 
+import asyncio
 from dataclasses import dataclass, replace
 
 from backchat.assistant import Engines
@@ -7,6 +8,7 @@ from backchat.brain.brain import ToolSchema
 from backchat.errors import BackchatError
 from backchat.session.options import ConversationOptions
 from backchat.session.setup import Setup
+from backchat.system.workers import in_own_thread
 from backchat.tools.tool import Effects, Tool
 from backchat.wire.realtime import BadEvent, FunctionTool, SessionConfig
 
@@ -28,8 +30,12 @@ def first_config(engines: Engines) -> SessionConfig:
     return _speakable(SessionConfig().updated(changes), engines)
 
 
-def prepare(config: SessionConfig, base: ConversationOptions, engines: Engines) -> PreparedConfig:
-    """It may load a voice, so it is not for the event loop's thread."""
+async def prepare(config: SessionConfig, base: ConversationOptions, engines: Engines) -> PreparedConfig:
+    """On a thread, since it may load a voice."""
+    return await asyncio.wrap_future(in_own_thread("configure", lambda: _prepared(config, base, engines)))
+
+
+def _prepared(config: SessionConfig, base: ConversationOptions, engines: Engines) -> PreparedConfig:
     config = _speakable(config, engines)
     detection = config.audio.input.turn_detection
     options = replace(

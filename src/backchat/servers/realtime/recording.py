@@ -9,6 +9,7 @@ from backchat.audio.samples import HEARING_RATE, HOP_SAMPLES, Audio, from_pcm16
 from backchat.brain.brain import Part, Speech
 from backchat.hearing.asr.credibility import is_invented
 from backchat.hearing.models import HearingModels
+from backchat.system.workers import in_own_thread
 from backchat.turns.events import HOP_MS
 from backchat.wire.realtime import PCM_RATE
 
@@ -18,15 +19,19 @@ _MARGIN_SAMPLES = HEARING_RATE // 2  # the voice detector is late, and lets go b
 
 async def hear_recording(pcm: bytes, engines: Engines, cancelled: Callable[[], bool]) -> Part:
     """Its words, which may be none, or with native ears its sound."""
-    audio = await asyncio.to_thread(resample, from_pcm16(pcm[: len(pcm) // 2 * 2]), PCM_RATE, HEARING_RATE)
+    return await asyncio.wrap_future(in_own_thread("recording", lambda: _hear(pcm, engines, cancelled)))
+
+
+def _hear(pcm: bytes, engines: Engines, cancelled: Callable[[], bool]) -> Part:
+    whole_samples = pcm[: len(pcm) // 2 * 2]
+    audio = resample(from_pcm16(whole_samples), PCM_RATE, HEARING_RATE)
     if engines.profile.ears == "native":
         return Speech(audio)
-    speech, voiced_ms = await asyncio.to_thread(_speech_in, audio, engines.hearing)
+    speech, voiced_ms = _speech_in(audio, engines.hearing)
     if not voiced_ms:
         return ""
     transcription = engines.hearing.transcriber.begin()
-    work = engines.scheduler.ears.call(lambda: transcription.update(speech, cancelled))
-    transcript = await asyncio.wrap_future(work)
+    transcript = engines.scheduler.ears.call(lambda: transcription.update(speech, cancelled)).result()
     return "" if is_invented(transcript, voiced_ms, faint=False) else transcript.text
 
 
