@@ -23,9 +23,9 @@ from backchat.settings import Settings
 from backchat.system.heap import return_free_memory
 
 FACTS_JOKES_RECIPES = {
-    "definition", "fun_fact", "tell_joke", "recipe", "cook_time", "ingredients_list", "ingredient_substitution",
-    "calories", "nutrition_info", "food_last", "meaning_of_life", "spelling", "translate", "qa_factoid",
-    "qa_definition", "general_joke", "cooking_recipe",
+    "definition", "fun_fact", "tell_joke", "recipe", "cook_time", "ingredients_list",
+    "ingredient_substitution", "calories", "nutrition_info", "food_last", "meaning_of_life", "spelling",
+    "translate", "qa_factoid", "qa_definition", "general_joke", "cooking_recipe",
 }  # fmt: skip
 LONGEST = ("set a timer for 5 minutes and " * 13, "1 plus " * 57 + "1", "remind me on friday at 5 " * 16)
 
@@ -141,9 +141,7 @@ def main() -> None:
     exactness(lambda: Household(embedder), options.show)
     p50, p99 = np.percentile(times_ms, [50, 99])
     print(f"\nCPU time to route a request: p50 {p50:.1f} ms, p99 {p99:.1f} ms")
-    print(
-        f"the first request: {first_ms[0]:.1f} ms; the slowest of the first {len(first_ms)}: {max(first_ms):.1f} ms"
-    )
+    print(f"the first request: {first_ms[0]:.1f} ms; the slowest: {max(first_ms):.1f} ms")
     print(f"400 characters: {max(longest_ms):.1f} ms; loading: {load_ms:.0f} ms; memory: {used_mb:.0f} MB")
 
 

@@ -43,7 +43,8 @@ INTENTS = {
     "home.list": "shopping_list shopping_list_update todo_list todo_list_update lists_query lists_remove "
     "lists_createoradd",
     "home.weather": "weather weather_query",
-    "decline.message": "text make_call share_location email_sendemail email_query email_addcontact social_post",
+    "decline.message": "text make_call share_location email_sendemail email_query email_addcontact "
+    "social_post",
     "decline.order": "order order_checks order_status book_flight book_hotel car_rental uber "
     "restaurant_reservation cancel_reservation confirm_reservation schedule_maintenance takeaway_order "
     "transport_taxi transport_ticket",
@@ -81,17 +82,23 @@ QUESTION_FRAMES = (
 )  # fmt: skip
 # And these are questions of fact whatever they name, so they are filled with the skills' own words.
 KNOWLEDGE_FRAMES = (
-    "who (sings|wrote|invented|discovered) [the] {} {}", "what is the (coldest|hottest|loudest|oldest|first|"
-    "biggest|fastest|brightest|longest) {} (ever|in the world|in history|in europe)",
-    "what is the difference between {} and {}", "is it (bad|safe|healthy|legal|normal) to {} (with|at|near) the {}",
-    "what is the best (way|time) to {} [a {}]", "what does {} [{}] mean", "(why|how) do {} (work|exist|happen)",
-    "when was [the] {} (invented|discovered|first used)", "(list|name|give me) (3|5|some) (kinds of|famous) {}",
+    "who (sings|wrote|invented|discovered) [the] {} {}",
+    "what is the (coldest|hottest|loudest|oldest|first|biggest|fastest|brightest|longest) {} "
+    "(ever|in the world|in history|in europe)",
+    "what is the difference between {} and {}",
+    "is it (bad|safe|healthy|legal|normal) to {} (with|at|near) the {}",
+    "what is the best (way|time) to {} [a {}]",
+    "what does {} [{}] mean",
+    "(why|how) do {} (work|exist|happen)",
+    "when was [the] {} (invented|discovered|first used)",
+    "(list|name|give me) (3|5|some) (kinds of|famous) {}",
     "what is the {} (like on|of) (mars|venus|saturn|the earth|the sun|the ocean)",
-)  # fmt: skip
+)
 SKILLS_WORDS = (
-    "light lights lamp door window lock fan heating thermostat temperature weather rain snow wind climate music "
-    "song radio volume sound voice speed timer alarm clock time day month calendar sleep wake text message phone "
-    "call email order book list shopping oven kitchen garden open close switch turn play minute hour mile pound"
+    "light lights lamp door window lock fan heating thermostat temperature weather rain snow wind climate "
+    "music song radio volume sound voice speed timer alarm clock time day month calendar sleep wake text "
+    "message phone call email order book list shopping oven kitchen garden open close switch turn play "
+    "minute hour mile pound"
 )
 COMMAND_FRAMES = {
     "timer": ("set a {} timer for 5 minutes", "how long is left on the {} timer"),

@@ -42,6 +42,15 @@ class Household:
             name: timer.left_s(self.now) for name, timer in timer_names(self.schedule.entries.timers).items()
         }
 
+    def alarms(self):
+        return [f"{alarm.local:%a %H:%M}" for alarm in self.schedule.entries.alarms]
+
+    def wait(self, seconds, lang="en"):
+        """What rings then."""
+        self.now += seconds
+        ring = self.schedule.ring_due(lang)
+        return ring and ring.text
+
     def _run(self, name, arguments):
         try:
             return self.tools[name].run(arguments)

@@ -22,15 +22,19 @@ _ABILITIES = (
     "home if it's connected. You can also ask me questions, or tell me to speak louder or slower."
 )
 # The sentences that need no classifier to be sure of.
+_A_BIT = r"(?:speak |talk |be )?(?:a (?:little |bit )+)?"
 _PLAIN = {
-    "repeat": r"(?:say|repeat) (?:that|it|yourself)(?: again)?|repeat|say again|come again|pardon(?: me)?|what|"
-    r"huh|what did you (?:just )?say|what was that|1 more time",
-    "volume": r"(?:speak |talk |be )?(?:a (?:little |bit )+)?(?:louder|quieter|softer)|speak up|volume (?:up|down)",
-    "speed": r"(?:speak |talk )?(?:a (?:little |bit )+)?(?:slower|faster|more slowly)|slow down|speed up|(?:back to )?normal speed",
+    "repeat": r"(?:say|repeat) (?:that|it|yourself)(?: again)?|repeat|say again|come again|pardon(?: me)?|"
+    r"what|huh|what did you (?:just )?say|what was that|1 more time",
+    "volume": rf"{_A_BIT}(?:louder|quieter|softer)|speak up|volume (?:up|down)",
+    "speed": rf"{_A_BIT}(?:slower|faster|more slowly)|slow down|speed up|(?:back to )?normal speed",
     "start_over": r"start (?:over|again|afresh|fresh)|new conversation|forget everything",
     "help": r"help|what (?:else )?can you do|what can i (?:say|ask(?: you)?)",
 }
-_LOUD = r"loud(?:er|ly)?|up|increased?|raised?|rise|boost|higher|high|greater|max(?:imum)?|full|unmute|crank|shout(?:ing)?"
+_LOUD = (
+    r"loud(?:er|ly)?|up|increased?|raised?|rise|boost|higher|high|greater|max(?:imum)?|full|unmute|crank|"
+    r"shout(?:ing)?"
+)
 _QUIET = (
     r"quiet(?:er|ly)?|soft(?:er|ly)?|down|decreased?|lower(?:ed)?|low|reduced?|min(?:imum)?|whisper(?:ing)?|"
     r"limit|mute"
@@ -143,7 +147,7 @@ class ControlSkill:
 
 
 def _is_enquiry(text: str) -> bool:
-    """ "How do I make you louder" and "why so slow" are wishes, but "how loud are you" is not."""
+    """Some questions are wishes, such as "why so slow", but "how loud are you" is not."""
     return bool(re.match(r"(?:what|is|are|did|should|how (?!do|can|about))", text))
 
 

@@ -11,14 +11,15 @@ from backchat.tools.tool import Tool
 _KINDS = {
     "message": (
         "I can't send or read messages, or make calls.",
-        r"send|sent|text\w*|messages?|e ?mails?|mails?|gmail|inbox|voicemail|call(?:ed)?|phone|ring|dial|facetime|"
-        r"whatsapp|reply|respond|forward|post|tweet|share|contacts?|inform|notify|ask|complain\w*|tell (?!me)\w+|"
-        r"let (?!me).+ know|my (?:\w+ )?location|where i am|on the line",
+        r"send|sent|text\w*|messages?|e ?mails?|mails?|gmail|inbox|voicemail|call(?:ed)?|phone|ring|dial|"
+        r"facetime|whatsapp|reply|respond|forward|post|tweet|share|contacts?|inform|notify|ask|complain\w*|"
+        r"tell (?!me)\w+|let (?!me).+ know|my (?:\w+ )?location|where i am|on the line",
     ),
     "order": (
         "I can't order, book or buy anything.",
         r"order(?:ed|s)?|reorder|book(?:ed|ing)?|reserv\w+|buy|purchase|rent(?:al)?|taxi|cab|uber|lyft|ride|"
-        r"tickets?|deliver\w*|package|schedule|appointment|get me|send me|(?:need|want|find me|get) (?:an?|some|more|new)",
+        r"tickets?|deliver\w*|package|schedule|appointment|get me|send me|"
+        r"(?:need|want|find me|get) (?:an?|some|more|new)",
     ),
     "calendar": (
         "I can't see or change your calendar, but I can set a reminder.",
@@ -37,11 +38,15 @@ _KINDS = {
 }
 # Whatever the classifier thinks, a request that opens like this asks for one of them.
 _PLAIN = {
-    "message": r"(?:send|forward) .*\b(?:text|message|e ?mail|sms)|(?:text|e ?mail|phone|dial|facetime) (?!me\b)(?:my|\d)|"
+    "message": r"(?:send|forward) .*\b(?:text|message|e ?mail|sms)|"
+    r"(?:text|e ?mail|phone|dial|facetime) (?!me\b)(?:my|\d)|"
     r"(?:call|ring) (?:my|mom|mum|dad|\d|an ambulance|the (?:police|doctor|fire))",
     "order": r"(?:order|book|reserve|buy) (?:me |us )?(?:an?|some|\d+) |call (?:me )?an? (?:taxi|cab|uber)",
 }
-_ASKS_FOR_ADVICE = r"(?:how (?:do|can|to|does|would|should|long)|why|should|who (?:is|was|invented)|what is an?|explain|draft)\b"
+_ASKS_FOR_ADVICE = (
+    r"(?:how (?:do|can|to|does|would|should|long)|why|should|who (?:is|was|invented)|what is an?|explain|"
+    r"draft)\b"
+)
 _LEAST_COMMAND_WORDS = 4  # "take it easy" is not one
 _EMERGENCY = r"911|999|112|ambulance|police|emergency|fire (?:brigade|department)"
 

@@ -3,9 +3,9 @@
 from backchat.skills.alarm.skill import AlarmSkill
 from backchat.skills.clock.skill import ClockSkill
 from backchat.skills.control import Controls, ControlSkill
-from backchat.skills.convert import ConvertSkill
+from backchat.skills.convert.skill import ConvertSkill
 from backchat.skills.decline import DeclineSkill
-from backchat.skills.maths import MathsSkill
+from backchat.skills.maths.skill import MathsSkill
 from backchat.skills.schedule import Schedule
 from backchat.skills.skill import Skill
 from backchat.skills.timer.skill import TimerSkill

@@ -23,8 +23,8 @@ _ASKED_LATE = {"home": 1, "decline": 2}
 # Where a second request may begin: "set a timer for ten minutes and turn off the lights".
 _SECOND_REQUEST = re.compile(
     r"(?:,? (?:and then|and also|and|then)|[.?!]) +(?=(?:please |can you |could you )?"
-    r"(?:set|start|cancel|stop|pause|resume|turn|switch|open|close|lock|unlock|dim|play|remind|wake|tell(?! me when)|what|"
-    r"how|send|text|order)\b)",
+    r"(?:set|start|cancel|stop|pause|resume|turn|switch|open|close|lock|unlock|dim|play|remind|wake|"
+    r"tell(?! me when)|what|how|send|text|order)\b)",
     re.IGNORECASE,
 )
 # What follows one of these is the reminder's or the message's own words.

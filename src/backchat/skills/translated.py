@@ -31,9 +31,9 @@ _INTENTS = frozenset({*_CHANGES, *_CLOCK_INTENTS, "HassStartTimer", "HassCancelA
 _LONGEST_COMMAND_WORDS = 12
 _TIMER_WORDS = {
     "ca": "temporitzador", "cs": "časovač", "de": "timer", "es": "temporizador", "fi": "ajasti",
-    "fr": "minuteur|minuterie", "hu": "időzít", "it": "timer", "nl": "timer|kookwekker", "pl": "minutnik|timer",
-    "pt": "temporizador|timer", "ro": "temporizator", "ru": "таймер", "sk": "časovač", "sv": "timer",
-    "tr": "zamanlay", "uk": "таймер", "zh": "[计定]时器",
+    "fr": "minuteur|minuterie", "hu": "időzít", "it": "timer", "nl": "timer|kookwekker",
+    "pl": "minutnik|timer", "pt": "temporizador|timer", "ro": "temporizator", "ru": "таймер",
+    "sk": "časovač", "sv": "timer", "tr": "zamanlay", "uk": "таймер", "zh": "[计定]时器",
 }  # fmt: skip
 _UNITS_S = {"hours": HOUR_S, "minutes": MINUTE_S, "seconds": 1}
 # The grammars stop at 100, which leaves out "120 minutes". A timer here belongs to no area.

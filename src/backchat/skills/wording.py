@@ -70,7 +70,7 @@ def date_words(day: date, with_year: bool = False) -> str:
 
 
 def day_words(day: date, today: date) -> str:
-    """ "tomorrow", "on Friday", or the date."""
+    """Such as "tomorrow", "on Friday", or the date."""
     days = (day - today).days
     if near := {-1: "yesterday", 0: "today", 1: "tomorrow"}.get(days):
         return near

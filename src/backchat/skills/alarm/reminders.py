@@ -44,8 +44,10 @@ def read_new_reminder(text: str, today: date) -> NewReminder | None:
     # "Tell me at 5 to leave" is a reminder, and "tell me about tomorrow" is not.
     if match[0].startswith("tell") and (when == When() or not has("^(?:at|in) .* (?:to|that)", following)):
         return None
+    if when == When() and _ASKS_A_FACT.match(following):  # "remind me who wrote Hamlet"
+        return None
     has_substance = when != When() or following.startswith("to ")
-    is_plain = has("remind me|reminder", opening) and has_substance and not _ASKS_A_FACT.match(following)
+    is_plain = has("remind me|reminder", opening) and has_substance
     return NewReminder(when, reminder_label(body), is_plain)
 
 

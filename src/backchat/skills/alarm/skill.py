@@ -30,6 +30,7 @@ from backchat.skills.wording import duration_words
 
 _NAME = "alarm"
 _say = answering(_NAME)
+_ASKS_A_FACT = r"remind me (?:what|who|how|where|why|which|when)(?! .*remind)"
 _POSITIONS = {"1st": 0, "earlier": 0, "second": 1, "3rd": 2, "later": -1, "last": -1}
 
 
@@ -56,8 +57,8 @@ class AlarmSkill:
             return _say(NoSuchDate.SENTENCE)
         if not asked or not asked.is_named or not (asked.is_plain or request.is_about(_NAME)):
             return None
-        is_only_talk = has(TALK_ABOUT, text) and asked.kind == "alarm" and asked.when == When()
-        return None if is_only_talk else self._carry_out(asked)
+        is_talk = has(TALK_ABOUT, text) if asked.kind == "alarm" else has(_ASKS_A_FACT, text)
+        return None if is_talk and asked.when == When() else self._carry_out(asked)
 
     def _carry_out(self, asked: AlarmRequest) -> Plan:
         if asked.verb is AlarmVerb.LEAVE:

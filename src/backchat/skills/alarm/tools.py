@@ -130,7 +130,7 @@ def set_words(alarm: Alarm, now: float) -> str:
 
 
 def alarm_words(alarm: Alarm, now: float) -> str:
-    """ "alarm for 7:00 AM tomorrow", to follow "the" or "your"."""
+    """Such as "alarm for 7:00 AM tomorrow", to follow "the" or "your"."""
     return f"{alarm.kind} for {_when_words(alarm, now)}{_label_words(alarm)}"
 
 

@@ -148,7 +148,7 @@ class DateAnswers:
         return _say(f"{length} {'until' if day > today else 'since'} {what}.", partial(self._hear_date, unit))
 
     def _hear_day(self, request: Request) -> Plan | None:
-        """ "And tomorrow?" """
+        """Such as "and tomorrow?"."""
         named = self._whole_day(as_answer(tidy(request.text)))
         return self._other_day(named) if named else None
 

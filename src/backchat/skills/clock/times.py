@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from functools import partial
 from zoneinfo import ZoneInfo
 
+from backchat.skills.clock.places import Place, place_among, place_named
 from backchat.skills.clock.requests import TIME_WORDS, ZONE_WORDS, Whereabouts, read_whereabouts
 from backchat.skills.parsing.durations import WEEK_S, Duration, find_durations, without_durations
-from backchat.skills.parsing.places import Place, place_among, place_named
 from backchat.skills.parsing.times import SpokenTime, find_day_part, find_times
 from backchat.skills.parsing.words import as_answer, has, tidy, without
 from backchat.skills.schedule.schedule import WallClock
@@ -98,7 +98,7 @@ class TimeAnswers:
         return self._time_in([place]) if place else None
 
     def _hear_place(self, request: Request) -> Plan | None:
-        """ "And in Tokyo?" """
+        """Such as "and in Tokyo?"."""
         # "Nice" and "Reading" are cities too, so a lone name has to be asked as a question.
         is_asked = has("in|about", tidy(request.text)) or request.text.rstrip().endswith("?")
         return self._hear_name(request) if is_asked else None
@@ -122,7 +122,7 @@ class TimeAnswers:
         return _say(words + _caveats(places))
 
     def _converted(self, text: str, spoken: SpokenTime) -> Plan | None:
-        """ "If it is 8 pm in London, what time is it in Tokyo": the place beside the time is its own."""
+        """In "if it is 8 pm in London, what time is it in Tokyo", the time's place is beside it."""
         spoken = spoken.during(find_day_part(text))
         extra = "convert|morning|afternoon|evening|night"
         # The time's own clause runs from an "if" or a "when" to the question, or to a second "in".

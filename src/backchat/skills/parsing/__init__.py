@@ -1,1 +1,1 @@
-"""Readers of spoken English: numbers, durations, times, places, sums and units. All take `tidy` text."""
+"""Readers of spoken English that the skills share: numbers, durations, times and dates."""

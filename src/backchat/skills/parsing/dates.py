@@ -153,7 +153,7 @@ def _near_day(text: str, today: date, looks_back: bool) -> NamedDay | None:
 
 
 def _weekday_of_month(text: str, today: date) -> NamedDay | None:
-    """ "The last Monday of this month"."""
+    """Such as "the last Monday of this month"."""
     places = {"1st": 0, "second": 1, "2nd": 1, "3rd": 2, "4th": 3, "last": -1}
     match = re.search(
         rf"\b(?:the )?(?P<place>{'|'.join(places)}) (?P<name>{WEEKDAY}) (?:of|in) "

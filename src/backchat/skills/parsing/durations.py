@@ -13,7 +13,8 @@ _UNIT = r"seconds?|secs?|minutes?|mins?|minuets?|minuts?|hours?|hrs?|days?|weeks
 _WORDED = AMOUNT_WORDS | {"another": "1", "couple": "2"}
 _LIKE_A_CLOCK = r"\d+\.(?:[1-5]0|[134]5) "  # "2.30 minutes" may be two and a half
 _PART = re.compile(
-    rf"(?<![\d.:/])\b(?!{_LIKE_A_CLOCK})(?:a (?=couple))?(?P<amount>{NUMBER}|{'|'.join(_WORDED)})(?: of)?(?: an?)?"
+    rf"(?<![\d.:/])\b(?!{_LIKE_A_CLOCK})(?:a (?=couple))?"
+    rf"(?P<amount>{NUMBER}|{'|'.join(_WORDED)})(?: of)?(?: an?)?"
     rf"(?: more| extra| additional| whole| full)? (?P<unit>{_UNIT})\b"
     rf"(?: and (?P<fraction>\d/[1-9]|half)\b(?! (?:of )?(?:an? )?(?:{_UNIT})\b))?"
 )

@@ -32,7 +32,7 @@ _DIGITS = re.compile(r"\d+(\.\d+)?")
 
 
 def in_digits(text: str) -> str:
-    """ "two and a half thousand" is "2500", "seven oh five" is "7 05" and "twenty first" is "21st"."""
+    """Writes "two and a half thousand" as "2500", "seven oh five" as "7 05", "twenty first" as "21st"."""
     words = text.split()
     written: list[str] = []
     at = 0
@@ -117,7 +117,7 @@ def _below_hundred(words: Sequence[str], at: int) -> tuple[int, int] | None:
 
 
 def _decimals(words: Sequence[str], at: int) -> tuple[Fraction, int] | None:
-    """ "point oh five", or "point twenty five"."""
+    """Such as "point oh five", or "point twenty five"."""
     if _word(words, at) != "point":
         return None
     digits = ""

@@ -53,7 +53,8 @@ _OFFSET = re.compile(
 )
 _PLAIN = re.compile(
     rf"(?<![\d:./])\b(?:{_NAMED}|(?P<zero>(?:oh|0) )?(?P<hour>\d\d?)(?:(?P<mark>[:. ]| - |)(?P<minute>\d\d))?"
-    rf"(?::00)?(?P<oclock> oclock)?(?: (?P<meridiem>am|pm))?(?P<military>(?<=\d\d\d) hours|(?<=:\d\d) hours)?)"
+    rf"(?::00)?(?P<oclock> oclock)?(?: (?P<meridiem>am|pm))?"
+    r"(?P<military>(?<=\d\d\d) hours|(?<=:\d\d) hours)?)"
     rf"{_NOT_A_COUNT}"
 )
 # A bare number is a time only after one of these.
@@ -69,15 +70,15 @@ def find_times(text: str, loosely: bool = True) -> list[SpokenTime]:
             continue
         is_marked = match["named"] or match["meridiem"] or match["oclock"] or match["mark"] == ":"
         is_led = re.search(_LOOSE_LEAD if loosely else _LEAD, text[: match.start()])
-        if (is_marked or match["military"] or (is_led and not _is_pronoun(match))) and (
+        if (is_marked or match["military"] or (is_led and not _counts_alarms(match))) and (
             spoken := _from_plain(match)
         ):
             found.append(spoken)
     return [_with_own_day_part(spoken, text) for spoken in sorted(found, key=lambda spoken: spoken.start)]
 
 
-def _is_pronoun(match: re.Match[str]) -> bool:
-    """ "and one for 8", "the 7 o'clock one", "two alarms"."""
+def _counts_alarms(match: re.Match[str]) -> bool:
+    """The number is no time in "and one for 8" or in "two alarms"."""
     before, after = match.string[: match.start()], match.string[match.end() :]
     if after.startswith((" alarms", " reminders")):
         return True

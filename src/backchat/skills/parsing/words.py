@@ -84,7 +84,7 @@ _NEGATION = re.compile(
 
 @lru_cache(maxsize=32)
 def tidy(text: str) -> str:
-    """ "Um, could you set a five-minute timer, please?" is "set a 5 minute timer"."""
+    """Writes "Um, could you set a five-minute timer, please?" as "set a 5 minute timer"."""
     text = text.replace("²", " squared").replace("³", " cubed").replace("º", "°")
     text = re.sub(r"([¼-¾⅐-⅞])", r" \1", text)
     text = re.sub(r"(?<=\d)!(?= *(?:[?=+*/-]|is\b))", " factorial", text)
@@ -104,7 +104,7 @@ def is_question(text: str) -> bool:
 
 
 def is_report(text: str) -> bool:
-    """ "I set a timer and it never rang" tells of something, and does not ask for it."""
+    """Whether it tells of something and does not ask for it: "I set a timer and it never rang"."""
     return bool(
         re.match(
             r"(?:i|we|you|she|he|they)(?:'ve| have| had| just| already| never)* (?:set|\w+[^e]ed) ", text

@@ -95,7 +95,7 @@ def skill_of(rung: Collection[Ringable]) -> str:
 
 
 def length_name(seconds: float) -> str:
-    """ "5 minute", as in "the 5 minute timer"."""
+    """The "5 minute" of "the 5 minute timer"."""
     return " ".join(f"{count} {unit}" for count, unit in duration_parts(seconds))
 
 

@@ -112,10 +112,6 @@ class Schedule:
                 return tuple(self._ringing)
             return self._last_rung if self.now() - self._silenced_at < within_s else ()
 
-    def due(self, lang: str = "en") -> str | None:
-        ring = self.ring_due(lang)
-        return ring.text if ring else None
-
     def ring_due(self, lang: str = "en") -> Ring | None:
         """What to announce now. Call it only while the announcement can be made."""
         now = self.now()

@@ -18,7 +18,7 @@ TIMER_FOR_A_TIME = re.compile(
 _CALL_ME = r"^(?:tell me|let me know|beep|buzz me)"
 _REWORDINGS = [
     # What a transcriber writes for "timer" is taken for it only where the sentence has room for nothing else.
-    (r"\b((?:set|start) (?:an?|the|my) )(?:time(?: or| her| are)?|di[mn]er|primer|tire)(?= for|$)", r"\1timer"),
+    (r"\b((?:set|start) (?:an?|the|my) )(?:time(?: or| her)?|di[mn]er|primer|tire)(?= for|$)", r"\1timer"),
     (r"^((?:set|start) an? .*(?:second|minute|hour)s? )(?:time|dimer|primer|tire)$", r"\1timer"),
     (r"^((?:cancel|pause|resume) (?:all )?(?:the |my )?)(?:time|tire|timber|tyre)(s?)$", r"\1timer\2"),
     (r"^(?:said|sat|sit|send|sent|do|that is|it is) (?=an? (?:.* )?timer)", "set "),
@@ -46,15 +46,17 @@ _FILLING = (
     r"okay|ok|here|doing|help|seconds?|minutes?|hours?"
 )
 _POSITIONS = {"1st": 0, "second": 1, "2nd": 1, "3rd": 2, "4th": 3, "last": -1, "latest": -1, "newest": -1}
-_EXPLAINED = "|".join([TIMER, *VERBS.values(), START_VERBS, *_POSITIONS, EXCEPT, _FILLING, CORRECTION])
 _STRAY_NUMBER = re.compile(r"\d|^-$")
 # If one of these is left over, the length that was read is not the one that was meant.
 _CHANGES_THE_LENGTH = r"few|several|months?|years?|milliseconds?|negative|half|quarter|times|twice|or|every"
+_EXPLAINED = "|".join(
+    [TIMER, *VERBS.values(), START_VERBS, *_POSITIONS, EXCEPT, _FILLING, CORRECTION, _CHANGES_THE_LENGTH]
+)
 # Where a name can stand. Stray words elsewhere are only talk: "I'm cooking, timer for 3 minutes".
 _LABEL_PLACES = (
     rf"(?:^|\b(?:an?|the|my|another|set|start|cancel|stop|pause|resume|to|on|and) )((?:\S+ ){{1,3}})"
     rf"(?:{TIMER}|one)\b",
-    r"\b(?:for|on|to) (?:the |my |some )?(.+)",
+    rf"\b(?:for|on|to|{EXCEPT}) (?:the |my |some )?(.+)",
     rf"\b(?:{TIMER}) (\w+)$",
 )
 _ASKS_THE_TIME_LEFT = (
@@ -135,7 +137,7 @@ def read_timer_request(text: str) -> TimerRequest | None:
         )
         return replace(asked, label=" ".join(stray)) if is_unread else asked
     if has(_CHANGES_THE_LENGTH, rest) or (verb is TimerVerb.START and has("minus", rest)):
-        return replace(asked, label="")
+        return asked
     if numbers:
         could_be_minutes = not durations and re.fullmatch(r"[1-9]\d?\d?(?:\.5)?", " ".join(numbers))
         return replace(asked, bare_number=numbers[0] if could_be_minutes else "")

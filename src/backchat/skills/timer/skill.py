@@ -8,9 +8,11 @@ from fractions import Fraction
 from functools import partial
 
 from backchat.brain.brain import ToolCall
-from backchat.skills.parsing.durations import find_durations, mended, without_durations
+from backchat.language import language_for
+from backchat.language.words import words_of
+from backchat.skills.parsing.durations import Duration, find_durations, mended, without_durations
 from backchat.skills.parsing.numbers import NUMBER
-from backchat.skills.parsing.words import TALK_ABOUT, as_answer, carries_on, has, tidy
+from backchat.skills.parsing.words import CORRECTION, TALK_ABOUT, as_answer, carries_on, has, tidy
 from backchat.skills.rings import plan_for_ring
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Timer, timer_names
@@ -123,11 +125,13 @@ class TimerSkill:
             return self._ask_length(replace(asked, exact_name=name), question)
         if asked.verb in (TimerVerb.ADD, TimerVerb.SUBTRACT):
             call = ToolCall(f"timer.{asked.verb.value}", {"seconds": asked.seconds, **which})
-            return Plan(_NAME, (call,), follow_up=follow_up)
+            return Plan(
+                _NAME, (call,), follow_up=partial(self._hear_other_shift, replace(asked, exact_name=name))
+            )
         return self._start(replace(asked, label=timer.label), (ToolCall("timer.cancel", which),))
 
     def _run_again(self, asked: TimerRequest) -> Plan | None:
-        """ "Two more minutes", said to a timer whose ring is over."""
+        """Such as "two more minutes", said to a timer whose ring is over."""
         rung = [timer for timer in self._rung() if timer not in self._timers().values()]
         if len(rung) != 1 or asked.label not in ("", rung[0].label) or (self._timers() and not asked.label):
             return None
@@ -168,7 +172,7 @@ class TimerSkill:
 
     def _hear_length(self, asked: TimerRequest, request: Request) -> Plan | None:
         answer = as_answer(tidy(request.text))
-        if asked.bare_number and re.fullmatch("yes|yeah|yep|correct|right|that is right|sure", answer):
+        if asked.bare_number and language_for("en").is_yes(words_of(request.text)):
             answer = "minutes"
         if asked.bare_number and re.fullmatch("(seconds|minutes|hours)", answer):
             answer = f"{asked.bare_number} {answer}"
@@ -205,20 +209,29 @@ class TimerSkill:
         name = list(timers)[-1]
         if timers[name].seconds != started.seconds:  # it has rung already
             return None
-        answer = mended(as_answer(tidy(request.text))).removeprefix("for ").removeprefix("to ")
-        change = TimerRequest(TimerVerb.CHANGE, exact_name=name)
-        lengths = tuple(find_durations(answer))
-        if lengths and not without_durations(answer, lengths) and not has("more|another|extra", answer):
-            verb = TimerVerb.ADD if carries_on(request.text) else TimerVerb.CHANGE
-            return self._carry_out(replace(change, verb=verb, lengths=lengths if len(lengths) == 1 else ()))
-        if re.fullmatch(NUMBER, answer):
-            if unit_s := started.lengths[0].unit_s:
-                return self._carry_out(change.lasting(Fraction(answer) * unit_s, unit_s))
-            return self._carry_out(replace(change, bare_number=answer))
+        change = TimerRequest(
+            TimerVerb.ADD if carries_on(request.text) else TimerVerb.CHANGE, exact_name=name
+        )
+        # "And 30" after "10 minutes" could be either unit.
+        unit_s = started.lengths[0].unit_s if change.verb is TimerVerb.CHANGE else None
+        if meant := _length_in(request, unit_s):
+            return self._carry_out(replace(change, lengths=(meant,)))
+        if re.fullmatch(NUMBER, number := as_answer(tidy(request.text))):
+            return self._carry_out(replace(change, bare_number=number))
         return self._hear_more([name], request)
 
+    def _hear_other_shift(self, shifted: TimerRequest, request: Request) -> Plan | None:
+        """After "add 2 minutes", "no, 3" adds the one that is missing."""
+        is_a_correction = has(f"^{CORRECTION}", tidy(request.text))
+        meant = _length_in(request, shifted.lengths[0].unit_s) if is_a_correction else None
+        if not meant or meant.seconds == shifted.seconds:
+            return self._hear_more([shifted.exact_name], request)
+        is_further = meant.seconds > shifted.seconds
+        verb = TimerVerb.ADD if is_further == (shifted.verb is TimerVerb.ADD) else TimerVerb.SUBTRACT
+        return self._carry_out(replace(shifted, verb=verb).lasting(abs(meant.seconds - shifted.seconds)))
+
     def _hear_more(self, names: list[str], request: Request) -> Plan | None:
-        """ "Cancel it" or "add a minute", about the timer that was just spoken of."""
+        """Such as "cancel it" or "add a minute", about the timer that was just spoken of."""
         asked = read_timer_request(as_answer(tidy(request.text)))
         if not asked or not asked.is_plain or asked.verb is TimerVerb.START or len(names) != 1:
             return None
@@ -231,3 +244,13 @@ class TimerSkill:
 
     def _rung(self) -> list[Timer]:
         return [entry for entry in self._schedule.recent_rings() if isinstance(entry, Timer)]
+
+
+def _length_in(request: Request, unit_s: int | None) -> Duration | None:
+    """If the request is a length and nothing else. A bare number is in `unit_s`, if there is one."""
+    answer = mended(as_answer(tidy(request.text))).removeprefix("for ").removeprefix("to ")
+    if unit_s and re.fullmatch(NUMBER, answer):
+        return Duration(Fraction(answer) * unit_s, unit_s, 0, 0)
+    lengths = find_durations(answer)
+    is_whole = len(lengths) == 1 and not without_durations(answer, lengths)
+    return lengths[0] if is_whole and not has("more|another|extra", answer) else None

@@ -177,10 +177,10 @@ SMALLER_UNITS = {
 }  # fmt: skip
 
 # What a US cup of each weighs, in grams, as baking tables round it. The longer of two names comes first.
-GRAMS_PER_CUP = {
+GRAMS_PER_CUP: dict[str, int | Fraction] = {
     "brown sugar": 213, "powdered sugar": 120, "icing sugar": 120, "sugar": 200, "almond flour": 96,
-    "flour": 125, "peanut butter": 258, "butter": 227, "water": 237, "milk": 244, "cream": 238, "yogurt": 245,
-    "oil": 218, "honey": 340, "maple syrup": 315, "rice": 185, "oats": 90, "cocoa": 85, "salt": 288,
-    "chocolate chips": 170,
+    "flour": 125, "peanut butter": 258, "butter": 227, "water": Fraction("236.588"), "milk": 244,
+    "cream": 238, "yogurt": 245, "oil": 218, "honey": 340, "maple syrup": 315, "rice": 185, "oats": 90,
+    "cocoa": 85, "salt": 288, "chocolate chips": 170,
 }  # fmt: skip
 LIQUIDS = frozenset({"water", "milk", "cream", "oil", "maple syrup"})

@@ -1,6 +1,5 @@
-"""Kitchen and everyday units."""
+"""Requests to convert between units. The answer says the amount back, so that a mishearing shows."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -9,14 +8,21 @@ from functools import partial
 import msgspec
 
 from backchat.errors import BackchatError
-from backchat.skills.parsing.conversions import Amount, Conversion, read_conversion, read_wanted, settled
-from backchat.skills.parsing.measures import (
+from backchat.skills.convert.measures import (
     DEGREES,
     GRAMS_PER_CUP,
     MEASURE_NAMED,
     SMALLER_UNITS,
     Dimension,
     Measure,
+)
+from backchat.skills.convert.requests import (
+    Amount,
+    Conversion,
+    ingredient_in,
+    read_conversion,
+    read_wanted,
+    settled,
 )
 from backchat.skills.parsing.words import as_answer, has, is_question, tidy
 from backchat.skills.skill import Plan, Request, answering
@@ -26,8 +32,13 @@ from backchat.tools.tool import Effects
 
 _NAME = "convert"
 _say = answering(_NAME)
-_DECIMALS, _EXACT_DECIMALS = 2, 4
+_DECIMALS, _EXACT_DECIMALS, _GIVEN_DECIMALS = 2, 4, 6
 _LARGEST = 10**30
+# If one of these is left over, what was read is not what was asked.
+_CHANGES_THE_ANSWER = (
+    r"\d\S*|half|quarter|double|twice|few|couple|square|cubic|imperial|uk|metric|australian|troy|dry|long|"
+    r"leap|work\w*|warmer|colder|hotter|below|above|plus|minus|times|more|less|each"
+)
 _OF_UNEVEN_LENGTH = ("month", "year", "decade", "century")
 
 
@@ -55,20 +66,15 @@ class ConvertSkill:
         if not conversion.wanted:
             asks_to_convert = has("convert", text) and not conversion.stray_words
             return _say("Into what unit?", partial(_hear_unit, conversion)) if asks_to_convert else None
-        if [amount.measure for amount in conversion.given] == [*conversion.wanted] or re.match(
-            "what (?:day|month|year|week) ", text
-        ):
+        is_same_unit = tuple(amount.measure for amount in conversion.given) == conversion.wanted
+        if is_same_unit or has("^what (?:day|month|year|week)", text):
             return None
         if not conversion.stray_words:
             is_alike = conversion.given[0].measure.dimension is conversion.wanted[0].dimension
             return _answer(conversion) if is_meant or is_alike or conversion.ingredient else None
         if not is_meant:
             return None
-        # Any of these would change the answer.
-        if has(
-            r"\d\S*|half|quarter|double|twice|few|couple|square|cubic|imperial|uk|troy|dry|leap|work\w*",
-            conversion.stray_words,
-        ):
+        if has(_CHANGES_THE_ANSWER, conversion.stray_words):
             return _say("I couldn't follow that. Can you say just the amount and the two units?")
         is_comparable = _are_comparable(conversion.given[0].measure, conversion.wanted[0])
         is_about_time = conversion.wanted[0].dimension is Dimension.TIME
@@ -101,22 +107,19 @@ def _answer(conversion: Conversion) -> Plan:
     if base and not Fraction(1, _LARGEST) < abs(base) < _LARGEST:
         return _say("That amount is out of my range.")
     is_exact = wanted.dimension is not Dimension.TIME or _has_exact_length(conversion)
-    of_what = ""
+    source = " ".join(_amount_words(amount, _GIVEN_DECIMALS) for amount in conversion.given)
     if given.dimension is not wanted.dimension:
-        ingredient = conversion.ingredient or (
-            "butter" if "stick" in (given.singular, wanted.singular) else ""
-        )
+        is_butter = "stick" in (given.singular, wanted.singular)
+        ingredient = conversion.ingredient or ("butter" if is_butter else "")
         if not ingredient:
             question = "That depends on what it is. Flour, sugar, butter, water, or something else?"
             return _say(question, partial(_hear_ingredient, conversion))
         grams_per_ml = GRAMS_PER_CUP[ingredient] / MEASURE_NAMED["cup"].size
-        grams_per_ml = Fraction(1) if ingredient == "water" else grams_per_ml
         base = base * grams_per_ml if given.dimension is Dimension.VOLUME else base / grams_per_ml
-        is_exact, of_what = False, f" of {ingredient}"
-    source = " ".join(_amount_words(amount, 6) for amount in conversion.given)
-    return _say(
-        sentence(f"{source}{of_what} is {_result_words(base, conversion.wanted, is_exact)}"), hear_unit
-    )
+        is_exact = False
+        source += f" of {ingredient}"
+    result = _result_words(base, conversion.wanted, is_exact)
+    return _say(sentence(f"{source} is {result}"), hear_unit)
 
 
 def _has_exact_length(conversion: Conversion) -> bool:
@@ -148,7 +151,7 @@ def _amount_words(amount: Amount, exact_decimals: int, is_exact: bool = True) ->
 
 
 def _hear_unit(conversion: Conversion, request: Request) -> Plan | None:
-    """ "And in grams?", or "what about 3 cups?" """
+    """Such as "and in grams?" or "what about 3 cups?"."""
     text = as_answer(tidy(request.text))
     if wanted := read_wanted(text):
         return _answer(settled(replace(conversion, wanted=wanted)))
@@ -167,7 +170,10 @@ def _hear_ingredient(conversion: Conversion, request: Request) -> Plan | None:
     text = as_answer(tidy(request.text))
     if len(text.split()) > 4 or is_question(text):
         return None
-    ingredient = next((name for name in GRAMS_PER_CUP if has(name, text)), "")
-    if ingredient:
+    if ingredient := ingredient_in(text):
         return _answer(replace(conversion, ingredient=ingredient))
-    return _say("I don't know what a cup of that weighs.") if len(text.split()) == 1 else None
+    return (
+        _say("I don't know what a cup of that weighs.")
+        if len(text.split()) == 1 and text not in ("no", "thanks")
+        else None
+    )

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from backchat.skills.parsing.measures import (
+from backchat.skills.convert.measures import (
     CELSIUS,
     DEGREES,
     FAHRENHEIT,
@@ -16,21 +16,28 @@ from backchat.skills.parsing.measures import (
     Dimension,
     Measure,
 )
-from backchat.skills.parsing.numbers import NUMBER
+from backchat.skills.parsing.numbers import AMOUNT_WORDS, NUMBER
 from backchat.skills.parsing.words import has, without
 
 _UNIT = re.compile("|".join(rf"(?<!')\b({measure.spellings})\b" for measure in MEASURES))
 _AMOUNT = re.compile(
-    rf"(?:(?<![\d.:/])\b(?P<sign>minus |negative )?|(?<!\d )(?P<dash>- ))(?:an? )?(?P<amount>{NUMBER}|half|quarter|an?)"
-    r"(?: of)?(?: an?| 1)? $"
+    r"(?:(?<![\d.:/])\b(?P<sign>minus |negative )?|(?<!\d )(?P<dash>- ))(?:an? )?"
+    rf"(?P<amount>{NUMBER}|{'|'.join(AMOUNT_WORDS)})(?: of)?(?: an?| 1)? $"
 )
 _FILLING = (
-    r"what|how (?:many|much|long|far|hot|cold|warm|heavy|tall|fast|big)|how|is|are|there|in|into|to|from|of|the|an?|do|does|"
-    r"i|you|me|it|that|this|would|will|be|can|convert(?:ed|ing)?|conversion|difference|change|turn|translate|make|makes|up|"
-    r"equals?|equivalent|same|as|and|for|between|tell|know|need|want|help|give|get|go|goes|fit|per|exactly|about|"
-    r"weighs?|if|have|with|understand|way|easy|calculate|figure out|work out|amount|number|temperature|oven|show|"
-    r"roughly|measurements?|units?|=|comes?|like|correct|proper|formula|rate|ratio|find|out|use|should|let"
+    r"what|how (?:many|much|long|far|hot|cold|warm|heavy|tall|fast|big)|how|is|are|there|in|into|to|from|of|"
+    r"the|an?|do|does|i|you|me|it|that|this|would|will|be|can|convert(?:ed|ing)?|conversion|difference|"
+    r"change|turn|translate|makes?|up|equals?|equivalent|same|as|and|for|between|tell|know|need|want|help|"
+    r"give|get|go|goes|fit|per|exactly|about|weighs?|if|have|with|understand|way|easy|calculate|figure out|"
+    r"work out|amount|number|temperature|oven|show|roughly|measurements?|units?|comes?|like|correct|proper|"
+    r"formula|rate|ratio|find|out|use|should|let"
 )
+_REWORDINGS = [
+    (r"(?<![\d./])\b([1-9]) ([1-9]\d) (?=degrees|fah?ren|cel[sc]ius|grams|f\b)", r"\1\2 "),  # "three fifty"
+    (r"\b(\d+) (degrees? )?(\w+ )?below 0", r"minus \1 \2\3"),
+    (r"\bu s\b", "us"),
+    (r" =", ""),
+]
 
 
 @dataclass(frozen=True)
@@ -59,28 +66,27 @@ class _Mention:
 
 def read_conversion(text: str) -> Conversion | None:
     """None unless it has one thing to convert and at most one way to convert it."""
-    text = re.sub(r"(?<![\d./])\b([1-9]) ([1-9]\d) (?=degrees|fah?ren|cel[sc]ius|grams|f\b)", r"\1\2 ", text)
-    text = re.sub(r"\b(\d+) (degrees? )?(\w+ )?below (?:0|freezing(?= cel))", r"minus \1 \2\3", text)
-    text = re.sub(r"\bu s\b", "us", text)
+    for pattern, replacement in _REWORDINGS:
+        text = re.sub(pattern, replacement, text)
     groups = _grouped(_mentions(text), text)
     if not 1 <= len(groups) <= 2:
         return None
     rest = text
     for group in reversed(groups):
         rest = f"{rest[: group[0].start]} {rest[group[-1].end :]}"
-    groups.sort(key=lambda group: _is_wanted(group[0], text))
+    groups.sort(key=lambda group: _rank(group[0], text))
     given, wanted = groups[0], groups[1] if len(groups) == 2 else []
     if any(mention.count is not None and not mention.is_article for mention in wanted):
         return None
     if not wanted and given[0].count is None:
         return None
-    ingredient = next((name for name in GRAMS_PER_CUP if has(name, rest)), "")
+    ingredient = ingredient_in(rest)
     conversion = Conversion(
         tuple(Amount(Fraction(1) if each.count is None else each.count, each.measure) for each in given),
         tuple(mention.measure for mention in wanted),
         ingredient,
         given[0].count is not None,
-        without(f"{_FILLING}|{ingredient or _FILLING}", rest.replace("=", " ")),
+        without(_FILLING, rest.replace(ingredient, "")),
     )
     if given[0].count is None:
         conversion = replace(conversion, given=conversion.given[:1])
@@ -94,6 +100,10 @@ def read_wanted(text: str) -> tuple[Measure, ...]:
         return ()
     rest = f"{text[: groups[0][0].start]} {text[groups[0][-1].end :]}"
     return () if without(_FILLING, rest) else tuple(mention.measure for mention in groups[0])
+
+
+def ingredient_in(text: str) -> str:
+    return next((name for name in GRAMS_PER_CUP if has(name, text)), "")
 
 
 def settled(conversion: Conversion) -> Conversion:
@@ -127,14 +137,13 @@ def _mentions(text: str) -> list[_Mention]:
         if not amount:
             mentions.append(_Mention(measure, None, False, *unit.span()))
             continue
-        count = Fraction(
-            {"a": "1", "an": "1", "half": "1/2", "quarter": "1/4"}.get(amount["amount"], amount["amount"])
-        )
+        count = Fraction(AMOUNT_WORDS.get(amount["amount"], amount["amount"]))
         end = unit.end()
         if extra := re.match(r" and (\d/[1-9])\b(?! (?:of )?(?:an? )?(?:inch|ounce))", text[end:]):
             count, end = count + Fraction(extra[1]), end + extra.end()
         count = -count if amount["sign"] or amount["dash"] else count
         mentions.append(_Mention(measure, count, amount["amount"] in ("a", "an"), amount.start(), end))
+        # The inches go unsaid in "5 foot 10".
         unsaid = re.match(rf" ({NUMBER})(?= (?:in|to|into|is)\b(?! (?:to|in|into) )|$)", text[end:])
         if unsaid and measure.singular in SMALLER_UNITS:
             smaller = MEASURE_NAMED[SMALLER_UNITS[measure.singular]]
@@ -161,7 +170,7 @@ def _grouped(mentions: list[_Mention], text: str) -> list[list[_Mention]]:
     return groups
 
 
-def _is_wanted(mention: _Mention, text: str) -> tuple[bool, bool, bool]:
+def _rank(mention: _Mention, text: str) -> tuple[bool, bool, bool]:
     """Sorts the unit that is asked for after the one that is given."""
     follows_how_many = bool(re.search(r"\b(?:how (?:many|much)(?: of)?|number of) $", text[: mention.start]))
     return follows_how_many, mention.count is None, mention.is_article

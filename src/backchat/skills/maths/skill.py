@@ -1,4 +1,4 @@
-"""Spoken arithmetic and percentages. The answer says the sum back, so that a mishearing shows."""
+"""Requests for a sum. The answer says the sum back, so that a mishearing shows."""
 
 import re
 from collections.abc import Sequence
@@ -9,19 +9,26 @@ from typing import Annotated
 import msgspec
 
 from backchat.errors import BackchatError
-from backchat.skills.parsing.conversions import read_conversion
-from backchat.skills.parsing.sums import ImpossibleSum, NotASum, Worked, work_out
+from backchat.skills.convert.requests import read_conversion
+from backchat.skills.maths.sums import ImpossibleSum, NotASum, Worked, work_out
+from backchat.skills.parsing.numbers import NUMBER
 from backchat.skills.parsing.words import MOST_CHARACTERS, as_answer, has, tidy
-from backchat.skills.skill import Plan, Request
+from backchat.skills.skill import Plan, Request, answering
 from backchat.skills.tooling import typed_tool
 from backchat.skills.wording import number_words, sentence
 from backchat.tools.tool import Effects
 
 _NAME = "maths"
+_say = answering(_NAME)
 _DECIMALS, _EXACT_DECIMALS = 4, 8
+_OPERATORS = r"plus|minus|times|divided|over|multiplied|[-+*/x]|squared|cubed|to the"
+_NEXT_STEP = re.compile(r" (?:and then|then|and(?= (?:add|subtract|multiply|divide|double) )|all(?= [dt])) ")
+_NAMES = re.compile(r"[a-z ]*(?:9/11|24/7|50 - 50|7 (?:- )?11|20/20)")  # they only look like sums
+_MAYBE_A_DATE = re.compile(r"(?:what is )?[\d /-]+")  # or a score, or a phone number
+_SOUND_ALIKE = [{f"1{digit}", f"{digit}0"} for digit in range(3, 10)]
 # How a request carries on from the last answer, and the sum that it then is.
 _STEPS = [
-    (r"(?:(?:what is )?(?:that|it|this) )?((?:plus|minus|times|divided|over|multiplied|[-+*/x]|squared|cubed|to the) ?.*)", r"\1"),
+    (rf"(?:(?:what is )?(?:that|it|this) )?((?:{_OPERATORS}) ?.*)", r"\1"),
     (r"add (.+?)(?: to (?:that|it))?", r"plus \1"),
     (r"(?:subtract|take away|take off) (.+?)(?: from (?:that|it))?", r"minus \1"),
     (r"(?:multiply|times) (?:that |it )?by (.+)", r"times \1"),
@@ -50,16 +57,17 @@ class MathsSkill:
     def plan(self, request: Request) -> Plan | None:
         text = tidy(request.text)
         is_meant = request.is_about(_NAME)
-        # "9/11", "24/7" and "50-50" look like sums.
-        is_only_a_name = re.fullmatch(r"[a-z ]*(?:9/11|24/7|50 - 50|7 - 11|20/20)", text)
-        if has(r"\d+|pi|half|too?", text) and not is_only_a_name and (plan := _answer(text)):
+        is_spaced = " - " in request.text
+        if _NAMES.fullmatch(text) or (_MAYBE_A_DATE.fullmatch(text) and not is_meant and not is_spaced):
+            return None
+        if has(r"\d+|pi|half .+|too?", text) and (plan := _answer(text)):
             return plan
-        if not is_meant or is_only_a_name or read_conversion(text):
+        if not is_meant or read_conversion(text):
             return None
         if has(r"\d+", text):
-            return Plan(_NAME, say="I couldn't follow that sum. Can you say just its numbers and operations?")
+            return _say("I couldn't follow that sum. Can you say just its numbers and operations?")
         wants_help = has("maths?|calculat(?:e|ion|or)|sum|arithmetic|equation", text)
-        return Plan(_NAME, say="What's the sum?") if wants_help and has("help|solve|do", text) else None
+        return _say("What's the sum?") if wants_help and has("help|solve|do", text) else None
 
 
 def _calculate(asked: _Sum) -> str:
@@ -75,17 +83,15 @@ def _answer(text: str, last: Worked | None = None) -> Plan | None:
     try:
         worked = _step(last, text) if last else _in_steps(text)
     except ImpossibleSum as error:
-        return Plan(_NAME, say=str(error))
+        return _say(str(error))
     except NotASum:
         return None
-    return Plan(_NAME, say=_words(worked), follow_up=partial(_hear_step, worked))
+    return _say(_words(worked), partial(_hear_more, text, last, worked))
 
 
 def _in_steps(text: str) -> Worked:
-    """ "2 plus 3, then times 4" is 20."""
-    first, *steps = re.split(
-        r" (?:and then|then|and(?= (?:add|subtract|multiply|divide|double) )|all(?= [dt])) ", text
-    )
+    """Reads "2 plus 3, then times 4" as 20."""
+    first, *steps = _NEXT_STEP.split(text)
     worked = work_out(first)
     for step in steps:
         after = _step(worked, step)
@@ -94,9 +100,8 @@ def _in_steps(text: str) -> Worked:
 
 
 def _step(last: Worked, text: str) -> Worked:
-    step = next(
-        (match.expand(form) for pattern, form in _STEPS if (match := re.fullmatch(pattern, text))), None
-    )
+    steps = (match.expand(form) for pattern, form in _STEPS if (match := re.fullmatch(pattern, text)))
+    step = next(steps, None)
     if not step or last.is_percentage:
         raise NotASum
     exact = f"( {last.value.numerator} divided by {last.value.denominator} )"
@@ -105,8 +110,17 @@ def _step(last: Worked, text: str) -> Worked:
     return replace(worked, words=words, is_exact=worked.is_exact and last.is_exact, currency=last.currency)
 
 
-def _hear_step(last: Worked, request: Request) -> Plan | None:
-    return _answer(as_answer(tidy(request.text)), last)
+def _hear_more(text: str, before: Worked | None, worked: Worked, request: Request) -> Plan | None:
+    """Another step, or a correction such as "no, 50" to the sum in `text`."""
+    said = tidy(request.text)
+    answer = as_answer(said)
+    numbers = list(re.finditer(NUMBER, text))
+    if not re.fullmatch(NUMBER, answer) or answer == said or not numbers:
+        return _answer(answer, worked)
+    # Fifteen and fifty are heard for each other. Any other slip is likeliest in the last number.
+    alike = (number for number in numbers if {number[0], answer} in _SOUND_ALIKE)
+    slip = next(alike, numbers[-1])
+    return _answer(text[: slip.start()] + answer + text[slip.end() :], before)
 
 
 def _words(worked: Worked) -> str:

@@ -77,7 +77,7 @@ def known_places() -> dict[str, list[Place]]:
 
 
 def place_named(words: str) -> Place | None:
-    """ "tokyo", "portland maine" or "southern california"; None unless every word is accounted for."""
+    """Such as "tokyo", "portland maine" or "southern california". None unless every word is accounted for."""
     key = _key(re.sub(_UNITED_STATES, "united states", words))
     places = known_places()
     if key in places:

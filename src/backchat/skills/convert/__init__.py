@@ -1,0 +1,1 @@
+"""Kitchen and everyday units."""
