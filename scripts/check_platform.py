@@ -8,7 +8,7 @@ import struct
 import sys
 import sysconfig
 
-OLDEST_PYTHON = (3, 11)
+OLDEST_PYTHON = (3, 12) if platform.system() == "Windows" else (3, 11)  # for pipes that do not block
 NEWEST_PYTHON = (3, 14)  # onnxruntime and pywebrtc-audio have nothing later
 OLDEST_MACOS = 14  # this and the next are onnxruntime's
 OLDEST_GLIBC = (2, 28)
@@ -19,7 +19,7 @@ def obstacle():
     if not OLDEST_PYTHON <= sys.version_info[:2] <= NEWEST_PYTHON or sysconfig.get_config_var(
         "Py_GIL_DISABLED"
     ):
-        return "Python 3.11 to 3.14, and not a free-threaded build; install one, or name it in PYTHON"
+        return "Python 3.11 (on Windows 3.12) to 3.14, and not a free-threaded build"
     if struct.calcsize("P") < 8 or machine not in ("x86_64", "amd64", "aarch64", "arm64"):
         return "a 64-bit system and Python, on x86 or ARM"
     if system == "Darwin" and (machine != "arm64" or numbers(platform.mac_ver()[0])[0] < OLDEST_MACOS):

@@ -31,7 +31,7 @@ find_python() {
     else
         set -- python3 python3.14 python3.13 python3.12 python3.11 python
     fi
-    reason="Backchat needs Python 3.11 to 3.14; install one, or name it in PYTHON."
+    reason="Backchat needs Python 3.11 (on Windows 3.12) to 3.14; install one, or name it in PYTHON."
     for python in "$@"; do
         command -v "$python" >/dev/null || continue
         said=$("$python" "$root/scripts/check_platform.py" 2>&1) && return

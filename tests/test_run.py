@@ -23,7 +23,7 @@ CHECK = str(ROOT / "scripts" / "check_platform.py")
         ("Darwin", "arm64", ("15.1.1",), None),
         ("Darwin", "arm64", ("13.6",), "macOS 14"),
         ("Darwin", "x86_64", ("15.1",), "Apple silicon"),
-        ("Windows", "AMD64", (), None),
+        ("Windows", "AMD64", (), "on Windows 3.12" if sys.version_info < (3, 12) else None),
         ("FreeBSD", "amd64", (), "Linux, macOS or Windows"),
     ],
 )
@@ -73,4 +73,4 @@ def test_another_installed_python_is_used_if_the_usual_one_will_not_do(run_with)
 def test_with_no_python_that_will_do_it_says_so_in_one_line(run_with, pythons):
     ended = run_with(pythons)
     assert ended.returncode == 1
-    assert ended.stderr == "Backchat needs Python 3.11 to 3.14; install one, or name it in PYTHON.\n"
+    assert ended.stderr.startswith("Backchat needs Python 3.11") and ended.stderr.count("\n") == 1

@@ -7,7 +7,16 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
-from backchat.brain.brain import BrainTraits, Message, Outcome, Part, ToolCall, ToolResult, ToolSchema, Verbatim
+from backchat.brain.brain import (
+    BrainTraits,
+    Message,
+    Outcome,
+    Part,
+    ToolCall,
+    ToolResult,
+    ToolSchema,
+    Verbatim,
+)
 from backchat.errors import BackchatError
 from backchat.language import language_for
 from backchat.settings import Settings

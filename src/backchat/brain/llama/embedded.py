@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from backchat.brain.brain import BrainTraits, Chat, Message, Piece, ReplyStats, ToolSchema, with_open_turn
 from backchat.brain.budget import ContextFull, estimate_tokens, reply_room_tokens, with_room
+from backchat.brain.llama.call_opening import NO_CALL_OPTIONS, CallOpening
 from backchat.brain.llama.frame import Framer, Prompt, chat_body, trimmed_conversation
-from backchat.brain.llama.server import LlamaServer
+from backchat.brain.llama.server import Json, LlamaServer
 from backchat.brain.llama.slot import Slot
 from backchat.brain.llama.warm import warm
 from backchat.brain.openai.stream import CompletionStream
@@ -21,6 +22,7 @@ from backchat.models.store import Store
 from backchat.settings import Settings
 from backchat.wire.http import MISSHAPEN
 
+_TOOL_EXAMPLE_TOKENS = 256  # what the prompt grows by when it has to explain tools
 _LEAVING_S = 5  # for a conversation that has just ended to give up its slot
 # Control tokens are left out of the stream unless named, and the voice must see these to skip what they hold.
 _SHOWN_TOKENS = ["<|channel>", "<channel|>", "<|tool_call>", "<tool_call|>", '<|"|>', "<think>", "</think>"]
@@ -36,7 +38,7 @@ class EmbeddedBrain:
         tools: Sequence[ToolSchema] = (),
     ) -> None:
         """`tools` are those that conversations will usually offer. The context grows to hold them."""
-        tool_tokens = estimate_tokens(tools) if profile.calls_tools else 0
+        tool_tokens = estimate_tokens(tools) + _TOOL_EXAMPLE_TOKENS if tools and profile.calls_tools else 0
         context_tokens = settings.llm.ctx_tokens or profile.context_tokens + tool_tokens
         template = shipped_text(profile.template) if profile.template else ""
         self.server = server = LlamaServer(settings, files, context_tokens, template)
@@ -53,6 +55,7 @@ class EmbeddedBrain:
             small=profile.small,
         )
         self.preamble = tuple(configured_preamble(settings, self.traits, tools))
+        self.invents_tools = profile.small
         self._media_marker: str = props["media_marker"]
         greedy = (
             profile.small or settings.sys.prompt == "echo"
@@ -141,13 +144,37 @@ class EmbeddedChat:
         )
         if cancelled():
             return ReplyStats()
-        if any(isinstance(part, ToolSchema) for part in messages[0].parts):
-            stats = self._reply_with_tools(messages, prompt, on_text, cancelled)
+        if not any(isinstance(part, ToolSchema) for part in messages[0].parts):
+            stats = self._reply_in_words(prompt, {}, on_text, cancelled)
+        elif self._brain.invents_tools:
+            stats = self._reply_after_a_look(messages, prompt, on_text, cancelled)
         else:
-            options = self._brain.reply_options | {"preserved_tokens": _SHOWN_TOKENS}
-            stats = self._slot.complete(prompt.tokens, options, on_text, cancelled, prompt.with_media)
+            stats = self._reply_with_tools(messages, prompt, on_text, cancelled)
         cached_tokens = max(0, stats.cached_tokens - fed_tokens)
         return replace(stats, cached_tokens=cached_tokens, prompt_tokens=stats.prompt_tokens + fed_tokens)
+
+    def _reply_in_words(
+        self, prompt: Prompt, options: Json, on_text: Callable[[Piece], None], cancelled: Callable[[], bool]
+    ) -> ReplyStats:
+        options = self._brain.reply_options | {"preserved_tokens": _SHOWN_TOKENS} | options
+        return self._slot.complete(prompt.tokens, options, on_text, cancelled, prompt.with_media)
+
+    def _reply_after_a_look(
+        self,
+        messages: Sequence[Message],
+        prompt: Prompt,
+        on_text: Callable[[Piece], None],
+        cancelled: Callable[[], bool],
+    ) -> ReplyStats:
+        """Let the model write freely at first, to see whether the tool that it wants is one that it has."""
+        opening = CallOpening(on_text)
+        stats = self._reply_in_words(prompt, {}, opening.take, lambda: opening.has_ended or cancelled())
+        if cancelled() or not opening.is_call:
+            return stats
+        offered = {tool["function"]["name"] for tool in trimmed_conversation(messages).tools}
+        if opening.name in offered:
+            return self._reply_with_tools(messages, prompt, on_text, cancelled)
+        return self._reply_in_words(prompt, NO_CALL_OPTIONS, on_text, cancelled)
 
     def _reply_with_tools(
         self,
