@@ -75,7 +75,7 @@ class Engines:
                     settings,
                     store,
                     notify,
-                    tools=self.household.schemas(settings.lang),
+                    tools=[tool.schema for tool in self.household.tools((), trusted=True)],
                     before_measuring=lambda: wait([hearing, voices]),
                 )
                 self.brain, self.profile = in_own_thread("loader", lambda: _niced(start, settings)).result()

@@ -5,11 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from backchat.brain.brain import ToolSchema
-from backchat.session.manner import Manner
 from backchat.settings import Settings
 from backchat.skills.home.skill import HomeSkill
-from backchat.skills.offline import offline_skills
 from backchat.skills.schedule import Schedule, schedule_path
 from backchat.skills.skill import Skill
 from backchat.tools.tool import Tool
@@ -56,19 +53,6 @@ class Household:
         if self._mcp and trusted:
             tools += self._mcp.tools
         return tools
-
-    def schemas(self, lang: str) -> list[ToolSchema]:
-        """What a conversation with no options of its own offers its brain."""
-        if not self._mcp:
-            return []
-        unused_controls = Manner(speed=1.0, start_over=lambda: None)
-        skills = [
-            *offline_skills(lang, Schedule.open(None), unused_controls),
-            self.home_skill(lang, trusted=True),
-        ]
-        return [
-            tool.schema for tool in (*self._mcp.tools, *(tool for skill in skills for tool in skill.tools))
-        ]
 
     def close(self) -> None:
         self._opened.close()

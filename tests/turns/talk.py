@@ -4,12 +4,36 @@ from backchat.language import language_for
 from backchat.settings.load import load
 from backchat.turns import commands as c
 from backchat.turns import events as e
-from backchat.turns.endpoint import Endpoint
 from backchat.turns.events import Clarity, Effort, Hop, Transcribed
 from backchat.turns.machine import TurnMachine
 from backchat.turns.nods import Nods
 from backchat.turns.phases import Phase
 from backchat.turns.timings import Timings
+
+
+class ScriptedEndOfTurn:
+    """Waits 250 ms after a closing mark or a lone word, 450 with no mark, and 1,250 after a small word."""
+
+    def wait_ms(self, heard, turn):
+        if self.is_mid_thought(heard):
+            return 1250
+        is_closed = heard.text.endswith((".", "?", "!")) or " " not in heard.text
+        return max(250 if is_closed else 450, self.least_wait_ms(turn))
+
+    def least_wait_ms(self, turn):
+        return 600 if turn.talked_ms > 8000 else max(250, turn.longest_pause_ms)
+
+    def is_mid_thought(self, heard):
+        return heard.text.endswith((" the", " and", " a"))
+
+    def wants_second_look(self, pause, turn):
+        return pause.trailed if " " not in pause.heard.text else pause.wait_ms == 450
+
+    def learn(self, turn):
+        pass
+
+    def unlearn(self):
+        pass
 
 
 class Talk:
@@ -18,7 +42,7 @@ class Talk:
     def __init__(self, wakeable=False, speculates=True, **flags):
         settings = load(None, {}, {"--" + name.replace("_", "-"): value for name, value in flags.items()})
         language = language_for(settings.lang)
-        end_of_turn = Endpoint(settings.vad.silence_ms, language)
+        end_of_turn = ScriptedEndOfTurn()
         nods = None if settings.nod.off else Nods(settings.nod)
         self.machine = TurnMachine(Timings.of(settings), end_of_turn, language, nods, wakeable=wakeable)
         self.machine.step(e.EffortChanged(Effort.EAGER if speculates else Effort.CERTAIN))

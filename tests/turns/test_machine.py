@@ -18,44 +18,6 @@ def test_a_reply_is_drafted_early_in_the_pause_and_released_at_its_end():
     assert len(talk.all(c.Draft)) == 1
 
 
-@pytest.mark.parametrize("words", ["I would like the", "Tea and", "Book a table for.", "It is, um"])
-def test_an_unfinished_thought_is_waited_for(words):
-    assert Talk().say(words).wait(2000).gap_ms() > 1000
-
-
-@pytest.mark.parametrize("words", ["No.", "no", "What is it for?"])
-def test_a_short_answer_or_a_whole_question_is_not(words):
-    assert Talk().say(words, 200).wait(2000).gap_ms() == 250
-
-
-def test_every_wait_scales_with_the_one_dial():
-    for words in ("Hello there.", "Tea and"):
-        usual, doubled = (Talk(vad_silence=ms).say(words).wait(4000).gap_ms() for ms in (250, 500))
-        assert doubled == 2 * usual
-
-
-def test_a_speaker_who_pauses_is_given_longer_until_they_stop_pausing():
-    talk = Talk()
-    for _ in range(3):
-        talk.say("I want a").wait(700).say("I want a coffee.").wait(1200).step(e.ReplyFinished())
-    assert talk.gap_ms() > 700
-    for _ in range(6):
-        talk.say("Thank you very much.").wait(1200).step(e.ReplyFinished())
-    assert talk.gap_ms() == 250
-
-
-def test_a_pause_earlier_in_the_turn_buys_a_longer_one():
-    assert Talk().say("Call the").wait(540).say("Call the office.").wait(1000).gap_ms() == 850
-
-
-def test_a_monologue_is_answered_promptly_whatever_the_habit():
-    talk = Talk()
-    for _ in range(3):
-        talk.say("I want a").wait(1000).say("I want a coffee.").wait(2000).step(e.ReplyFinished())
-    assert talk.gap_ms() == 1500
-    assert talk.say("And that is the whole story.", 20_000).wait(2000).gap_ms() == 600
-
-
 @pytest.mark.parametrize(
     ("standing", "disturbs"), [({}, True), ({"clatter": True}, False), ({"distant": True}, False)]
 )
@@ -243,3 +205,8 @@ def test_carrying_on_is_one_turn_though_its_first_words_were_not_made_out(hole_m
     talk = Talk().replying(450).noise(300).wait(hole_ms)
     assert talk.phase is Phase.REPLYING
     assert talk.say("in the north of Spain").all(c.Cut) == [c.Cut(kept)]
+
+
+def test_cancel_that_is_a_request_where_a_skill_awaits_it():
+    talk = Talk().replying().say("Cancel that.", 500, follows_up=True).wait(1000)
+    assert ([release.words for release in talk.all(c.Release)], talk.all(c.Dismiss)) == (["Cancel that."], [])

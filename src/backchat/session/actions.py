@@ -44,6 +44,9 @@ class Actions:
     def vocabulary(self) -> Sequence[str]:
         return self._router.vocabulary()
 
+    def follows_up(self, request: Request) -> bool:
+        return self._router.follows_up(request)
+
     def decide(self, request: Request) -> Decision:
         """This leaves no trace."""
         waiting, words = self._unconfirmed, words_of(request.text)

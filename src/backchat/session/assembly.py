@@ -6,6 +6,7 @@ from backchat.brain.brain import BrainTraits, ToolSchema
 from backchat.brain.budget import estimate_tokens
 from backchat.brain.history import History
 from backchat.devices.device import Device
+from backchat.hearing.ending import EndingJudge
 from backchat.session import inputs
 from backchat.session.actions import Actions
 from backchat.session.brain_link import BrainLink
@@ -13,14 +14,15 @@ from backchat.session.director import Director
 from backchat.session.ears import Ears
 from backchat.session.events import Observer
 from backchat.session.exchanges import Exchanges
+from backchat.session.interpreter import Interpreter
 from backchat.session.mouth import Mouth
 from backchat.session.setup import Setup, Shared
 from backchat.skills.offline import offline_skills
 from backchat.skills.router import Router
 from backchat.system.workers import Jobs
-from backchat.turns.endpoint import Endpoint
 from backchat.turns.machine import TurnMachine
 from backchat.turns.nods import Nods
+from backchat.turns.patience import Patience
 from backchat.turns.timings import Timings
 
 
@@ -40,7 +42,7 @@ class Assembly:
         self.schedule = shared.schedule
         self.machine = TurnMachine(
             Timings.of(settings),
-            Endpoint(settings.vad.silence_ms, setup.language),
+            Patience(settings.vad.silence_ms),
             setup.language,
             None if settings.nod.off else Nods(settings.nod),
             wakeable=self.wake_phrase is not None,
@@ -75,9 +77,12 @@ class Assembly:
             emit,
             lambda text, by: submit(inputs.Say(text, by)),
         )
+        embedder = setup.hearing.embedder
+        interpreter = Interpreter(EndingJudge(embedder) if embedder else None, self.actions, self.exchanges)
         self.director = Director(
             self.machine,
             ears,
+            interpreter,
             self.brain,
             self.actions,
             self.exchanges,
@@ -112,6 +117,7 @@ def _new_history(setup: Setup, brain: BrainTraits, router: Router) -> History:
     offered: Sequence[ToolSchema] = ()
     if brain.calls_tools and setup.tools:
         offered = [tool.schema for tool in (*setup.tools, *router.tools)]
-        if estimate_tokens(offered) > brain.context_tokens // 2:  # the conversation needs the other half
+        # A small brain calls the wrong one of so many, and any brain needs half its context for the talk.
+        if brain.small or estimate_tokens(offered) > brain.context_tokens // 2:
             offered = [tool.schema for tool in setup.tools]
     return History(setup.settings, brain, setup.prompt, offered)

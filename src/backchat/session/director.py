@@ -3,7 +3,6 @@
 import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import assert_never
 
 from backchat.brain.brain import Part
@@ -26,6 +25,7 @@ from backchat.session.events import (
     Wake,
 )
 from backchat.session.exchanges import CONTROL, Exchanges
+from backchat.session.interpreter import Interpreter
 from backchat.session.mouth import Mouth
 from backchat.session.report import ClosedTurn, WallTimes
 from backchat.session.stage import Stage
@@ -35,7 +35,6 @@ from backchat.skills.skill import Plan, Request
 from backchat.turns import commands, events
 from backchat.turns.commands import Cue, Keep
 from backchat.turns.machine import TurnMachine
-from backchat.turns.meaning import is_echo
 from backchat.turns.phases import Phase
 
 
@@ -44,6 +43,7 @@ class Director:
         self,
         machine: TurnMachine,
         ears: Ears,
+        interpreter: Interpreter,
         brain: BrainLink,
         actions: Actions,
         exchanges: Exchanges,
@@ -57,6 +57,7 @@ class Director:
         self.last_sound_at = time.monotonic()  # of either side
         self._machine = machine
         self._ears = ears
+        self._interpreter = interpreter
         self._brain = brain
         self._actions = actions
         self._exchanges = exchanges
@@ -169,10 +170,8 @@ class Director:
                 assert_never(command)
 
     def _transcribed(self, heard: events.Transcribed) -> None:
-        if exchange := self._exchanges.current:
-            echoed = is_echo(heard.text, exchange.just_said)
-            heard = replace(heard, echoed=echoed, over_question=exchange.is_ending_a_question)
-        self.tell(heard)
+        is_for_us = heard.woke or self._machine.phase is not Phase.ASLEEP
+        self.tell(self._interpreter.interpret(heard, self._machine.pausing) if is_for_us else heard)
 
     def _prefill(self) -> None:
         self._show_partial_words()
@@ -224,7 +223,9 @@ class Director:
         self._actions.commit(Decision())  # no question of a skill's stays open
 
     def _decide_typed(self, text: str) -> Decision:
-        if self._exchanges.setup.has_skills and self._exchanges.setup.language.is_stop(words_of(text)):
+        setup = self._exchanges.setup
+        is_stop = setup.language.is_stop(words_of(text)) and not self._actions.follows_up(Request(text))
+        if setup.has_skills and is_stop:
             self._dismiss()
             return Decision(Plan(CONTROL, say=""))
         return self._actions.decide(Request(text))

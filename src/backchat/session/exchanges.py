@@ -37,6 +37,7 @@ class Exchanges:
         """`announce(text, by)` has something said once the floor is free."""
         self.setup = setup
         self.current: Exchange | None = None
+        self.asked_last = False  # the last reply ended in a question
         self._device = device
         self._brain = brain
         self._actions = actions
@@ -141,6 +142,8 @@ class Exchanges:
         dropouts = self._device.dropouts()
         report = exchange.end(end, now_ms, dropouts - self._dropouts, self._epoch)
         self._dropouts = dropouts
+        if not end.withdrawn:
+            self.asked_last = report.said.endswith(("?", "\uff1f"))
         if self._report:
             self._report.set_result(report)
             self._report = None

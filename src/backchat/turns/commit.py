@@ -39,4 +39,5 @@ class Committer:
             return False
         asked = (turn.drafted or "").endswith("?")
         window_ms = timings.carry_on_after_question_ms if asked else timings.carry_on_ms
-        return floor.now_ms >= pending.released_ms + window_ms + paused_ms
+        waited_ms = max(timings.silence_ms, pending.released_ms - turn.last_sound_ms)
+        return floor.quiet_ms(turn) >= waited_ms + window_ms + paused_ms

@@ -26,6 +26,14 @@ class Clarity(Enum):
     CLEAR = auto()
 
 
+class Understanding(Enum):
+    """What the skills make of some words."""
+
+    NONE = auto()
+    PART = auto()  # a request of theirs, with something missing
+    WHOLE = auto()
+
+
 @dataclass(frozen=True)
 class Transcribed:
     """The result of one pass over the turn."""
@@ -39,6 +47,10 @@ class Transcribed:
     echoed: bool = False  # the reply has just said these very words
     over_question: bool = False  # it was said over the end of a reply that asks something
     rivals: tuple[str, ...] = ()
+    follows_up: bool = False  # it answers or corrects what a skill has just said
+    after_question: bool = False  # the last reply asked something
+    text_odds: tuple[float, float] | None = None  # log odds that its sentence is whole, and yields the floor
+    understanding: Understanding = Understanding.NONE
 
 
 class Stakes(Enum):

@@ -49,6 +49,8 @@ class Follower:
             return False
         turn.awaited_revision = None
         meaning, state = meaning_of(heard, self._language), turn.state
+        if meaning is Meaning.STOP and heard.follows_up:  # "cancel that", of a timer just set
+            meaning = Meaning.WORDS
         if isinstance(state, PauseHeard):  # a second look, which may mend the words but not lose them
             if meaning.is_empty:
                 return False

@@ -74,18 +74,22 @@ class Listening:
     def _is_unsure(self, turn: Turn, pause: PauseHeard) -> bool:
         """A sound that has yet to be judged may be a word, and a second look may change one."""
         floor, timings = self._floor, self._timings
-        if floor.quiet_ms(turn) >= pause.wait_ms + timings.voice_lag_ms:
+        if floor.quiet_ms(turn) >= max(pause.wait_ms, timings.second_look_ms) + timings.voice_lag_ms:
             return False
-        return floor.sound_run_ms >= timings.onset_ms or turn.awaited_revision is not None
+        is_looking = turn.awaited_revision is not None or self._owes_second_look(turn, pause)
+        return is_looking or floor.sound_run_ms >= timings.onset_ms
+
+    def _owes_second_look(self, turn: Turn, pause: PauseHeard) -> bool:
+        if pause.looked_again or self._floor.effort is Effort.SHARING:
+            return False
+        return self._end_of_turn.wants_second_look(pause, turn)
 
     def _look_again(self, turn: Turn, pause: PauseHeard) -> None:
         """The first pass starts so early that it can miss a last consonant, or the full stop."""
-        if pause.looked_again or self._floor.effort is Effort.SHARING:
-            return
-        if self._timings.second_look_ms <= self._floor.quiet_ms(turn) < pause.wait_ms:
-            pause.looked_again = True
-            if self._end_of_turn.wants_second_look(pause, turn):
+        if not pause.looked_again and self._floor.quiet_ms(turn) >= self._timings.second_look_ms:
+            if self._owes_second_look(turn, pause):
                 self._follower.transcribe(turn, hurry=False)
+            pause.looked_again = True
 
     def _consider_nod(self, turn: Turn, pause: PauseHeard) -> None:
         floor = self._floor

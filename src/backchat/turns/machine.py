@@ -82,6 +82,11 @@ class TurnMachine:
         return self.idle
 
     @property
+    def pausing(self) -> bool:
+        """The user has stopped for now."""
+        return self._floor.turn is not None and self._floor.turn.paused
+
+    @property
     def paused(self) -> bool:
         """The user has stopped for now, and what they said is known."""
         turn = self._floor.turn

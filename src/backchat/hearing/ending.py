@@ -1,0 +1,51 @@
+"""What the words alone say of whether a person has finished their turn.
+
+A small network reads MiniLM's view of the last words. `scripts/ending/fit_words.py` fits it to whole turns
+and their beginnings: requests from CLINC150 (Larson et al. 2019, CC BY 3.0) and SLURP (Bastianelli et al.
+2020, CC BY 4.0), and model-written talk.
+"""
+
+from collections.abc import Mapping
+from importlib.resources import files
+
+import numpy as np
+from numpy.typing import NDArray
+
+from backchat.hearing.embedding import Embedder
+from backchat.language import language_for
+from backchat.language.punctuation import sentences
+from backchat.language.words import words_of
+
+WEIGHTS = "ending.npz"
+_MOST_WORDS = 16  # what came before the last sentence or two says little
+
+Floats = NDArray[np.float32]
+
+
+class EndingJudge:
+    """Any thread may use it."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+        with (files(__package__) / WEIGHTS).open("rb") as file, np.load(file) as weights:
+            self._weights = {name: weights[name].astype(np.float32) for name in weights}
+
+    def log_odds(self, text: str) -> tuple[float, float]:
+        """That the last sentence is whole, and that a whole one of its kind gives up the floor."""
+        # The network errs differently on the turn and on its last sentence, so their mean is steadier.
+        views = dict.fromkeys([text, *sentences(text, language_for("en"))[-1:]])
+        outputs = [outputs_of(features_of(words_of(view), self._embedder), self._weights) for view in views]
+        whole, yields = np.mean(outputs, axis=0)
+        return float(whole), float(yields)
+
+
+def features_of(words: list[str], embedder: Embedder) -> Floats:
+    """The meaning of all the words, the last one in its context, and the token that closes them."""
+    states = embedder.states(" ".join(words[-_MOST_WORDS:]))
+    return np.concatenate([states.mean(axis=0), states[-2], states[-1]])
+
+
+def outputs_of(features: Floats, weights: Mapping[str, Floats]) -> Floats:
+    hidden = np.maximum(features @ weights["hidden"] + weights["hidden_bias"], 0)
+    outputs: Floats = hidden @ weights["output"] + weights["output_bias"]
+    return outputs

@@ -1,0 +1,100 @@
+"""The wait that real sentences get from the real network."""
+
+import pytest
+
+from backchat.hearing.ending import EndingJudge
+from backchat.turns.events import Transcribed, Understanding
+from backchat.turns.patience import Patience
+from backchat.turns.turn import PauseHinted, Turn
+
+
+@pytest.fixture(scope="module")
+def wait_ms(engines):
+    judge = EndingJudge(engines.hearing.embedder)
+
+    def wait_ms(text, policy=None, talked_ms=1500, paused_ms=0, **evidence):
+        turn = Turn(0, talked_ms, 0, PauseHinted(), longest_pause_ms=paused_ms)
+        heard = Transcribed(0, text, **{"text_odds": judge.log_odds(text)} | evidence)
+        return (policy or Patience(250)).wait_ms(heard, turn)
+
+    return wait_ms
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Wake me at 7 a.m.",
+        "Can you repeat that please?",
+        "How tall is Mount Everest?",
+        "I'd like to cancel my order.",
+    ],
+)
+def test_a_whole_request_is_answered_at_once(wait_ms, text):
+    assert wait_ms(text) <= 250
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I would like the",
+        "Tea and",
+        "Book a table for.",
+        "It is, um",
+        "Hi,",
+        "No,",
+        "Hello, my name is Sam Reed.",
+    ],
+)
+def test_an_opening_or_a_fragment_is_waited_for(wait_ms, text):
+    assert wait_ms(text) >= 700
+
+
+@pytest.mark.parametrize("text", ["No.", "no", "Yes, I can.", "The blue one."])
+def test_a_short_answer_to_a_question_is_whole(wait_ms, text):
+    assert wait_ms(text, talked_ms=500, after_question=True) <= 250
+
+
+def test_what_a_skill_makes_of_the_words_counts(wait_ms):
+    whole, none, part = (
+        wait_ms("Set a timer.", understanding=each)
+        for each in (Understanding.WHOLE, Understanding.NONE, Understanding.PART)
+    )
+    assert whole <= none < part
+
+
+def test_being_cut_off_slows_doubtful_endings_for_a_while_and_clear_ones_little(wait_ms):
+    policy, doubtful = Patience(250), "I went there last year."
+    usual_ms = wait_ms(doubtful, policy)
+    policy.unlearn()
+    assert wait_ms(doubtful, policy) >= usual_ms + 300
+    assert wait_ms("Can you repeat that please?", policy) <= 250
+    for _ in range(8):
+        policy.learn(None)
+    assert wait_ms(doubtful, policy) <= usual_ms + 10
+
+
+def test_a_pause_earlier_in_the_turn_buys_a_longer_one(wait_ms):
+    assert wait_ms("I went there last year.", paused_ms=700) > wait_ms("I went there last year.") + 300
+
+
+def test_a_monologue_is_answered_promptly_whatever_its_pauses(wait_ms):
+    assert wait_ms("And that is the whole story.", talked_ms=20_000, paused_ms=1200) == 700
+
+
+def test_the_one_dial_moves_every_wait(wait_ms):
+    for text in ("How tall is Mount Everest?", "Tea and"):
+        assert wait_ms(text, Patience(600)) == wait_ms(text) + 350
+
+
+def test_without_the_network_the_marks_decide(wait_ms):
+    waits = [
+        wait_ms(text, text_odds=None) for text in ("Wie spät ist es?", "Ich möchte einen", "Ich möchte,")
+    ]
+    assert waits[0] <= 250 < waits[1] < waits[2]
+
+
+def test_intonation_can_shorten_a_wait_as_well_as_lengthen_it(wait_ms):
+    sure, none, unsure = (
+        wait_ms("I went there last year.", finished=chance) for chance in (0.95, None, 0.01)
+    )
+    assert sure < none < unsure
