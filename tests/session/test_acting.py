@@ -62,7 +62,7 @@ def test_a_simple_brain_is_asked_once_for_a_request_with_pauses(engines, lag_s):
             orders.append(messages[-1].parts[-1].lower())
             yield "Coming up."
 
-    orders, scene = [], Scene(engines, lag_s=lag_s)
+    orders, scene = [], Scene(engines, lag_s=lag_s, skills_off=True)
     scene.engines.brain = Waiter()
     scene.run("I would like some tea.", 0.6, "With milk.", 0.6, "And some honey.")
     (order,) = orders
