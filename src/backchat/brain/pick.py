@@ -64,7 +64,7 @@ def predicted_profiles(machine: Machine, small_ms: float) -> list[str]:
 
 def pick_profile(settings: Settings, store: Store, notify: Callable[[str], None]) -> Profile:
     """The best that proves itself. It is remembered, unless something that may pass kept a better one out."""
-    doubt = "other programs are keeping the processor busy" if is_busy() else None
+    doubt = _doubt_if_busy()
     small_ms = small_brain_ms(settings.for_one_conversation())
     *larger, smallest = names = predicted_profiles(this_machine(), small_ms)
     if small_ms > _BRAIN_MS:
@@ -74,11 +74,12 @@ def pick_profile(settings: Settings, store: Store, notify: Callable[[str], None]
             profile = fetched_profile(name, settings, store, notify)
             prove(settings, profile, store, _BRAIN_MS)
             break
-        except (Unfit, Refused) as error:
+        except (Unfit, Unavailable) as error:
             notify(f"{error}; trying the {next_name} profile")
-        except Unavailable as error:
-            notify(f"{error}; trying the {next_name} profile")
-            doubt = "a better one could not be downloaded"
+            if isinstance(error, Unfit):
+                doubt = doubt or _doubt_if_busy()  # a download may have taken minutes
+            elif not isinstance(error, Refused):
+                doubt = "a better one could not be downloaded"
     else:
         profile = fetched_profile(smallest, settings, store, notify)
         prove(settings, profile, store, within_ms=None)  # slow is better than nothing
@@ -87,6 +88,10 @@ def pick_profile(settings: Settings, store: Store, notify: Callable[[str], None]
     else:
         remember_profile(store, profile.name)
     return profile
+
+
+def _doubt_if_busy() -> str | None:
+    return "other programs are keeping the processor busy" if is_busy() else None
 
 
 def prove(settings: Settings, profile: Profile, store: Store, within_ms: float | None) -> None:

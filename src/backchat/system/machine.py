@@ -83,7 +83,7 @@ def llama_cpp() -> ModuleType:
 
 
 def _lacks_avx2() -> bool:
-    from numpy._core._multiarray_umath import __cpu_features__ as features
+    from numpy._core._multiarray_umath import __cpu_features__ as features  # type: ignore[import-not-found]
 
     return bool(features.get("SSE2") and not features.get("AVX2"))  # only x86 has the first
 
