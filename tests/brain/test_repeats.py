@@ -75,7 +75,7 @@ def test_a_copy_is_never_heard_and_its_source_is_not_shown_again():
     [
         ("voice", "The capital city of the state is Rome.", "What is the capital city of the state?", None),
         ("voice", "Martin Luther King Junior spoke.", "When did he die?", "Martin Luther King Junior died."),
-        ("voice", "It is a planet.", "And Mars?", None),
+        ("voice", "Got it.", "And I live in Rome.", None),
         ("voice", "That would be the one by the door.", "Which?", None),  # it is asked again
         ("Always greet.", "Thank you so much for calling. Yes.", "Open?", None),
     ],
@@ -99,6 +99,12 @@ def test_a_large_model_may_read_a_reply_back_but_not_go_on_giving_it():
     assert (
         ask(chat, [*voice, *SYMPATHY, user("Pardon?"), SYMPATHY[1], user("Japan's capital?")])[0] == "Tokyo."
     )
+
+
+def test_a_short_reply_is_not_given_again_to_another_request():
+    history = [user("Next."), assistant("I'm ready to help.")]
+    chat = guarded(Scripted("I'm ready to help.", "I can't do that."))
+    assert ask(chat, [*VOICE, *history, user("Pause.")])[0] == "I can't do that."
 
 
 def test_a_loop_is_ended():
