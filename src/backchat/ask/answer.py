@@ -149,7 +149,7 @@ def _shortener(
     brain: Brain, question: str, lang: str, turn_tokens: int, store: Store, reporter: Reporter
 ) -> Shortener:
     note_taker = NoteTaker(brain, question, turn_tokens, reporter)
-    if brain.traits.small and not brain.traits.calls_tools:  # too small to follow an instruction
+    if brain.traits.small:
         return Excerpter(question, language_for(lang), partial(store.fetch, "minilm"), note_taker, reporter)
     return note_taker
 

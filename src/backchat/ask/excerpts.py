@@ -1,6 +1,6 @@
-"""For the smallest brain: searches a whole transcript for the sentences that a question needs.
+"""For a small brain: searches a whole transcript for the sentences that a question needs.
 
-Asked to take notes on a part that lacks the answer, that brain invents one.
+Asked to take notes on a part that lacks the answer, such a brain invents one.
 """
 
 from collections.abc import Callable, Iterable

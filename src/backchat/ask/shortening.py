@@ -20,7 +20,8 @@ _LEAST_PART_TOKENS = 128  # a few sentences
 _TAKE_NOTES = (
     "\n\nThat is one part of a long recording. This request will be answered later, from notes alone: "
     "{question}\n\nWrite the notes on this part, in at most {words} words. Keep whatever bears on the "
-    "request, with names and numbers exactly as they are given, and add nothing."
+    "request, with names and numbers exactly as they are given, and add nothing. The answer may be in "
+    "another part: if nothing here bears on the request, say only what this part is about."
 )
 
 
