@@ -14,7 +14,7 @@ from tests.skills.household import Household
         ("Set a second timer for 4 minutes", {"seconds": 240}),
         ("Set a time for to minutes.", {"seconds": 120}),
         ("Timer for ten minutes, no wait, fifteen.", {"seconds": 900}),
-        ("I'm cooking, timer for 3 mins", {"seconds": 180}),
+        ("Dinner's late, so a timer for 3 mins", {"seconds": 180}),
         ("Set a timer for 5 minutes and tell me when it's done.", {"seconds": 300}),
     ],
 )

@@ -52,7 +52,7 @@ _CHANGES_THE_LENGTH = r"few|several|months?|years?|milliseconds?|negative|half|q
 _EXPLAINED = "|".join(
     [TIMER, *VERBS.values(), START_VERBS, *_POSITIONS, EXCEPT, _FILLING, CORRECTION, _CHANGES_THE_LENGTH]
 )
-# Where a name can stand. Stray words elsewhere are only talk: "I'm cooking, timer for 3 minutes".
+# Where a name can stand. Stray words elsewhere are only talk: "dinner is late, so set a timer".
 _LABEL_PLACES = (
     rf"(?:^|\b(?:an?|the|my|another|set|start|cancel|stop|pause|resume|to|on|and) )((?:\S+ ){{1,3}})"
     rf"(?:{TIMER}|one)\b",

@@ -58,6 +58,8 @@ class TimerSkill:
     def _is_meant(self, asked: TimerRequest, request: Request) -> bool:
         if has(TALK_ABOUT, tidy(request.text)) and not asked.lengths:
             return False
+        if has("remind me (?:.* )?(?:to|that)", tidy(request.text)):  # the rest is the reminder's own words
+            return False
         if asked.says_timer:
             return request.is_about(_NAME) or asked.is_plain
         if has(r"alarms?|wake|remind\w*|alert|snooze", tidy(request.text)):
