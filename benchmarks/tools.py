@@ -8,7 +8,6 @@ The requests were written by a model. The prompt was chosen on `tuning`, which h
 import argparse
 import json
 import re
-import statistics
 from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -111,13 +110,12 @@ def main() -> None:
     settings, (tools, cases) = settings_from(args), SETS[args.set]
     brain, _ = start_brain(settings, Store(terminal_progress), print, tools=tools)
     history = History(settings, brain.traits, tools=tools)
-    totals, rights, computed_tokens = Counter(), Counter(), []
+    totals, rights = Counter(), Counter()
     with closing(brain), closing(brain.chat()) as chat:
         for number, case in enumerate(cases):
             history.tidy(START)
             chat.prefill(history.messages((), START), lambda: False)
-            reply, calls, stats = asked(chat, history.messages([case.said], START))
-            computed_tokens.append(stats.prompt_tokens)
+            reply, calls, _ = asked(chat, history.messages([case.said], START))
             called_rightly, steps = is_right_call(case, calls), []
             if calls and called_rightly:
                 call = replace(calls[0], id=f"call{number}")
@@ -135,7 +133,6 @@ def main() -> None:
                 print(f"  {case.said} -> {shown_calls} {reply!r} {'' if is_right else 'WRONG'}", flush=True)
     for kind, total in totals.items():
         print(f"{kind}: {rights[kind]} of {total} right")
-    print(f"prompt tokens computed for a turn: median {statistics.median(computed_tokens):.0f}")
 
 
 if __name__ == "__main__":

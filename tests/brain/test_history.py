@@ -131,6 +131,7 @@ def test_a_small_model_is_shown_nothing_that_it_should_not_copy():
     history = started(replace(TRAITS, small=True))
     examples = texts(history)[:-1]
     history.record(["Buy milk."], "I can't buy things.", truncated=False)
+    history.record(["Pause."], "I'm pausing.", truncated=False)
     history.record(["Lamp on."], "Turned on the lamp.", truncated=False, steps=LAMP_STEPS)
     history.record(["Count."], "One, two,", truncated=True)
     assert texts(history, "What time is it?") == [*examples, "Count.", "One, two,", "What time is it?"]

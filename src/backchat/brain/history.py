@@ -27,6 +27,8 @@ _CLOCK_TOLERANCE = timedelta(minutes=3)  # a turn keeps the time it began at, un
 _REFUSAL = re.compile(
     r"\bI (can.?t|cannot|don.t have)\b|\b(not able|unable) to\b|\bsorry, |\bas an? AI\b", re.I
 )
+# After one of these, such as "I'm pausing.", it says that it is doing whatever it is asked.
+_CLAIM = re.compile(r"I('m| am) \w+ing\b|I('ve| have) \w+ed\b|I('ll| will) ")
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,8 @@ class History:
         said, reply = clipped(user_parts, self._room_tokens), reply.strip()
         if said and truncated and not reply and not self._is_small:  # a small model would copy the dots
             reply = "..."  # cut inside its first clause, and what comes next may refer to the question
-        if not steps and (not reply or (self._is_small and _REFUSAL.search(reply))):
+        sets_bad_example = self._is_small and bool(_REFUSAL.search(reply) or _CLAIM.match(reply))
+        if not steps and (not reply or sets_bad_example):
             return
         clock = self._clock(self._tidied_at, self._entries) if said else ""
         self._entries.append(_Entry(said, tuple(steps), reply, truncated, clock, self._next_note()))
