@@ -145,6 +145,8 @@ def test_a_plain_command_needs_no_help_from_the_router(text, expected):
         "delete everything from my shopping list",
         "on my shopping list, remove bread and add milk",
         "start the car",
+        "Turn out kitchen lights.",
+        "Turn of the kitchen lights.",
     ],
 )
 def test_a_question_or_a_doubt_changes_nothing(text):
@@ -186,6 +188,7 @@ def test_what_is_not_the_homes_is_left_alone(text):
         (("turn on the floor lamp", "is it on?"), ""),
         (("turn on the floor lamp", "go on"), ""),
         (("change the colour of the floor lamp", "Red."), "set_color light.floor red"),
+        (("Turn of the kitchen lights.", "Off."), "turn_off light.kitchen"),
         (("turn off", "the desk lamp"), "turn_off light.desk"),
         (("lock the front door", "unlock it"), "unlock lock.front?"),
     ],
@@ -205,6 +208,19 @@ def test_on_and_off_that_sound_alike_are_asked_about():
     assert changes(talk(close, Request("On.", rivals=("Off.",)))) == ""
     same = Request("Turn on kitchen lights.", rivals=("Turn on kitchen light.",))
     assert changes(talk(same)) == "turn_on light.kitchen"
+
+
+def test_a_name_and_a_measure_are_a_question():
+    (call,) = talk("heat pump temperature", topic="").calls
+    assert (call.name, call.arguments) == ("home.look", {"devices": ["climate.pump"], "about": "temperature"})
+
+
+def test_the_question_before_an_unlocking_is_about_what_would_be_unlocked():
+    home = skill("fr")
+    (call,) = talk("Déverrouille la porte d'entrée.", home=home).calls
+    question = next(tool.question for tool in home.tools if tool.schema.name == call.name)
+    assert question(call.arguments) == "Déverrouille la porte d'entrée. Vous confirmez ?"
+    assert question({**call.arguments, "wording": {"said": "Allume la lumière"}}) == "Unlock the Front Door?"
 
 
 def test_the_lights_are_those_of_the_room_that_backchat_stands_in():

@@ -90,8 +90,9 @@ class _Listening:
 
     async def until_heard(self, feeding: Coroutine[Any, Any, None]) -> Event | None:
         task = asyncio.create_task(feeding)
+        endings: list[asyncio.Future[Any]] = [task, self._found, self._running.ended]
         try:
-            await asyncio.wait([task, self._found, self._running.ended], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
             for finished in (task, self._running.ended):
                 if finished.done() and not self._found.done():
                     finished.result()

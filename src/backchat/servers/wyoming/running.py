@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from contextlib import suppress
 
 from backchat.assistant import Engines
@@ -91,6 +92,11 @@ class RunningConversation:
         return await asyncio.shield(asyncio.wrap_future(self._made))
 
     async def close(self) -> None:
-        self._made.add_done_callback(lambda made: made.exception() or made.result().stop())
+        self._made.add_done_callback(_stop_if_made)
         await asyncio.wait([self.ended])
         self.ended.exception()  # whoever needed the conversation has been told of it already
+
+
+def _stop_if_made(made: Future[Conversation]) -> None:
+    if not made.exception():
+        made.result().stop()

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
+from typing import NoReturn
 
 import msgspec
 from wyoming import asr, audio, error, info, ping, tts, wake
@@ -121,19 +122,23 @@ class WyomingServer:
     async def _attend(self, peer: Peer) -> None:
         try:
             with suppress(PeerGone):
-                try:
-                    await self._take_requests(peer)
-                except BackchatError as failure:
-                    await peer.send(error.Error(str(failure)))
-                except PeerGone:
-                    raise
-                except Exception:
-                    _log.warning("a Wyoming request failed", exc_info=True)
-                    await peer.send(error.Error("Backchat failed; its log says why"))
+                await peer.send(error.Error(await self._serve_until_failure(peer)))
         finally:
             await peer.close()
 
-    async def _take_requests(self, peer: Peer) -> None:
+    async def _serve_until_failure(self, peer: Peer) -> str:
+        """Returns what to tell the client."""
+        try:
+            await self._take_requests(peer)
+        except PeerGone:
+            raise
+        except BackchatError as failure:
+            return str(failure)
+        except Exception:
+            _log.warning("a Wyoming request failed", exc_info=True)
+            return "Backchat failed; its log says why"
+
+    async def _take_requests(self, peer: Peer) -> NoReturn:
         """Events of other kinds are passed over, such as the audio that follows an early transcript."""
         purpose: wire.Event | None = None  # the `transcribe` or `detect` that the next audio is for
         while True:

@@ -64,7 +64,9 @@ def read_command(words: Words, house: House, is_ours: bool) -> HomeMeaning | Non
             return outcome
         if outcome not in steps:  # "skip this and play the next" is one skip
             steps.append(outcome)
-    is_sure = not any(clause.unknown for clause, _ in clauses)
+    # People say "turn out the lights". With no article, it is more likely a misheard "turn on".
+    may_be_opposite = has("turn out(?! the| all| my| that| those)", whole.rest)
+    is_sure = not (may_be_opposite or any(clause.unknown for clause, _ in clauses))
     closed = len(clauses) == 1 and _is_whole(words, whole, house)
     return replace(_understood(steps, house), is_sure=is_sure, closed=closed)
 

@@ -35,8 +35,7 @@ _CHANGES = (
     "floor_registry_updated",
     "homeassistant_started",
 )
-_TOKEN_REFUSED = "Home Assistant refused the token."
-UNREACHABLE = "I can't reach Home Assistant."
+_UNREACHABLE = "I can't reach Home Assistant."
 
 
 def open_home(settings: Home, notify: Callable[[str], None] = lambda _: None) -> "HomeConnection | None":
@@ -60,9 +59,9 @@ class HomeConnection:
 
     def __init__(self, url: httpx.URL, token: str, room: str, notify: Callable[[str], None]) -> None:
         self.house: House | None = None  # the latest picture, which outlasts a lost connection
-        self.trouble = UNREACHABLE  # why there is none yet
+        self.trouble = _UNREACHABLE  # why there is none yet
         self._url, self._token, self._room, self._notify = url, token, room, notify
-        self._reported = ""
+        self._failures = 0  # in a row
         self._link: ClientConnection | None = None
         self._tried, self._closed = threading.Event(), threading.Event()
         self._http = httpx.Client(
@@ -93,7 +92,7 @@ class HomeConnection:
             by_id = {state["entity_id"]: state for state in listed}
             return [_state(entity, by_id.get(entity.id)) for entity in entities]
         except (httpx.HTTPError, *MISSHAPEN):
-            raise BackchatError(UNREACHABLE) from None
+            raise BackchatError(_UNREACHABLE) from None
 
     def call(self, service: str, data: dict[str, Any]) -> None:
         """Change something, as with "light.turn_on". It is never sent twice."""
@@ -104,7 +103,7 @@ class HomeConnection:
             if not gave_up and isinstance(_body(response), list):
                 return
         except (httpx.ConnectError, httpx.ConnectTimeout):
-            raise BackchatError(UNREACHABLE) from None
+            raise BackchatError(_UNREACHABLE) from None
         except (httpx.HTTPError, *MISSHAPEN):
             pass
         raise OutcomeUnknown("Home Assistant didn't answer, so I don't know whether that worked.")
@@ -116,23 +115,31 @@ class HomeConnection:
             response = self._http.post(path, json={"entity_id": entity.id, **data})
             return _body(response)["service_response"][entity.id]
         except (httpx.HTTPError, *MISSHAPEN):
-            raise BackchatError(UNREACHABLE) from None
+            raise BackchatError(_UNREACHABLE) from None
 
     def _follow(self) -> None:
-        failures = 0
         while not self._closed.is_set():
-            before = self.house
             try:
                 self._watch()
+            except _TokenRefused as error:
+                # Trying again could not help, and Home Assistant may ban the address for it.
+                self._note_failure(str(error), "Mend BACKCHAT_HOME_TOKEN, and start Backchat again.")
+                return
             except BackchatError as error:
-                self.trouble = str(error)
-            except (OSError, WebSocketException, *MISSHAPEN):
-                self.trouble = UNREACHABLE
-            if not self._closed.is_set():
-                self._report(f"{self._url}: {self.trouble} Backchat keeps trying.")
-            self._tried.set()
-            failures = failures + 1 if self.house is before else 0
-            self._closed.wait(_RETRY_S[min(failures, len(_RETRY_S) - 1)])
+                self._note_failure(str(error), "Backchat keeps trying.")
+            except (OSError, WebSocketException, *MISSHAPEN) as error:
+                cause = excerpt(str(error).replace(self._token, "")) or type(error).__name__
+                self._note_failure(_UNREACHABLE, f"Backchat keeps trying ({cause}).")
+            self._closed.wait(_RETRY_S[min(self._failures, len(_RETRY_S)) - 1])
+
+    def _note_failure(self, trouble: str, advice: str) -> None:
+        """The user is told once, however long it lasts."""
+        is_news = self._failures == 0 or trouble != self.trouble
+        self.trouble = trouble
+        self._failures += 1
+        if is_news and not self._closed.is_set():
+            self._notify(f"{self._url}: {trouble} {advice}")
+        self._tried.set()
 
     def _watch(self) -> None:
         """Read the house again at every change, until the connection ends."""
@@ -144,17 +151,23 @@ class HomeConnection:
             for event in _CHANGES:
                 commands.ask("subscribe_events", event_type=event)
             while not self._closed.is_set():
-                self.house = read_house(commands.ask, self._room)
-                lacks_room = self._room and not self.house.room
-                self._report(f"--home-area: Home Assistant has no area {self._room}" if lacks_room else "")
-                self._tried.set()
+                self._take(read_house(commands.ask, self._room))
                 commands.wait_for_change()
 
-    def _report(self, problem: str) -> None:
-        """Tell the user once, however long it lasts."""
-        if problem and problem != self._reported:
-            self._notify(problem)
-        self._reported = problem
+    def _take(self, house: House) -> None:
+        """An unchanged picture is kept, and with it whatever the readers have worked out from it."""
+        is_first = self.house is None
+        if not (self.house and house.is_same_as(self.house)):
+            self.house = house
+        if is_first and self._room and not house.room:
+            self._notify(f"--home-area: Home Assistant has no area called {self._room}")
+        self._failures = 0
+        self._tried.set()
+
+
+class _TokenRefused(BackchatError):
+    def __init__(self, message: str = "Home Assistant refused the token.") -> None:
+        super().__init__(message)
 
 
 class _HomeCommands:
@@ -168,7 +181,7 @@ class _HomeCommands:
             raise ValueError("this is not Home Assistant")
         link.send(json.dumps({"type": "auth", "access_token": token}))
         if self._receive(_ANSWER_S)["type"] != "auth_ok":
-            raise BackchatError(_TOKEN_REFUSED)
+            raise _TokenRefused
 
     def ask(self, kind: str, **fields: Any) -> Any:
         self._link.send(json.dumps({"id": next(self._ids), "type": kind, **fields}))
@@ -194,7 +207,7 @@ class _HomeCommands:
 
 def _body(response: httpx.Response) -> Any:
     if response.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
-        raise BackchatError(_TOKEN_REFUSED)
+        raise _TokenRefused
     if not response.is_success:
         raise BackchatError("Home Assistant couldn't do that.")
     return response.json()

@@ -11,7 +11,7 @@ from backchat.skills.home.commands import label, read_command, uncapitalised, wh
 from backchat.skills.home.house import House, Words, plain_words, singulars
 from backchat.skills.home.list_requests import read_list_request
 from backchat.skills.home.meaning import Declined, HomeMeaning, Undecided, Understood, change_call
-from backchat.skills.home.questions import read_question, read_weather
+from backchat.skills.home.questions import read_bare_reading, read_question, read_weather
 from backchat.skills.home.spelling import Speller
 from backchat.skills.home.targets import KINDS, select
 from backchat.skills.home.verbs import is_verb
@@ -34,6 +34,9 @@ _STATING = "is|are|was|were|has|been|did|isnt|arent"
 
 
 class EnglishReader:
+    def prepare(self, house: House) -> None:
+        _speller(house)
+
     def read(self, text: str, topic: str, house: House) -> HomeMeaning | None:
         tidied = tidy(text)
         is_ours = topic.partition(".")[0] == "home"
@@ -55,6 +58,8 @@ class EnglishReader:
         meaning = read(words, house, is_ours)
         if isinstance(meaning, Undecided) or (isinstance(meaning, Understood) and meaning.is_sure):
             return meaning
+        if meaning is None and not is_asked and (reading := read_bare_reading(words, house)):
+            return reading
         if not words or not (is_ours or is_verb(words[0])):
             return meaning
         if topic == "home.media" and not is_asked and words[0] == "play" and not has("next|previous", tidied):
@@ -72,6 +77,8 @@ def _as_an_order(tidied: str) -> str:
 def _not_understood(tidied: str) -> Declined:
     if has("set|change|adjust", tidied) and not has("to", tidied):
         return Declined("To what?", unfinished=f"{tidied} to")
+    if tidied.startswith(("turn ", "switch ")):
+        return Declined("On or off?", unfinished=tidied)
     return Declined("I'm not sure what to do there.")
 
 

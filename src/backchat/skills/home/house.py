@@ -110,6 +110,9 @@ class House:
         self.names = entity_names | set(self.places_by_name)
         self.words = set().union(*self.places_by_name, *(entity.words for entity in self.entities.values()))
 
+    def is_same_as(self, other: "House") -> bool:
+        return (self.entities, self.places) == (other.entities, other.places)
+
     def of_domain(self, *domains: str) -> list[Entity]:
         return [entity for entity in self.entities.values() if entity.domain in domains]
 

@@ -48,6 +48,9 @@ HomeMeaning = Understood | Undecided | Declined
 
 
 class HomeReader(Protocol):
+    def prepare(self, house: House) -> None:
+        """Index the house now, which in a large one would hold up the first request."""
+
     def read(self, text: str, topic: str, house: House) -> HomeMeaning | None:
         """`topic` is the router's. Unless it is the home, only words that leave no doubt have a meaning."""
 

@@ -59,6 +59,16 @@ def read_question(words: Words, house: House, is_ours: bool) -> Understood | Dec
     return Understood((ToolCall(LOOK, arguments | ({"state": asked} if asked else {})),))
 
 
+def read_bare_reading(words: Words, house: House) -> Understood | None:
+    """A name and a measure with no verb, as in "kitchen temperature". One word may have been misheard."""
+    said = sort_words(words, house)
+    names_a_measure = has("temperature|humidity", " ".join(words))
+    if not (names_a_measure and singulars(said.target) in house.names and len(said.unknown) <= 1):
+        return None
+    reading = read_question(words, house, is_ours=True)
+    return reading if isinstance(reading, Understood) and not has("set|change", said.rest) else None
+
+
 def _state_asked(rest: str) -> str:
     """The last, since the first "on" of "is the light on the porch on" is not it."""
     if has("lock", rest):

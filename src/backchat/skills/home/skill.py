@@ -76,6 +76,8 @@ class HomeSkill:
             from backchat.skills.home.tools import HomeTools  # which brings an HTTP client with it
 
             self.tools = HomeTools(home, self._language.phrases, translator).all
+            if self._reader:
+                self._reader.prepare(self._house)
 
     def vocabulary(self) -> Sequence[str]:
         house = self._house

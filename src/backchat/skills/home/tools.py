@@ -16,8 +16,9 @@ from backchat.skills.home.changing import carry_out, checked_value
 from backchat.skills.home.clause import sort_words
 from backchat.skills.home.connection import HomeConnection
 from backchat.skills.home.house import Entity, House, plain_words
-from backchat.skills.home.lists import ListChange, change_list, read_list
-from backchat.skills.home.looking import Aspect, report, weather
+from backchat.skills.home.lists import change_list, read_list
+from backchat.skills.home.looking import report, weather
+from backchat.skills.home.meaning import Aspect, ListChange
 from backchat.skills.home.targets import select
 from backchat.skills.tooling import typed_tool
 from backchat.skills.wording import listed, sentence
@@ -104,17 +105,18 @@ class HomeTools:
         return tool
 
     def _guarded(self, run: Callable[[Any], str], arguments: _Worded) -> str:
+        """Every failure becomes a sentence in the user's language."""
         try:
-            try:
-                return run(arguments)
-            except MISSHAPEN:
-                raise BackchatError("Home Assistant gave an answer that I don't understand.") from None
+            return run(arguments)
         except BackchatError as error:
-            if not (self._translator and arguments.wording):
-                raise
-            is_unknown = isinstance(error, OutcomeUnknown)
-            unknown = self._phrases.outcome_unknown if is_unknown else None
-            raise type(error)(unknown or self._translator.error()) from None
+            failure = error
+        except MISSHAPEN:
+            failure = BackchatError("Home Assistant gave an answer that I don't understand.")
+        if not (self._translator and arguments.wording):
+            raise failure
+        if isinstance(failure, OutcomeUnknown):
+            raise OutcomeUnknown(self._phrases.outcome_unknown or str(failure))
+        raise BackchatError(self._translator.error())
 
     def _question(self, given: Arguments) -> str:
         """It names what would really be opened, since a brain may have given only a description."""
@@ -124,9 +126,12 @@ class HomeTools:
         except (BackchatError, msgspec.ValidationError):
             return "Unlock or open something in the home?"  # the call itself will fail, and say why
         if self._translator and change.wording:
-            said = change.wording.get("said")
-            names = ", ".join(entity.name for entity in entities)
-            return (self._phrases.confirm or "{action}?").format(action=f"{said} ({names})")
+            # A brain could have written these words, so they are used only if they mean this very call.
+            said = str(change.wording.get("said"))
+            read = self._translator.read(said, "", self._house)
+            this_call = meaning.Understood((meaning.change_call(action, entities, value),))
+            if isinstance(read, meaning.Understood) and read.effects == this_call.effects:
+                return (self._phrases.confirm or "{action}?").format(action=said)
         return describe(action, entities, value) + "?"
 
     def _change(self, change: _DeviceChange, has_consent: bool = False) -> str:
@@ -158,7 +163,7 @@ class HomeTools:
         if not stations:
             raise BackchatError("Home Assistant doesn't share any weather with me.")
         station = self._find([look.place], stations)[0] if look.place else stations[0]
-        is_home = (len(stations) == 1 and len(station.names) == 1) or "home" in station.words
+        is_home = "home" in station.words or (len(stations) == 1 and len(station.names) == 1)
         return weather(
             self._home, station, look.day.lower(), "at home" if is_home else f"in {station.names[-1]}"
         )

@@ -77,6 +77,12 @@ class TranslatedReader:
         self._words = _grammar_words(grammar)
         self._for_house = lru_cache(maxsize=2)(self._index)
 
+    def prepare(self, house: House) -> None:
+        # The grammar indexes a list of names when a sentence first reaches it.
+        slot_lists, _, _ = self._for_house(house)
+        for example in self._grammar.examples("HassTurnOn", per_template=1):
+            self._match(example, slot_lists)
+
     def read(self, text: str, topic: str, house: House) -> HomeMeaning | None:
         slot_lists, speller, known = self._for_house(house)
         if match := self._match(text, slot_lists):
