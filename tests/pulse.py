@@ -23,6 +23,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.stalls import StallWatch
+
+HARMFUL_STALL_S = 0.015  # the sound server moves 10 ms at a time, and its null devices keep little in hand
+
 
 def wait_until(condition, what="the condition", timeout_s=60.0):
     """The first true value of `condition()`."""
@@ -36,16 +40,22 @@ def wait_until(condition, what="the condition", timeout_s=60.0):
 def despite_stalls(test):
     """For a test that measures real-time sound, some of which a machine that stalls really does lose.
 
-    It gets four tries, with its servers restarted and its `tmp_path` empty. A fault fails them all.
+    If a check fails and the machine did stall meanwhile, it is tried again, up to four times in all, with its
+    servers restarted and its `tmp_path` empty.
     """
 
     @wraps(test)
     def tries(**fixtures):
         for _ in range(3):
             try:
-                return test(**fixtures)
-            except Exception as error:
-                warnings.warn(f"trying again after {error!r}", stacklevel=1)
+                with StallWatch() as watch:
+                    return test(**fixtures)
+            except AssertionError as error:
+                if watch.longest_s < HARMFUL_STALL_S:
+                    raise
+                warnings.warn(
+                    f"trying again after a stall of {watch.longest_s:.3f} s: {error!r}", stacklevel=1
+                )
             for name, fixture in fixtures.items():
                 if name == "tmp_path":
                     fixtures[name] = Path(tempfile.mkdtemp(dir=fixture))
