@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from backchat.audio.resample import resample
 from backchat.audio.room import Room
@@ -17,3 +18,14 @@ def test_a_word_over_the_echo_comes_through_whole_and_the_echo_does_not():
     clean = canceller.process(mic.astype(np.float32), played)[canceller.delay_samples :]
     assert rms(clean[16_000:at]) < rms(mic[16_000:at]) / 30
     assert rms(clean[at : at + len(word)] - word) < rms(word) / 3
+
+
+@pytest.mark.parametrize("echo_db", [-200, -6])
+def test_a_talker_is_heard_half_a_second_into_the_very_first_reply(echo_db):
+    played = spoken("Its roads reached from Britain to Egypt.")[:32_000] * 1.6
+    words, at = resample(say("And thirty seconds."), 16_000, 20_000)[:8000] * 1.6, 8000
+    mic = Room(16_000, echo_db).process(played) + np.random.default_rng(0).normal(0, 5e-4, len(played))
+    mic[at : at + len(words)] += words
+    canceller = WebRtcCanceller()
+    clean = canceller.process(mic.astype(np.float32), played)[canceller.delay_samples :]
+    assert rms(clean[at : at + 3200]) > rms(words[:3200]) / 2

@@ -1,12 +1,14 @@
 """Real ears and a real voice, with a scripted brain."""
 
 import gc
+import re
 import tracemalloc
 
 import numpy as np
 import pytest
 
 from backchat.audio.resample import resample
+from backchat.hearing.asr.whisper import WhisperTranscription
 from backchat.session.events import Debug, End, EndOfUtterance, PhaseChanged, Start, Wake
 from backchat.session.exchange import Exchange
 from backchat.session.utterance import Utterance
@@ -112,7 +114,7 @@ def test_after_a_bare_wake_phrase_it_sleeps_again_and_can_be_woken(engines):
 
 def test_a_nod_reaches_neither_the_transcript_nor_the_history(engines):
     scene = Scene(engines, echo_db=-6, nod_debug=True, nod_after=1000)
-    scene.run("Yesterday I walked all the way to the", 0.9, "station with my brother.")
+    scene.run("Yesterday I walked to the station with my", 0.9, "little brother.")
     assert Debug("nod", "nod: mid-thought") in scene.all(Debug)
     (turn,) = scene.completed
     assert scene.sounding[0] < turn.speech_end_s
@@ -149,3 +151,75 @@ def test_nothing_is_kept_of_a_silent_room(engines):
     finally:
         tracemalloc.stop()
     assert held[1] - held[0] < 40 * 16_000 * 4 / 10  # a tenth of the audio that went by
+
+
+def test_a_bang_in_mid_sentence_costs_no_word(engines):
+    first, second = (
+        say("I walked down to the harbour in the morning"),
+        say("and bought some fish for our dinner tonight."),
+    )
+    bang = spoken(len(first) / 16_000 - 0.3, burst(0.3, 0.08, level=0.9))
+    (turn,) = Scene(engines).run(np.clip(0.4 * first + bang[: len(first)], -1, 1), 0.4 * second).completed
+    assert "harbo" in turn.heard and "dinner tonight" in turn.heard
+
+
+def test_a_second_half_that_runs_on_under_the_reply_loses_no_sentence(engines):
+    scene = Scene(engines, "Very well.", echo_db=-6)
+    scene.run(
+        "Hello there.",
+        scene.until(End),
+        1.5,
+        "I would like some tea.",
+        0.5,
+        "Put milk in it.",
+        0.4,
+        "And bring a spoon.",
+    )
+    assert all(word in scene.completed[-1].heard for word in ("tea", "milk", "spoon"))
+
+
+def test_digits_are_written_once(engines):
+    digits = (item for digit in ("seven,", "zero,", "zero,", "two,", "three") for item in (digit, 0.1))
+    (turn,) = Scene(engines, asr_commit=500).run(*digits).completed
+    assert len(re.findall(r"\w+", turn.heard)) <= 6 and re.search(r"(3|three)\W*$", turn.heard.lower())
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "word"),
+    [
+        ("Would you like the red one or the blue one?", "The blue one.", "blue"),
+        ("That is one part. Shall I go on?", "Sure.", "sure"),
+    ],
+)
+def test_an_answer_over_the_end_of_a_question_is_heard(engines, question, answer, word):
+    scene = Scene(engines, question, "Very well.", echo_db=-6)
+    scene.run("What do you have?", scene.until(Start), len(say(question)) / 16_000 - 0.4, answer)
+    assert scene.overlaps and word in scene.heard[-1]
+
+
+@pytest.mark.parametrize(
+    ("said", "stops"), [("Stop.", True), ("Hold on.", True), ("Got it.", False), ("I see.", False)]
+)
+def test_a_word_over_a_reply_stops_it_or_lets_it_go_on_and_is_not_answered(engines, said, stops):
+    scene = Scene(engines, STORY, echo_db=-6)
+    scene.run("Tell me a story.", scene.until(Start), 2.3, said)
+    assert scene.overlaps
+    assert [end.cancelled for end in scene.all(End)] == [stops]
+
+
+@pytest.mark.parametrize("gives_times", [True, False])
+def test_talk_before_the_wake_phrase_reaches_no_brain_capture_or_log(engines, monkeypatch, gives_times):
+    if not gives_times:
+        monkeypatch.setattr(WhisperTranscription, "start_of", lambda *_: None)
+    private, request = say("My secret number is forty."), say("Hey Gemma, what is the capital of Greece?")
+    scene = Scene(engines, awake=False, vad_debug=True, kwd_debug=True).run(private, 0.2, request)
+    (turn,) = scene.completed
+    assert turn.heard.lower() == "what is the capital of greece?"
+    assert turn.in_at_s > 0.5 + len(private) / 16_000 - 0.05
+    assert len(turn.raw) == len(turn.clean) < len(request) + 16_000
+    assert "secret" not in f"{scene.events} {scene.brain.asked}".lower()
+
+
+def test_once_awake_a_phrase_at_the_end_is_no_part_of_the_request(engines):
+    scene = Scene(engines).run("What is the capital of Greece, hey Gemma?")
+    assert [heard.rstrip("?.") for heard in scene.heard] == ["what is the capital of greece"]

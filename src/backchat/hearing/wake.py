@@ -26,6 +26,7 @@ _ESPEAK_VOICES = {"en": "en-us", "zh": "cmn", "no": "nb", "nn": "nb"}  # the oth
 _UNVOICED_MARKS = frozenset(" \u02c8\u02cc\u02d0")  # space, the two stresses, length
 _VOWELS = frozenset("aeiouy\u00e6\u0250\u0251\u0252\u0254\u0259\u025a\u025b\u025c\u026a\u028a\u028c\u1d7b")
 _FURTHEST = 0.6  # of the phrase's phonemes; anything further off is not worth a decoder step
+_FURTHEST_AT_END = 0.35  # there the step would hold up the reply, and a miss wakes nobody
 _EVEN_ODDS = -4.0  # a name is rarer text than the words it is mistaken for, by about this many nats
 _ODDS_SCALE = 2.0
 _SOUND_ALONE_SLOPE = 4  # with no odds to go by, one wrong phoneme in eight scores a half
@@ -53,16 +54,15 @@ class Match:
 
     @property
     def before(self) -> str:
-        """What was said before the phrase, ending as the transcript does."""
+        """What was said before the phrase, without the comma between them."""
         before = self.text[: self.start].rstrip(" ,;:-\u2014")
-        if not _WORD.search(before):
-            return ""
-        return before + self.text[self.end :].strip() if before[-1].isalnum() else before
+        return before if _WORD.search(before) else ""
 
     @property
-    def rest(self) -> str:
-        """What was said after it."""
-        return re.sub(r"^[\W_]+", "", self.text[self.end :])
+    def rest_start(self) -> int:
+        """Where the words after the phrase begin."""
+        word = _WORD.search(self.text, self.end)
+        return word.start() if word else len(self.text)
 
 
 def wake_phrases(settings: Kwd) -> list[str]:
@@ -79,10 +79,7 @@ class WakeSpotter:
         self._espeak = _espeak(lang)
         self._sounds = lru_cache(4096)(self._phonemes)
 
-    def find(self, text: str, transcription: Transcription, leading: bool) -> Match | None:
-        return self.find_at(text, transcription, Place.START if leading else Place.ANYWHERE)
-
-    def find_at(self, text: str, transcription: Transcription, place: Place) -> Match | None:
+    def find(self, text: str, transcription: Transcription, place: Place) -> Match | None:
         """The best candidate in `text`, which is the latest that `transcription` gave."""
         words = list(_WORD.finditer(text))
         sounds = [self._sounds(word[0].lower()) for word in words]
@@ -95,7 +92,7 @@ class WakeSpotter:
                 (_distance(target, "".join(sounds[first:last])), first, last) for first, last in spans
             ]
             distance, first, last = min(distances, default=(math.inf, 0, 0))
-            if distance > _FURTHEST:
+            if distance > (_FURTHEST_AT_END if place is Place.END else _FURTHEST):
                 continue
             start, end = words[first].start(), words[last - 1].end()
             score = _score(distance, text[start:end], phrase, transcription)

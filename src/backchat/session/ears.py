@@ -1,43 +1,29 @@
 """The listening half of a conversation: from microphone blocks to the turn machine's events."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 from backchat.audio.samples import HEARING_RATE, HOP_SAMPLES, Audio, silence
 from backchat.brain.brain import Part
 from backchat.devices.device import Block
 from backchat.hearing.activity.activity import Activity, Reading
 from backchat.hearing.asr.credibility import is_clear, is_invented
-from backchat.hearing.asr.transcriber import Transcript
+from backchat.hearing.asr.transcriber import Transcription
 from backchat.hearing.echo.cleaner import Cleaner
 from backchat.hearing.loudness import VoiceLevel
 from backchat.hearing.models import HearingModels
-from backchat.hearing.wake import Match
+from backchat.hearing.request import Attention, FoundRequest, RequestFinder
 from backchat.language import Language
 from backchat.session.events import Debug, Notice, Observer
+from backchat.session.recent import RecentHops
 from backchat.session.utterance import Utterance
 from backchat.settings import Settings
 from backchat.system.workers import Job, Jobs, Worker
 from backchat.turns.commands import Listen, Transcribe
 from backchat.turns.events import HOP_MS, Clarity, Hop, Transcribed
-from backchat.turns.timings import Timings
 
 SAMPLES_PER_MS = HEARING_RATE // 1000
 _DEBUG_EVERY_HOPS = 10
-_STRIP_ABOVE = 0.8  # once awake, first words are dropped only if they clearly are the phrase
-
-
-@dataclass(frozen=True)
-class _Pass:
-    """What the ears' worker made of an utterance."""
-
-    transcript: Transcript
-    text: str  # less any wake phrase
-    match: Match | None
-    woke: bool
-    finished: float | None
 
 
 class Ears:
@@ -61,16 +47,18 @@ class Ears:
         self.answered_at = 0.0
         self._models = models
         self._settings = settings
-        self._language = language
         self._jobs = jobs
         self._worker = worker
         self._emit = emit
         self._vocabulary = vocabulary
         self._cleaner = Cleaner(settings.aec, None if echo_cancelled else models.new_canceller())
         self._activity = Activity(models.new_detector(), settings.brg)
-        self._recent: deque[tuple[Audio, Audio]] = deque(maxlen=Timings.restart_roll_ms // HOP_MS)
+        self._finder = RequestFinder(
+            models.transcriber, models.wake, settings.kwd.threshold, language.stop_words
+        )
+        self._recent = RecentHops()
         self._answered_level = VoiceLevel()  # of the last turn that got a reply
-        self._samples = 0
+        self._earliest_start = 0  # what came before belongs to that turn, or was not meant for us
         self._quiet_samples = 0
         self._job: Job | None = None
 
@@ -79,13 +67,13 @@ class Ears:
         return self.native and not self._settings.llm.whole
 
     def hops(self, block: Block) -> Iterator[Hop]:
-        lanes = (lane.reshape(-1, HOP_SAMPLES) for lane in self._cleaner.process(block.mic, block.reference))
-        for raw, clean, reference in zip(*lanes, strict=True):
-            reading = self._activity.process(raw, clean, reference)
-            self._samples += HOP_SAMPLES
-            self._recent.append((raw, clean))
+        lanes = self._cleaner.lanes(block.mic, block.reference)
+        for start in range(0, len(lanes.raw), HOP_SAMPLES):
+            now = slice(start, start + HOP_SAMPLES)
+            reading = self._activity.process(lanes.raw[now], lanes.clean[now], lanes.reference[now])
+            hop = self._recent.add(lanes.raw[now], lanes.clean[now], lanes.gentle[now], reading)
             if self.utterance:
-                self._collect(self.utterance, raw, clean, reading)
+                self._collect(self.utterance, hop.raw, hop.for_words, reading)
             self._quiet_samples = 0 if reading.speech else self._quiet_samples + HOP_SAMPLES
             self._show(reading)
             user = self.utterance.level if self.utterance else self._answered_level
@@ -99,12 +87,16 @@ class Ears:
 
     def listen(self, command: Listen) -> None:
         self.discard()
-        hops = min(len(self._recent), (self._samples - command.from_ms * SAMPLES_PER_MS) // HOP_SAMPLES)
-        start = self._samples - hops * HOP_SAMPLES
-        transcription = self._models.transcriber.begin(self._vocabulary())
-        self.utterance = Utterance(start, transcription, command.for_wake)
-        for raw, clean in list(self._recent)[len(self._recent) - hops :]:
-            self.utterance.append(raw, clean)
+        start = min(command.from_ms * SAMPLES_PER_MS, max(self._recent.sound_start(), self._earliest_start))
+        hops = self._recent.since(start)
+        attention = Attention.AWAKE
+        if command.for_wake:
+            attention = Attention.ASLEEP
+        elif command.over_reply:
+            attention = Attention.OVER_REPLY
+        self.utterance = Utterance(self._recent.now - len(hops) * HOP_SAMPLES, self._begin(), attention)
+        for hop in hops:
+            self.utterance.append(hop.raw, hop.for_words)
 
     def discard(self) -> None:
         if self._job:
@@ -117,20 +109,29 @@ class Ears:
         assert utterance
         self.discard()
         self._answered_level = utterance.level
+        self._earliest_start = self._recent.now
         return utterance
 
     def continue_from(self, first: Utterance) -> None:
-        """Make the utterance being collected the second half of `first`, with silence between them."""
+        """Make the utterance being collected the second half of `first`.
+
+        What lies between them is kept, as it may hold words that went unnoticed under the reply.
+        """
         second = self.utterance
         assert second
         self.discard()
-        between = second.start - first.start - len(first.clean)
-        gap = silence(max(0, between))
-        first.append(gap, gap)
         if self._sends_pieces:
             first.paused(len(first.clean) - first.heard_samples)
-        repeated = max(0, -between)
-        first.append(second.raw.audio[repeated:], second.clean.audio[repeated:])
+        hops = self._recent.since(first.end)
+        kept_from = self._recent.now - len(hops) * HOP_SAMPLES
+        # A long second half has outlived the recent hops, and only then is the pause before it made up.
+        gap = silence(max(0, min(kept_from, second.start) - first.end))
+        first.append(gap, gap)
+        if second.start < kept_from:
+            older = slice(first.end - second.start, kept_from - second.start)
+            first.append(second.raw.audio[older], second.clean.audio[older])
+        for hop in hops:
+            first.append(hop.raw, hop.for_words)
         first.level.join(second.level)
         first.voiced_ms += second.voiced_ms
         self.utterance = first
@@ -139,20 +140,22 @@ class Ears:
         utterance = self.utterance
         assert utterance
         audio = utterance.clean.audio[: command.until_ms * SAMPLES_PER_MS - utterance.start]
+        attention, smart_turn = utterance.attention, self._models.smart_turn
 
-        def work(job: Job) -> _Pass:
-            return self._pass_over(utterance, audio, command.hurry, job.cancelled)
+        def work(job: Job) -> tuple[FoundRequest, float | None]:
+            found = self._finder.find(utterance.transcription, audio, attention, command.hurry, job.cancelled)
+            return found, smart_turn.finished(audio[found.samples]) if smart_turn and command.hurry else None
 
-        def done(result: _Pass) -> None:
-            self._show_pass(result)
-            utterance.transcribed(result.text, len(audio))
+        def done(result: tuple[FoundRequest, float | None]) -> None:
+            found, finished = result
             if command.hurry:
                 self.answered_at = time.monotonic()
-            clarity = self._clarity(result.transcript, utterance)
-            rivals = result.transcript.rivals
+            self._show_pass(found, attention)
+            transcript = found.transcript
+            clarity = self._clarity(found, self._update(utterance, found))
             on_result(
                 Transcribed(
-                    command.revision, result.text, clarity, result.woke, result.finished, rivals=rivals
+                    command.revision, transcript.text, clarity, found.woke, finished, rivals=transcript.rivals
                 )
             )
 
@@ -190,31 +193,24 @@ class Ears:
         if reading.speech:
             utterance.voiced_ms += HOP_MS
 
-    def _pass_over(
-        self, utterance: Utterance, audio: Audio, hurry: bool, cancelled: Callable[[], bool]
-    ) -> _Pass:
-        """On the ears' worker."""
-        wake, smart_turn = self._models.wake, self._models.smart_turn
-        transcript = utterance.transcription.update(audio, cancelled, hurry)
-        match = (
-            wake.find(transcript.text, utterance.transcription, leading=not utterance.for_wake)
-            if wake
-            else None
-        )
-        text, woke = transcript.text, False
-        if match and match.score >= self._wake_threshold(utterance):
-            text, woke = match.rest, True
-            utterance.woke = True
-        finished = smart_turn.finished(audio) if smart_turn and hurry else None
-        return _Pass(transcript, text, match, woke, finished)
+    def _begin(self) -> Transcription:
+        return self._models.transcriber.begin(self._vocabulary())
 
-    def _wake_threshold(self, utterance: Utterance) -> float:
-        if not utterance.for_wake:
-            return _STRIP_ABOVE
-        # Having woken, the phrase is wherever it sounds most like it, however later passes spell it.
-        return 0 if utterance.woke else self._settings.kwd.threshold
+    def _update(self, utterance: Utterance, found: FoundRequest) -> Utterance:
+        """Talk before the wake phrase is let go here, so that no later pass, brain or capture has it."""
+        start, end = found.samples.start, found.samples.stop
+        if start:
+            utterance = self.utterance = utterance.from_sample(start, self._begin())
+            self._earliest_start = utterance.start
+        if found.woke and utterance.attention is Attention.ASLEEP:
+            utterance.attention = Attention.WOKEN
+        utterance.transcribed(found.transcript.text, end - start)
+        return utterance
 
-    def _clarity(self, transcript: Transcript, utterance: Utterance) -> Clarity:
+    def _clarity(self, found: FoundRequest, utterance: Utterance) -> Clarity:
+        if found.is_guessed:
+            return Clarity.DOUBTFUL
+        transcript = found.transcript
         faint = utterance.level.is_faint_beside(self._answered_level)
         if is_invented(transcript, utterance.voiced_ms, faint):
             return Clarity.INVENTED
@@ -222,12 +218,19 @@ class Ears:
 
     def _show(self, reading: Reading) -> None:
         group = "brg" if reading.echo else "vad"
-        if getattr(self._settings, group).debug and self._samples % (_DEBUG_EVERY_HOPS * HOP_SAMPLES) == 0:
+        if getattr(self._settings, group).debug and self._recent.now % (_DEBUG_EVERY_HOPS * HOP_SAMPLES) == 0:
             self._emit(Debug(group, str(reading)))
 
-    def _show_pass(self, result: _Pass) -> None:
-        if result.match and self._settings.kwd.debug:
-            words = "" if self.native else f" for {result.match.heard!r}"
-            self._emit(Debug("kwd", f"score {result.match.score:.2f}{words}"))
-        if self._settings.vad.debug and not self.native:
-            self._emit(Debug("vad", f"{result.text!r} confidence {result.transcript.confidence:.2f}"))
+    def _show_pass(self, found: FoundRequest, attention: Attention) -> None:
+        """Words that were not meant for us are never shown."""
+        shows_words = not self.native and (found.woke or attention is not Attention.ASLEEP)
+        if found.match and self._settings.kwd.debug:
+            words = f" for {found.match.heard!r}" if shows_words else ""
+            self._emit(Debug("kwd", f"score {found.match.score:.2f}{words}"))
+        if self._settings.vad.debug and shows_words:
+            heard = found.transcript
+            self._emit(
+                Debug(
+                    "vad", f"{heard.text!r} confidence {heard.confidence:.2f} no speech {heard.no_speech:.2f}"
+                )
+            )

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from backchat.audio.samples import HEARING_RATE, Audio
+from backchat.audio.samples import HEARING_RATE, HOP_SAMPLES, Audio, window_rms
 from backchat.audio.tape import Tape
 from backchat.brain.brain import Part, Speech
 from backchat.hearing.asr.transcriber import Transcription
 from backchat.hearing.loudness import VoiceLevel
+from backchat.hearing.request import Attention
 
 _SHORTEST_PIECE_SAMPLES = 3 * HEARING_RATE  # Gemma hears pieces this long as well as it hears the whole
 _LONGEST_PIECE_SAMPLES = 30 * HEARING_RATE  # its encoder's limit
@@ -18,12 +19,11 @@ _PIECE_PAUSE_SAMPLES = HEARING_RATE * 15 // 100  # a shorter gap may be inside a
 class Utterance:
     start: int  # on the conversation's sample clock
     transcription: Transcription
-    for_wake: bool
+    attention: Attention
     raw: Tape = field(default_factory=Tape)
-    clean: Tape = field(default_factory=Tape)
+    clean: Tape = field(default_factory=Tape)  # what the transcriber hears
     level: VoiceLevel = field(default_factory=VoiceLevel)
     voiced_ms: int = 0
-    woke: bool = False
     text: str = ""
     agreed: str = ""  # the words that the last two passes agree on
     heard_samples: int = 0  # how much of the audio `text` covers
@@ -31,9 +31,21 @@ class Utterance:
     _pieces_samples: int = 0
     _cut: int | None = None  # where the next piece will end, if enough follows
 
+    @property
+    def end(self) -> int:
+        return self.start + len(self.clean)
+
     def append(self, raw: Audio, clean: Audio) -> None:
         self.raw.append(raw)
         self.clean.append(clean)
+
+    def from_sample(self, sample: int, transcription: Transcription) -> "Utterance":
+        """A new utterance that holds nothing from before `sample`."""
+        later = Utterance(self.start + sample, transcription, self.attention, voiced_ms=self.voiced_ms)
+        later.append(self.raw.audio[sample:], self.clean.audio[sample:])
+        for level in window_rms(later.clean.audio, HOP_SAMPLES):
+            later.level.add(float(level))
+        return later
 
     def transcribed(self, text: str, samples: int) -> None:
         pairs = zip(self.text.split(), text.split()[:-1], strict=False)

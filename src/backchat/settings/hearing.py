@@ -36,7 +36,7 @@ class Vad:
 
     model: str = setting("silero", "`silero`, `firered`, or a file of one", metavar="NAME|PATH")
     silence_ms: int = setting(
-        250, "silence that ends a finished request; other waits scale with it", within=(50, 5000)
+        250, "moves every end-of-turn wait by its difference from the default", within=(50, 5000)
     )
     empty_ms: int = setting(5000, "after a bare wake phrase, wait this long for the request")
     turn_model: Path | None = setting(None, "a Smart Turn ONNX file, as more evidence that you have finished")

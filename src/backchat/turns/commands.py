@@ -10,6 +10,7 @@ class Listen:
 
     from_ms: int
     for_wake: bool
+    over_reply: bool = False
 
 
 @dataclass(frozen=True)

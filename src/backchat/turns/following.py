@@ -25,7 +25,7 @@ class Follower:
         floor, now_ms = self._floor, self._floor.now_ms
         started_ms = max(0, now_ms - floor.sound_run_ms)
         floor.turn = Turn(started_ms, last_sound_ms=now_ms, last_pass_ms=now_ms, state=Talking(now_ms))
-        floor.give(Listen(max(0, now_ms - pre_roll_ms), for_wake=floor.phase is Phase.ASLEEP))
+        floor.give(Listen(max(0, now_ms - pre_roll_ms), floor.phase is Phase.ASLEEP, floor.reply is not None))
         return floor.turn
 
     def hop(self, turn: Turn, hop: Hop) -> None:

@@ -8,7 +8,7 @@ from backchat.language.words import words_of
 from backchat.turns.commands import Cut, Keep, Level
 from backchat.turns.commit import Committer
 from backchat.turns.end_of_turn import EndOfTurn
-from backchat.turns.events import Hop, Stakes, Transcribed
+from backchat.turns.events import Clarity, Hop, Stakes, Transcribed
 from backchat.turns.floor import Floor, Reply, Uncommitted
 from backchat.turns.following import Follower
 from backchat.turns.meaning import Meaning
@@ -16,6 +16,8 @@ from backchat.turns.phases import Trigger
 from backchat.turns.timings import Timings
 from backchat.turns.turn import Opening, PauseHeard, PauseHinted, Turn
 from backchat.turns.wake import Wakefulness
+
+_CERTAIN_WORDS = 3  # hardly any agreement is longer
 
 
 class Overlap:
@@ -51,10 +53,14 @@ class Overlap:
         lasted_ms = floor.now_ms - turn.started_ms
         if reply.level is Level.DUCKED and turn.talked_ms >= timings.sustain_ms:
             floor.play(reply, Level.SILENT)
-        is_over = isinstance(turn.state, PauseHeard) and floor.quiet_ms(turn) >= timings.overlap_pause_ms
-        if is_over or lasted_ms >= timings.longest_overlap_ms:
+        pause = turn.state if isinstance(turn.state, PauseHeard) else None
+        has_words = turn.meaning is Meaning.WORDS or turn.meaning.asks_for_silence
+        is_over = pause is not None and floor.quiet_ms(turn) >= timings.overlap_pause_ms
+        if pause and has_words and floor.quiet_ms(turn) >= timings.whole_word_ms:
+            self._cut(reply, turn, pause.heard)
+        elif is_over or lasted_ms >= timings.longest_overlap_ms:
             self.resume(reply, turn)
-        elif lasted_ms >= timings.longest_silenced_ms:
+        elif lasted_ms >= timings.longest_silenced_ms and not has_words:
             floor.play(reply, Level.FULL)  # but go on listening: words can still cut it
 
     def resume(self, reply: Reply, turn: Turn) -> None:
@@ -69,8 +75,14 @@ class Overlap:
             pending.postponed_until_ms = turn.last_sound_ms + timings.chopped_ms
 
     def transcribed(self, reply: Reply, turn: Turn, heard: Transcribed) -> None:
-        if not (heard.woke or self._has_words(turn, heard) or self._is_going_on(reply, turn, heard)):
-            return
+        # An answer may repeat the question's last words. Their echo would have ended with the reply's sound.
+        is_answer = heard.echoed and heard.over_question and turn.voiced_ms >= self._timings.outlasts_echo_ms
+        if is_answer and heard.clarity is Clarity.CLEAR and turn.meaning is Meaning.NOTHING:
+            turn.meaning = Meaning.WORDS
+        if heard.woke or _is_certain(turn, heard) or self._is_going_on(reply, turn, heard):
+            self._cut(reply, turn, heard)
+
+    def _cut(self, reply: Reply, turn: Turn, heard: Transcribed) -> None:
         floor, pending = self._floor, reply.uncommitted
         floor.go(Trigger.WORDS)
         floor.reply = None
@@ -86,16 +98,9 @@ class Overlap:
             self._committer.commit(reply)
             floor.give(Cut(Keep.HEARD))
 
-    def _has_words(self, turn: Turn, heard: Transcribed) -> bool:
-        if turn.meaning.asks_for_silence:
-            return True
-        # Half a word is easily misheard, so one alone cuts only once it is whole.
-        is_whole = turn.paused or len(words_of(heard.text)) > 1
-        return turn.meaning is Meaning.WORDS and is_whole
-
     def _is_going_on(self, reply: Reply, turn: Turn, heard: Transcribed) -> bool:
         """Whether this is more of the request, though it has no words that would cut a reply."""
-        if not reply.uncommitted or not turn.paused or heard.echoed:
+        if not reply.uncommitted or not turn.paused or heard.echoed or turn.meaning.asks_for_silence:
             return False
         # Nobody agrees with a reply that they have yet to hear.
         is_at_once = reply.into_ms(turn.started_ms) < self._timings.just_begun_ms
@@ -113,3 +118,13 @@ class Overlap:
         if turn.paused:
             turn.state = PauseHinted()  # what was heard is only the second half
         self._follower.transcribe(turn, hurry=turn.paused)
+
+
+def _is_certain(turn: Turn, heard: Transcribed) -> bool:
+    """Whether these words cut the reply at once. Others wait for a pause, which shows that they are whole.
+
+    Half a word is easily misheard, and "got" or "oh, I" may yet turn out to be agreement.
+    """
+    if turn.meaning.asks_for_silence:
+        return heard.clarity is Clarity.CLEAR
+    return turn.meaning is Meaning.WORDS and len(words_of(heard.text)) >= _CERTAIN_WORDS

@@ -47,6 +47,8 @@ class Timings:
     just_begun_ms: int = 400  # too soon to be a reaction to the reply
     unjudged_ms: int = 500  # a canceller chops speech at first, so any sound counts as a voice this long
     overlap_pass_ms: int = 400  # two words
+    whole_word_ms: int = 130  # longer than the closure in "got it"
+    outlasts_echo_ms: int = 350  # a reply falls silent at a sound, and its echo is over by then
     overlap_pause_ms: int = 250
     longest_silenced_ms: int = 1000  # a reply that stayed silent for a noise would seem to have died
     longest_overlap_ms: int = 15_000

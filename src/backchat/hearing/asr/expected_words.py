@@ -117,7 +117,7 @@ class ExpectedWords:
         bonus_nats = self._pair_nats(before + new + after) - self._pair_nats(before + old + after)
         # Between two expected words only their neighbours count, so that neither "lock" nor "unlock" gains.
         if not self._words.issuperset(old) and not self._is_number(spelling[0]):
-            bonus_nats += _word_nats(spelling)
+            bonus_nats += 0.0 if _is_common(heard[start:end]) else _word_nats(spelling)
             if bonus_nats <= 0:
                 return None
 
@@ -135,8 +135,12 @@ class ExpectedWords:
         return 0.0 if self._pairs.isdisjoint(pairwise(words)) else _PAIR_NATS
 
 
+def _is_common(tokens: Sequence[int]) -> bool:
+    return len(tokens) == 1 and tokens[0] < _COMMON_TOKENS
+
+
 def _word_nats(spelling: tuple[int, ...]) -> float:
-    if len(spelling) == 1 and spelling[0] < _COMMON_TOKENS:
+    if _is_common(spelling):
         return 0.0
     return min(_WORD_NATS + _FURTHER_TOKEN_NATS * (len(spelling) - 1), _MOST_WORD_NATS)
 

@@ -28,6 +28,9 @@ class WholePasses:
     def log_odds(self, heard: str, instead: Sequence[str]) -> None:
         return None
 
+    def log_probs(self, openings: Sequence[str]) -> None:
+        return None
+
     def start_of(self, character: int) -> None:
         return None
 

@@ -31,6 +31,9 @@ class Transcription(Protocol):
         None if the engine cannot tell.
         """
 
+    def log_probs(self, openings: Sequence[str]) -> list[float] | None:
+        """How likely the latest audio is to begin with each of these. None if the engine cannot tell."""
+
     def start_of(self, character: int) -> int | None:
         """The sample at which the word at this index of the latest transcript begins.
 

@@ -101,6 +101,11 @@ class WhisperTranscription:
         heard_log_prob, *others = self._segment.log_probs_of(texts)
         return float(np.logaddexp.reduce(others)) - heard_log_prob
 
+    def log_probs(self, openings: Sequence[str]) -> list[float] | None:
+        if self._segment_start:
+            return None
+        return self._segment.log_probs_of([self._tokens.of(f" {opening}") for opening in openings])
+
     def start_of(self, character: int) -> int | None:
         tokens, rest = self._segment_tokens, self._text[character:]
         counts = reversed(range(len(tokens)))

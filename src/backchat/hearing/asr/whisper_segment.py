@@ -32,6 +32,9 @@ _STEP_TOKENS = 24  # of a draft at a time: a whole request's, while a long turn'
 _FRAMES_PER_TOKEN = 4  # nobody speaks faster in any script, so more tokens than this is a loop
 _MAX_TOKENS = 440  # the decoder has 448 positions
 _LEAST_ATTENTION = 0.35  # a spoken word gives the audio over half of it, and an invented one under a third
+_LISTENING = 0.55  # at a true end, most of its attention is on the padding
+_SENTENCE_FRAMES = 40  # less that is left may be a breath, or the quiet after the last word
+_DOUBTED_END_NATS = 3
 _SAME_WORD_FRAMES = 3  # nobody says a word twice within 60 ms
 _RUNNER_UP_NATS = 7  # no expectation makes up for a token that is less likely than the best by more
 
@@ -162,6 +165,9 @@ class Segment:
             attention = self._model.attention(step, rows, sound)
             for index, log_probs in enumerate(self._tokens.log_probs(step.logits[rows])):
                 choice = _choose(log_probs, attention[index, : len(self._encoded)])
+                if choice.token == self._tokens.end and _is_early(choice, len(self._encoded)):
+                    log_probs[choice.token] = -np.inf
+                    choice = _choose(log_probs, attention[index, : len(self._encoded)])
                 if choice.token == self._tokens.end or self._is_invented(choice, choices):
                     has_ended = True
                     break
@@ -198,6 +204,12 @@ def _choose(log_probs: Floats, attention: Floats) -> Choice:
     runners_up = dict(zip(near.tolist(), log_probs[near].tolist(), strict=True))
     frame = int(attention.argmax()) if len(attention) else 0
     return Choice(best, runners_up.pop(best), runners_up, frame, float(attention.sum()))
+
+
+def _is_early(end: Choice, frames: int) -> bool:
+    """Whisper may give up before a hard sentence, though it is already listening to its first word."""
+    is_listening = end.attention > _LISTENING and end.frame < frames - _SENTENCE_FRAMES
+    return is_listening and max(end.runners_up.values(), default=-np.inf) > end.log_prob - _DOUBTED_END_NATS
 
 
 def _skipped(before: Decoded, after: Decoded) -> bool:

@@ -1,5 +1,6 @@
 """From the microphone to what the detectors hear: echo canceller, high-pass, gate."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -19,6 +20,20 @@ class Canceller(Protocol):
     def process(self, mic: Audio, reference: Audio) -> Audio:
         """The microphone less the echo of `reference`. All three are the same whole number of hops."""
 
+    @property
+    def gentle(self) -> Audio:
+        """The same stretch as the latest `process` gave, with no more taken from it than is safe."""
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """Equally long and aligned."""
+
+    raw: Audio
+    clean: Audio  # for the detectors: as little echo and noise as can be had
+    gentle: Audio  # for the transcriber, which minds a missing consonant more than a noise
+    reference: Audio
+
 
 class Cleaner:
     """Follows one pair of 16 kHz streams. With no canceller, the microphone is taken as already cancelled."""
@@ -26,7 +41,7 @@ class Cleaner:
     def __init__(self, settings: Aec, canceller: Canceller | None) -> None:
         self._canceller = canceller
         # After the canceller: before it, the microphone would lack a band that the reference still has.
-        self._high_pass = HighPass(settings.hpf_hz, HEARING_RATE) if settings.hpf_hz else None
+        self._high_passes = [HighPass(settings.hpf_hz, HEARING_RATE) for _ in range(2) if settings.hpf_hz]
         self._gate_rms = from_db(settings.gate_dbfs)
         self._mic, self._reference = SampleQueue(), SampleQueue()
         self._late_mic, self._late_reference = SampleQueue(), SampleQueue()
@@ -34,17 +49,28 @@ class Cleaner:
             late.push(silence(canceller.delay_samples if canceller else 0))
 
     def process(self, mic: Audio, reference: Audio) -> tuple[Audio, Audio, Audio]:
-        """Equally long blocks of any size in; (raw, clean, reference) out, as whole hops, aligned."""
+        """The raw, clean and reference `lanes`."""
+        lanes = self.lanes(mic, reference)
+        return lanes.raw, lanes.clean, lanes.reference
+
+    def lanes(self, mic: Audio, reference: Audio) -> Lanes:
+        """Equally long blocks of any size in; whole hops out."""
         self._mic.push(mic)
         self._reference.push(reference)
         samples = len(self._mic) // HOP_SAMPLES * HOP_SAMPLES
         mic, reference = self._mic.pop(samples), self._reference.pop(samples)
         if not samples:
-            return mic, mic, reference
-        clean = self._canceller.process(mic, reference) if self._canceller else mic
-        if self._high_pass:
-            clean = self._high_pass.process(clean)
-        clean = clean * np.repeat(window_rms(clean, HOP_SAMPLES) >= self._gate_rms, HOP_SAMPLES)
+            return Lanes(mic, mic, mic, reference)
+        clean = gentle = mic
+        if self._canceller:
+            clean = self._canceller.process(mic, reference)
+            gentle = self._canceller.gentle
+        if self._high_passes:
+            clean = self._high_passes[0].process(clean)
+            gentle = self._high_passes[1].process(gentle)
+        is_open = np.repeat(window_rms(clean, HOP_SAMPLES) >= self._gate_rms, HOP_SAMPLES)
         self._late_mic.push(mic)
         self._late_reference.push(reference)
-        return self._late_mic.pop(samples), clean, self._late_reference.pop(samples)
+        return Lanes(
+            self._late_mic.pop(samples), clean * is_open, gentle * is_open, self._late_reference.pop(samples)
+        )

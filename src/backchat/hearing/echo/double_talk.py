@@ -5,6 +5,7 @@ filter leaves that word whole, with a little echo. So its output is used while, 
 sound that the echo cannot explain.
 """
 
+from collections import deque
 from enum import Enum, auto
 
 import numpy as np
@@ -27,6 +28,8 @@ _OPENING_SHARE = 0.25
 _OPENING_HOPS = 2
 _HOLD_HOPS = 12  # bridges the gap between syllables
 _ABOVE_RESIDUE, _WITHIN_RESIDUE = 6.0, 3.0  # times its upper quartile
+_LONGEST_DELAY_HOPS = 32  # a Bluetooth speaker's, and the first of its sound
+_FIRST_RESIDUES = 10  # the filter has converged a good deal by the last of them
 _LEARNING_HOPS = 500
 _LEARNED_RESIDUE = 0.004  # of the power played
 _PLAYED_HOLD, _UNLEARNED_HOLD = 0.9, 0.97  # until it is learned, the echo may be late
@@ -79,7 +82,13 @@ class DoubleTalk:
         self._echo_power = self._played_power = np.zeros(_BINS, np.float32)[_SPEECH_BINS]
         self._noise = Percentile(300, 0.3, 1.0)
         self._residue = Percentile(100, 0.75, 1.0)  # the share of the power played that the filter leaves
+        self._first_residues: deque[float] | None = deque(maxlen=_FIRST_RESIDUES)
         self._played_hops = self._ringing_hops = self._unexplained_hops = self._open_hops = 0
+
+    @property
+    def leaves_little_echo(self) -> bool:
+        """Nothing has been played lately, or the filter has learned the room."""
+        return not self._ringing_hops or self._residue.value < _LEARNED_RESIDUE
 
     def process(self, mic: Audio, reference: Audio) -> tuple[Audio, Verdict]:
         """The microphone less the linear echo, and what that holds."""
@@ -107,9 +116,8 @@ class DoubleTalk:
         elif self._open_hops:
             self._open_hops -= 1
         self._played_hops += 1
-        # Until the longest delay has passed, no echo so far does not mean that there is none.
-        if played_power.sum() > played / 4 and self._played_hops > _PARTITIONS:
-            self._residue.add(total / played, suspect=loud)
+        if played_power.sum() > played / 4:  # the gaps between the reply's words say nothing of the echo
+            self._learn(total / played, suspect=loud)
         if self._open_hops:
             return left, Verdict.TALK
         learning = residue < 1 and self._played_hops < _LEARNING_HOPS
@@ -117,6 +125,20 @@ class DoubleTalk:
             left,
             Verdict.ECHO if learning and total < _WITHIN_RESIDUE * residue * played else Verdict.UNSURE,
         )
+
+    def _learn(self, residue: float, suspect: bool) -> None:
+        """Until the longest delay has passed, no echo so far does not mean that there is none.
+
+        The worst of the latest hops then serves at once, so that a user who goes on talking into the first
+        reply is not learned as its echo.
+        """
+        if self._first_residues is None:
+            self._residue.add(residue, suspect)
+            return
+        self._first_residues.append(residue)
+        if self._played_hops > _LONGEST_DELAY_HOPS:
+            self._residue.value = min(1.0, max(self._first_residues))
+            self._first_residues = None
 
 
 def _power(spectrum: np.ndarray) -> Audio:

@@ -17,6 +17,7 @@ class LocalVqeCanceller:
             self._engine = pylocalvqe.LocalVQE(weights, threads=threads)
         except (pylocalvqe.LocalVQEError, ValueError) as error:
             raise BackchatError(f"LocalVQE cannot load {weights}: {error}") from None
+        self.gentle = silence(0)
         self._frame_samples: int = self._engine.hop_length
         self._mic, self._reference, self._clean = SampleQueue(), SampleQueue(), SampleQueue()
         # Its frames are not whole hops: this is the most input that can be waiting for the rest of one.
@@ -29,4 +30,5 @@ class LocalVqeCanceller:
         frame = self._frame_samples
         while len(self._mic) >= frame:
             self._clean.push(self._engine.process(self._mic.pop(frame), self._reference.pop(frame)))
-        return self._clean.pop(len(mic))
+        self.gentle = self._clean.pop(len(mic))  # it has only the one output
+        return self.gentle

@@ -16,6 +16,7 @@ class WebRtcCanceller:
     delay_samples = 224  # its block framing and the noise suppressor's overlap
 
     def __init__(self) -> None:
+        self.gentle = silence(0)
         self._processor = AudioProcessor(HEARING_RATE, echo_cancellation=True, noise_suppression=True)
         self._double_talk = DoubleTalk()
         self._unsuppressed = SampleQueue()
@@ -25,13 +26,16 @@ class WebRtcCanceller:
     def process(self, mic: Audio, reference: Audio) -> Audio:
         """The microphone less the echo of `reference`. Both are the same whole number of hops."""
         clean: Audio = self._processor.process(mic, reference)
+        self.gentle = silence(len(mic))
         for start in range(0, len(mic), HOP_SAMPLES):
             hop = slice(start, start + HOP_SAMPLES)
             left, verdict = self._double_talk.process(mic[hop], reference[hop])
             self._unsuppressed.push(left)
-            left, shares = self._unsuppressed.pop(HOP_SAMPLES), _SHARES[verdict]
+            left = self._unsuppressed.pop(HOP_SAMPLES)
+            shares = _SHARES[verdict]
             if not shares == self._shares == _SHARES[Verdict.UNSURE]:
                 of_clean, of_left = np.linspace(self._shares, shares, HOP_SAMPLES).T
                 clean[hop] = clean[hop] * of_clean + left * of_left
             self._shares = shares
+            self.gentle[hop] = left if self._double_talk.leaves_little_echo else clean[hop]
         return clean

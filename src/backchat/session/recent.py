@@ -1,0 +1,60 @@
+"""The last few seconds of the microphone, since a turn is known to have begun only after it has."""
+
+from collections import deque
+from dataclasses import dataclass
+from itertools import islice
+
+from backchat.audio.samples import HOP_SAMPLES, Audio
+from backchat.hearing.activity.activity import Reading
+
+_KEPT_HOPS = 600  # outlasts the gap between the halves of a turn that is joined
+_LONGEST_LEAD_HOPS = 100  # the voice detector can be most of a second late for a soft or distant voice
+_WORD_GAP_HOPS = 20  # a longer quiet parts a sound from the speech after it
+_MARGIN_HOPS = 15  # a first or last consonant can be too faint to count as sound
+
+
+@dataclass
+class MicrophoneHop:
+    raw: Audio
+    clean: Audio
+    gentle: Audio
+    sound: bool
+    is_gentle_safe: bool  # nothing is playing, or the user's sound covers what is left of the echo
+
+    @property
+    def for_words(self) -> Audio:
+        return self.gentle if self.is_gentle_safe else self.clean
+
+
+class RecentHops:
+    """Moments are samples on the conversation's clock."""
+
+    def __init__(self) -> None:
+        self.now = 0
+        self._hops: deque[MicrophoneHop] = deque(maxlen=_KEPT_HOPS)
+        self._hops_since_sound = _KEPT_HOPS
+
+    def add(self, raw: Audio, clean: Audio, gentle: Audio, reading: Reading) -> MicrophoneHop:
+        if reading.sound and self._hops_since_sound:
+            for earlier in islice(reversed(self._hops), _MARGIN_HOPS):
+                earlier.is_gentle_safe = True
+        self._hops_since_sound = 0 if reading.sound else self._hops_since_sound + 1
+        is_gentle_safe = not reading.echo or self._hops_since_sound <= _WORD_GAP_HOPS
+        self._hops.append(MicrophoneHop(raw, clean, gentle, reading.sound, is_gentle_safe))
+        self.now += HOP_SAMPLES
+        return self._hops[-1]
+
+    def since(self, moment: int) -> list[MicrophoneHop]:
+        """As many as are kept."""
+        count = min(len(self._hops), (self.now - moment) // HOP_SAMPLES)
+        return list(self._hops)[len(self._hops) - count :]
+
+    def sound_start(self) -> int:
+        """A little before the present run of sound began."""
+        lead_hops = 0
+        for age, hop in enumerate(reversed(self._hops), 1):
+            if age > _LONGEST_LEAD_HOPS or age - lead_hops > _WORD_GAP_HOPS:
+                break
+            if hop.sound:
+                lead_hops = age
+        return self.now - (lead_hops + _MARGIN_HOPS) * HOP_SAMPLES

@@ -1,0 +1,77 @@
+"""What Whisper makes of a vocabulary, and the wake phrase in other languages."""
+
+import numpy as np
+import pytest
+
+from backchat.errors import BackchatError
+from backchat.hearing.asr.passes import WholePasses
+from backchat.hearing.asr.transcriber import Transcript
+from backchat.hearing.request import Attention, RequestFinder
+from backchat.hearing.wake import Place, WakeSpotter
+from backchat.language.words import words_of
+from tests.speech import say, spoken
+
+HOUSE = ["turn on", "turn off", "kitchen lights", "timers", "Katelynn's lamp"]
+
+
+def hear(engines, audio, vocabulary=()):
+    return engines.hearing.transcriber.begin(vocabulary).update(spoken(0.3, audio, 0.1), lambda: False)
+
+
+def test_a_name_is_spelled_as_the_house_spells_it(engines):
+    said = "Turn on Jon's lamp."
+    assert "John's" in hear(engines, said).text
+    assert "Jon's" in hear(engines, said, [*HOUSE, "Jon's lamp"]).text
+
+
+def test_clear_words_are_left_alone(engines):
+    heard = hear(engines, "My car needs new tires, and the night is cold.", HOUSE)
+    assert "tires" in heard.text and "night" in heard.text and not heard.rivals
+
+
+def test_a_doubtful_word_has_its_opposite_as_a_rival_and_a_clear_one_has_none(engines):
+    on, off = say("Turn on kitchen lights."), say("Turn off kitchen lights.")
+    length = max(len(on), len(off))
+    on, off = (np.pad(sentence, (length - len(sentence), 0)) for sentence in (on, off))
+    found = []
+    for share in np.array([0, 0.3, 0.4, 0.45, 0.5, 0.55, 0.6, 0.7, 1], np.float32):
+        heard = hear(engines, on * share + off * (1 - share), HOUSE)
+        found.append({"on", "off"} & set(words_of(" ".join([heard.text, *heard.rivals]))))
+    assert (found[0], found[-1]) == ({"off"}, {"on"})
+    assert {"on", "off"} in found
+
+
+def test_an_unknown_language_is_refused_and_leaves_the_transcriber_as_it_was(engines):
+    with pytest.raises(BackchatError, match="does not know the language 'xx'"):
+        engines.hearing.transcriber.in_language("xx")
+    engines.hearing.transcriber.in_language("fr")
+    assert hear(engines, "Good morning.").text.startswith("Good morning")
+
+
+@pytest.mark.parametrize(
+    ("lang", "phrase", "text", "rest"),
+    [
+        ("zh", "你好小明", "好的你好小明现在几点", "现在几点"),
+        ("zh", "hey gemma", "Hey Gemma现在几点", "现在几点"),
+        ("no", "hei gemma", "Hei, Gemma. Hva er klokka?", "Hva er klokka?"),
+        ("jw", "hey gemma", "Hey Gemma, jam pira?", "jam pira?"),  # espeak has no Javanese
+    ],
+)
+def test_the_wake_phrase_is_found_in_any_language(lang, phrase, text, rest):
+    match = WakeSpotter([phrase], lang).find(text, WholePasses(lambda _: Transcript(text)), Place.ANYWHERE)
+    assert (match.score, text[match.rest_start :]) == (1, rest)
+
+
+@pytest.mark.parametrize(
+    ("text", "request_text"),
+    [
+        ("Turn off the computer.", "Turn off the computer."),
+        ("Computer, what is it, computer?", "what is it?"),
+    ],
+)
+def test_a_phrase_of_one_word_is_dropped_from_the_end_only_if_it_is_set_apart(text, request_text):
+    finder = RequestFinder(None, WakeSpotter(["computer"], "en"), 0.5, ())
+    found = finder.find(
+        WholePasses(lambda _: Transcript(text)), spoken(1), Attention.AWAKE, True, lambda: False
+    )
+    assert found.transcript.text == request_text
