@@ -107,6 +107,12 @@ def test_a_short_reply_is_not_given_again_to_another_request():
     assert ask(chat, [*VOICE, *history, user("Pause.")])[0] == "I can't do that."
 
 
+def test_two_words_are_not_given_a_third_time():
+    history = [user("Next."), assistant("Next question."), user("Resume."), assistant("Next question.")]
+    chat = guarded(Scripted("Next question.", "I can't do that."))
+    assert ask(chat, [*VOICE, *history, user("Pause.")])[0] == "I can't do that."
+
+
 def test_a_loop_is_ended():
     chat = guarded(Scripted("It" + " is a good hot tea" * 20))
     assert ask(chat, [*VOICE, user("Tea?")])[0] == "It" + " is a good hot tea" * 3 + "."

@@ -47,7 +47,7 @@ def test_it_calls_a_tool_and_reads_the_result_with_its_prompt_still_cached(small
 
 
 @pytest.mark.parametrize(
-    ("said", "answer"), [("What is the capital of Japan?", "Tokyo"), ("Call Sam.", "can't")]
+    ("said", "answer"), [("What is the capital of Japan?", "Tokyo"), ("Order me a pizza.", "can't")]
 )
 def test_what_no_tool_is_made_for_is_answered_in_words(small, chat, said, answer):
     chat.prefill([*small.preamble, user(said)], never)

@@ -14,7 +14,7 @@ _WORD = re.compile(r"[\w']+")
 # A reply that opens as an earlier one did, for this many words that are neither names nor the user's own,
 # is a copy of it.
 _COPIED_WORDS = 4
-_COPIED_WHOLE_WORDS = 3  # so is a reply this long that is the same throughout; "Got it." may come again
+_COPIED_WHOLE_WORDS = 3  # so is the same reply, if this long; a shorter, such as "Got it.", may come twice
 # A reply that has a run of this many words three times will never end.
 _LOOP_WORDS = 5
 _LOOP_LAPS = 3
@@ -98,8 +98,10 @@ class ReplyWatch:
         if self.has_ended:
             return
         same = [reply for reply in self._suspects if reply == self._text.strip()]
-        is_long_enough = len(self._text.split()) >= _COPIED_WHOLE_WORDS
-        if not self._given_characters and is_long_enough and len(same) >= self._fewest_suspects:
+        fewest_same = self._fewest_suspects
+        if len(self._text.split()) < _COPIED_WHOLE_WORDS:
+            fewest_same += 1
+        if not self._given_characters and len(same) >= fewest_same:
             self.copied = same
         else:
             self._give()
