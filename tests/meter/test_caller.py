@@ -156,7 +156,9 @@ def test_a_silent_clip_is_refused(tmp_path):
 
 
 def test_it_speaks_text_itself(call, tmp_path):
-    (tmp_path / "script.txt").write_text("What is the capital of France?\r\n\r\nAnd of Peru? \r\n", "utf-16")
+    (tmp_path / "script.txt").write_text(
+        "What is the capital of France?\r\n\r\nAnd of Peru? \r\n", "utf-8-sig"
+    )
     result = call(Agent(0.6), tmp_path / "script.txt", "--say", "Set it to 5%.").json
     names = ["clip.wav", "What is the capital of France?", "And of Peru?", "Set it to 5%."]
     assert [row["clip"] for row in result["clips"]] == names
@@ -170,6 +172,7 @@ def test_it_speaks_text_itself(call, tmp_path):
         ([URL], "give clips to play, or --say"),
         ([URL, "--say", "..."], "no word to say"),
         ([URL, "--say", "word " * 400], "too long"),
+        ([URL, "--say", "\x1b[32mHello"], "control character"),
         ([URL, "absent.txt"], "cannot read"),
     ],
 )

@@ -166,7 +166,7 @@ def test_what_a_realtime_server_sends_the_caller(created, session, events):
 
 
 @examples(40)
-@given(data=st.binary(max_size=20) | st.text().map(lambda text: text.encode("utf-16")))
+@given(data=st.binary(max_size=20) | st.text().map(lambda text: text.encode()))
 def test_a_script(tmp_path, data):
     (tmp_path / "script.txt").write_bytes(data)
     with suppress(BackchatError):

@@ -1,6 +1,6 @@
 """A text file of what the caller is to say, one turn a line."""
 
-import codecs
+import unicodedata
 from pathlib import Path
 
 from backchat.errors import BackchatError
@@ -17,13 +17,10 @@ def read_script(path: Path) -> list[str]:
         raise BackchatError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > _LARGEST_BYTES:
         raise BackchatError(f"{path} is over {_LARGEST_BYTES // 1000} kB, too long for a script")
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as Windows' tools save it
     try:
-        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
+        text = data.decode("utf-8-sig")
     except UnicodeError:
-        text = None
-    if text is None or "\0" in text:
-        raise BackchatError(f"{path} is not UTF-8 text; save it in that encoding")
+        raise BackchatError(f"{path} is not UTF-8 text; save it in that encoding") from None
     turns = [check_turn(line) for line in text.splitlines() if line.strip()]
     if not turns:
         raise BackchatError(f"{path} has no line to say")
@@ -33,6 +30,8 @@ def read_script(path: Path) -> list[str]:
 def check_turn(text: str) -> str:
     """The text with its spacing tidied, if it can be said as one turn."""
     text = " ".join(text.split())
+    if any(unicodedata.category(character) == "Cc" for character in text):
+        raise BackchatError(f"{text[:40]!r} holds a control character, so it is not plain text")
     if not any(character.isalnum() for character in text):
         raise BackchatError(f"{text[:40]!r} has no word to say")
     if len(text) > _LONGEST_TURN_CHARS:
