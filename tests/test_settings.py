@@ -46,6 +46,7 @@ def test_a_file_from_notepad_or_a_web_page_reads_as_a_clean_one(config):
         ("[vad]\nsilense = 1", "utf-8", "unknown key 'vad.silense'; did you mean vad.silence"),
         ("[vad]\nsilence = 'soon'", "utf-8", "vad.silence must be a whole number"),
         ("[vad]\nsilence = 1", "utf-8", "between 50 and 5000"),
+        ("lang = 'fr.'", "utf-8", "a language's code, such as en or fr"),
         ("[vad", "utf-8", "not valid TOML"),
         ("lang = 'en'", "utf-16", "save it as UTF-8"),
     ],
@@ -53,6 +54,10 @@ def test_a_file_from_notepad_or_a_web_page_reads_as_a_clean_one(config):
 def test_a_bad_file_names_the_cause(config, text, encoding, message):
     with pytest.raises(BackchatError, match=message):
         load(config(text, encoding), {}, {})
+
+
+def test_a_language_may_be_written_in_capitals():
+    assert load(None, {}, {"--lang": "FR"}).lang == "fr"
 
 
 def test_secrets_stay_out_of_a_settings_repr():

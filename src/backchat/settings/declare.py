@@ -87,6 +87,10 @@ class Declared:
         low, high = self.field.metadata["within"]
         if self.kind in (int, float) and not low <= converted <= high:
             raise BackchatError(f"{source} must be between {low:.10g} and {high:.10g}, not {converted}")
+        if self.metavar == "CODE":
+            converted = converted.strip().lower()
+            if not re.fullmatch("[a-z]{2,3}", converted):
+                raise BackchatError(f"{source} must be a language's code, such as en or fr, not {value!r}")
         if choices := self.field.metadata["choices"]:
             converted = converted.strip().lower()
             if converted not in choices:

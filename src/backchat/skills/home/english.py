@@ -127,7 +127,7 @@ def _is_fair(words: Words, respelt: Words, house: House) -> bool:
     """Verbs are never mended, so the action is the one that was heard. And one near word is too little to go
     on, unless it makes a whole name: "shut the hell up" is not about the Hall Window.
     """
-    keeps_verbs = all(word in respelt for word in words if is_verb(word))
+    keeps_verbs = list(filter(is_verb, words)) == list(filter(is_verb, respelt))
     is_whole_name = singulars(sort_words(respelt, house).target) in house.names
     return keeps_verbs and (is_whole_name or bool(sort_words(words, house).target))
 

@@ -8,7 +8,7 @@ from backchat.language import language_for
 from backchat.language.words import words_of
 from backchat.skills.home.commands import uncapitalised
 from backchat.skills.home.english import EnglishReader, either
-from backchat.skills.home.house import House, plain_words, singulars
+from backchat.skills.home.house import House, plain_words, singulars, word_set
 from backchat.skills.home.meaning import UNLOCK, HomeReader, Undecided, Understood
 from backchat.skills.parsing.words import as_answer, is_negated, is_question, tidy
 from backchat.skills.skill import Plan, Request
@@ -38,22 +38,8 @@ _COMMANDS = {
     "ouvre, ferme, volets, rideaux, verrouille, déverrouille, pause, lecture, combien fait-il",
 }
 # What an answer holds besides its choice.
-_PADDING = {
-    "the",
-    "one",
-    "1",
-    "in",
-    "i",
-    "mean",
-    "meant",
-    "said",
-    "no",
-    "just",
-    "please",
-    "it",
-    "them",
-    "turn",
-}
+_PADDING = word_set("the one 1 in i mean meant said no just please it them turn")
+_EVERY_ONE = word_set("all both every everywhere")
 
 
 class HomeSkill:
@@ -176,7 +162,7 @@ def _chosen(undecided: Undecided, answer: str) -> Understood | None:
         return None
     said = set(singulars(plain_words(tidied)))
     said = (said - _PADDING) or said
-    if said & {"all", "both", "every", "everywhere"} and said <= {"all", "both", "every", "everywhere", "of"}:
+    if said & _EVERY_ONE and said <= _EVERY_ONE | {"of"}:
         return undecided.every
     options = list(undecided.options.values())
     if len(options) == 2 and said in ({"1st"}, {"second"}):
