@@ -1,14 +1,21 @@
 """End of speech to the reply's first sound, by the meter's caller: Backchat, and a peer in the same run.
 
-Flags that this does not know go to `backchat talk`.
+Each kind of work is one conversation with a fresh server. What was heard and said goes to standard error.
 """
 
 import argparse
 import json
+import shlex
+import socket
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
 
@@ -18,78 +25,110 @@ from benchmarks.server import talk_server
 
 UNANSWERED_MS = 8000  # failing a turn must not improve the score
 STEPS = {
-    "paused_ms": "the pause is noticed",
-    "transcribed_ms": "the words are known",
-    "first_token_ms": "the first token",
-    "first_audio_ms": "the first audio is rendered",
-    "closed_ms": "the end-of-turn wait is over",
-    "sounded_ms": "the first audio is sent",
+    "transcribed_ms": "words known",
+    "first_token_ms": "first token",
+    "first_audio_ms": "first audio rendered",
+    "closed_ms": "wait over",
+    "sounded_ms": "first audio sent",
 }
 
 
-def call(name: str, url: str, clips: Sequence[Path], room: Surroundings | None = None) -> list[float]:
-    """Prints the table's row, and returns each clip's latency."""
-    with SocketLine(url, room or Surroundings()) as line:
-        caller = Caller(line, rest_s=0.5)
-        rows: list[ClipResult] = [caller.ask(load_clip(clip)) for clip in clips]
-    latencies_ms = [UNANSWERED_MS if row.latency_ms is None else row.latency_ms for row in rows]
+def call(url: str, clips: Sequence[Path], room: Surroundings) -> list[ClipResult]:
+    rows = []
+    with SocketLine(url, room) as line:
+        caller = Caller(line, rest_s=0.3)
+        for clip in clips:
+            rows.append(caller.ask(load_clip(clip)))
+            shown = {name: asdict(rows[-1])[name] for name in ("clip", "cut_off", "heard", "reply")}
+            print(json.dumps({"ms": round(answer_ms(rows[-1]))} | shown), file=sys.stderr, flush=True)
+    return rows
+
+
+def answer_ms(row: ClipResult) -> float:
+    """A filler, such as "Sorry," and a pause, is not the reply."""
+    latency_ms = row.latency_ms if row.sustained_ms is None else row.sustained_ms
+    return UNANSWERED_MS if latency_ms is None else latency_ms
+
+
+def print_row(name: str, rows: Sequence[ClipResult]) -> None:
     cells = [
         len(rows),
-        *np.percentile(latencies_ms, [50, 95]),
+        *np.percentile([answer_ms(row) for row in rows], [50, 95]),
         sum(row.cut_off for row in rows),
         sum(row.unanswered for row in rows),
-        sum(row.stalls for row in rows),
-        np.percentile([row.longest_silence_ms for row in rows], 95),
+        sum(row.stalls > 0 for row in rows),
     ]
     print(f"| {name} | " + " | ".join(f"{cell:.0f}" for cell in cells) + " |", flush=True)
-    return latencies_ms
 
 
-def recordings(folder: Path, most: int | None) -> list[Path]:
-    """Evenly spread over the folder."""
-    paths = sorted(path for path in folder.iterdir() if path.is_file())
-    return [paths[i] for i in np.linspace(0, len(paths) - 1, min(most or len(paths), len(paths)), dtype=int)]
+def steps_of(captures: Path) -> str:
+    """The median of each step of the critical path, from the last sound."""
+    turns = map(json.loads, next(captures.glob("*/transcript.jsonl")).read_text().splitlines())
+    traces = [turn["trace"] for turn in turns if not turn["interrupted"]]
+    times_ms = {step: [trace[key] for trace in traces if trace[key]] for key, step in STEPS.items()}
+    return ", ".join(f"{step} {np.median(each):.0f}" for step, each in times_ms.items() if each)
+
+
+def spread(items: Sequence[Path], most: int | None) -> list[Path]:
+    return [items[i] for i in np.linspace(0, len(items) - 1, min(most or len(items), len(items)), dtype=int)]
+
+
+@contextmanager
+def peer_server(command: str, url: str) -> Iterator[None]:
+    address = urlsplit(url)
+    with subprocess.Popen(shlex.split(command), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as peer:
+        try:
+            while True:
+                with socket.socket() as knock:
+                    if not knock.connect_ex((address.hostname, address.port)):
+                        break
+                if peer.poll() is not None:
+                    sys.exit(f"the peer exited with status {peer.returncode}")
+                time.sleep(0.5)
+            yield
+        finally:
+            peer.kill()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     add = parser.add_argument
-    add("requests", type=Path, help="a folder of recordings, each one spoken request")
-    add("--peer", metavar="URL", help="another /api/live server, which must idle while it is not called")
-    add("--noise", type=Path, metavar="FILE", help="also call with this at 15 dB SNR and echo at -6 dB")
-    add("--also", type=Path, nargs="+", default=[], metavar="FOLDER", help="other kinds of turn")
-    add("--sweep", type=int, nargs="+", default=[], metavar="MS", help="other values of --vad-silence")
+    add(
+        "--work",
+        nargs=4,
+        action="append",
+        required=True,
+        metavar=("FOLDER", "FLAGS", "PEER_FLAGS", "PEER_MOST"),
+        help="recordings, each one turn; flags for `backchat talk` and for the peer; how many the peer gets",
+    )
+    add("--peer", nargs=2, metavar=("COMMAND", "URL"), help="starts another /api/live server, and where")
+    add("--noise", type=Path, metavar="FILE", help="play this at 15 dB SNR, with echo at -6 dB")
     add("--most", type=int, metavar="N", help="use at most this many recordings of each folder")
     add("--figure", type=Path, metavar="SVG", help="draw every turn's latency")
-    args, flags = parser.parse_known_args()
-    flags, clips = ["--profile", "tiny", "--nod-off", *flags], recordings(args.requests, args.most)
+    args = parser.parse_args()
+    room = Surroundings(echo_db=-6, noise=args.noise, snr_db=15) if args.noise else Surroundings()
 
-    print("| | turns | p50 ms | p95 ms | cut off | unanswered | stalls | longest silence p95 ms |")
-    print("|---" * 8 + "|")
-    with tempfile.TemporaryDirectory() as captures, talk_server([*flags, "--cap-dir", captures]) as server:
-        drawn = {"Backchat": call("Backchat", server.url, clips)}
-        log = next(Path(captures).glob("*/transcript.jsonl")).read_text().splitlines()
-        traces = [turn["trace"] for turn in map(json.loads, log) if not turn["interrupted"]]
-        if args.noise:
-            room = Surroundings(echo_db=-6, noise=args.noise, snr_db=15)
-            drawn["with echo and noise"] = call("with echo and noise", server.url, clips, room)
-        for folder in args.also:
-            call(f"`{folder.name}`", server.url, recordings(folder, args.most))
-        time.sleep(1)
-        resident_mb = server.resident_mb
-    if args.peer:
-        drawn["the peer"] = call("the peer", args.peer, clips)
-    for silence_ms in args.sweep:
-        with talk_server([*flags, "--vad-silence", str(silence_ms)]) as swept:
-            call(f"`--vad-silence {silence_ms}`", swept.url, clips)
-
-    print(f"\nStart to ready {server.ready_s:.1f} s; resident at the end {resident_mb:.0f} MB.\n")
-    print("| since the last sound reached the detector | p50 ms | p95 ms |\n|---|---|---|")
-    for key, step in STEPS.items():
-        p50, p95 = np.percentile([trace[key] for trace in traces if trace[key] is not None], [50, 95])
-        print(f"| {step} | {p50:.0f} | {p95:.0f} |")
+    print("| | turns | p50 ms | p95 ms | cut off | unanswered | stalled |\n" + "|---" * 7 + "|")
+    results, notes = {}, []
+    for folder, flags, peer_flags, peer_most in args.work:
+        name = Path(folder).name
+        clips = spread(sorted(path for path in Path(folder).iterdir() if path.is_file()), args.most)
+        with (
+            tempfile.TemporaryDirectory() as captures,
+            # A nod would count as a cut-off.
+            talk_server([*shlex.split(flags), "--nod-off", "--cap-dir", captures]) as server,
+        ):
+            results[name] = call(server.url, clips, room)
+            print_row(name, results[name])
+            size = f"ready in {server.ready_s:.1f} s, {server.resident_mb:.0f} MB at the end"
+            notes.append(f"{name}: {size}; p50 ms: {steps_of(Path(captures))}")
+        if args.peer:
+            with peer_server(f"{args.peer[0]} {peer_flags}", args.peer[1]):
+                results[f"{name}, peer"] = call(args.peer[1], spread(clips, int(peer_most)), room)
+            print_row(f"{name}, peer", results[f"{name}, peer"])
+    print("", *notes, sep="\n")
     if args.figure:
-        args.figure.write_text(strip_chart(drawn))
+        args.figure.write_text(strip_chart({name: [*map(answer_ms, rows)] for name, rows in results.items()}))
 
 
 if __name__ == "__main__":
