@@ -171,6 +171,7 @@ def _check_hearing(settings: Settings, store: Store, threads: int) -> Callable[[
 def _niced(start: Callable[[], tuple[Brain, Profile]], settings: Settings) -> tuple[Brain, Profile]:
     # llama.cpp cannot be paused, yet the audio loop, the ears and the voice must not wait for it.
     # On Linux niceness belongs to a thread, and is inherited by those it starts.
-    if sys.platform == "linux" and settings.web.sessions == 1:  # with more, it would starve
+    # With several callers, the ears and the voice are never idle, and a niced brain would get no time.
+    if sys.platform == "linux" and settings.web.sessions == 1:
         os.nice(_BRAIN_NICENESS)
     return start()

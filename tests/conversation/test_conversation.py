@@ -4,6 +4,7 @@ import asyncio
 import subprocess
 import sys
 import threading
+from concurrent.futures import wait
 from contextlib import aclosing
 from pathlib import Path
 
@@ -40,7 +41,16 @@ def test_text_and_announcements_can_be_given_before_it_runs(engines):
     assert len(greeting.result().played) and greeting.result().exchange_id != answer.result().exchange_id
     assert "Welcome to the museum." in texts(brain.asked[-1])
     assert [message.role for message in brain.asked[-1]] == ["system", "user", "assistant", "user"]
-    assert conversation.say("Too late.").cancelled()
+    late = conversation.say("Too late.")
+    assert late.cancelled() and wait([late], timeout=0).done
+
+
+def test_a_goodbye_is_said_before_it_stops(engines):
+    conversation = api.Conversation(variant(engines, ScriptedBrain()), room(600.0))
+    goodbye = conversation.say("Goodbye.")
+    conversation.stop(after_reply=True)
+    conversation.run()
+    assert (goodbye.result().said, goodbye.result().interrupted) == ("Goodbye.", False)
 
 
 def test_an_announcement_waits_for_the_floor_and_can_be_interrupted(engines):
@@ -98,9 +108,9 @@ def test_a_conversation_that_only_listens_answers_when_it_is_asked_to(engines):
         yield from ()
 
     scene = Scene(engines, options=api.ConversationOptions(answers=False))
-    scene.run("Tell me about owls.", scene.until(api.Heard), 1.0, respond())
+    scene.run("Who painted the Mona Lisa?", scene.until(api.Heard), 1.0, respond())
     assert scene.times(api.Start)[0] > scene.times(api.Heard)[0] + 0.9
-    assert len(scene.brain.asked) == 1 and "owls" in texts(scene.brain.asked[0])[-1]
+    assert len(scene.brain.asked) == 1 and "painted" in texts(scene.brain.asked[0])[-1]
 
 
 @pytest.mark.parametrize("realtime", [False, True])

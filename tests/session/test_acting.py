@@ -8,7 +8,7 @@ import pytest
 from backchat.brain.brain import Outcome, ToolCall, ToolResult, ToolSchema
 from backchat.brain.simple import SimpleBrain
 from backchat.errors import BackchatError
-from backchat.session.events import Committed, End, Start, TimersChanged, ToolRequested, ToolUsed
+from backchat.session.events import Committed, End, Start, Text, TimersChanged, ToolRequested, ToolUsed
 from backchat.session.inputs import CancelReply
 from backchat.session.options import ConversationOptions
 from backchat.tools import executor
@@ -145,3 +145,50 @@ def test_louder_and_say_that_again(engines):
     first, _, again = scene.completed
     assert again.said == first.said
     assert again.played.std() > 1.2 * first.played.std()
+
+
+def test_a_yes_to_an_announcement_confirms_nothing(engines):
+    def ask():
+        scene.conversation.say("Are you still there?")
+        yield from ()
+
+    calls = []
+    scene = with_tool(engines, calls.append, Effects.CONFIRMED)
+    scene.run(scene.typed("Feed the cat."), ask(), scene.typed("Yes."))
+    assert (len(scene.completed), calls) == (3, [])
+
+
+def test_a_tools_own_question_may_raise(engines):
+    scene = with_tool(engines, print, Effects.CONFIRMED)
+    scene.options.tools[0] = replace(scene.options.tools[0], question=lambda arguments: arguments["pet"])
+    assert "who cat" in scene.run(scene.typed("Feed the cat.")).completed[0].said
+
+
+def test_a_tools_exception_does_not_put_the_users_words_in_the_log(engines, caplog):
+    scene = with_tool(engines, lambda arguments: int(arguments["who"]))
+    scene.run(scene.typed("Feed the cat."))
+    assert "ValueError" in caplog.text and "'cat'" not in caplog.text
+
+
+def test_a_timer_that_has_been_announced_is_started_though_the_conversation_ends(engines):
+    scene = Scene(engines)
+    scene.run(
+        "Set a timer for ten minutes.",
+        2.0,
+        observers=[lambda event: isinstance(event, Text) and scene.conversation.stop()],
+    )
+    assert scene.all(Committed) and scene.all(End)[0].cancelled
+
+
+def test_a_brain_that_hangs_does_not_take_the_next_turn_with_it(engines):
+    class Moody(SimpleBrain):
+        def answer(self, messages):
+            if "first" in messages[-1].parts[-1]:
+                over.wait()
+            yield "Here I am."
+
+    over, scene = threading.Event(), Scene(engines, skills_off=True, llm_stall=2)
+    scene.engines.brain = Moody()
+    scene.run(scene.typed("The first."), scene.typed("The second."))
+    over.set()
+    assert [turn.failed for turn in scene.completed] == [True, False]

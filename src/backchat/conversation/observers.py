@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable
 from queue import SimpleQueue
 
+from backchat.errors import log_exception
 from backchat.session.events import Event, Observer
 
 _MOST_WAITING = 500  # events, which is some fifty turns with their audio
@@ -26,7 +27,7 @@ class GuardedObserver:
         except Exception as error:
             if type(error) not in self._logged:
                 self._logged.add(type(error))
-                _log.warning("an observer raised an exception, and the conversation goes on", exc_info=True)
+                log_exception(_log, "the conversation goes on, though an observer raised", error)
 
 
 class Broadcast:

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -67,15 +68,17 @@ class Actions:
         for call in calls:
             tool = self._executor.tools.get(call.name)
             if tool and tool.run and tool.effects is Effects.CONFIRMED:
-                questions.append(
-                    tool.question(call.arguments) if tool.question else self._plain_question(call)
-                )
+                questions.append(self._question(tool, call))
         return " ".join(questions) or None
 
     def await_yes(self, plan: Plan) -> None:
         """The user has heard the question about this plan."""
         self._unconfirmed = plan
         self._asked_at = time.monotonic()
+
+    def withdraw_question(self) -> None:
+        """Something else has been said since, to which a "yes" might be the answer."""
+        self._unconfirmed = None
 
     def has_effects(self, call: ToolCall) -> bool:
         tool = self._executor.tools.get(call.name)
@@ -95,7 +98,10 @@ class Actions:
 
         self._jobs.submit(OwnThreads("calls"), work, lambda _: None, lambda _: None, cancellable=False)
 
-    def _plain_question(self, call: ToolCall) -> str:
+    def _question(self, tool: Tool, call: ToolCall) -> str:
+        if tool.question:
+            with suppress(Exception):  # a model's arguments may not be what the tool's author expects
+                return tool.question(call.arguments)
         name = " ".join(words_of(call.name)).capitalize()
         action = ", ".join([name, *(f"{key} {value}" for key, value in call.arguments.items())])
         return (self._language.phrases.confirm or "{action}?").format(action=action)

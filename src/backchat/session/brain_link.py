@@ -1,6 +1,7 @@
 """One conversation's use of the brain: its history, and one request at a time."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from datetime import datetime
 from functools import partial
 
@@ -19,6 +20,7 @@ class BrainLink:
         self._opened_chat: Chat | None = None
         self._worker = Worker("brain")
         self._job: Job | None = None
+        self._stalled: Future[None] | None = None  # done once the worker is past a reply that was given up on
         self._prefilled: Sequence[Part] | None = None
 
     @property
@@ -41,7 +43,8 @@ class BrainLink:
         self._prefilled = None
 
     def prefill(self, parts: list[Part]) -> None:
-        if not self.traits.prefills or parts == self._prefilled:
+        is_stalled = self._stalled is not None and not self._stalled.done()
+        if is_stalled or not self.traits.prefills or parts == self._prefilled:
             return
         messages = self.history.messages(parts, datetime.now())
         self.cancel()
@@ -60,6 +63,8 @@ class BrainLink:
     ) -> None:
         """`steps` are the calls that this exchange has made so far, and their results."""
         messages = self.history.messages(parts, datetime.now(), steps)
+        if self._stalled and not self._stalled.done():
+            self._leave_worker()
 
         def work(job: Job) -> ReplyStats | Exception:
             try:
@@ -76,6 +81,20 @@ class BrainLink:
         self._prefilled = None
         if self._job:
             self._job.cancel()
+
+    def give_up(self) -> None:
+        """The reply has stalled, and may never return."""
+        if self._job:
+            self._jobs.abandon(self._job)
+        self._stalled = self._worker.call(lambda: None)
+
+    def _leave_worker(self) -> None:
+        """Its thread closes its chat if it ever comes back. The conversation goes on with new ones."""
+        if self._opened_chat:
+            self._worker.submit(self._opened_chat.close)
+        self._worker.close(0)
+        self._worker = Worker("brain")
+        self._opened_chat = self._stalled = None
 
     def close(self) -> None:
         self.cancel()

@@ -226,7 +226,7 @@ class Exchange:
         if self._failure_shown:
             return
         if not self.failed and (reason := self._silent_failure()):
-            responder.fail(reason)
+            responder.give_up(reason)
         if self.failed:
             self._failure_shown = True
             responder.cancel()

@@ -12,6 +12,7 @@ from backchat.session.actions import Actions, Decision
 from backchat.session.brain_link import BrainLink
 from backchat.session.events import End, Observer, Origin, ToolRequested, ToolUsed, TurnReport
 from backchat.session.exchange import Exchange, Prompting
+from backchat.session.inputs import SAY
 from backchat.session.mouth import Mouth
 from backchat.session.report import ClosedTurn
 from backchat.session.responder import BRAIN, Responder, spoken_failure, spoken_result
@@ -98,7 +99,9 @@ class Exchanges:
     def commit(self) -> None:
         exchange = self.current
         assert exchange
-        if exchange.prompting.origin is not Origin.ANNOUNCED:
+        if exchange.prompting.origin is Origin.ANNOUNCED:
+            self._actions.withdraw_question()
+        else:
             self._actions.commit(exchange.prompting.decision)
         exchange.commit()
 
@@ -108,6 +111,15 @@ class Exchanges:
         self._mouth.keep_voice_of(exchange.speaker)
         is_kept = self._record(exchange, exchange.said, truncated=False)
         self._end(exchange, End(cancelled=False, out_tok=0, ms=0, forgotten=not is_kept), now_ms)
+
+    def close(self, now_ms: int) -> None:
+        """The conversation is over. What a skill has already claimed to have done is still done."""
+        exchange = self.current
+        if not exchange or exchange.stage is Stage.DRAFTED:
+            return
+        if exchange.stage is Stage.RELEASED and exchange.said and exchange.responder.by != BRAIN:
+            self.commit()
+        self.cut(Keep.HEARD, now_ms)
 
     def cut(self, keep: Keep, now_ms: int) -> None:
         exchange = self.current
@@ -125,11 +137,14 @@ class Exchanges:
         steps = exchange.responder.steps
         if exchange.failed and not steps:
             return False
-        self._brain.history.record(
-            exchange.prompting.parts, "" if exchange.failed else reply, truncated, steps
-        )
-        self._brain.history_changed()
         responder = exchange.responder
+        # A small brain that has read "Five minutes left" in its history goes on to say such things itself.
+        sets_bad_example = self._brain.traits.small and responder.by not in (BRAIN, SAY) and not steps
+        if not sets_bad_example:
+            self._brain.history.record(
+                exchange.prompting.parts, "" if exchange.failed else reply, truncated, steps
+            )
+            self._brain.history_changed()
         if responder.unconfirmed and exchange.has_said_all:
             self._actions.await_yes(responder.unconfirmed)
         if responder.by != CONTROL and exchange.said:

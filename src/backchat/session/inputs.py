@@ -9,6 +9,8 @@ from backchat.brain.brain import Message
 from backchat.session.events import TurnReport
 from backchat.session.setup import Setup
 
+SAY = "say"  # who a program's own announcement is by
+
 
 @dataclass(frozen=True)
 class FloorRequest:
@@ -20,7 +22,7 @@ class FloorRequest:
 @dataclass(frozen=True)
 class Say(FloorRequest):
     text: str
-    by: str = "say"
+    by: str = SAY
     listen_ms: int = 0  # the least time to stay awake afterwards
 
 

@@ -16,26 +16,26 @@ from backchat.session.assembly import Assembly
 from backchat.session.events import Notice, Observer, TimersChanged
 from backchat.session.responder import Task
 from backchat.session.setup import Setup, Shared
-from backchat.session.stage import Stage
 from backchat.system.scheduler import Demand
-from backchat.system.workers import Jobs
+from backchat.system.workers import Doorbell, Jobs
 from backchat.turns import events
-from backchat.turns.commands import Keep
 from backchat.turns.events import Effort
 from backchat.turns.phases import Phase
 
 _PLAYING_TICK_S = 0.01  # the speaker must be fed even while the microphone's blocks are late
-# While nobody talks, audio is taken in batches, at a third of the cost. No word is over within one.
+# While nobody talks, audio is taken in batches, at a third of the cost.
+# A batch is shorter than a word, so a turn is still noticed while it goes on.
 _IDLE_TICK_S = 0.1
 _ASLEEP_TICK_S = 0.25
 _TIDY_EVERY_MS = 5000
 _SETTLE_MS = 500  # after the input ends, for speech at its very end to be noticed
+_BETWEEN_RINGS_MS = 3000  # however long a ring takes to say, others get a turn
 _AFTER_RING_MS = 15_000  # longer than the gap between two rings, so that "stop" needs no wake phrase
 
 
 class Life(Enum):
     RUNNING = auto()
-    DRAINING = auto()  # it stops once no reply is under way
+    DRAINING = auto()  # it stops once no reply is under way or waiting
     STOPPING = auto()
     CLOSED = auto()
 
@@ -47,16 +47,18 @@ class Session:
         self._device = device
         self._scheduler = shared.scheduler
         self._emit = emit
-        self._work_arrived = threading.Event()
-        self._input_arrived = threading.Event()
+        self._work_arrived = Doorbell()
+        self._input_arrived = Doorbell()
         self._inbox: deque[inputs.SessionInput] = deque()
-        self._inbox_lock = threading.Lock()
+        self._inbox_lock = threading.RLock()  # a signal handler may call `submit` while it is held
         self._floor_requests: deque[inputs.FloorRequest] = deque()
         self._life = Life.RUNNING
-        self._jobs = Jobs(self._work_arrived.set)
+        self._jobs = Jobs(self._work_arrived.ring)
         self._parts = Assembly(device, setup, shared, emit, self.submit, self._jobs)
         self._input_ended_ms: int | None = None
         self._stalled_at: float | None = None
+        self._ring: inputs.Say | None = None
+        self._next_ring_ms = 0
         self._tidy_at_ms: int | None = None  # None once an exchange has left something to tidy
         # Timers from before this conversation are news too.
         self._timers_revision = None if shared.schedule.running() else shared.schedule.revision
@@ -83,13 +85,13 @@ class Session:
                 _refuse(item)
                 return
             self._inbox.append(item)
-        self._input_arrived.set()
-        self._work_arrived.set()
+        self._input_arrived.ring()
+        self._work_arrived.ring()
 
     def run(self) -> None:
         with closing(self._parts.brain), closing(self._device):
             try:
-                self._device.open(self._work_arrived.set)
+                self._device.open(self._work_arrived.ring)
                 while self._life in (Life.RUNNING, Life.DRAINING):
                     self._work_arrived.clear()
                     self._input_arrived.clear()
@@ -192,10 +194,18 @@ class Session:
         if self._timers_revision != parts.schedule.revision:
             self._timers_revision = parts.schedule.revision
             self._emit(TimersChanged(tuple(parts.schedule.running())))
-        if self._life is not Life.RUNNING or not parts.machine.floor_is_free:
+        now_ms = parts.machine.now_ms
+        if self._ring and self._ring.report.done():
+            self._ring = None
+            self._next_ring_ms = now_ms + _BETWEEN_RINGS_MS
+        if self._life is Life.STOPPING or not parts.machine.floor_is_free:
             return
-        if self._input_ended_ms is None and (ring := parts.schedule.ring_due(self.setup.language.code)):
-            self._floor_requests.appendleft(inputs.Say(ring.text, by=ring.by, listen_ms=_AFTER_RING_MS))
+        may_ring = (
+            self._life is Life.RUNNING and self._input_ended_ms is None and now_ms >= self._next_ring_ms
+        )
+        if may_ring and (ring := parts.schedule.ring_due(self.setup.language.code)):
+            self._ring = inputs.Say(ring.text, by=ring.by, listen_ms=_AFTER_RING_MS)
+            self._floor_requests.appendleft(self._ring)
         if self._floor_requests:
             request = self._floor_requests.popleft()
             if request.report.set_running_or_notify_cancel():
@@ -239,7 +249,8 @@ class Session:
 
     def _end_if_due(self) -> None:
         machine, ended_ms = self._parts.machine, self._input_ended_ms
-        if self._life is Life.DRAINING and machine.phase not in (Phase.REPLYING, Phase.OVERLAP):
+        has_more_to_say = machine.phase in (Phase.REPLYING, Phase.OVERLAP) or self._floor_requests
+        if self._life is Life.DRAINING and not has_more_to_say:
             self._life = Life.STOPPING
         elif ended_ms is not None and machine.now_ms - ended_ms >= _SETTLE_MS:
             is_done = machine.idle and not (self._floor_requests or self._inbox)
@@ -254,11 +265,10 @@ class Session:
             _refuse(item)
         self._scheduler.set_demand(self, Demand.NOTHING)
         self._jobs.cancel_all()
-        exchange = parts.exchanges.current
-        if exchange and exchange.stage is not Stage.DRAFTED:
-            parts.exchanges.cut(Keep.HEARD, parts.machine.now_ms)
+        parts.exchanges.close(parts.machine.now_ms)
 
 
 def _refuse(item: inputs.SessionInput) -> None:
     if isinstance(item, inputs.FloorRequest):
         item.report.cancel()
+        item.report.set_running_or_notify_cancel()  # or `concurrent.futures.wait` would not hear of it

@@ -116,6 +116,11 @@ class Responder:
             self._brain.cancel()
         self.task = Task.DONE
 
+    def give_up(self, reason: str) -> None:
+        if self.task is Task.WRITING:
+            self._brain.give_up()
+        self.fail(reason)
+
     def fail(self, reason: str, error: Exception | None = None) -> None:
         self.cancel()
         self.failure = Notice(reason, error)

@@ -6,8 +6,9 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
-from queue import PriorityQueue
+from queue import Empty, PriorityQueue, SimpleQueue
 from typing import TypeVar
 
 from backchat.errors import BackchatError, Cancelled
@@ -74,6 +75,24 @@ def _call_on(worker: Worker | OwnThreads, work: Callable[[], T]) -> Future[T]:
 
     worker.submit(task)
     return future
+
+
+class Doorbell:
+    """Wakes one waiting thread. Unlike an `Event`, it can be rung from a signal handler on that thread."""
+
+    def __init__(self) -> None:
+        self._rings: SimpleQueue[None] = SimpleQueue()
+
+    def ring(self) -> None:
+        self._rings.put(None)
+
+    def clear(self) -> None:
+        while not self._rings.empty():
+            self._rings.get()
+
+    def wait(self, timeout_s: float) -> None:
+        with suppress(Empty):
+            self._rings.get(timeout=timeout_s)
 
 
 class Job:
@@ -143,6 +162,11 @@ class Jobs:
                 self._running.discard(job)
             if not job.cancelled():
                 callback()
+
+    def abandon(self, job: Job) -> None:
+        """Cancel a job that may never return, and stop counting it as work in flight."""
+        job.cancel()
+        self._running.discard(job)
 
     def cancel_all(self) -> None:
         for job in self._running:

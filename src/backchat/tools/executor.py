@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 
 from backchat.brain.brain import Outcome, ToolCall, ToolResult
-from backchat.errors import BackchatError
+from backchat.errors import BackchatError, log_exception
 from backchat.system.workers import in_own_thread
 from backchat.tools.journal import CallJournal, unanswered
 from backchat.tools.tool import OutcomeUnknown, Tool
@@ -45,7 +45,7 @@ class ToolExecutor:
         except TimeoutError:
             return unanswered(call)
         except Exception as error:  # it may have done half of its work
-            _log.warning("the tool %s raised an exception", call.name, exc_info=True)
+            log_exception(_log, f"the tool {call.name} raised", error)
             return ToolResult(call, Outcome.UNKNOWN, f"The tool broke off with {type(error).__name__}.")
 
 

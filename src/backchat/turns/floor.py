@@ -1,4 +1,4 @@
-"""What the machine's parts share: the time, the phase, the open turn, the reply, and the commands to give."""
+"""Who has the floor, and all else that the machine's parts share: the time, the turn and the reply."""
 
 from dataclasses import dataclass, field
 
