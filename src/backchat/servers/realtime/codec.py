@@ -9,7 +9,7 @@ from websockets.http11 import Request
 from backchat.brain.brain import Part
 from backchat.devices.device import HoldRequested
 from backchat.devices.remote import RemoteLine
-from backchat.errors import BackchatError
+from backchat.errors import BackchatError, Cancelled
 from backchat.servers.access import query
 from backchat.servers.codec import CallParts, WireProtocol
 from backchat.servers.realtime.audio import PCM_BYTES_PER_S, AudioDecoder
@@ -166,6 +166,8 @@ class RealtimeCodec:
     async def _words_of(self, pcm: bytes) -> Part:
         try:
             return await hear_recording(pcm, self._call.engines, self._call.is_over)
+        except Cancelled:  # the call is over
+            return ""
         except BackchatError as error:
             self._call.observer(Notice(f"could not transcribe: {error}"))
             raise BadEvent("the audio could not be transcribed", "transcription_failed") from None
