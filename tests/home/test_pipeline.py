@@ -32,6 +32,14 @@ def test_a_recording_becomes_a_changed_light_and_a_spoken_answer(hass, engines, 
     assert "off the light" in engines.hearing.transcriber.begin().update(audio, lambda: False).text.lower()
 
 
+def test_a_short_pause_does_not_end_the_transcript(hass, entities):
+    request = spoken(0.3, "Turn off the kitchen lights.", 0.2, "And open the garage door.")
+    events = run_pipeline(hass, new_pipeline(hass, entities), request, end="stt")
+    text = events["stt-end"]["stt_output"]["text"].lower()
+    assert "kitchen lights" in text
+    assert "garage door" in text
+
+
 def test_the_wake_phrase_starts_a_run(hass, entities):
     pipeline = new_pipeline(hass, entities)
     events = run_pipeline(hass, pipeline, spoken(0.3, "Hey Gemma."), start="wake_word", end="wake_word")

@@ -15,7 +15,7 @@ from backchat.audio.samples import HEARING_RATE, Audio, from_pcm16, silence
 from backchat.errors import BackchatError
 from backchat.servers.wyoming.peer import Peer, fields
 from backchat.servers.wyoming.running import PipelineDevice, RunningConversation
-from backchat.session.events import Dismissed, Event, Heard, Notice, PhaseChanged, Wake
+from backchat.session.events import Dismissed, EndOfUtterance, Event, Heard, Notice, PhaseChanged, Wake
 from backchat.session.options import ConversationOptions
 from backchat.turns.phases import Phase
 
@@ -25,6 +25,9 @@ _LONGEST_TURN_S = 60.0
 _LAST_WORDS_S = 30.0  # for the transcript, once the audio has ended
 _MOST_UNREAD_S = 2.0  # a client that sends faster than it can be heard is made to wait
 _BLOCK_S = 0.02
+# A conversation ends a turn early, and takes that back if the user carries on. A transcript cannot be taken
+# back, so it waits out the pause that people leave between two phrases.
+_FINAL_PAUSE_S = 0.45
 _HEAD_START_S = 0.3  # of silence, given at once when the audio ends: there is no real pause to wait out
 
 
@@ -74,21 +77,23 @@ class AudioInput:
 
 
 class _Listening:
-    """Feeds one conversation, until it reports an event of the `awaited` kinds or the audio is over."""
+    """Feeds one conversation, until it has heard the wake phrase or a whole turn, or the audio is over."""
 
-    def __init__(self, engines: Engines, options: ConversationOptions, *awaited: type[Event]) -> None:
+    def __init__(self, engines: Engines, options: ConversationOptions, *, awaits_phrase: bool) -> None:
         self.is_talking = False
         self.notice = ""
-        self._awaited = awaited
-        self._found: asyncio.Future[Event] = asyncio.get_running_loop().create_future()
-        self._device = PipelineDevice(needs_wake_phrase=Wake in awaited)
+        self.phrases: list[str] = []  # of the turn
+        self._speech_end_s = 0.0
+        self._found: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._device = PipelineDevice(needs_wake_phrase=awaits_phrase)
         self._running = RunningConversation(engines, self._device, options, on_event=self._note)
 
     @property
     def heard_s(self) -> float:
         return self._device.read_s
 
-    async def until_heard(self, feeding: Coroutine[Any, Any, None]) -> Event | None:
+    async def until_heard(self, feeding: Coroutine[Any, Any, None]) -> bool:
+        """False if the audio ended first."""
         task = asyncio.create_task(feeding)
         endings: list[asyncio.Future[Any]] = [task, self._found, self._running.ended]
         try:
@@ -96,12 +101,13 @@ class _Listening:
             for finished in (task, self._running.ended):
                 if finished.done() and not self._found.done():
                     finished.result()
-            return self._found.result() if self._found.done() else None
+            return self._found.done()
         finally:
             task.cancel()
             await asyncio.gather(task, return_exceptions=True)
 
     async def hear(self, block: Audio) -> None:
+        self._end_if_final()
         self._device.hear(block)
         while self._device.unread_s > _MOST_UNREAD_S:
             await asyncio.sleep(_BLOCK_S)
@@ -119,19 +125,30 @@ class _Listening:
         await self._running.close()
 
     def _note(self, event: Event) -> None:
-        if isinstance(event, self._awaited) and not self._found.done():
-            self._found.set_result(event)
-        elif isinstance(event, PhaseChanged):
-            self.is_talking = event.phase is Phase.LISTENING
-        elif isinstance(event, Notice):
-            self.notice = event.text
+        match event:
+            case Wake() if not self._found.done():
+                self._found.set_result(None)
+            case EndOfUtterance():
+                self._speech_end_s = event.speech_end_ms / 1000
+            case Heard(words) | Dismissed(words) if words:
+                self.phrases.append(words)
+            case PhaseChanged(phase):
+                self.is_talking = phase is Phase.LISTENING
+            case Notice(text):
+                self.notice = text
+        self._end_if_final()
+
+    def _end_if_final(self) -> None:
+        has_paused = not self.is_talking and self.heard_s - self._speech_end_s >= _FINAL_PAUSE_S
+        if self.phrases and has_paused and not self._found.done():
+            self._found.set_result(None)
 
 
 async def transcribe(engines: Engines, peer: Peer, source: AudioInput, lang: str | None) -> None:
     """The transcript is sent when the turn ends, which is usually before the audio does."""
     # Nothing is answered, so nothing can be called. The skills lend their words, and the home its names.
     options = ConversationOptions(lang=lang, answers=False, speaks=False)
-    listening = _Listening(engines, options, Heard, Dismissed)
+    listening = _Listening(engines, options, awaits_phrase=False)
 
     async def feed() -> None:
         while (block := await source.next_block()) is not None:
@@ -142,11 +159,10 @@ async def transcribe(engines: Engines, peer: Peer, source: AudioInput, lang: str
         await listening.hear_the_end()
 
     try:
-        heard = await listening.until_heard(feed())
-        if heard is None and listening.notice:
+        await listening.until_heard(feed())
+        if listening.notice and not listening.phrases:
             raise BackchatError(listening.notice)
-        text = heard.s if isinstance(heard, Heard | Dismissed) else ""
-        await peer.send(asr.Transcript(text or "", language=lang or engines.settings.lang))
+        await peer.send(asr.Transcript(" ".join(listening.phrases), language=lang or engines.settings.lang))
     finally:
         await listening.close()
 
@@ -164,7 +180,7 @@ async def detect(engines: Engines, peer: Peer, source: AudioInput, name: str) ->
         await listening.hear_the_end()
 
     while not has_ended:
-        listening = _Listening(engines, options, Wake)
+        listening = _Listening(engines, options, awaits_phrase=True)
         try:
             if await listening.until_heard(feed(listening)):
                 has_woken = True
