@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from contextlib import suppress
+from unittest.mock import Mock
 
 import numpy as np
 import psutil
@@ -24,16 +25,16 @@ from tests.pulse import despite_stalls, pulse, wait_until  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
-def reopening_is_quick_and_loyal(monkeypatch):
+def the_same_device_is_reopened_quickly(monkeypatch):
     monkeypatch.setattr(linked, "_RETRY_S", 0.05)
-    monkeypatch.setattr(soundcard, "_LOYAL_S", np.inf)
+    monkeypatch.setattr(soundcard, "_SAME_DEVICE_S", np.inf)
 
 
 def drivers():
     found = []
     for child in psutil.Process().children():
         with suppress(psutil.NoSuchProcess):
-            found += [child] if "soundcard_driver" in " ".join(child.cmdline()) else []
+            found += [child] if "soundcard.driver" in " ".join(child.cmdline()) else []
     return found
 
 
@@ -83,8 +84,9 @@ def test_a_speaker_that_vanishes_in_mid_reply_is_reopened_by_name(pulse, names):
         caller.until(lambda: caller.stalls)
         assert (caller.device.room(), caller.device.unplayed()) == (0, 0)
         caller.device.play(tone(440, 0.1, 48000))
-        wait_until(drivers, "an attempt to reopen it")
-        wait_until(lambda: not drivers(), "the attempt to fail")
+        connect = Mock(wraps=caller.device._connect)
+        caller.device._connect = connect
+        wait_until(lambda: connect.call_count > 1, "an attempt to reopen it to fail")
         pulse.add_sink("desk", rate=44100)
         with pulse.record("desk.monitor") as speaker:
             caller.blocks.clear()

@@ -1,4 +1,4 @@
-"""The machine's own microphone and speaker. miniaudio runs in a child process: see `soundcard_driver`."""
+"""The machine's own microphone and speaker. miniaudio runs in a child process: see `driver.py`."""
 
 import json
 import subprocess
@@ -35,7 +35,7 @@ __all__ = ["NoSoundCard", "SoundCard", "SoundDevice", "list_devices", "play_thro
 _DRIVER = "backchat.devices.soundcard.driver"
 LEAD_S = 0.05  # queued ahead of the speaker's buffer: how late the caller may be, plus one period
 _ANSWER_S = 15.0  # a sound server that accepts the connection and then says nothing
-_LOYAL_S = 8.0  # how long the very same device is waited for, before a new default or namesake will do
+_SAME_DEVICE_S = 8.0  # how long the very same device is waited for, before a new default or namesake will do
 
 
 class _Driver:
@@ -153,8 +153,8 @@ class SoundCard(LinkedDevice[_CardLink]):
 
     def _connect(self, away_s: float | None) -> _CardLink:
         last_keys = {"microphone": self.microphone.key, "speaker": self.speaker.key}
-        loyal = away_s is not None and away_s < _LOYAL_S
-        link = _CardLink(replace(self._request, last_keys=last_keys if loyal else {}), self._use_channel)
+        wants_same = away_s is not None and away_s < _SAME_DEVICE_S
+        link = _CardLink(replace(self._request, last_keys=last_keys if wants_same else {}), self._use_channel)
         self.microphone, self.speaker = Opened(**link.answer["microphone"]), Opened(**link.answer["speaker"])
         return link
 

@@ -2,7 +2,7 @@
 
 Its callbacks are Python, so in the assistant's process they would wait for the GIL, which a model load
 holds for seconds. Here they only copy. A driver that hangs, crashes or writes to stderr also stays here.
-`soundcard_wire` has what passes between the two.
+`wire.py` has what passes between the two.
 """
 
 import json
@@ -40,6 +40,11 @@ _CHECK_S = 0.2
 # Most backends report an unplugged device only by falling silent. Checks are counted, not seconds, because
 # a machine that was suspended or stalled has lost no device.
 _VANISHED_CHECKS = 5
+_LULL_S = 4.0  # longer than any wait for the end of a turn
+_LULL_BATCH_S = 0.2  # in a lull, blocks leave this seldom
+_ABOVE_USUAL_PEAK = 2.0  # steady noise stays below this
+_PEAK_STRIDE = 5  # enough samples to see a sound; odd, so that they come from both channels
+_USUAL_PEAK_STEP = 0.01  # a block: it follows the room within a second or two
 _MAX_BACKLOG_BYTES = 24 << 20  # about a minute in which the parent has read nothing
 
 
@@ -155,11 +160,64 @@ class _Stream:
             raise BackchatError(f"{self} has gone")
 
 
+class _Outbox:
+    """Frames for the parent. A thread writes them, so that no callback waits for the pipe."""
+
+    def __init__(self) -> None:
+        self._frames = bytearray()
+        self._due = threading.Event()
+        self._writing = threading.Lock()
+        threading.Thread(target=self._write, daemon=True).start()
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def post(self, kind: str, taken: int, audio: Any) -> None:
+        self._frames.extend(Frame(kind, STAMP.pack(time.perf_counter(), taken) + audio[:]).encode())
+
+    def flush_soon(self) -> None:
+        self._due.set()
+
+    def flush(self) -> None:
+        with self._writing:
+            frames = self._frames[:]
+            del self._frames[: len(frames)]
+            _send(bytes(frames))
+
+    def _write(self) -> None:
+        while self._due.wait():
+            self._due.clear()
+            self.flush()
+
+
+class _Lull:
+    """Knows when neither side has made a sound for a while. Nothing then waits on the next block."""
+
+    def __init__(self) -> None:
+        self._usual_peak = 0.0
+        self._sound_at = time.perf_counter()
+
+    @property
+    def has_lasted(self) -> bool:
+        return time.perf_counter() - self._sound_at > _LULL_S
+
+    def end(self) -> None:
+        self._sound_at = time.perf_counter()
+
+    def hear(self, audio: Any) -> None:
+        samples = memoryview(audio).cast("f")[::_PEAK_STRIDE]
+        peak = max(samples, default=0.0) - min(samples, default=0.0)  # a microphone may have an offset
+        if peak > self._usual_peak * _ABOVE_USUAL_PEAK:
+            self.end()
+        self._usual_peak += (peak - self._usual_peak) * _USUAL_PEAK_STEP
+
+
 class _Card:
     def __init__(self, request: Request) -> None:
         self._queued = bytearray()
-        self._outbox = bytearray()
-        self._writing = threading.Lock()
+        self._outbox = _Outbox()
+        self._lull = _Lull()
+        self._flushed_at = 0.0
         self._warm = False
         backend = _Backend()
         self._streams = [_Stream(backend, "speaker", request, self._on_speaker)]
@@ -179,8 +237,7 @@ class _Card:
             time.sleep(PERIOD_MS / 1000)
         time.sleep(_WARM_UP_S)
         self.announce()
-        os.set_blocking(0, False)
-        os.set_blocking(1, False)
+        threading.Thread(target=self._read_playback, daemon=True).start()
         self._warm = True
         try:
             while len(self._outbox) < _MAX_BACKLOG_BYTES:
@@ -190,39 +247,43 @@ class _Card:
             raise BackchatError("the microphone was left unread for too long")
         finally:
             self._warm = False
-            self._writing.acquire()
-            os.set_blocking(1, True)
-            _send(bytes(self._outbox))
+            self._outbox.flush()
+
+    def _read_playback(self) -> None:
+        while audio := os.read(0, 1 << 16):
+            self._queued += audio
+            self._lull.end()
+        os._exit(0)  # the parent has gone
 
     def _on_speaker(self, output: Any, _captured: Any, samples: int) -> None:
         if not self._warm:
             return
-        with suppress(BlockingIOError):
-            self._queued += os.read(0, 1 << 16) or os._exit(0)  # at its end, the parent has gone
         size = min(samples, len(self._queued) // SAMPLE_BYTES) * SAMPLE_BYTES
-        ffi.memmove(output, self._queued, size)  # the rest is already silence
+        ffi.memmove(output, self._queued[:size], size)  # the rest is already silence
         del self._queued[:size]
-        self._post("S", size // SAMPLE_BYTES, ffi.buffer(output, samples * SAMPLE_BYTES))
+        self._outbox.post("S", size // SAMPLE_BYTES, ffi.buffer(output, samples * SAMPLE_BYTES))
+        if size:
+            self._lull.end()
         # Waking the parent is the main cost, so this leaves with the microphone's next block if that is near.
         if len(self._streams) == 1 or time.perf_counter() - self._streams[1].called_at > PERIOD_MS / 1000:
             self._flush()
 
     def _on_microphone(self, _output: Any, captured: Any, samples: int) -> None:
-        if self._warm:
-            microphone = self._streams[1]
-            size = samples * SAMPLE_BYTES * microphone.opened.channels
-            # Until `check` has looked, an unplugged microphone's stand-in may be the speaker's own monitor.
-            self._post("M", 0, bytes(size) if microphone.rerouted else ffi.buffer(captured, size))
-            self._flush()
-
-    def _post(self, kind: str, taken: int, audio: Any) -> None:
-        self._outbox.extend(Frame(kind, STAMP.pack(time.perf_counter(), taken) + audio[:]).encode())
+        if not self._warm:
+            return
+        microphone = self._streams[1]
+        size = samples * SAMPLE_BYTES * microphone.opened.channels
+        # Until `check` has looked, an unplugged microphone's stand-in may be the speaker's own monitor.
+        audio = bytes(size) if microphone.rerouted else ffi.buffer(captured, size)
+        self._outbox.post("M", 0, audio)
+        self._lull.hear(audio)
+        self._flush()
 
     def _flush(self) -> None:
-        if self._writing.acquire(blocking=False):
-            with suppress(OSError):  # a full pipe: the parent is busy
-                del self._outbox[: os.write(1, self._outbox[: 1 << 16])]
-            self._writing.release()
+        now = time.perf_counter()
+        if not self._lull.has_lasted or now - self._flushed_at >= _LULL_BATCH_S:
+            self._flushed_at = now
+            self._outbox.flush_soon()
 
 
 def _send(data: bytes) -> None:
