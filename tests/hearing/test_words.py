@@ -29,6 +29,11 @@ def test_clear_words_are_left_alone(engines):
     assert "tires" in heard.text and "night" in heard.text and not heard.rivals
 
 
+def test_a_request_with_no_other_expected_word_is_left_alone(engines):
+    said = "Tell me about owls."
+    assert hear(engines, said, ["help", "hours", "remind me"]).text == hear(engines, said).text
+
+
 def test_a_doubtful_word_has_its_opposite_as_a_rival_and_a_clear_one_has_none(engines):
     on, off = say("Turn on kitchen lights."), say("Turn off kitchen lights.")
     length = max(len(on), len(off))

@@ -11,11 +11,14 @@ from backchat.audio.resample import resample
 from backchat.hearing.asr.whisper import WhisperTranscription
 from backchat.session.events import Debug, End, EndOfUtterance, PhaseChanged, Start, Wake
 from backchat.session.exchange import Exchange
+from backchat.session.options import ConversationOptions
 from backchat.session.utterance import Utterance
 from backchat.turns.phases import Phase
 from backchat.voice.speaker import Speaker
 from tests.session.scene import STORY, Scene, burst
 from tests.speech import say, spoken
+
+NO_SKILLS = ConversationOptions(skills=False)
 
 
 def test_a_short_no_right_after_the_question_is_answered_as_fast_as_any_turn(engines):
@@ -28,9 +31,7 @@ def test_a_short_no_right_after_the_question_is_answered_as_fast_as_any_turn(eng
 
 @pytest.mark.parametrize("lag_s", [0, 0.06])
 def test_hesitations_leave_one_turn_with_all_the_words(engines, lag_s):
-    scene = Scene(engines, STORY, lag_s=lag_s).run(
-        "Please book a table for the", 0.8, "um,", 0.6, "four of us."
-    )
+    scene = Scene(engines, STORY, lag_s=lag_s).run("Please book a table for", 0.8, "um,", 0.6, "four of us.")
     (turn,) = scene.completed
     assert "table" in turn.heard and "of us" in turn.heard
 
@@ -113,8 +114,8 @@ def test_after_a_bare_wake_phrase_it_sleeps_again_and_can_be_woken(engines):
 
 
 def test_a_nod_reaches_neither_the_transcript_nor_the_history(engines):
-    scene = Scene(engines, echo_db=-6, nod_debug=True, nod_after=1000)
-    scene.run("Yesterday I walked to the station with my", 0.9, "little brother.")
+    scene = Scene(engines, echo_db=-6, options=NO_SKILLS, nod_debug=True, nod_after=1000)
+    scene.run("Yesterday I walked to the station and then I", 0.9, "met my brother.")
     assert Debug("nod", "nod: mid-thought") in scene.all(Debug)
     (turn,) = scene.completed
     assert scene.sounding[0] < turn.speech_end_s
@@ -192,7 +193,7 @@ def test_digits_are_written_once(engines):
     ],
 )
 def test_an_answer_over_the_end_of_a_question_is_heard(engines, question, answer, word):
-    scene = Scene(engines, question, "Very well.", echo_db=-6)
+    scene = Scene(engines, question, "Very well.", echo_db=-6, options=NO_SKILLS)
     scene.run("What do you have?", scene.until(Start), len(say(question)) / 16_000 - 0.4, answer)
     assert scene.overlaps and word in scene.heard[-1]
 

@@ -51,6 +51,7 @@ class ExpectedWords:
         self._tokens = tokens
         phrases = [words_of(phrase) for phrase in vocabulary]
         self._words = {word for phrase in phrases for word in phrase}
+        self._telling_words = {word for word in self._words if not _is_common(tokens.of(f" {word}"))}
         self._pairs = {pair for phrase in phrases for pair in pairwise(phrase)}
         self._by_first_token: dict[int, list[tuple[int, ...]]] = defaultdict(list)
         written = {word for phrase in vocabulary for word in phrase.split() if words_of(word)}
@@ -117,7 +118,9 @@ class ExpectedWords:
         bonus_nats = self._pair_nats(before + new + after) - self._pair_nats(before + old + after)
         # Between two expected words only their neighbours count, so that neither "lock" nor "unlock" gains.
         if not self._words.issuperset(old) and not self._is_number(spelling[0]):
-            bonus_nats += 0.0 if _is_common(heard[start:end]) else _word_nats(spelling)
+            others = words_of(text(heard[:start] + heard[end:]))
+            if self._is_like_a_command(others) and not _is_common(heard[start:end]):
+                bonus_nats += _word_nats(spelling)
             if bonus_nats <= 0:
                 return None
 
@@ -130,6 +133,10 @@ class ExpectedWords:
         return (
             Swap(start, end, spelling, bonus_nats, best_gain_nats) if best_gain_nats > -_RIVAL_NATS else None
         )
+
+    def _is_like_a_command(self, other_words: list[str]) -> bool:
+        """In "tell me about owls" nothing speaks for "hours", so the word is left alone."""
+        return len(other_words) <= 1 or not self._telling_words.isdisjoint(other_words)
 
     def _pair_nats(self, words: list[str]) -> float:
         return 0.0 if self._pairs.isdisjoint(pairwise(words)) else _PAIR_NATS

@@ -137,7 +137,7 @@ class DoubleTalk:
             return
         self._first_residues.append(residue)
         if self._played_hops > _LONGEST_DELAY_HOPS:
-            self._residue.value = min(1.0, max(self._first_residues))
+            self._residue.value = min(1.0, max(self._first_residues) / 2)  # about their upper quartile
             self._first_residues = None
 
 
