@@ -210,3 +210,11 @@ def test_carrying_on_is_one_turn_though_its_first_words_were_not_made_out(hole_m
 def test_cancel_that_is_a_request_where_a_skill_awaits_it():
     talk = Talk().replying().say("Cancel that.", 500, follows_up=True).wait(1000)
     assert ([release.words for release in talk.all(c.Release)], talk.all(c.Dismiss)) == (["Cancel that."], [])
+
+
+def test_words_that_seem_whole_are_drafted_before_the_pause_and_checked_at_it():
+    talk = Talk().say("Where is Lima?", 700, text_odds=(3, 3))
+    assert talk.all(c.Draft) == [c.Draft("Where is Lima?")]
+    assert len(talk.wait(500).all(c.Draft, c.DropDraft)) == 1
+    talk = Talk().say("Where is Lima?", 700, text_odds=(3, 3)).say("Where is Limerick?", 100).wait(500)
+    assert [release.words for release in talk.all(c.Release)] == ["Where is Limerick?"]

@@ -84,7 +84,9 @@ class Follower:
         turn.last_sound_ms = floor.now_ms
         if hop.speech:
             turn.voiced_ms += HOP_MS
-        if floor.now_ms - turn.state.since_ms >= self._timings.stale_draft_ms:
+        # A draft from before this stretch of talk is soon stale. One from within it waits for the next pass.
+        is_earlier = turn.drafted_ms <= turn.state.since_ms
+        if is_earlier and floor.now_ms - turn.state.since_ms >= self._timings.stale_draft_ms:
             floor.drop_draft(turn)
         if turn.awaited_revision is None and floor.now_ms - turn.last_pass_ms >= self._pass_every_ms():
             turn.last_pass_ms = floor.now_ms

@@ -3,7 +3,7 @@
 from backchat.language.words import words_of
 from backchat.turns.commands import Cue, Dismiss, Draft, Prefill, Release
 from backchat.turns.end_of_turn import EndOfTurn
-from backchat.turns.events import Effort, Transcribed
+from backchat.turns.events import Effort, Transcribed, Understanding
 from backchat.turns.floor import Floor, Reply, Uncommitted
 from backchat.turns.following import Follower
 from backchat.turns.meaning import Meaning
@@ -34,11 +34,18 @@ class Listening:
     def transcribed(self, turn: Turn, heard: Transcribed) -> None:
         if turn.meaning.is_empty:
             return
-        pause = turn.state if isinstance(turn.state, PauseHeard) else None
-        if pause and not _fits_draft(turn, pause):
-            self._floor.drop_draft(turn)
-        if turn.drafted is None and not (pause and self._is_time_to_draft(turn, pause)):
-            self._floor.give(Prefill())
+        floor = self._floor
+        if not _fits_draft(turn, heard):
+            floor.drop_draft(turn)
+        if turn.drafted is not None:
+            return
+        if isinstance(turn.state, PauseHeard):
+            if not self._is_time_to_draft(turn, turn.state):
+                floor.give(Prefill())
+        elif floor.effort is Effort.EAGER and self._end_of_turn.seems_about_to_end(heard, turn):
+            self._draft(turn, heard)  # the last word can often be told before it is over
+        else:
+            floor.give(Prefill())
 
     def judge(self, turn: Turn) -> None:
         pause = turn.state
@@ -51,12 +58,16 @@ class Listening:
         is_unsure = self._is_unsure(turn, pause)
         may_draft = self._floor.effort is Effort.EAGER or not is_unsure
         if turn.drafted is None and may_draft and self._is_time_to_draft(turn, pause):
-            turn.drafted = pause.heard.text
-            self._floor.give(Draft(turn.drafted, pause.heard.rivals))
+            self._draft(turn, pause.heard)
         if turn.drafted is not None and not is_unsure and self._left_ms(turn, pause) <= 0:
-            self._release(turn, turn.drafted)
+            self._release(turn, turn.drafted.text)
         elif not self._is_held(turn):
             self._consider_nod(turn, pause)
+
+    def _draft(self, turn: Turn, heard: Transcribed) -> None:
+        turn.drafted = heard
+        turn.drafted_ms = self._floor.now_ms
+        self._floor.give(Draft(heard.text, heard.rivals))
 
     def _left_ms(self, turn: Turn, pause: PauseHeard) -> int:
         """Until the pause ends the turn."""
@@ -137,7 +148,11 @@ class Listening:
         return self._timings.after_opening_ms
 
 
-def _fits_draft(turn: Turn, pause: PauseHeard) -> bool:
-    if pause.looked_again and turn.drafted is not None:  # a mark alone is not worth a new draft
-        return words_of(turn.drafted) == words_of(pause.heard.text)
-    return turn.drafted == pause.heard.text
+def _fits_draft(turn: Turn, heard: Transcribed) -> bool:
+    """A comma or a capital is not worth a new draft. To a skill, a mark can make a command a question."""
+    drafted = turn.drafted
+    if drafted is None or drafted.rivals != heard.rivals or drafted.understanding is not heard.understanding:
+        return False
+    if heard.understanding is not Understanding.NONE or any(map(str.isdigit, heard.text)):
+        return drafted.text == heard.text
+    return words_of(drafted.text) == words_of(heard.text)
