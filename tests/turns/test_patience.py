@@ -98,3 +98,7 @@ def test_intonation_can_shorten_a_wait_as_well_as_lengthen_it(wait_ms):
         wait_ms("I went there last year.", finished=chance) for chance in (0.95, None, 0.01)
     )
     assert sure < none < unsure
+
+
+def test_a_first_word_is_not_taken_for_the_whole_request(wait_ms):
+    assert wait_ms("What?", talked_ms=200, understanding=Understanding.WHOLE) >= 350

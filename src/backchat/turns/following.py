@@ -88,14 +88,19 @@ class Follower:
         is_earlier = turn.drafted_ms <= turn.state.since_ms
         if is_earlier and floor.now_ms - turn.state.since_ms >= self._timings.stale_draft_ms:
             floor.drop_draft(turn)
-        if turn.awaited_revision is None and floor.now_ms - turn.last_pass_ms >= self._pass_every_ms():
+        if turn.awaited_revision is None and floor.now_ms - turn.last_pass_ms >= self._pass_every_ms(turn):
             turn.last_pass_ms = floor.now_ms
             self.transcribe(turn, hurry=False)
 
-    def _pass_every_ms(self) -> int:
+    def _pass_every_ms(self, turn: Turn) -> int:
+        """Frequent passes serve a draft before the pause, which a long turn does not get."""
+        timings = self._timings
         if self._floor.phase is Phase.OVERLAP:
-            return self._timings.overlap_pass_ms
-        return 2 * self._timings.pass_every_ms if self._is_unhurried() else self._timings.pass_every_ms
+            return timings.overlap_pass_ms
+        if self._is_unhurried():
+            return 4 * timings.pass_every_ms
+        is_long = self._end_of_turn.least_wait_ms(turn) > timings.reply_ready_ms
+        return 2 * timings.pass_every_ms if is_long else timings.pass_every_ms
 
     def _hint_ms(self, turn: Turn) -> int:
         """The quiet after which the words are fetched.
