@@ -4,7 +4,6 @@ import atexit
 import os
 import sys
 from collections.abc import Callable
-from concurrent.futures import wait
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
@@ -76,7 +75,7 @@ class Engines:
                     store,
                     notify,
                     tools=[tool.schema for tool in self.household.tools((), trusted=True)],
-                    before_measuring=lambda: wait([hearing, voices]),
+                    before_measuring=lambda: (hearing.exception(), voices.exception()),  # which waits
                 )
                 self.brain, self.profile = in_own_thread("loader", lambda: _niced(start, settings)).result()
             brains.callback(self.brain.close)
