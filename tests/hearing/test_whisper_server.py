@@ -118,6 +118,6 @@ def test_any_answer_is_a_transcript_or_one_line():
             except BackchatError as error:
                 assert str(error).isprintable()
             else:
-                assert [type(value) for value in astuple(heard)] == [str, float, float]
+                assert [type(value) for value in astuple(heard)] == [str, float, float, tuple]
 
         check()

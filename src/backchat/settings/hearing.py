@@ -27,7 +27,7 @@ class Asr:
     )
     url: str | None = setting(None, "a whisper.cpp server to transcribe instead", metavar="URL")
     gpu: bool = setting(False, "run Moonshine on the GPU, if crispasr's build has one")
-    commit_ms: int = setting(500, "time between passes while you talk", within=(100, 10_000))
+    commit_ms: int = setting(250, "time between passes while you talk", within=(100, 10_000))
 
 
 @dataclass(frozen=True)
