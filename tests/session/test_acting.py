@@ -192,3 +192,24 @@ def test_a_brain_that_hangs_does_not_take_the_next_turn_with_it(engines):
     scene.run(scene.typed("The first."), scene.typed("The second."))
     over.set()
     assert [turn.failed for turn in scene.completed] == [True, False]
+
+
+def test_a_short_answer_to_the_brains_question_goes_back_to_it(engines):
+    scene = Scene(engines, "Which day suits you?", "Very well.")
+    scene.run(scene.typed("Let us pick a day for the picnic."), scene.typed("Monday."))
+    assert [turn.by for turn in scene.completed] == ["brain", "brain"]
+
+
+@pytest.mark.parametrize(
+    ("text", "prompt", "by"),
+    [
+        ("I need to check my account balance.", None, "control"),
+        ("I need to check my account balance.", "You are a bank's teller.", "brain"),
+        ("My sister is coming to visit next week.", None, "brain"),
+        ("Yesterday I walked all the way to the station with my brother.", None, "brain"),
+    ],
+)
+def test_only_a_real_request_that_a_small_brain_would_bluff_is_declined(engines, text, prompt, by):
+    scene = Scene(engines, options=ConversationOptions(prompt=prompt))
+    scene.brain.traits = replace(scene.brain.traits, small=True)
+    assert scene.run(scene.typed(text)).completed[0].by == by

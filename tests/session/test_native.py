@@ -18,6 +18,7 @@ from backchat.brain.llama.slot import Slot
 from backchat.conversation.conversation import Conversation
 from backchat.devices.device import CancelRequested
 from backchat.devices.simulated import BLOCK_S, SimulatedDevice, in_blocks
+from backchat.hearing.request import Attention
 from backchat.session.events import Heard, PhaseChanged, TurnReport
 from backchat.session.utterance import Utterance
 from backchat.settings import Settings
@@ -207,7 +208,7 @@ def test_in_whole_mode_a_long_turn_is_one_clip(native, monkeypatch):
 )
 def test_pieces_are_cut_at_pauses_and_are_the_whole_sound(pauses_s, length_s, pieces_s):
     audio = np.arange(length_s * HEARING_RATE, dtype=np.float32)
-    utterance, quiet_samples = Utterance(0, None, for_wake=False), 0
+    utterance, quiet_samples = Utterance(0, None, Attention.AWAKE), 0
     for hop in audio.reshape(-1, HOP_SAMPLES):
         is_speech = all(abs(hop[0] / HEARING_RATE - middle_s) > 0.1 for middle_s in pauses_s)
         if is_speech:

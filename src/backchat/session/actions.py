@@ -19,6 +19,9 @@ from backchat.tools.tool import Effects, Tool
 
 _CONFIRM_WITHIN_S = 20  # a later "yes" may be meant for someone else
 
+_ANSWER_WORDS = 3
+_ONLY_INFORM = ("clock", "maths", "convert")
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -32,6 +35,7 @@ class Actions:
     def __init__(self, router: Router, tools: Sequence[Tool], language: Language, jobs: Jobs) -> None:
         """`tools` are the user's own, besides the skills'."""
         self.journal = CallJournal()
+        self.brain_asked = False  # the last reply was the brain's, and ended in a question
         self._language = language
         self._jobs = jobs
         self._unconfirmed: Plan | None = None
@@ -56,7 +60,10 @@ class Actions:
                 return Decision(waiting, confirmed=True)
             if self._language.is_no(words):
                 return Decision(Plan(waiting.by, say=self._language.phrases.not_done or ""))
-        return Decision(self._router.plan(request))
+        plan = self._router.plan(request)
+        if self.brain_asked and len(words) <= _ANSWER_WORDS and plan and plan.by in _ONLY_INFORM:
+            return Decision()  # "Monday" answers the brain's question, and asks for no date
+        return Decision(plan)
 
     def commit(self, decision: Decision) -> None:
         self._unconfirmed = None

@@ -105,10 +105,10 @@ class Assembly:
     def _new_router(self, setup: Setup, brain: BrainTraits) -> Router:
         if not setup.has_skills:
             return Router(None, [])
-        brain_may_act = brain.has_effects or bool(brain.calls_tools and setup.tools)
-        skills = offline_skills(
-            setup.language.code, self.schedule, self.mouth.manner, declines=not brain_may_act
-        )
+        # A larger brain can say by itself what it cannot do, and the user's own prompt or tools may let it.
+        may_act = brain.has_effects or bool(brain.calls_tools and setup.tools)
+        declines = brain.small and setup.prompt == "voice" and not may_act
+        skills = offline_skills(setup.language.code, self.schedule, self.mouth.manner, declines)
         return Router(setup.hearing.embedder, [*skills, setup.new_home_skill()])
 
 

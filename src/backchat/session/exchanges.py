@@ -159,6 +159,7 @@ class Exchanges:
         self._dropouts = dropouts
         if not end.withdrawn:
             self.asked_last = report.said.endswith(("?", "\uff1f"))
+            self._actions.brain_asked = self.asked_last and report.by == BRAIN
         if self._report:
             self._report.set_result(report)
             self._report = None

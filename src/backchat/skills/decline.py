@@ -47,7 +47,15 @@ _ASKS_FOR_ADVICE = (
     r"(?:how (?:do|can|to|does|would|should|long)|why|should|who (?:is|was|invented)|what is an?|explain|"
     r"draft)\b"
 )
-_LEAST_COMMAND_WORDS = 4  # "take it easy" is not one
+_COMMAND_WORDS = range(4, 16)  # "take it easy" is too short to be one, and a story too long
+_MOST_REQUEST_WORDS = 30
+# A command opens with its verb. These closed classes of words open a statement.
+_OPENS_STATEMENT = (
+    r"(?:i|we|you|he|she|it|they|there|this|that|the|an?|my|our|your|his|her|their|mr|mrs|"
+    r"yesterday|last|if|when|because|but|in|on|at|all)\b"
+)
+_WISH = r"(?:i|we)(?:'d| would)? (?:\w+ )?(?:need|want|like|have to|must)"
+_OWN = r"i|me|my|we|us|our|any|anyone|anybody"
 _EMERGENCY = r"911|999|112|ambulance|police|emergency|fire (?:brigade|department)"
 
 
@@ -63,11 +71,22 @@ class DeclineSkill:
         kind = next((kind for kind, pattern in _PLAIN.items() if re.match(pattern, text)), "")
         if request.is_about(self.name) and not re.match(_ASKS_FOR_ADVICE, text):
             likely = request.topic.partition(".")[2]
-            is_a_command = not is_question(text) and len(text.split()) >= _LEAST_COMMAND_WORDS
-            if (is_a_command or has(_KINDS[likely][1], text)) and not is_report(text):
+            if _is_request(text, is_confirmed=has(_KINDS[likely][1], text)):
                 kind = likely
         if not kind:
             return None
         if has(_EMERGENCY, text) and has("call|ring|dial|phone|get", text):
             return Plan("control", say="I can't make calls. Use a phone to call the emergency number now.")
         return Plan("control", say=_KINDS[kind][0])
+
+
+def _is_request(text: str, is_confirmed: bool) -> bool:
+    """The classifier knows only requests, so to it mere talk about a trip or a bill looks like one."""
+    words = len(text.split())
+    if words > _MOST_REQUEST_WORDS or is_report(text):
+        return False
+    if is_question(text):
+        return is_confirmed and has(_OWN, text)
+    if re.match(_OPENS_STATEMENT, text):
+        return is_confirmed and has(_WISH, text)
+    return is_confirmed or words in _COMMAND_WORDS
