@@ -5,7 +5,7 @@ import pytest
 
 from backchat.audio.resample import Resampler
 from backchat.devices.playout import Playout
-from backchat.devices.soundcard.clock import Aligner
+from backchat.devices.soundcard.clock import DuplexAligner
 from tests.devices.caller import noise
 
 OUT_RATE, IN_RATE = 44100, 48000
@@ -19,7 +19,7 @@ def delays_ms(seconds, drift_ppm=0, speaker_gap_s=0, microphone_gap_s=0):
     for click_s in np.arange(0.5, seconds - 0.9, 0.5):
         played[round(click_s * OUT_RATE)] = 1
         heard[round((click_s + 0.05 + (click_s > 2.2) * (speaker_gap_s - microphone_gap_s)) * in_rate)] = 1
-    aligner, calls, blocks = Aligner(IN_RATE, OUT_RATE), [], []
+    aligner, calls, blocks = DuplexAligner(IN_RATE, OUT_RATE), [], []
     for call, audio, size, rate, gap_s in (
         (aligner.handed, played, 441, OUT_RATE, speaker_gap_s),
         (aligner.captured, heard, 480, in_rate, microphone_gap_s),
@@ -59,7 +59,7 @@ def test_after_a_dropout_the_delay_is_what_it_was(gap):
 
 def test_skipping_silence_changes_no_sample_of_the_reference():
     played = np.concatenate([np.pad(noise(0.03, OUT_RATE), (0, quiet)) for quiet in (9001, 5, 4444, 12345)])
-    aligner, reference = Aligner(IN_RATE, OUT_RATE), []
+    aligner, reference = DuplexAligner(IN_RATE, OUT_RATE), []
     for end in range(300, len(played), 300):
         aligner.handed(end / OUT_RATE - 0.01, played[end - 300 : end])
         aligner.captured(end // 300 * 330 / IN_RATE, np.zeros(330, np.float32))

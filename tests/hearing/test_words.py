@@ -7,7 +7,7 @@ from backchat.errors import BackchatError
 from backchat.hearing.asr.passes import WholePasses
 from backchat.hearing.asr.transcriber import Transcript
 from backchat.hearing.request import Attention, RequestFinder
-from backchat.hearing.wake import Place, WakeSpotter
+from backchat.hearing.wake import PhrasePlace, WakeSpotter
 from backchat.language.words import words_of
 from tests.speech import say, spoken
 
@@ -63,7 +63,9 @@ def test_an_unknown_language_is_refused_and_leaves_the_transcriber_as_it_was(eng
     ],
 )
 def test_the_wake_phrase_is_found_in_any_language(lang, phrase, text, rest):
-    match = WakeSpotter([phrase], lang).find(text, WholePasses(lambda _: Transcript(text)), Place.ANYWHERE)
+    match = WakeSpotter([phrase], lang).find(
+        text, WholePasses(lambda _: Transcript(text)), PhrasePlace.ANYWHERE
+    )
     assert (match.score, text[match.rest_start :]) == (1, rest)
 
 

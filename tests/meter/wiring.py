@@ -2,7 +2,7 @@
 
 from backchat.audio.samples import SampleQueue
 from backchat.meter.live import devices
-from backchat.meter.live.rig import Reading
+from backchat.meter.live.rig import LaneReading
 from backchat.meter.timeline import DeviceInfo
 
 
@@ -16,7 +16,7 @@ class ScriptedRig:
     def read(self):
         mic, bot = (queue.pop(devices.RATE) for queue in self.queues)
         self.read_until_s += len(mic) / devices.RATE
-        return Reading(mic, bot)
+        return LaneReading(mic, bot)
 
     def close(self):
         pass

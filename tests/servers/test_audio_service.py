@@ -20,7 +20,7 @@ from backchat.devices.service.device import ServiceDevice
 from backchat.errors import BackchatError
 from backchat.hearing.echo.webrtc import WebRtcCanceller
 from backchat.servers.audio_service.endpoint import listening
-from backchat.servers.audio_service.sound import Ear, Mouth
+from backchat.servers.audio_service.sound import Ear, ServiceMouth
 from backchat.settings.hearing import Aec
 from backchat.wire.frame import Frame
 from tests.devices.caller import Caller, noise, pitch_hz, sounding_s, tone
@@ -234,7 +234,7 @@ def test_whatever_a_client_sends_the_service_lives_on_and_frees_the_mouth(servic
 @examples()
 @given(data=st.data(), pcm=st.binary(max_size=200))
 def test_a_mouths_frames_may_end_anywhere(data, pcm):
-    mouth, played = Mouth(16000, 16000), [silence(0)]
+    mouth, played = ServiceMouth(16000, 16000), [silence(0)]
     for piece in data.draw(in_pieces(pcm)):
         mouth.push(piece)
         played.append(mouth.pop(7))
@@ -247,7 +247,7 @@ def test_a_tap_that_stops_reading_is_dropped_and_disturbs_no_one(service, asleep
         hear(awake, len)
         hear(awake, lambda _: wire.status(service.path)["taps"] == 1)
         hear(awake, lambda audio: len(audio) > 1600)
-        with pytest.raises(wire.HungUp):
+        with pytest.raises(wire.ServiceGone):
             hear(asleep, lambda audio: len(audio) > 32000)
 
 

@@ -35,7 +35,7 @@ def test_a_request_is_answered_aloud_cut_by_speech_and_kept_out_of_the_log(tab, 
     tab.start(web.link)
     say("Tell me about Spain.")
     until(lambda: tab.texts(".gap") and tab.texts("#phonemes .now"))
-    say("Tell me about Italy instead.")
+    say(1.5, "Tell me about Italy instead.")  # any sooner, it would be more of the same request
     until(lambda: "Italy" in tab.texts(".heard")[-1])
     assert "Spain" in tab.texts(".heard")[0]
     assert tab.texts(".cut")[:1] == ["interrupted"]

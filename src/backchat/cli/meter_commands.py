@@ -74,7 +74,7 @@ def record(args: Namespace) -> int:
         timeline = meter.start(_folder(args), "wav" in args)
         output.devices(rig.devices)
         output.note("Recording. Ctrl-C stops.")
-        progress = output.Progress()
+        progress = output.AnalysisProgress()
         try:
             while timeline.duration_s < (args.seconds or float("inf")) and not stop:
                 time.sleep(_POLL_S)

@@ -34,7 +34,7 @@ def devices(infos: Mapping[str, DeviceInfo]) -> None:
         note(f"{role:<7}{words.device(info._asdict())}")
 
 
-class Progress:
+class AnalysisProgress:
     """Tells of each turn of a recording, once its response's first block has ended."""
 
     def __init__(self) -> None:

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from backchat.audio.samples import HEARING_RATE, Audio
 from backchat.hearing.asr.credibility import stop_word_in
 from backchat.hearing.asr.transcriber import Transcriber, Transcript, Transcription
-from backchat.hearing.wake import Match, Place, WakeSpotter
+from backchat.hearing.wake import Match, PhrasePlace, WakeSpotter
 
 _STRIP_ABOVE = 0.8  # once awake, words are dropped only if they clearly are the phrase
 _WORDLESS_LEAD_SAMPLES = HEARING_RATE * 6 // 10  # no more than a turn's usual lead-in
@@ -74,7 +74,7 @@ class RequestFinder:
         cancelled: Callable[[], bool],
     ) -> FoundRequest:
         transcript = found.transcript
-        match = spotter.find(transcript.text, transcription, Place.ANYWHERE)
+        match = spotter.find(transcript.text, transcription, PhrasePlace.ANYWHERE)
         if not match or match.score < self._threshold:
             return replace(found, transcript=replace(transcript, text="", rivals=()), match=match)
         start = transcription.start_of(match.start)
@@ -90,14 +90,14 @@ class RequestFinder:
         self, spotter: WakeSpotter, found: FoundRequest, transcription: Transcription, attention: Attention
     ) -> FoundRequest:
         text = found.transcript.text
-        opening = spotter.find(text, transcription, Place.START)
+        opening = spotter.find(text, transcription, PhrasePlace.START)
         found = replace(found, woke=attention is Attention.WOKEN, match=opening)
         # Having woken, the phrase is whatever sounds most like it, however later passes spell it.
         if opening and (found.woke or opening.score >= _STRIP_ABOVE):
             request = _part(found.transcript, text[: opening.rest_start], "")
             found = replace(found, transcript=request, woke=True)
         request_start = len(text) - len(found.transcript.text)
-        closing = spotter.find(text, transcription, Place.END)
+        closing = spotter.find(text, transcription, PhrasePlace.END)
         if closing and closing.start > request_start and _is_address(closing):
             end = transcription.start_of(closing.start) or found.samples.stop
             transcript = _part(found.transcript, "", text[len(closing.before) :], mark=text[closing.end :])
@@ -110,7 +110,7 @@ class RequestFinder:
         def is_too_late(start: int) -> bool:
             transcription = self._transcriber.begin()
             text = transcription.update(audio[start:], cancelled).text
-            match = spotter.find(text, transcription, Place.ANYWHERE)
+            match = spotter.find(text, transcription, PhrasePlace.ANYWHERE)
             return not match or match.score < self._threshold
 
         starts = range(0, len(audio), _SEARCH_STEP_SAMPLES)

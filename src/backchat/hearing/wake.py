@@ -33,7 +33,7 @@ _SOUND_ALONE_SLOPE = 4  # with no odds to go by, one wrong phoneme in eight scor
 _EXTRA_WORDS = 2  # a name may be heard as several words
 
 
-class Place(Enum):
+class PhrasePlace(Enum):
     """Where in a transcript to look."""
 
     ANYWHERE = auto()
@@ -79,7 +79,7 @@ class WakeSpotter:
         self._espeak = _espeak(lang)
         self._sounds = lru_cache(4096)(self._phonemes)
 
-    def find(self, text: str, transcription: Transcription, place: Place) -> Match | None:
+    def find(self, text: str, transcription: Transcription, place: PhrasePlace) -> Match | None:
         """The best candidate in `text`, which is the latest that `transcription` gave."""
         words = list(_WORD.finditer(text))
         sounds = [self._sounds(word[0].lower()) for word in words]
@@ -92,7 +92,7 @@ class WakeSpotter:
                 (_distance(target, "".join(sounds[first:last])), first, last) for first, last in spans
             ]
             distance, first, last = min(distances, default=(math.inf, 0, 0))
-            if distance > (_FURTHEST_AT_END if place is Place.END else _FURTHEST):
+            if distance > (_FURTHEST_AT_END if place is PhrasePlace.END else _FURTHEST):
                 continue
             start, end = words[first].start(), words[last - 1].end()
             score = _score(distance, text[start:end], phrase, transcription)
@@ -118,10 +118,10 @@ def _espeak(lang: str) -> PiperVoice:
     return espeak
 
 
-def _spans(word_count: int, longest: int, place: Place) -> Iterator[tuple[int, int]]:
-    for first in range(min(word_count, 1) if place is Place.START else word_count):
+def _spans(word_count: int, longest: int, place: PhrasePlace) -> Iterator[tuple[int, int]]:
+    for first in range(min(word_count, 1) if place is PhrasePlace.START else word_count):
         for last in range(first + 1, min(first + longest, word_count) + 1):
-            if place is not Place.END or last == word_count:
+            if place is not PhrasePlace.END or last == word_count:
                 yield first, last
 
 

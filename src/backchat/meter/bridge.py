@@ -28,7 +28,7 @@ class Bridge:
     def __init__(self, host: str = "127.0.0.1", port: int = rtvi.PORT, origins: Collection[str] = ()) -> None:
         self.clients = 0
         self._origins = {origin.rstrip("/") for origin in origins}
-        self._arrivals: deque[tuple[float, rtvi.Message | None]] = deque(maxlen=MAX_EVENTS)
+        self._arrivals: deque[tuple[float, rtvi.RtviMessage | None]] = deque(maxlen=MAX_EVENTS)
         self._loop = asyncio.new_event_loop()
         self._closing = asyncio.Event()
         listening: Future[int] = Future()

@@ -16,7 +16,7 @@ from backchat.meter.timeline import Event, Timeline
 TRANSCRIPT = "transcript.jsonl"
 
 
-class _Turn(Struct):
+class _CapturedTurn(Struct):
     v: Literal[1]
     turn: Count
     in_at_s: Seconds
@@ -33,7 +33,7 @@ def from_capture(folder: Path, options: Options) -> Timeline:
         if not line.strip():
             continue
         try:
-            turn = parsed(line, _Turn)
+            turn = parsed(line, _CapturedTurn)
         except ValueError as error:
             if line.endswith(b"\n"):
                 raise BackchatError(
@@ -49,7 +49,7 @@ def from_capture(folder: Path, options: Options) -> Timeline:
     return timeline
 
 
-def _add_turn(timeline: Timeline, folder: Path, turn: _Turn, options: Options) -> None:
+def _add_turn(timeline: Timeline, folder: Path, turn: _CapturedTurn, options: Options) -> None:
     stem, in_at_s = f"turn-{turn.turn:04d}", turn.in_at_s
     # The raw microphone, unless the last reply was still sounding into it.
     over_reply = any(block.end_s > in_at_s for block in timeline.bot.all_blocks[-1:])

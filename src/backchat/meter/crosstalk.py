@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from backchat.audio.samples import Audio, from_db, silence
 from backchat.meter.band import WINDOW_S, band
-from backchat.meter.trace import Trace
+from backchat.meter.trace import LevelTrace
 
 # These are in windows of 10 ms.
 _STRETCH, _HOP = 200, 100  # each stretch of the other lane's speech gives one vote
@@ -46,7 +46,7 @@ class LevelLog:
 
     def __init__(self, rate: int) -> None:
         self.end = 0
-        self._trace, self._band = Trace(rate, 0.0), band(rate, speech_only=True)
+        self._trace, self._band = LevelTrace(rate, 0.0), band(rate, speech_only=True)
         self._levels = silence(0)
         self._measured = 0
 

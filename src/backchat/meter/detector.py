@@ -18,7 +18,7 @@ from backchat.meter.options import Options
 from backchat.meter.speech import LEAD_S, TAIL_S, SpeechFinder
 from backchat.meter.threshold import Threshold
 from backchat.meter.timeline import HANGOVER_S, Lane, Span
-from backchat.meter.trace import Readings, Trace, crossing_amplitude
+from backchat.meter.trace import LevelTrace, Readings, crossing_amplitude
 
 Windows = NDArray[np.intp]
 
@@ -66,7 +66,7 @@ class Detector:
         self.leak: Callable[[NDArray[np.float64]], Audio] | None = None
         self._speech = SpeechFinder(rate) if speech_only else None
         self._shortest_windows = shortest_windows
-        self._trace = Trace(rate, start_s)
+        self._trace = LevelTrace(rate, start_s)
         self._open: _Sound | None = None
         self._unjudged: deque[_Sound] = deque()
         self._judged_until_s = start_s

@@ -11,7 +11,7 @@ from backchat.audio.samples import Audio, from_db
 from backchat.meter.band import Band, sibilant_band
 from backchat.meter.threshold import NOISE_MARGIN
 from backchat.meter.timeline import Span
-from backchat.meter.trace import Trace, crossing_amplitude
+from backchat.meter.trace import LevelTrace, crossing_amplitude
 
 # These are in windows of 10 ms.
 REACH_BEFORE = 30  # Silero may miss an opening "s" or "h"
@@ -27,7 +27,7 @@ _UNDER_PEAK = from_db(-30)  # takes in the weakest consonants, and leaves out br
 class EdgeFinder:
     """Works on the `windows` of a trace that hold one sound and the quiet around it."""
 
-    def __init__(self, trace: Trace, windows: range, listening: Band, faintest: float | None) -> None:
+    def __init__(self, trace: LevelTrace, windows: range, listening: Band, faintest: float | None) -> None:
         """`faintest` is the lowest that a threshold may go, or None to keep to the lane's own."""
         self._trace, self._windows, self._faintest = trace, windows, faintest
         self._readings = trace.readings(windows)

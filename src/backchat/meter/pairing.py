@@ -28,7 +28,7 @@ _EVENT_SLACK_S = 0.5  # how far on the wrong side of an edge an agent may report
 
 
 @dataclass
-class Turn:
+class PairedTurn:
     user_end_s: float | None
     bot_start_s: float | None
     latency_ms: float | None = None
@@ -58,7 +58,7 @@ class Interruption:
 
 @dataclass
 class Pairing:
-    turns: list[Turn]
+    turns: list[PairedTurn]
     interruptions: list[Interruption]
     user: list[Span]  # without the bot's echo
     echo_gated: bool = False
@@ -171,7 +171,7 @@ def _without_early_leak(timeline: Timeline) -> list[Span]:
     return without_echo(heard[:early], timeline.bot.all_blocks) + heard[early:] if early else heard
 
 
-def _unanswered(utterances: Spans, replies: Spans, duration_s: float) -> list[Turn]:
+def _unanswered(utterances: Spans, replies: Spans, duration_s: float) -> list[PairedTurn]:
     turns = []
     for utterance, following in zip_longest(utterances.all, utterances.all[1:]):
         until_s = following.start_s if following else duration_s
@@ -179,28 +179,28 @@ def _unanswered(utterances: Spans, replies: Spans, duration_s: float) -> list[Tu
         over_reply = earlier and earlier.end_s >= utterance.start_s  # "stop" asks for no answer
         waited = until_s > utterance.end_s + _UNANSWERED_S
         if waited and not over_reply and not replies.starting(utterance.start_s, until_s):
-            turns.append(Turn(utterance.end_s, None, flags=["unanswered"]))
+            turns.append(PairedTurn(utterance.end_s, None, flags=["unanswered"]))
     return turns
 
 
-def _turn(reply: Span, previous: Span | None, user: Spans, utterances: Spans) -> Turn:
+def _turn(reply: Span, previous: Span | None, user: Spans, utterances: Spans) -> PairedTurn:
     said, utterance = user.last_begun(reply.start_s), utterances.last_begun(reply.start_s)
     if not said or not utterance:
-        return Turn(None, reply.start_s, flags=["self_continuation" if previous else "greeting"])
+        return PairedTurn(None, reply.start_s, flags=["self_continuation" if previous else "greeting"])
     flags = []
     if previous:
         if said.end_s <= previous.start_s or said.end_s + _TALKED_THROUGH_S < previous.end_s:
-            return Turn(None, reply.start_s, flags=["self_continuation"])
+            return PairedTurn(None, reply.start_s, flags=["self_continuation"])
         if _same_turn_as(previous, reply, user):
             flags.append("after_cut_off")
         elif user.starting(max(previous.start_s, utterance.start_s), previous.end_s):
             flags.append("barge_in")
     if said.end_s > reply.start_s:
-        return Turn(said.end_s, reply.start_s, flags=[*flags, "double_talk", "cut_off"])
+        return PairedTurn(said.end_s, reply.start_s, flags=[*flags, "double_talk", "cut_off"])
     resumed = user.starting(reply.start_s, reply.end_s)[:1]
     if resumed and _carried_on(said, resumed[0], reply):
         flags.append("cut_off")
-    return Turn(
+    return PairedTurn(
         said.end_s, reply.start_s, milliseconds(reply.start_s - said.end_s), flags, "cut_off" not in flags
     )
 
@@ -225,7 +225,7 @@ def _carried_on(said: Span, resumed: Span, reply: Span) -> bool:
     return soon and resumed.start_s - said.end_s < _TALKED_THROUGH_S
 
 
-def _find_fillers(turns: list[Turn], bot: Spans, user: Spans) -> None:
+def _find_fillers(turns: list[PairedTurn], bot: Spans, user: Spans) -> None:
     for turn in turns:
         if turn.latency_ms is None or turn.user_end_s is None or turn.bot_start_s is None:
             continue

@@ -9,7 +9,7 @@ import numpy as np
 
 from backchat.meter.gates import result_gates
 from backchat.meter.options import Options
-from backchat.meter.pairing import Interruption, Pairing, Turn, annotate, pair
+from backchat.meter.pairing import Interruption, PairedTurn, Pairing, annotate, pair
 from backchat.meter.timeline import Span, Timeline
 from backchat.wire import rtvi
 
@@ -166,12 +166,12 @@ def _from_clips(timeline: Timeline, clips: list[dict[str, Any]]) -> Pairing:
         if sustained_ms not in (None, latency_ms):
             flags.append("filler")
         reply_s = None if latency_ms is None else end_s + latency_ms / 1000
-        pairing.turns.append(Turn(end_s, reply_s, latency_ms, flags, reply_s is not None, sustained_ms))
+        pairing.turns.append(PairedTurn(end_s, reply_s, latency_ms, flags, reply_s is not None, sustained_ms))
     annotate(pairing, timeline)
     return pairing
 
 
-def _rounded(row: Turn | Interruption) -> dict[str, Any]:
+def _rounded(row: PairedTurn | Interruption) -> dict[str, Any]:
     return {name: round(value, 4) if isinstance(value, float) else value for name, value in vars(row).items()}
 
 

@@ -31,7 +31,7 @@ class RtviSender:
             ) from None
         self.connected = False
         self._url = url
-        self._queue: Queue[tuple[float, rtvi.Message] | None] = Queue(256)
+        self._queue: Queue[tuple[float, rtvi.RtviMessage] | None] = Queue(256)
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="rtvi", daemon=True)
         self._thread.start()
@@ -39,7 +39,9 @@ class RtviSender:
     def send(self, name: str, meta: dict[str, Any] | None = None) -> None:
         if self.connected:
             with suppress(Full):
-                self._queue.put_nowait((time.monotonic(), rtvi.Message(name, "backchat", dict(meta or {}))))
+                self._queue.put_nowait(
+                    (time.monotonic(), rtvi.RtviMessage(name, "backchat", dict(meta or {})))
+                )
 
     def close(self) -> None:
         with suppress(Full):

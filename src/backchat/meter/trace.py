@@ -18,7 +18,7 @@ class Readings(NamedTuple):
     leak: Audio  # as loud as the other lane's voice may be in this one
 
 
-class Trace:
+class LevelTrace:
     """Windows are numbered from the lane's start. Outside what is kept, the lane reads as silent."""
 
     def __init__(self, rate: int, start_s: float) -> None:

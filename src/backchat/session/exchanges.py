@@ -136,6 +136,7 @@ class Exchanges:
         """False if there is nothing to keep. What was done is always kept."""
         steps = exchange.responder.steps
         if exchange.failed and not steps:
+            self._mouth.manner.said_last = ""
             return False
         responder = exchange.responder
         # A small brain that has read "Five minutes left" in its history goes on to say such things itself.

@@ -90,7 +90,8 @@ class ControlSkill:
             kind = request.topic.partition(".")[2]
         match kind:
             case "repeat":
-                return Plan(_NAME, say=self._controls.last_reply() or "I haven't said anything yet.")
+                last_reply = self._controls.last_reply()
+                return Plan(_NAME, say=last_reply) if last_reply else None  # "try again" is then the brain's
             case "help" if not text.startswith("help me"):
                 return Plan(_NAME, say=_ABILITIES)
             case "start_over" if has(r"start|forget|new|reset|clear|begin|fresh|wipe|erase|restart", text):

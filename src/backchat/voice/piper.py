@@ -45,7 +45,7 @@ _EXTRAS = {"pinyin": "zh", "japanese": "ja", "thai": "th"}
 
 
 @dataclass(frozen=True)
-class Plan:
+class ClausePlan:
     phonemes: list[str]
     starts: list[int]  # the frame at which each phoneme begins
     latent: Latent
@@ -55,10 +55,10 @@ class Plan:
     def frames(self) -> int:
         return int(self.latent.shape[2])
 
-    def before(self, phoneme: int) -> "Plan":
+    def before(self, phoneme: int) -> "ClausePlan":
         """Its beginning, up to the phoneme with this index."""
         latent = self.latent[:, :, : self.starts[phoneme]]
-        return Plan(self.phonemes[:phoneme], self.starts[:phoneme], latent, self.conditioning)
+        return ClausePlan(self.phonemes[:phoneme], self.starts[:phoneme], latent, self.conditioning)
 
 
 class Piper:
@@ -95,7 +95,7 @@ class Piper:
             self._loaded[name] = voice
         return self._loaded.get(name)
 
-    def plan(self, text: str, speed: float = 1.0) -> Plan:
+    def plan(self, text: str, speed: float = 1.0) -> ClausePlan:
         config = self.config
         phonemes = self.phonemes(text)
         ids = self._phonemizer.phonemes_to_ids(phonemes)
@@ -110,9 +110,9 @@ class Piper:
         latent, *speaker, durations = self._encoder.run(None, feed)
         # The ids are a start mark, then each phoneme after a blank.
         starts = np.cumsum(durations.ravel()).astype(int)[1::2][: len(phonemes)].tolist()
-        return Plan(phonemes[: len(starts)], starts, latent, {"speaker": speaker[0]} if speaker else {})
+        return ClausePlan(phonemes[: len(starts)], starts, latent, {"speaker": speaker[0]} if speaker else {})
 
-    def render(self, plan: Plan, start: int, end: int) -> Audio:
+    def render(self, plan: ClausePlan, start: int, end: int) -> Audio:
         """The sound of the frames from `start` to `end`."""
         first = max(0, start - _CONTEXT_FRAMES)
         window = plan.latent[:, :, first : end + _CONTEXT_FRAMES]
@@ -140,8 +140,8 @@ class PiperSynthesis:
     def __init__(self, piper: Piper, speed: float) -> None:
         self._piper = piper
         self._speed = speed
-        self._fixed: Plan | None = None  # the clause up to the last splice
-        self._last: tuple[str, Plan] | None = None  # a text and its plan
+        self._fixed: ClausePlan | None = None  # the clause up to the last splice
+        self._last: tuple[str, ClausePlan] | None = None  # a text and its plan
         self._rendered_frames = 0
 
     def say(self, text: str, whole: bool, least_s: float = 0.0) -> Iterator[Chunk]:
@@ -179,13 +179,13 @@ class PiperSynthesis:
         spaces = _spaces(phonemes)
         return phonemes[: spaces[-stand_in_words] + 1] if len(spaces) >= stand_in_words else []
 
-    def _plan(self, text: str) -> Plan:
+    def _plan(self, text: str) -> ClausePlan:
         if not self._last or self._last[0] != text:
             plan = self._piper.plan(text, self._speed)
             self._last = text, _spliced(self._fixed, plan) if self._fixed else plan
         return self._last[1]
 
-    def _render(self, plan: Plan, end: int) -> Iterator[Chunk]:
+    def _render(self, plan: ClausePlan, end: int) -> Iterator[Chunk]:
         """Each chunk is as long as all before it: the first comes soon, and the rest waste little context."""
         lead_in_frames = plan.starts[0] if plan.starts else 0
         while (start := self._rendered_frames) < end:
@@ -229,7 +229,7 @@ def _splices(text: str, phonemes: list[str]) -> list[int]:
     return [*whole_words, syllable.end()] if syllable else whole_words
 
 
-def _spliced(fixed: Plan, plan: Plan) -> Plan:
+def _spliced(fixed: ClausePlan, plan: ClausePlan) -> ClausePlan:
     """`fixed`, then `plan` from the same place in the text, though stress and linking may have changed."""
     matcher = SequenceMatcher(None, fixed.phonemes, plan.phonemes[: len(fixed.phonemes) + 4], autojunk=False)
     blocks = matcher.get_matching_blocks()[:-1]
@@ -237,7 +237,7 @@ def _spliced(fixed: Plan, plan: Plan) -> Plan:
     index = len(fixed.phonemes) + drift
     frame = plan.starts[index] if index < len(plan.starts) else plan.frames
     shift = fixed.frames - frame
-    return Plan(
+    return ClausePlan(
         fixed.phonemes + plan.phonemes[index:],
         fixed.starts + [start + shift for start in plan.starts[index:]],
         np.concatenate([fixed.latent, plan.latent[:, :, frame:]], axis=2),

@@ -41,7 +41,7 @@ Submit = Callable[[Callable[[Any], Any], Callable[[Any], None], Callable[[str], 
 
 
 @dataclass
-class Span:
+class ClauseSpan:
     """A clause and its place in the track, in samples. Its end is None until it has all been rendered."""
 
     text: str
@@ -57,7 +57,7 @@ class _ClauseInProgress:
     start: int
     opening: str = ""  # the words that the synthesis has been given ahead of the whole clause
     chunks: Iterator[Chunk] | None = None  # what it has yet to render of the words that it was last given
-    span: Span | None = None  # once the whole clause is known
+    span: ClauseSpan | None = None  # once the whole clause is known
 
 
 class Speaker:
@@ -84,7 +84,7 @@ class Speaker:
         self.voice = voice  # which a reply can switch
         self.opens_early = opens_early
         self.track = Tape()
-        self.spans: list[Span] = []
+        self.spans: list[ClauseSpan] = []
         self.phonemes: deque[tuple[str, int]] = deque()  # each with its sample in the track
         self.first_audio_at: float | None = None
         self.working_s = 0.0
@@ -143,7 +143,7 @@ class Speaker:
         """Returns at once. Nothing is added to the track afterwards, unless `advance` is called again."""
         clause = self._clause
         if clause and not clause.span and len(self.track) > clause.start:  # its first words may have sounded
-            self.spans.append(Span(clause.opening.strip(), clause.start))
+            self.spans.append(ClauseSpan(clause.opening.strip(), clause.start))
         if self._job:
             self._job.cancel()
 
@@ -169,10 +169,10 @@ class Speaker:
             if voice and (name := voice_request(item)):
                 self._start_job(lambda: voice.find(name) or voice, self._switched, urgent=True)
         elif not voice:
-            self.spans.append(Span(item.text, 0, 0))
+            self.spans.append(ClauseSpan(item.text, 0, 0))
         elif spoken := for_the_ear(item.text, self._language):
             clause = self._clause or self._begin_clause(voice)
-            clause.span = Span(item.text, clause.start)
+            clause.span = ClauseSpan(item.text, clause.start)
             self.spans.append(clause.span)
             clause.chunks = self._whole_clause(clause.synthesis, self._filler + spoken)
 

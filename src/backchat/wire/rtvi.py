@@ -29,18 +29,18 @@ _CATEGORY_WORDS = {
 
 
 @dataclass(frozen=True)
-class Message:
+class RtviMessage:
     name: str
     source: str = ""
     meta: dict[str, Any] = field(default_factory=dict)
 
 
-def encode(message: Message) -> str:
+def encode(message: RtviMessage) -> str:
     fields = {"v": 1, "type": "event", "name": message.name, "source": message.source, "meta": message.meta}
     return json.dumps(fields, default=str)
 
 
-def decode(data: str | bytes) -> Message | None:
+def decode(data: str | bytes) -> RtviMessage | None:
     """None if it is malformed. Unknown names are not."""
     try:
         fields = json.loads(data, parse_constant=lambda _: None)
@@ -60,7 +60,7 @@ def decode(data: str | bytes) -> Message | None:
         (name + source).encode()  # half a surrogate pair could not be saved
     except (ValueError, RecursionError):
         return None
-    return Message(name if fields["type"] == "event" else canonical(name), source, meta)
+    return RtviMessage(name if fields["type"] == "event" else canonical(name), source, meta)
 
 
 def canonical(name: str) -> str:

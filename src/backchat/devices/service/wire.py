@@ -42,7 +42,7 @@ class NoService(BackchatError):
     """Nothing listens at the path."""
 
 
-class HungUp(BackchatError):
+class ServiceGone(BackchatError):
     """The service closed the connection."""
 
 
@@ -93,7 +93,7 @@ class Connection:
         except OSError:
             data = b""
         if not data:
-            raise HungUp(f"the audio service at {self._path} hung up")
+            raise ServiceGone(f"the audio service at {self._path} hung up")
         return data
 
     def decode(self, data: bytes) -> list[Frame]:

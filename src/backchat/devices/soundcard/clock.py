@@ -65,7 +65,7 @@ class _MostlySilentResampler:
         return converted[owed * HEARING_RATE // self._rate :]
 
 
-class Aligner:
+class DuplexAligner:
     """Takes each callback's audio and time; gives 16 kHz blocks."""
 
     def __init__(self, in_rate: int, out_rate: int) -> None:

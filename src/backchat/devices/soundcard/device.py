@@ -18,13 +18,13 @@ from backchat.audio.samples import Audio
 from backchat.devices.device import Block, DeviceTraits
 from backchat.devices.linked import LinkedDevice
 from backchat.devices.playout import Playout
-from backchat.devices.soundcard.clock import Aligner
+from backchat.devices.soundcard.clock import DuplexAligner
 from backchat.devices.soundcard.wire import (
     SPEAKER_BUFFER_MS,
     STAMP,
+    DriverRequest,
     NoSoundCard,
     Opened,
-    Request,
     SoundDevice,
 )
 from backchat.errors import BackchatError
@@ -41,7 +41,7 @@ _SAME_DEVICE_S = 8.0  # how long the very same device is waited for, before a ne
 class _Driver:
     """One run of the child process, from its first answer on."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: DriverRequest) -> None:
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", _DRIVER, json.dumps(asdict(request))],
             stdin=subprocess.PIPE,
@@ -90,11 +90,11 @@ class _Driver:
 
 
 class _CardLink(_Driver):
-    def __init__(self, request: Request, use_channel: int) -> None:
+    def __init__(self, request: DriverRequest, use_channel: int) -> None:
         super().__init__(request)
         microphone = Opened(**self.answer["microphone"])
         self._channel = slice(use_channel, None, microphone.channels)
-        self._aligner = Aligner(microphone.rate, request.out_rate)
+        self._aligner = DuplexAligner(microphone.rate, request.out_rate)
         self._buffer_samples = request.out_rate * SPEAKER_BUFFER_MS // 1000
         self._buffered: deque[tuple[int, int]] = deque()  # (when it will have sounded, `_taken` by then)
         self._handed = self._taken = self._sounded = 0
@@ -137,7 +137,7 @@ class SoundCard(LinkedDevice[_CardLink]):
     ) -> None:
         super().__init__()
         mixed = channels is None and use_channel is None
-        request = Request("probe", input_name, output_name, channels=1 if mixed else channels or 0)
+        request = DriverRequest("probe", input_name, output_name, channels=1 if mixed else channels or 0)
         with closing(_Driver(request)) as driver:
             self.microphone = Opened(**driver.answer["microphone"])
             self.speaker = Opened(**driver.answer["speaker"])
@@ -162,7 +162,7 @@ class SoundCard(LinkedDevice[_CardLink]):
 def list_devices() -> list[SoundDevice]:
     """Microphones, then speakers; empty if there is no sound card."""
     try:
-        with closing(_Driver(Request("list"))) as driver:
+        with closing(_Driver(DriverRequest("list"))) as driver:
             return [SoundDevice(**fields) for fields in driver.answer]
     except NoSoundCard:
         return []
@@ -170,7 +170,7 @@ def list_devices() -> list[SoundDevice]:
 
 def play_through(audio: Audio, rate: int) -> bool:
     """Play a clip on the default speaker and wait for its end. False if there is none, or it failed."""
-    with suppress(BackchatError, OSError), closing(_Driver(Request("play"))) as driver:
+    with suppress(BackchatError, OSError), closing(_Driver(DriverRequest("play"))) as driver:
         out_rate = Opened(**driver.answer["speaker"]).rate
         clip = resample(audio, rate, out_rate)
         for start in range(0, len(clip), out_rate):

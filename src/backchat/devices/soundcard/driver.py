@@ -21,9 +21,9 @@ from _miniaudio import ffi, lib  # type: ignore[import-not-found]  # the wrapper
 from backchat.devices.soundcard.wire import (
     SPEAKER_BUFFER_MS,
     STAMP,
+    DriverRequest,
     NoSoundCard,
     Opened,
-    Request,
     Role,
     SoundDevice,
     choose,
@@ -94,7 +94,7 @@ class _Stream:
     """One direction. miniaudio's own duplex mode has one rate, and hides the silence it inserts."""
 
     def __init__(
-        self, backend: _Backend, role: Role, request: Request, on_data: Callable[[Any, Any, int], None]
+        self, backend: _Backend, role: Role, request: DriverRequest, on_data: Callable[[Any, Any, int], None]
     ) -> None:
         self._backend = backend
         devices = backend.devices()
@@ -213,7 +213,7 @@ class _Lull:
 
 
 class _Card:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: DriverRequest) -> None:
         self._queued = bytearray()
         self._outbox = _Outbox()
         self._lull = _Lull()
@@ -305,7 +305,7 @@ def raise_priority() -> None:
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     raise_priority()
-    request = Request(**json.loads(sys.argv[1]))
+    request = DriverRequest(**json.loads(sys.argv[1]))
     try:
         if request.job == "list":
             _send_json("L", [asdict(device) for device in _Backend().devices()])

@@ -1,6 +1,6 @@
 """What the sound card's driver process is asked, and what it answers.
 
-The driver takes a `Request` as its argument, plays the mono float32 on its standard input, and writes:
+The driver takes a `DriverRequest` as its argument, plays the mono float32 on its standard input, and writes:
 
     L  JSON: every `SoundDevice`
     O  JSON: an `Opened` for each role
@@ -34,7 +34,7 @@ class SoundDevice:
 
 
 @dataclass(frozen=True)
-class Request:
+class DriverRequest:
     job: Literal["list", "probe", "duplex", "play"]  # "probe" opens both devices and starts neither
     microphone: str | None = None
     speaker: str | None = None

@@ -9,7 +9,7 @@ from pathlib import Path
 from backchat.audio.samples import from_db, window_rms
 from backchat.meter.bridge import Bridge
 from backchat.meter.caller.clips import Clip
-from backchat.meter.caller.line import Line, Reply
+from backchat.meter.caller.line import AgentReply, Line
 from backchat.meter.clip_result import ClipResult
 from backchat.meter.detector import bot_detector
 from backchat.meter.exports import save
@@ -170,7 +170,7 @@ class Caller:
         self._describe_sound(row, answer, replies[-1] if replies else None)
         return row
 
-    def _describe_sound(self, row: ClipResult, sounds: list[Span], reply: Reply | None) -> None:
+    def _describe_sound(self, row: ClipResult, sounds: list[Span], reply: AgentReply | None) -> None:
         row.sound_ms = milliseconds(sum(sound.length_s for sound in sounds))
         gaps_s = [after.start_s - before.end_s for before, after in pairwise(sounds)]
         gaps_s += [self._detector.longest_pauses_s.get(sound.end_s, 0) for sound in sounds]
@@ -191,7 +191,7 @@ class Caller:
         blocks = self.timeline.bot.all_blocks
         return blocks[bisect_left(blocks, since_s, key=lambda block: block.end_s) :]
 
-    def _replies(self, since_s: float) -> list[Reply]:
+    def _replies(self, since_s: float) -> list[AgentReply]:
         replies = self._line.replies
         return replies[bisect_left(replies, since_s, key=lambda reply: reply.start_s) :]
 

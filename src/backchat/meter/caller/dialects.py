@@ -24,7 +24,7 @@ class Rates(NamedTuple):
     from_agent: int
 
 
-class Dialect(ABC):
+class AgentDialect(ABC):
     rates: Rates
 
     @abstractmethod
@@ -37,7 +37,7 @@ class Dialect(ABC):
 
 def open_dialect(
     agent: str, send: Send, receive: Callable[[], Message], session: dict[str, Any] | None
-) -> Dialect:
+) -> AgentDialect:
     """A server's first message says which protocol it speaks. `session` configures a Realtime one."""
     match _parse(receive()):
         case {
@@ -63,7 +63,7 @@ def open_dialect(
     )
 
 
-class _LiveDialect(Dialect):
+class _LiveDialect(AgentDialect):
     def __init__(self, send: Send, rates: Rates, channels: int) -> None:
         self.rates, self._send, self._channels = rates, send, channels
 
@@ -87,7 +87,7 @@ class _LiveDialect(Dialect):
                 loudspeaker.end_reply()
 
 
-class _RealtimeDialect(Dialect):
+class _RealtimeDialect(AgentDialect):
     """OpenAI's Realtime API, as released or in its beta's names. It behaves as that API's clients do."""
 
     rates = Rates(_REALTIME_RATE, _REALTIME_RATE)

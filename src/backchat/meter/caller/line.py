@@ -26,7 +26,7 @@ class Surroundings:
 
 
 @dataclass
-class Reply:
+class AgentReply:
     """What the agent's events say of one reply. They tell replies apart; they time nothing."""
 
     start_s: float  # where its audio begins
@@ -67,7 +67,7 @@ class Line(ABC):
 
     name: str
     rate: int
-    replies: list[Reply]  # empty if the agent sends no events
+    replies: list[AgentReply]  # empty if the agent sends no events
     heard: list[tuple[float, str]]
     origin_s: float  # its zero on the monotonic clock
     late_s = 0.0  # the worst that this process has been held up since this was last reset

@@ -3,7 +3,7 @@
 from backchat.audio.resample import Resampler
 from backchat.audio.samples import Audio, from_pcm16, to_pcm16
 from backchat.errors import BackchatError
-from backchat.meter.caller.line import Reply
+from backchat.meter.caller.line import AgentReply
 from backchat.meter.timeline import Span
 
 _MOST_QUEUED_S = 600
@@ -15,7 +15,7 @@ class Loudspeaker:
 
     def __init__(self, agent: str, rate: int, agent_rate: int) -> None:
         self.now_s = 0.0
-        self.replies: list[Reply] = []
+        self.replies: list[AgentReply] = []
         self.heard: list[tuple[float, str]] = []
         self.complaints: list[str] = []  # errors that the agent has reported
         self._agent, self._rate = agent, rate
@@ -39,7 +39,7 @@ class Loudspeaker:
         return played
 
     def begin_reply(self) -> None:
-        self.replies.append(Reply(max(self.now_s, self._queued_until_s)))
+        self.replies.append(AgentReply(max(self.now_s, self._queued_until_s)))
         self._dry_at_s = None
 
     def play(self, pcm: bytes) -> None:

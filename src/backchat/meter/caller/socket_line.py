@@ -13,7 +13,7 @@ from backchat.audio.resample import resample
 from backchat.audio.samples import Audio, SampleQueue, silence
 from backchat.errors import BackchatError
 from backchat.meter.caller import clips
-from backchat.meter.caller.dialects import Dialect, Message, open_dialect
+from backchat.meter.caller.dialects import AgentDialect, Message, open_dialect
 from backchat.meter.caller.line import Line, Microphone, Surroundings
 from backchat.meter.caller.loudspeaker import Loudspeaker
 from backchat.meter.timeline import Timeline
@@ -100,7 +100,7 @@ class SocketLine(Line):
         self.late_s = max(self.late_s, time.monotonic() - due_s)
         return np.stack([mic, played])
 
-    def _greet(self, session: dict[str, Any] | None) -> Dialect:
+    def _greet(self, session: dict[str, Any] | None) -> AgentDialect:
         until_s = time.monotonic() + _READY_S
 
         def receive() -> Message:

@@ -82,7 +82,7 @@ class Feed:
 
 
 @dataclass
-class Reading:
+class LaneReading:
     mic: Audio
     bot: Audio
     discontinuities: list[Discontinuity] = field(default_factory=list)  # on the monotonic clock
@@ -120,7 +120,7 @@ class Rig:
             for role, feed in self.feeds.items()
         }
 
-    def read(self) -> Reading:
+    def read(self) -> LaneReading:
         now_s, gaps, filled = time.monotonic(), [], []
         for role, feed in self.feeds.items():
             if feed.collect():
@@ -137,7 +137,7 @@ class Rig:
         queues = [feed.aligner.ready for feed in self.feeds.values()]
         samples = min(map(len, queues))
         self._samples += samples
-        return Reading(queues[0].pop(samples), queues[1].pop(samples), gaps, (filled[0], filled[1]))
+        return LaneReading(queues[0].pop(samples), queues[1].pop(samples), gaps, (filled[0], filled[1]))
 
     def close(self) -> None:
         for feed in self.feeds.values():

@@ -13,7 +13,7 @@ from backchat.meter.detectors import Detectors
 from backchat.meter.exports import save
 from backchat.meter.journal import Journal
 from backchat.meter.live.devices import RATE
-from backchat.meter.live.rig import Reading, Rig
+from backchat.meter.live.rig import LaneReading, Rig
 from backchat.meter.options import Options
 from backchat.meter.result import Result, build_result
 from backchat.meter.timeline import Envelope, Lane, Timeline
@@ -32,7 +32,7 @@ class Meter:
         self.origin_s = 0.0  # the timeline's zero, on the monotonic clock
         self._journal: Journal | None = None
         opening = rig.read()
-        self._recent: deque[Reading] = deque([opening], maxlen=_RECENT_READS)
+        self._recent: deque[LaneReading] = deque([opening], maxlen=_RECENT_READS)
         self.detectors = self._listen(Timeline("idle"))
 
     @property

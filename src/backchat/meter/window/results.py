@@ -16,7 +16,7 @@ from PySide6.QtCore import (
 from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QTableView, QTabWidget, QVBoxLayout
 
 from backchat.meter import words
-from backchat.meter.pairing import Pairing, Turn
+from backchat.meter.pairing import PairedTurn, Pairing
 from backchat.meter.palette import COLOURS
 from backchat.meter.result import STATISTICS, summarise
 from backchat.meter.timeline import Event
@@ -74,7 +74,7 @@ class Rows(QAbstractTableModel):
         return side | Qt.AlignmentFlag.AlignVCenter if role == Qt.ItemDataRole.TextAlignmentRole else None
 
 
-def _turn_span(turn: Turn) -> tuple[float, float]:
+def _turn_span(turn: PairedTurn) -> tuple[float, float]:
     moments_s = [moment_s for moment_s in (turn.user_end_s, turn.bot_start_s) if moment_s is not None]
     return min(moments_s), max(moments_s)
 

@@ -84,5 +84,5 @@ def start(path: Path, serve_arguments: list[str]) -> None:
 
 def stop(path: Path) -> None:
     """Returns once the card and the socket are free."""
-    with closing(wire.Connection(path, Frame(wire.QUIT))) as connection, suppress(wire.HungUp):
+    with closing(wire.Connection(path, Frame(wire.QUIT))) as connection, suppress(wire.ServiceGone):
         connection.receive_bytes()

@@ -24,7 +24,7 @@ from backchat.devices.service import wire
 from backchat.devices.soundcard.device import SoundCard
 from backchat.errors import BackchatError
 from backchat.servers.audio_service.endpoint import Client, listening
-from backchat.servers.audio_service.sound import Ear, Fader, Mouth
+from backchat.servers.audio_service.sound import Ear, Fader, ServiceMouth
 from backchat.wire.frame import Frame
 
 _MAX_CLIENTS = 200  # under macOS's 256 open files
@@ -52,7 +52,7 @@ class AudioService:
         self._fader = Fader(self._rate)
         self._clients: dict[int, Client] = {}
         self._speaker: Client | None = None  # the client that has the mouth
-        self._mouth: Mouth | None = None
+        self._mouth: ServiceMouth | None = None
         self._stall: str | None = None  # why the card is away
         self._stopping = False
 
@@ -151,7 +151,7 @@ class AudioService:
                 raise BackchatError("another program is speaking through the audio service")
             if self._stall and frame.kind == wire.DEVICE:
                 raise BackchatError(self._stall)
-            self._speaker, self._mouth = client, Mouth(int(match[1]), self._rate)
+            self._speaker, self._mouth = client, ServiceMouth(int(match[1]), self._rate)
         elif frame.kind == wire.STATUS:
             client.send(Frame(wire.REPORT, json.dumps(self._status()).encode()).encode())
         elif frame.kind == wire.QUIT:

@@ -41,7 +41,7 @@ class Ear:
         return raw, clean * self._total_gain, reference
 
 
-class Mouth:
+class ServiceMouth:
     """One client's s16 on its way to the card. It is converted as late as possible, so a cut is cheap."""
 
     def __init__(self, rate: int, card_rate: int) -> None:
