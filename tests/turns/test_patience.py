@@ -100,5 +100,6 @@ def test_intonation_can_shorten_a_wait_as_well_as_lengthen_it(wait_ms):
     assert sure < none < unsure
 
 
-def test_a_first_word_is_not_taken_for_the_whole_request(wait_ms):
-    assert wait_ms("What?", talked_ms=200, understanding=Understanding.WHOLE) >= 350
+@pytest.mark.parametrize("talked_ms", [200, 2500])  # the second with the wake phrase before it
+def test_a_first_word_is_not_taken_for_the_whole_request(wait_ms, talked_ms):
+    assert wait_ms("What?", talked_ms=talked_ms, understanding=Understanding.WHOLE) >= 350
