@@ -24,7 +24,7 @@ def start_up_block(engines: Engines) -> dict[str, str]:
         "asr": hearing.transcriber.name + (", for control only" if is_native else ""),
         "tts": voice.voice.name if voice.voice else "off",
         "aec": hearing.canceller_name + high_pass,
-        "vad": f"{hearing.detector_name}{smart_turn}; the words set the wait, around {settings.vad.silence_ms} ms",
+        "vad": f"{hearing.detector_name}{smart_turn}; the words set how long a pause ends a turn",
         "kwd": " or ".join(f'"{phrase}"' for phrase in hearing.wake.phrases) if hearing.wake else "off",
         "fup": f"{settings.fup.timeout_s:g} s",
         "brg": f"ducks at once, silent after {settings.brg.sustain_ms} ms, cut by words",
