@@ -445,8 +445,7 @@ def test_the_token_is_the_api_key_and_the_places_are_shared(engines):
             second.recv(120)
 
 
-def test_audio_past_the_rate_is_refused(engines, monkeypatch):
-    monkeypatch.setattr("backchat.servers.call._FAREWELL_S", 5)  # its answer to the close is never read
+def test_audio_past_the_rate_is_refused(engines):
     with calling(engines) as client, pytest.raises(ConnectionClosed, match="1008"):
         client.detect_turns(None)
         client.append(bytes(48_000 * 600), frame_bytes=480_000)

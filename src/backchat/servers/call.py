@@ -93,7 +93,7 @@ class Call:
         with suppress(TimeoutError):
             async with asyncio.timeout(_FAREWELL_S):
                 await writing
-                await self._connection.close(*self._farewell)
+                await asyncio.gather(self._connection.close(*self._farewell), self._drain())
         self._connection.transport.abort()
 
     def hang_up(self, code: CloseCode, reason: str) -> None:
@@ -172,6 +172,12 @@ class Call:
             self.hang_up(CloseCode.POLICY_VIOLATION, "sent too fast; send audio in real time")
         except Exception as error:
             self._fail(error)
+
+    async def _drain(self) -> None:
+        """A client that is still sending reads why it was closed only once its frames have been taken."""
+        with suppress(ConnectionClosed):
+            async for _ in self._connection:
+                pass
 
     async def _write(self) -> None:
         with suppress(ConnectionClosed):
