@@ -40,6 +40,10 @@ def ends_sentence(text: str) -> bool:
     return without_closers(text.rstrip()).endswith(tuple(STOPS))
 
 
+def ends_in_question(text: str) -> bool:
+    return text.rstrip().endswith(("?", "\uff1f"))
+
+
 def sentence_ends(text: str, language: Language) -> Iterator[int]:
     """The offset at which each sentence ends that another follows. "Dr. Lee" and "z. B." end none."""
     words = list(_WORD.finditer(text))

@@ -8,6 +8,7 @@ from functools import partial
 
 from backchat.brain.brain import Message, Outcome, Part, ToolResult
 from backchat.devices.device import Device
+from backchat.language.punctuation import ends_in_question
 from backchat.session.actions import Actions, Decision
 from backchat.session.brain_link import BrainLink
 from backchat.session.events import End, Observer, Origin, ToolRequested, ToolUsed, TurnReport
@@ -159,7 +160,7 @@ class Exchanges:
         report = exchange.end(end, now_ms, dropouts - self._dropouts, self._epoch)
         self._dropouts = dropouts
         if not end.withdrawn:
-            self.asked_last = report.said.endswith(("?", "\uff1f"))
+            self.asked_last = ends_in_question(report.said)
             self._actions.brain_asked = self.asked_last and report.by == BRAIN
         if self._report:
             self._report.set_result(report)

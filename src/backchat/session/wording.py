@@ -1,6 +1,7 @@
 """A reply's text on its way to the voice."""
 
 from backchat.audio.cues import failure_cue
+from backchat.language.punctuation import ends_in_question
 from backchat.voice.speaker import Speaker
 
 
@@ -24,7 +25,7 @@ class Wording:
 
     @property
     def asks(self) -> bool:
-        return self._speaker.text_ended and self._text.rstrip().endswith(("?", "\uff1f"))
+        return self._speaker.text_ended and ends_in_question(self._text)
 
     @property
     def has_unshown(self) -> bool:

@@ -4,6 +4,7 @@ Mere talk can wait a long while, since nothing depends on it. Effects are wanted
 an afterthought. While a sound over the reply is being judged, the machine does not ask.
 """
 
+from backchat.language.punctuation import ends_in_question
 from backchat.turns.commands import Commit
 from backchat.turns.events import Stakes
 from backchat.turns.floor import Floor, Reply, Uncommitted
@@ -37,7 +38,7 @@ class Committer:
             return floor.quiet_ms(turn) >= max(timings.effects_commit_ms, paused_ms + timings.silence_ms)
         if reply.into_ms(floor.now_ms) < timings.just_begun_ms or floor.now_ms < pending.postponed_until_ms:
             return False
-        asked = turn.drafted is not None and turn.drafted.text.endswith("?")
+        asked = turn.drafted is not None and ends_in_question(turn.drafted.text)
         window_ms = timings.carry_on_after_question_ms if asked else timings.carry_on_ms
         waited_ms = max(timings.silence_ms, pending.released_ms - turn.last_sound_ms)
         return floor.quiet_ms(turn) >= waited_ms + window_ms + paused_ms
