@@ -1,5 +1,7 @@
 """Fits the network of `backchat.hearing.ending`, in a few minutes on one core.
 
+Run: python -m scripts.ending.fit_words FILE...
+
 Give it files of JSON lines, each with a request under "text". It reports on a tenth that it leaves out.
 """
 
@@ -8,15 +10,16 @@ import json
 import random
 import re
 import zlib
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 
 from backchat.hearing.embedding import Embedder
-from backchat.hearing.ending import WEIGHTS, features_of, outputs_of
+from backchat.hearing.ending import WEIGHTS_PATH, features_of
 from backchat.language.words import words_of
 from backchat.models.store import Store
+from backchat.system.network import outputs_of
+from scripts.fitting import Weights, fit_network, save_weights
 
 # The shapes of a turn, and how common each is. A name with a mark after it is there half the time.
 SHAPES = {
@@ -87,44 +90,23 @@ def examples(lists: dict[str, list[str]], rng: random.Random) -> list[tuple[tupl
     return found
 
 
-def fit(features: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
-    """One hidden layer, by Adam with weight decay. Example `i` has the features in row `rows[i]`."""
-    rng = np.random.default_rng(0)
-    width = features.shape[1]
-    weights = {
-        "hidden": rng.normal(0, width**-0.5, (width, HIDDEN)).astype(np.float32),
-        "hidden_bias": np.zeros(HIDDEN, np.float32),
-        "output": rng.normal(0, HIDDEN**-0.5, (HIDDEN, 2)).astype(np.float32),
-        "output_bias": np.zeros(2, np.float32),
-    }
-    means = {name: np.zeros_like(each) for name, each in weights.items()}
-    squares = {name: np.zeros_like(each) for name, each in weights.items()}
-    batches = [
-        batch
-        for _ in range(EPOCHS)
-        for batch in np.array_split(rng.permutation(len(rows)), len(rows) // BATCH)
-    ]
-    for step, batch in enumerate(batches, 1):
-        inputs = features[rows[batch]]
-        inputs = inputs * (rng.random(inputs.shape, np.float32) > DROPOUT) / np.float32(1 - DROPOUT)
-        hidden = np.maximum(inputs @ weights["hidden"] + weights["hidden_bias"], 0)
-        chances = 1 / (1 + np.exp(-hidden @ weights["output"] - weights["output_bias"]))
+def fit(features: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> Weights:
+    """Example `i` has the features in row `rows[i]`."""
+
+    def errors_of(scores: np.ndarray, batch: np.ndarray) -> np.ndarray:
         wanted = 0.02 + 0.96 * labels[batch]  # some labels are wrong, so none is wholly believed
-        error = (chances - wanted) * (labels[batch] != UNKNOWN) / np.float32(len(batch))
-        back = error @ weights["output"].T * (hidden > 0)
-        slopes = {
-            "hidden": inputs.T @ back,
-            "hidden_bias": back.sum(0),
-            "output": hidden.T @ error,
-            "output_bias": error.sum(0),
-        }
-        rate = 2e-3 * (1 - step / len(batches))
-        for name, slope in slopes.items():
-            means[name] = 0.9 * means[name] + 0.1 * slope
-            squares[name] = 0.999 * squares[name] + 0.001 * slope**2
-            change = means[name] / (1 - 0.9**step) / (np.sqrt(squares[name] / (1 - 0.999**step)) + 1e-8)
-            weights[name] = weights[name] * (1 - 0.1 * rate) - rate * change
-    return weights
+        return (1 / (1 + np.exp(-scores)) - wanted) * (labels[batch] != UNKNOWN)
+
+    return fit_network(
+        features,
+        errors_of,
+        hidden_units=HIDDEN,
+        outputs=2,
+        epochs=EPOCHS,
+        batch_size=BATCH,
+        dropout=DROPOUT,
+        rows=rows,
+    )
 
 
 def report(requests: list[str], weights: dict[str, np.ndarray], embedder: Embedder) -> None:
@@ -156,10 +138,7 @@ def main() -> None:
     features = np.stack([features_of(list(words), embedder) for words in row_of])
     rows = np.array([row_of[words] for words, *_ in found])
     weights = fit(features, rows, np.array([labels for _, *labels in found], np.float32))
-    np.savez_compressed(
-        str(files("backchat.hearing") / WEIGHTS),
-        **{name: each.astype(np.float16) for name, each in weights.items()},
-    )
+    save_weights(WEIGHTS_PATH, weights)
     report(sorted(unseen), weights, embedder)
 
 

@@ -5,21 +5,18 @@ and their beginnings: requests from CLINC150 (Larson et al. 2019, CC BY 3.0) and
 2020, CC BY 4.0), and model-written talk.
 """
 
-from collections.abc import Mapping
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from backchat.hearing.embedding import Embedder
 from backchat.language import language_for
 from backchat.language.punctuation import sentences
 from backchat.language.words import words_of
+from backchat.system.network import Floats, load_weights, outputs_of
 
-WEIGHTS = "ending.npz"
+WEIGHTS_PATH = Path(__file__).with_suffix(".npz")
 _MOST_WORDS = 16  # what came before the last sentence or two says little
-
-Floats = NDArray[np.float32]
 
 
 class EndingJudge:
@@ -27,8 +24,7 @@ class EndingJudge:
 
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
-        with (files(__package__) / WEIGHTS).open("rb") as file, np.load(file) as weights:
-            self._weights = {name: weights[name].astype(np.float32) for name in weights}
+        self._weights = load_weights(WEIGHTS_PATH)
 
     def log_odds(self, text: str) -> tuple[float, float]:
         """That the last sentence is whole, and that a whole one of its kind gives up the floor."""
@@ -43,9 +39,3 @@ def features_of(words: list[str], embedder: Embedder) -> Floats:
     """The meaning of all the words, the last one in its context, and the token that closes them."""
     states = embedder.states(" ".join(words[-_MOST_WORDS:]))
     return np.concatenate([states.mean(axis=0), states[-2], states[-1]])
-
-
-def outputs_of(features: Floats, weights: Mapping[str, Floats]) -> Floats:
-    hidden = np.maximum(features @ weights["hidden"] + weights["hidden_bias"], 0)
-    outputs: Floats = hidden @ weights["output"] + weights["output_bias"]
-    return outputs

@@ -37,5 +37,5 @@ class WebRtcCanceller:
                 of_clean, of_left = np.linspace(self._shares, shares, HOP_SAMPLES).T
                 clean[hop] = clean[hop] * of_clean + left * of_left
             self._shares = shares
-            self.gentle[hop] = left if self._double_talk.leaves_little_echo else clean[hop]
+            self.gentle[hop] = clean[hop] if verdict is Verdict.ECHO else left
         return clean

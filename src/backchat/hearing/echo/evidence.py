@@ -1,0 +1,81 @@
+"""What in the microphone speaks for a talker, and what for the echo.
+
+Whatever the room, an echo holds only frequencies that were lately played, and at a steady gain. So what the
+linear filter leaves is set beside the reply and beside the echo that it predicted, frequency by frequency.
+Only ratios are used, so that the microphone's gain does not matter.
+"""
+
+import numpy as np
+
+from backchat.audio.samples import HEARING_RATE, HOP_SAMPLES, Audio
+from backchat.hearing.echo.linear import power
+from backchat.system.network import Floats
+
+_WINDOWS = (320, 1024)  # 20 ms shows an onset soon, and 64 ms parts the harmonics of a low voice
+_LOWEST_HZ, _HIGHEST_HZ = 100, 5000
+# How much of itself each bound keeps in a hop: the predicted echo, the reply just now, and the reply lately.
+_HOLDS = np.array([[0.8], [0.8], [0.96]], np.float32)
+_SPREAD = 0.003  # of a bound's mean: a small speaker's distortion reaches every frequency
+_MARGINS_NATS = np.array([[[2.3]], [[4.6]], [[6.9]]], np.float32)  # 10, 20 and 30 dB over the usual gain
+_GAIN_FALL_NATS = 0.02  # a hop
+_QUIET_RISE = 1.01  # a hop, or 4 dB a second
+_PACES = np.array([[1], [0.3], [0.05], [0.01]], np.float32)  # now, a syllable, a word, a second
+_MOST_NATS = 12
+_SETTLED_HOPS = 300
+_TINY = 1e-10
+
+
+class Comparison:
+    """At one resolution."""
+
+    def __init__(self, window_samples: int) -> None:
+        self._window = np.hanning(window_samples).astype(np.float32)
+        self._bins = slice(*(window_samples * hz // HEARING_RATE for hz in (_LOWEST_HZ, _HIGHEST_HZ)))
+        self._bounds = np.zeros((len(_HOLDS), self._bins.stop - self._bins.start), np.float32)
+        self._highest_gains = np.full(len(_HOLDS), -_MOST_NATS, np.float32)
+
+    def measures(self, recent: Floats) -> list[Floats]:
+        """`recent` has a row each for what is left, the predicted echo and what was played."""
+        spectra = power(np.fft.rfft(recent[:, -len(self._window) :] * self._window)[:, self._bins])
+        left = spectra[0] + _TINY
+        self._bounds = np.maximum(spectra[[1, 2, 2]], self._bounds * _HOLDS)
+        totals = self._bounds.sum(axis=1) + _TINY
+        bounds = self._bounds + totals[:, None] * (_SPREAD / len(left))
+        ratios = np.log(left / bounds)
+        # Where a bound is strongest, a talker's few frequencies hardly move the mean.
+        gains = (ratios * bounds).sum(axis=1) / totals
+        self._highest_gains = np.minimum(_MOST_NATS, np.maximum(gains, self._highest_gains - _GAIN_FALL_NATS))
+        shares = left / left.sum()
+        unexplained = (ratios > self._highest_gains[:, None] + _MARGINS_NATS) @ shares
+        excesses = ratios @ shares
+        levels = np.log(np.append(totals, spectra[2].sum() + _TINY) / left.sum())
+        return [gains, excesses - gains, self._highest_gains - gains, levels, 5 * unexplained.ravel()]
+
+
+class TalkEvidence:
+    """Follows one pair of 16 kHz streams, a hop at a time."""
+
+    def __init__(self) -> None:
+        self._recent = np.zeros((3, max(_WINDOWS)), np.float32)
+        self._comparisons = [Comparison(samples) for samples in _WINDOWS]
+        self._memories: Floats = np.zeros((len(_PACES), 1), np.float32)
+        self._level = self._quiet = 1.0  # the power that is left, smoothed, and its lately lowest
+        self._hops = 0
+
+    def listen(self, left: Audio) -> None:
+        """Learn the room's noise. This is all that a hop needs while nothing rings."""
+        self._level = (self._level + float(left @ left)) / 2 + _TINY
+        self._quiet = min(self._level, self._quiet * _QUIET_RISE)
+
+    def features(self, mic: Audio, echo: Audio, reference: Audio) -> Floats:
+        """Each measure as it is now, and as it has been over three lengths of time."""
+        left = mic - echo
+        self.listen(left)
+        self._hops = min(self._hops + 1, _SETTLED_HOPS)
+        self._recent = np.concatenate([self._recent[:, HOP_SAMPLES:], [left, echo, reference]], axis=1)
+        cancelled = (float(mic @ mic) + _TINY) / (float(left @ left) + _TINY)
+        overall = np.log(np.array([cancelled, self._level / self._quiet, self._hops], np.float32))
+        compared = [each for comparison in self._comparisons for each in comparison.measures(self._recent)]
+        measures = np.concatenate([overall, *compared]).clip(-_MOST_NATS, _MOST_NATS)
+        self._memories = self._memories + _PACES * (measures - self._memories)
+        return self._memories.ravel()
