@@ -24,6 +24,7 @@ from backchat.hearing.embedding import Embedder
 from backchat.models.store import Store
 from backchat.skills.parsing.words import tidy
 from backchat.skills.topics import BRAIN, WEIGHTS_PATH
+from scripts.fitting import Weights, fit_network, save_weights
 
 # Any other intent is the brain's.
 INTENTS = {
@@ -79,6 +80,7 @@ QUESTION_FRAMES = (
     "what is the {} of {}", "what is the biggest {} in {}", "what is the difference between {} and {}",
     "is a {} a {}", "do {} like {}", "can {} {} {}", "name a {} that is {}", "explain {} to me",
     "what do you think of {}", "i like {} and {}", "the {} was {} and {}", "{} {} {}", "{} of the {} {}",
+    "the {} is {} {}", "my {} is {}", "she {} the {} and {}", "he said the {} {} {}", "it was a {} {}",
 )  # fmt: skip
 # And these are questions of fact whatever they name, so they are filled with the skills' own words.
 KNOWLEDGE_FRAMES = (
@@ -176,41 +178,24 @@ def training_set(folder: Path, words: list[str]) -> list[tuple[str, str]]:
     return rows
 
 
-def fit(meanings: np.ndarray, classes: np.ndarray, class_count: int) -> dict[str, np.ndarray]:
-    """One hidden layer and a softmax, by AdamW."""
-    chance = np.random.default_rng(0)
-    inputs = meanings * np.float32(EMBEDDING_SCALE)
-    shapes = {"hidden": (inputs.shape[1], HIDDEN_UNITS), "output": (HIDDEN_UNITS, class_count)}
-    weights = {name: chance.normal(0, shape[0] ** -0.5, shape).astype("f4") for name, shape in shapes.items()}
-    weights |= {f"{name}_bias": np.zeros(shape[1], "f4") for name, shape in shapes.items()}
-    means = {name: np.zeros_like(array) for name, array in weights.items()}
-    squares = {name: np.zeros_like(array) for name, array in weights.items()}
-    batches = [
-        batch
-        for _ in range(EPOCHS)
-        for batch in np.array_split(chance.permutation(len(inputs)), len(inputs) // BATCH)
-    ]
-    for step, batch in enumerate(batches, 1):
-        kept = chance.random((len(batch), inputs.shape[1]), "f4") >= DROPOUT
-        dropped = np.where(kept, inputs[batch] / (1 - DROPOUT), 0)
-        hidden = np.maximum(dropped @ weights["hidden"] + weights["hidden_bias"], 0)
-        scores = hidden @ weights["output"] + weights["output_bias"]
-        errors = np.exp(scores - scores.max(axis=1, keepdims=True))
-        errors /= errors.sum(axis=1, keepdims=True)
-        errors[np.arange(len(batch)), classes[batch]] -= 1
-        hidden_errors = np.where(hidden > 0, errors @ weights["output"].T, 0)
-        gradients = {
-            "hidden": dropped.T @ hidden_errors,
-            "hidden_bias": hidden_errors.sum(axis=0),
-            "output": hidden.T @ errors,
-            "output_bias": errors.sum(axis=0),
-        }
-        rate = LEARNING_RATE * (1 - step / len(batches))
-        for name, gradient in gradients.items():
-            means[name] += 0.1 * (gradient - means[name])
-            squares[name] += 0.01 * (gradient**2 - squares[name])
-            spread = np.sqrt(squares[name] / (1 - 0.99**step)) + 1e-6
-            weights[name] -= rate * (means[name] / spread + WEIGHT_DECAY * weights[name])
+def fit(meanings: np.ndarray, classes: np.ndarray, class_count: int) -> Weights:
+    def errors_of(scores: np.ndarray, batch: np.ndarray) -> np.ndarray:
+        chances = np.exp(scores - scores.max(axis=1, keepdims=True))
+        chances /= chances.sum(axis=1, keepdims=True)
+        chances[np.arange(len(batch)), classes[batch]] -= 1
+        return chances
+
+    weights = fit_network(
+        meanings * np.float32(EMBEDDING_SCALE),
+        errors_of,
+        hidden_units=HIDDEN_UNITS,
+        outputs=class_count,
+        epochs=EPOCHS,
+        batch_size=BATCH,
+        dropout=DROPOUT,
+        learning_rate=LEARNING_RATE,
+        weight_decay=WEIGHT_DECAY,
+    )
     weights["hidden"] *= EMBEDDING_SCALE
     return weights
 
@@ -224,9 +209,7 @@ def main() -> None:
     meanings = np.stack([embedder.embed(tidy(text)) for text, _ in rows])
     labels, classes = np.unique([label for _, label in rows], return_inverse=True)
     weights = fit(meanings, classes, len(labels))
-    np.savez_compressed(
-        WEIGHTS_PATH, topics=labels, **{name: array.astype("f2") for name, array in weights.items()}
-    )
+    save_weights(WEIGHTS_PATH, weights, topics=labels)
     sys.stdout.write(f"{dict(Counter(label.partition('.')[0] for _, label in rows))}\n")
 
 

@@ -89,9 +89,10 @@ class ControlSkill:
         if not kind and request.is_about(_NAME):
             kind = request.topic.partition(".")[2]
         match kind:
-            case "repeat":
-                last_reply = self._controls.last_reply()
-                return Plan(_NAME, say=last_reply) if last_reply else None  # "try again" is then the brain's
+            case "repeat" if last_reply := self._controls.last_reply():
+                return Plan(_NAME, say=last_reply)
+            case "repeat" if not has("try", text):  # after a failure, "try again" is the brain's
+                return Plan(_NAME, say="I haven't said anything yet.")
             case "help" if not text.startswith("help me"):
                 return Plan(_NAME, say=_ABILITIES)
             case "start_over" if has(r"start|forget|new|reset|clear|begin|fresh|wipe|erase|restart", text):

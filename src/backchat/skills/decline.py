@@ -19,7 +19,7 @@ _KINDS = {
         "I can't order, book or buy anything.",
         r"order(?:ed|s)?|reorder|book(?:ed|ing)?|reserv\w+|buy|purchase|rent(?:al)?|taxi|cab|uber|lyft|ride|"
         r"tickets?|deliver\w*|package|schedule|appointment|get me|send me|"
-        r"(?:need|want|find me|get) (?:an?|some|more|new)",
+        r"(?:need|want|find me|get|i have|like) (?:an?|some|more|new)",
     ),
     "calendar": (
         "I can't see or change your calendar, but I can set a reminder.",
@@ -49,6 +49,7 @@ _ASKS_FOR_ADVICE = (
 )
 _COMMAND_WORDS = range(4, 16)  # "take it easy" is too short to be one, and a story too long
 _MOST_REQUEST_WORDS = 30
+_SURE = 0.97  # so high, and about the user's own things, nine in ten are requests however they are put
 # A command opens with its verb. These closed classes of words open a statement.
 _OPENS_STATEMENT = (
     r"(?:i|we|you|he|she|it|they|there|this|that|the|an?|my|our|your|his|her|their|mr|mrs|"
@@ -71,7 +72,9 @@ class DeclineSkill:
         kind = next((kind for kind, pattern in _PLAIN.items() if re.match(pattern, text)), "")
         if request.is_about(self.name) and not re.match(_ASKS_FOR_ADVICE, text):
             likely = request.topic.partition(".")[2]
-            if _is_request(text, is_confirmed=has(_KINDS[likely][1], text)):
+            is_own_affair = request.topic_probability > _SURE and has(_OWN, text)
+            is_asked_for = is_own_affair or _is_request(text, is_confirmed=has(_KINDS[likely][1], text))
+            if is_asked_for and len(text.split()) <= _MOST_REQUEST_WORDS:
                 kind = likely
         if not kind:
             return None
@@ -82,11 +85,10 @@ class DeclineSkill:
 
 def _is_request(text: str, is_confirmed: bool) -> bool:
     """The classifier knows only requests, so to it mere talk about a trip or a bill looks like one."""
-    words = len(text.split())
-    if words > _MOST_REQUEST_WORDS or is_report(text):
+    if is_report(text):
         return False
     if is_question(text):
         return is_confirmed and has(_OWN, text)
     if re.match(_OPENS_STATEMENT, text):
         return is_confirmed and has(_WISH, text)
-    return is_confirmed or words in _COMMAND_WORDS
+    return is_confirmed or len(text.split()) in _COMMAND_WORDS

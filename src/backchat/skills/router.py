@@ -121,7 +121,8 @@ class Router:
         if not tidy(request.text) or is_aside(tidy(request.text)):
             return None
         if self._classifier:
-            request = replace(request, topic=self._classifier.topic(request.text))
+            topic, probability = self._classifier.topic(request.text)
+            request = replace(request, topic=topic, topic_probability=probability)
         for skill in self._skills:
             if plan := skill.plan(request):
                 return plan

@@ -15,6 +15,7 @@ class Request:
     # What the router takes it to be about, by meaning: a skill's name, perhaps with a dot and a kind, as
     # in "home.weather". It is empty if the request seems to be the brain's, and in other languages.
     topic: str = ""
+    topic_probability: float = 0.0
 
     def is_about(self, skill: str) -> bool:
         return self.topic.partition(".")[0] == skill

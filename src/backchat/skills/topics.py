@@ -5,14 +5,13 @@ et al. 2020, CC BY 4.0) and the sentences beside that script.
 """
 
 from collections import Counter
-from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from backchat.hearing.embedding import Embedder
 from backchat.skills.parsing.words import tidy
+from backchat.system.network import load_weights, outputs_of
 
 WEIGHTS_PATH = Path(__file__).with_suffix(".npz")
 BRAIN = "brain"
@@ -26,15 +25,12 @@ class TopicClassifier:
 
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
-        self._weights = _shipped_weights()
+        self._weights = load_weights(WEIGHTS_PATH)
         self._topics = [str(topic) for topic in self._weights["topics"]]
 
-    def topic(self, text: str) -> str:
-        """Such as "timer" or "home.weather"; empty if it is the brain's, or unclear."""
-        weights = self._weights
-        meaning = self._embedder.embed(tidy(text))
-        hidden = np.maximum(meaning @ weights["hidden"] + weights["hidden_bias"], 0)
-        scores = hidden @ weights["output"] + weights["output_bias"]
+    def topic(self, text: str) -> tuple[str, float]:
+        """Such as "timer" or "home.weather", and its skill's probability. Empty if it is no skill's."""
+        scores = outputs_of(self._embedder.embed(tidy(text)), self._weights)
         odds = np.exp(scores - scores.max())
         by_topic: Counter[str] = Counter()
         by_skill: Counter[str] = Counter()
@@ -43,13 +39,5 @@ class TopicClassifier:
             by_skill[topic.partition(".")[0]] += probability
         [(skill, probability)] = by_skill.most_common(1)
         if skill == BRAIN or probability < _LEAST_PROBABILITY:
-            return ""
-        return next(topic for topic, _ in by_topic.most_common() if topic.startswith(skill))
-
-
-@cache
-def _shipped_weights() -> dict[str, NDArray[np.float32]]:
-    with np.load(WEIGHTS_PATH) as stored:
-        return {
-            name: array if name == "topics" else array.astype(np.float32) for name, array in stored.items()
-        }
+            return "", 0.0
+        return next(topic for topic, _ in by_topic.most_common() if topic.startswith(skill)), probability

@@ -31,7 +31,8 @@ _NOT_CONNECTED = {
 # For the transcriber. Opposites come in pairs, so that it favours neither, and reports when both fit.
 _COMMANDS = {
     "en": "turn on, turn off, lights, the lights, lock, unlock, open, close, dim, brightness, pause, "
-    "resume, next, previous, mute, unmute, arm, disarm, blinds, curtains, thermostat, shopping list",
+    "resume, next, previous, mute, unmute, arm, disarm, blinds, curtains, thermostat, shopping list, "
+    "set the, to red, to green, to blue, to white, percent, temperature, the weather",
     "de": "schalte, ein, aus, an, Licht, öffne, schließe, Rollladen, Helligkeit, Pause",
     "es": "enciende, apaga, la luz, las luces, abre, cierra, persianas, bloquea, desbloquea, pausa",
     "fr": "allume la, allume le, allume toutes, éteins la, éteins le, éteins toutes, lumière, lumières, "
