@@ -11,7 +11,7 @@ from pathlib import Path
 from backchat.models.store import Store
 from benchmarks.child import in_a_process, measured
 
-MODELS = ("smollm2-1.7b", "whisper-base", "en_US-kristin-medium")
+MODELS = ("smollm2-1.7b", "whisper-base.en", "en_US-kristin-medium")
 REPLAY = ["replay", "--fast", "--profile", "tiny"]
 CASES = {name: ["models", "fetch", name] for name in MODELS} | {
     "one-turn": [*REPLAY, "short.wav"],

@@ -26,7 +26,7 @@ class TalkServer:
         return self.url.replace(live.PATH, realtime.PATH)
 
     def handles_when_idle(self) -> dict[str, int]:
-        time.sleep(2)  # for the last call to be cleared away
+        time.sleep(6)  # for the last call to be cleared away, and for llama.cpp to end its spare threads
         return {"threads": self.process.num_threads(), "descriptors": self.process.num_fds()}
 
     @property

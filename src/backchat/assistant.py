@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from backchat.audio.samples import HEARING_RATE, silence
 from backchat.brain.brain import Brain
@@ -21,6 +21,7 @@ from backchat.hearing.smart_turn import SmartTurn
 from backchat.hearing.wake import WakeSpotter, wake_phrases
 from backchat.household import Household
 from backchat.language import language_for
+from backchat.models.catalogue import MULTILINGUAL_WHISPER
 from backchat.models.profiles import Profile
 from backchat.models.store import Store
 from backchat.session.events import Observer
@@ -58,6 +59,8 @@ class Engines:
         self.settings = settings
         self.has_own_brain = brain is not None
         self._prompt = prompt_named(settings.sys.prompt)
+        multilingual = replace(settings, asr=replace(settings.asr, model=MULTILINGUAL_WHISPER))
+        self._open_multilingual = cache(partial(open_transcriber, multilingual, store, threads))
         make_hearing = _check_hearing(settings, store, threads)
         with ExitStack() as opened:
             self.household = opened.enter_context(closing(Household(settings, notify)))
@@ -93,7 +96,7 @@ class Engines:
         return Session(device, setup, shared, emit)
 
     def set_up(self, options: ConversationOptions) -> Setup:
-        """Look up what the options name. This may load a voice."""
+        """Look up what the options name. This may load a voice, or a transcriber for another language."""
         settings = _with_options(self.settings, options)
         language = language_for(settings.lang)
         prompt = self._prompt if options.prompt is None else options.prompt
@@ -101,9 +104,10 @@ class Engines:
         History(settings, self.brain.traits, prompt)  # which refuses a prompt that leaves no room
         hearing, voice = self.hearing, self.voices.default
         if settings.lang != self.settings.lang:
-            hearing = replace(
-                hearing, transcriber=hearing.transcriber.in_language(settings.lang), embedder=None
-            )
+            transcriber = hearing.transcriber
+            if not transcriber.is_multilingual and settings.asr.model is None:
+                transcriber = self._open_multilingual()
+            hearing = replace(hearing, transcriber=transcriber.in_language(settings.lang), embedder=None)
         if options.speaks and (options.voice or settings.lang != self.settings.lang):
             voice = self.voices.get(options.voice, language, may_fetch=options.may_fetch)
             self.scheduler.voice.call(voice.render_nods)

@@ -43,8 +43,13 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _fetch_profile(settings: "Settings", store: "Store") -> None:
-    from backchat.brain.open import choose_profile
+    from dataclasses import replace
 
+    from backchat.brain.open import choose_profile
+    from backchat.hearing.open import transcriber_name
+
+    if not settings.asr.url:
+        settings = replace(settings, asr=replace(settings.asr, model=transcriber_name(settings, store)))
     profile = choose_profile(settings, store, lambda line: print(line, file=sys.stderr), afresh=True)
     for name in _ears_and_voice(settings):
         store.fetch(name)
@@ -55,11 +60,11 @@ def _ears_and_voice(settings: "Settings") -> list[str]:
     """Those that the settings give by name. What they give by path is not ours to fetch."""
     from pathlib import Path
 
-    from backchat.models.catalogue import default_voice
+    from backchat.models.catalogue import default_voice, default_whisper
 
     wanted = [settings.aec.model, settings.vad.model, "minilm"]
     if not settings.asr.url:
-        wanted.insert(0, settings.asr.model)
+        wanted.insert(0, settings.asr.model or default_whisper(settings.lang))
     if not settings.tts.off:
         is_piper = settings.tts.model == "piper"
         voice = settings.tts.voice or (default_voice(settings.lang) if is_piper else "vibevoice-voice")

@@ -8,7 +8,7 @@ from backchat.errors import BackchatError
 from backchat.hearing.activity.activity import VoiceDetector
 from backchat.hearing.asr.transcriber import Transcriber
 from backchat.hearing.echo.cleaner import Canceller
-from backchat.models.catalogue import WHISPERS
+from backchat.models.catalogue import MULTILINGUAL_WHISPER, WHISPERS, Unavailable, default_whisper
 from backchat.models.store import Store
 from backchat.settings import Settings
 from backchat.system.optional import GGML, GGUF, begins_with, gguf_file, named_file, require
@@ -17,12 +17,26 @@ _SILERO_SIGNATURE = GGML + b"\x0a\0\0\0silero-16k"
 _LEAST_SILERO_BYTES = 100_000  # a whole one has 885,000; one cut off in its header aborts the library
 
 
+def transcriber_name(settings: Settings, store: Store) -> str:
+    """`--asr-model`, or the language's own Whisper, which is then on disk."""
+    if settings.asr.model is not None:
+        return settings.asr.model
+    name = default_whisper(settings.lang)
+    try:
+        store.fetch(name)
+    except Unavailable:
+        if name == MULTILINGUAL_WHISPER:
+            raise
+        return MULTILINGUAL_WHISPER  # an offline machine may have this one, which hears English too
+    return name
+
+
 def open_transcriber(settings: Settings, store: Store, threads: int) -> Transcriber:
     if settings.asr.url:
         from backchat.hearing.asr.whisper_server import WhisperServer
 
         return WhisperServer(settings.asr.url, settings.lang)
-    model, file = settings.asr.model, None
+    model, file = transcriber_name(settings, store), None
     if model not in (*WHISPERS, "moonshine") and not (model and Path(model).expanduser().is_dir()):
         file = named_file("--asr-model", model, *WHISPERS, "moonshine")
     if file and begins_with(file, GGML):

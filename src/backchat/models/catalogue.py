@@ -68,6 +68,7 @@ _ENTRIES = [
     *_gemma("12B", "mtp-gemma-4-12B-it.gguf", trunk_mb=6700, head_mb=250, projector_mb=180),
     _whisper("tiny", 150),
     _whisper("base", 290),
+    _whisper("base.en", 290),
     _whisper("small", 970),
     Entry(
         "minilm", "Xenova/all-MiniLM-L6-v2", ("onnx/model_quantized.onnx", "tokenizer.json"), 24, "Apache-2.0"
@@ -87,6 +88,7 @@ _ENTRIES = [
 ]
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}
 WHISPERS = [entry.name for entry in _ENTRIES if entry.converter == "whisper"]
+MULTILINGUAL_WHISPER = "whisper-base"
 
 _DEFAULT_VOICES = {
     voice.partition("_")[0]: voice
@@ -102,6 +104,11 @@ _DEFAULT_VOICES = {
     """.split()  # noqa: SIM905
 }
 _VOICE_NAME = re.compile(r"([a-z]{2,3})(_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
+
+
+def default_whisper(lang: str) -> str:
+    """The one that knows only English makes a quarter fewer errors in it."""
+    return "whisper-base.en" if lang == "en" else MULTILINGUAL_WHISPER
 
 
 def default_voice(lang: str) -> str:

@@ -7,12 +7,10 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from backchat.audio.mel import FLOOR_DECADES
+from backchat.system.network import Floats
 from backchat.system.onnx_session import open_session
-
-Floats = NDArray[np.float32]
 
 WINDOW_FRAMES = 1500  # of 20 ms: the 30 s that Whisper was trained on
 PADDING_STRIDE = 16  # one padding frame stands for this many; at 24, words change

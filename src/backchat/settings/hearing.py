@@ -20,9 +20,10 @@ class Aec:
 class Asr:
     """Transcription"""
 
-    model: str = setting(
-        "whisper-base",
-        "`whisper-tiny`, `whisper-base`, `whisper-small`, `moonshine`, or a folder or file of one",
+    model: str | None = setting(
+        None,
+        "`whisper-tiny`, `whisper-base`, `whisper-small`, `moonshine`, or a folder or file of one; "
+        "if unset, `whisper-base.en` for English and `whisper-base` for the rest",
         metavar="NAME|PATH",
     )
     url: str | None = setting(None, "a whisper.cpp server to transcribe instead", metavar="URL")

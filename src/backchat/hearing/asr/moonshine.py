@@ -21,6 +21,7 @@ class Moonshine:
         self._lang = settings.lang
         gpu = settings.asr.gpu
         self.name = f"{weights.stem} on {device_name(gpu)}"
+        self.is_multilingual = False
         self._crisp = Crisp("Moonshine", show_log=settings.verbosity == 2)
         # The streaming models and the first ones have a backend each.
         backend = self._crisp.call("detect_backend_from_gguf", str(weights))

@@ -45,6 +45,9 @@ class Transcriber(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def is_multilingual(self) -> bool: ...
+
     def begin(self, vocabulary: Sequence[str] = ()) -> Transcription:
         """`vocabulary` holds the words, names and short phrases to expect. An engine may ignore it."""
 

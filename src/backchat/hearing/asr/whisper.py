@@ -24,6 +24,7 @@ class Whisper:
     def __init__(self, folder: Path, name: str, lang: str, threads: int) -> None:
         self.name = f"{name} on CPU"
         self._model = WhisperModel(folder, threads)
+        self.is_multilingual = bool(self._model.config.get("is_multilingual"))
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._lang = lang
         self._tokens = WhisperTokens(self._tokenizer, self._model.config, lang, captions=False)

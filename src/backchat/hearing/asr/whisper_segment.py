@@ -16,7 +16,8 @@ from backchat.audio.samples import HOP_SAMPLES, Audio
 from backchat.errors import Cancelled
 from backchat.hearing.asr.whisper_tokens import WhisperTokens
 from backchat.language.words import words_of
-from backchat.models.whisper_model import Branch, Floats, Memory, Sound, WhisperModel
+from backchat.models.whisper_model import Branch, Memory, Sound, WhisperModel
+from backchat.system.network import Floats
 
 FRAME_SAMPLES = 2 * HOP_SAMPLES
 

@@ -41,6 +41,7 @@ class WhisperServer:
         self._shown = str(self._url.copy_with(userinfo=b"", query=None))
         self._lang = lang
         self.name = f"whisper.cpp at {self._shown}"
+        self.is_multilingual = True
         # The user's voice goes to the server that was named, never to a proxy from the environment.
         self._client = httpx.Client(timeout=_TIMEOUT, trust_env=False, verify=httpx.create_ssl_context())
         weakref.finalize(self, self._client.close)

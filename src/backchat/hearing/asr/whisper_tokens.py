@@ -7,7 +7,7 @@ import numpy as np
 from tokenizers import CompiledTokenizer
 
 from backchat.errors import BackchatError
-from backchat.models.whisper_model import Floats
+from backchat.system.network import Floats
 
 _SUPPRESSED_LOGIT = -1e4
 _OLDER_CODES = {"nb": "no", "jv": "jw"}  # Whisper's, where they differ from today's

@@ -19,8 +19,8 @@ def wake_word_name(phrase: str) -> str:
 
 def describe(engines: Engines, store: Store) -> info.Info:
     settings, lang = engines.settings, engines.settings.lang
-    is_whisper = "whisper" in engines.hearing.transcriber.name.lower()
-    ears = info.AsrModel(**_about("ears"), languages=sorted({lang, *CODES}) if is_whisper else [lang])
+    languages = {lang, *CODES} if engines.hearing.transcriber.is_multilingual else {lang}
+    ears = info.AsrModel(**_about("ears"), languages=sorted(languages))
     offer = info.Info(
         asr=[
             info.AsrProgram(
