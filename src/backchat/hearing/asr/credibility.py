@@ -22,6 +22,8 @@ def is_invented(transcript: Transcript, voiced_ms: int, faint: bool) -> bool:
     if faint or voiced_ms < _LEAST_VOICED_MS:  # the words must speak for themselves
         return transcript.confidence < _CLEAR or transcript.no_speech > _DOUBTED_SPEECH
     # The more it doubts that anyone spoke, the surer it must be of the words.
+    if transcript.no_speech > 0.85:
+        return transcript.confidence < 0.65
     if transcript.no_speech > 0.7:
         return transcript.confidence < 0.4
     if transcript.no_speech > 0.35:

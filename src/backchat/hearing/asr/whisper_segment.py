@@ -106,7 +106,13 @@ class Segment:
         for text, shared in zip(texts, shared_counts, strict=True):
             known = min(len(prompt) + shared - 1, len(self._memory))
             branches.append(Branch(known, (prompt + text[:-1])[known:]))
-        rows = iter(self._tokens.log_probs(self._model.decode_branches(branches, self._memory, self._sound)))
+        logits = self._model.decode_branches(branches, self._memory, self._sound)
+        first_row = 0
+        for branch in branches:
+            if branch.shared < len(prompt):
+                self._tokens.open_sentence(logits[first_row])
+            first_row += len(branch.tokens)
+        rows = iter(self._tokens.log_probs(logits))
         totals = []
         for text, branch in zip(texts, branches, strict=True):
             shared = len(text) - len(branch.tokens)
@@ -163,6 +169,8 @@ class Segment:
             if not len(memory):
                 no_speech = self._tokens.no_speech_probability(step.logits)
             rows = slice(len(unseen) - 1, None)
+            if not tokens:
+                self._tokens.open_sentence(step.logits[rows][0])
             attention = self._model.attention(step, rows, sound)
             for index, log_probs in enumerate(self._tokens.log_probs(step.logits[rows])):
                 choice = _choose(log_probs, attention[index, : len(self._encoded)])
