@@ -4,7 +4,8 @@ Run: python -m scripts.fit_double_talk --talkers CLIP... --noises CLIP...
 
 Each scene is a made-up room, loudspeaker and conversation. The replies are Backchat's voices and some of the
 talkers. The shipped weights heard the Picovoice benchmarks' recordings (Apache-2.0), the AMI Meeting
-Corpus (CC BY 4.0) and four steady noises, and no measured room.
+Corpus (CC BY 4.0) and two noises: a café by stephan (public domain) and a street by gezortenplotz (CC BY).
+They heard no measured room.
 """
 
 import argparse
@@ -37,9 +38,9 @@ REPLIES = (
     "Bees make honey from nectar, which they carry home and fan with their wings until it thickens.",
     "Thanks for asking. I have no way to check that, but your neighbour might know.",
 )  # fmt: skip
-SCENES = 1500
+SCENES = 2400
 LEAD_S = 1  # of the room alone
-LONG_SCENES = 0.3  # the others last only as long as the filter takes to learn
+LONG_SCENES = 0.15  # the others last only as long as the filter takes to learn
 ABOVE_REST = 1.0  # a talker counts where as loud as all else that is left
 TALK_TAIL_HOPS = 25  # after a talker, either verdict will do for this long
 ECHO_WEIGHT = 4  # echo that passes for a talker stops the reply, and a missed hop only delays that
@@ -47,7 +48,7 @@ ECHO_WEIGHT = 4  # echo that passes for a talker stops the reply, and a missed h
 
 @dataclass(frozen=True)
 class Sources:
-    replies: Sequence[Audio]
+    voices: Sequence[Sequence[Audio]]  # the replies, in each voice
     talkers: Sequence[Audio]
     noises: Sequence[Audio]
 
@@ -83,7 +84,7 @@ def echo_of(played: Audio, random: np.random.Generator) -> Audio:
         moments = np.arange(len(sound))
         sound = np.interp(moments * (1 + random.normal(0, 5e-5)), moments, sound)
     delay = silence(round(min(0.3, 0.005 + random.exponential(0.07)) * HEARING_RATE))
-    gain_db = random.choice([-200, random.uniform(-40, 12), random.uniform(-15, 6)], p=[0.1, 0.45, 0.45])
+    gain_db = random.choice([-200, random.uniform(-40, 12), random.uniform(-15, 6)], p=[0.15, 0.45, 0.4])
 
     def through_a_room(gain_db: float) -> Audio:
         response = np.concatenate([delay, made_up_response(random)])
@@ -118,13 +119,14 @@ def made_up_scene(sources: Sources, seed: int) -> Scene:
         return start_s + len(clip) / HEARING_RATE
 
     played, talker = silence(length), silence(length)
-    replies = sources.replies if random.random() < 0.75 else sources.talkers
+    replies = sources.voices[random.integers(len(VOICES))] if random.random() < 0.75 else sources.talkers
+    talkers = replies if random.random() < 0.3 else sources.talkers  # a talker may sound just like the reply
     reply_gain, at_s = from_db(random.uniform(-8, 5)), LEAD_S
     while at_s * HEARING_RATE < length:
         at_s = lay(played, one_of(replies) * reply_gain, at_s) + random.uniform(0.1, 1.2)
-    at_s = LEAD_S + random.uniform(0, 1) ** 2 if random.random() < 0.5 else LEAD_S + random.uniform(1, 9)
+    at_s = LEAD_S + (random.uniform(0, 1) if random.random() < 0.6 else random.uniform(1, 9))
     while at_s * HEARING_RATE < length:
-        words = one_of(sources.talkers)[: round(random.uniform(0.3, 1.5) * HEARING_RATE)]
+        words = one_of(talkers)[: round(random.uniform(0.3, 1.5) * HEARING_RATE)]
         at_s = lay(talker, words * from_db(random.uniform(-18, 6)), at_s) + random.uniform(0.5, 5)
     noise = random.normal(0, from_db(random.uniform(-80, -52)), length)
     if random.random() < 0.3:
@@ -164,9 +166,9 @@ def fit(features: np.ndarray, labels: np.ndarray) -> Weights:
     weights = fit_network(
         (features - mean) / spread,
         errors_of,
-        hidden_units=64,
+        hidden_units=96,
         outputs=1,
-        epochs=12,
+        epochs=10,
         batch_size=256,
         dropout=0.03,
     )
@@ -176,14 +178,14 @@ def fit(features: np.ndarray, labels: np.ndarray) -> Weights:
 
 
 def read_sources(talkers: Sequence[Path], noises: Sequence[Path]) -> Sources:
-    replies = []
+    voices = []
     for name in VOICES:
         voice = open_voice(load_settings(None, {}, {"--tts-voice": name} if name else {}), Store(), 1)
-        replies += [render(voice, text, Leveller(0.08), HEARING_RATE) for text in REPLIES]
+        voices.append([render(voice, text, Leveller(0.08), HEARING_RATE) for text in REPLIES])
     whole = [at_level(read_turn(path), 0) for path in talkers]
     piece = 4 * HEARING_RATE
     pieces = [clip[start:][:piece] for clip in whole for start in range(0, max(1, len(clip) - piece), piece)]
-    return Sources(replies, [*map(from_its_onset, pieces)], [at_level(read_turn(path), 0) for path in noises])
+    return Sources(voices, [*map(from_its_onset, pieces)], [at_level(read_turn(path), 0) for path in noises])
 
 
 def main() -> None:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from backchat.audio.resample import resample
-from backchat.audio.room import Room
+from backchat.audio.room import Room, room_response
 from backchat.audio.samples import rms
 from backchat.hearing.echo.webrtc import WebRtcCanceller
 from tests.speech import say, spoken
@@ -20,12 +20,23 @@ def test_a_word_over_the_echo_comes_through_whole_and_the_echo_does_not():
     assert rms(clean[at : at + len(word)] - word) < rms(word) / 3
 
 
-@pytest.mark.parametrize("echo_db", [-200, -6])
-def test_a_talker_is_heard_half_a_second_into_the_very_first_reply(echo_db):
-    played = spoken("Its roads reached from Britain to Egypt.")[:32_000] * 1.6
-    words, at = resample(say("And thirty seconds."), 16_000, 20_000)[:8000] * 1.6, 8000
-    mic = Room(16_000, echo_db).process(played) + np.random.default_rng(0).normal(0, 5e-4, len(played))
+def cleaned(played, echo_db, delay_s, words=(), at=0):
+    mic = Room(16_000, echo_db, room_response(16_000, delay_s)).process(played)
+    mic += np.random.default_rng(0).normal(0, 5e-4, len(played))
     mic[at : at + len(words)] += words
     canceller = WebRtcCanceller()
-    clean = canceller.process(mic.astype(np.float32), played)[canceller.delay_samples :]
-    assert rms(clean[at : at + 3200]) > rms(words[:3200]) / 2
+    return canceller.process(mic, played)[canceller.delay_samples :]
+
+
+@pytest.mark.parametrize("echo_db", [-200, -6])
+@pytest.mark.parametrize("at_ms", [200, 500])
+def test_a_talker_is_heard_from_the_start_of_the_very_first_reply(echo_db, at_ms):
+    played = spoken("Its roads reached from Britain to Egypt.")[:32_000] * 1.6
+    words, at = resample(say("And thirty seconds."), 16_000, 20_000)[:8000] * 1.6, at_ms * 16
+    assert rms(cleaned(played, echo_db, 0.04, words, at)[at : at + 3200]) > rms(words[:3200]) / 2
+
+
+@pytest.mark.parametrize("delay_s", [0.01, 0.12, 0.25])
+def test_a_loud_or_late_echo_of_the_very_first_reply_is_no_talker(delay_s):
+    played = spoken("Its roads reached from Britain to Egypt.")[:32_000] * 1.6
+    assert rms(cleaned(played, 3, delay_s)) < rms(played) / 10

@@ -49,7 +49,10 @@ def refusal(tmp_path, monkeypatch):
     [
         ({"aec_model": "speex"}, "--aec-model: 'speex' is neither a file nor one of webrtc, localvqe"),
         ({"vad_model": ""}, "--vad-model: '' is neither a file nor one of silero, firered"),
-        ({"asr_model": "whisper"}, "one of whisper-tiny, whisper-base, whisper-small, moonshine"),
+        (
+            {"asr_model": "whisper"},
+            "one of whisper-tiny, whisper-base, whisper-base.en, whisper-small, moonshine",
+        ),
         ({"asr_model": ""}, "one of whisper-tiny"),
         ({"tts_model": "kokoro"}, "--tts-model: 'kokoro' is neither a file nor one of piper, vibevoice"),
         ({"tts_model": "en_US-john-medium"}, "to --tts-voice"),

@@ -6,9 +6,13 @@ import pytest
 from backchat.errors import BackchatError
 from backchat.hearing.asr.passes import WholePasses
 from backchat.hearing.asr.transcriber import Transcript
+from backchat.hearing.open import transcriber_name
 from backchat.hearing.request import Attention, RequestFinder
 from backchat.hearing.wake import PhrasePlace, WakeSpotter
 from backchat.language.words import words_of
+from backchat.models.catalogue import Unavailable
+from backchat.session.options import ConversationOptions
+from backchat.settings import Settings
 from tests.speech import say, spoken
 
 HOUSE = ["turn on", "turn off", "kitchen lights", "timers", "Katelynn's lamp"]
@@ -46,11 +50,27 @@ def test_a_doubtful_word_has_its_opposite_as_a_rival_and_a_clear_one_has_none(en
     assert {"on", "off"} in found
 
 
-def test_an_unknown_language_is_refused_and_leaves_the_transcriber_as_it_was(engines):
+def test_another_language_gets_the_multilingual_whisper_and_english_keeps_its_own(engines):
+    french = engines.set_up(ConversationOptions(lang="fr", speaks=False)).hearing.transcriber
+    assert (french.name, engines.hearing.transcriber.name) == (
+        "whisper-base on CPU",
+        "whisper-base.en on CPU",
+    )
     with pytest.raises(BackchatError, match="does not know the language 'xx'"):
-        engines.hearing.transcriber.in_language("xx")
-    engines.hearing.transcriber.in_language("fr")
+        french.in_language("xx")
     assert hear(engines, "Good morning.").text.startswith("Good morning")
+
+
+def test_english_is_heard_by_the_multilingual_whisper_where_its_own_cannot_be_fetched():
+    class OfflineStore:
+        def fetch(self, name):
+            raise Unavailable(name)
+
+    assert transcriber_name(Settings(), OfflineStore()) == "whisper-base"
+
+
+def test_a_transcript_opens_with_a_capital_so_that_it_has_its_marks(engines):
+    assert hear(engines, "Who wrote Pride and Prejudice?").text.startswith("Who wrote")
 
 
 @pytest.mark.parametrize(

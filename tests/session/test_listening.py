@@ -180,9 +180,8 @@ def test_a_second_half_that_runs_on_under_the_reply_loses_no_sentence(engines):
 
 
 def test_digits_are_written_once(engines):
-    digits = (item for digit in ("seven,", "zero,", "zero,", "two,", "three") for item in (digit, 0.1))
-    (turn,) = Scene(engines, asr_commit=500).run(*digits).completed
-    assert len(re.findall(r"\w+", turn.heard)) <= 6 and re.search(r"(3|three)\W*$", turn.heard.lower())
+    (turn,) = Scene(engines, asr_commit=250).run("Seven, zero, zero, two, three.").completed
+    assert re.sub(r"\W", "", turn.heard) == "70023"
 
 
 @pytest.mark.parametrize(

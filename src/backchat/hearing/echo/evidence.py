@@ -5,10 +5,12 @@ linear filter leaves is set beside the reply and beside the echo that it predict
 Only ratios are used, so that the microphone's gain does not matter.
 """
 
+from collections import deque
+
 import numpy as np
 
 from backchat.audio.samples import HEARING_RATE, HOP_SAMPLES, Audio
-from backchat.hearing.echo.linear import power
+from backchat.hearing.echo.linear import PARTITIONS, power
 from backchat.system.network import Floats
 
 _WINDOWS = (320, 1024)  # 20 ms shows an onset soon, and 64 ms parts the harmonics of a low voice
@@ -18,7 +20,10 @@ _HOLDS = np.array([[0.8], [0.8], [0.96]], np.float32)
 _SPREAD = 0.003  # of a bound's mean: a small speaker's distortion reaches every frequency
 _MARGINS_NATS = np.array([[[2.3]], [[4.6]], [[6.9]]], np.float32)  # 10, 20 and 30 dB over the usual gain
 _GAIN_FALL_NATS = 0.02  # a hop
+_EARLIER_HOPS = 20  # a word that began since then has not raised the gain
+_UNKNOWN_GAINS = np.full(len(_HOLDS), 3, np.float32)  # the echo may be 13 dB louder than the reply
 _QUIET_RISE = 1.01  # a hop, or 4 dB a second
+_ABOVE_QUIET = 8  # in power; a steady noise stays within 9 dB of its lowest
 _PACES = np.array([[1], [0.3], [0.05], [0.01]], np.float32)  # now, a syllable, a word, a second
 _MOST_NATS = 12
 _SETTLED_HOPS = 300
@@ -33,8 +38,9 @@ class Comparison:
         self._bins = slice(*(window_samples * hz // HEARING_RATE for hz in (_LOWEST_HZ, _HIGHEST_HZ)))
         self._bounds = np.zeros((len(_HOLDS), self._bins.stop - self._bins.start), np.float32)
         self._highest_gains = np.full(len(_HOLDS), -_MOST_NATS, np.float32)
+        self._earlier_gains: deque[Floats] = deque(maxlen=_EARLIER_HOPS)
 
-    def measures(self, recent: Floats) -> list[Floats]:
+    def measures(self, recent: Floats, is_sound: bool, has_echo_come: bool) -> list[Floats]:
         """`recent` has a row each for what is left, the predicted echo and what was played."""
         spectra = power(np.fft.rfft(recent[:, -len(self._window) :] * self._window)[:, self._bins])
         left = spectra[0] + _TINY
@@ -44,12 +50,20 @@ class Comparison:
         ratios = np.log(left / bounds)
         # Where a bound is strongest, a talker's few frequencies hardly move the mean.
         gains = (ratios * bounds).sum(axis=1) / totals
-        self._highest_gains = np.minimum(_MOST_NATS, np.maximum(gains, self._highest_gains - _GAIN_FALL_NATS))
+        self._highest_gains = self._highest_gains - _GAIN_FALL_NATS
+        if is_sound:  # beside a reply's faint start, the room's own noise would pass for a loud echo
+            self._highest_gains = np.maximum(gains, self._highest_gains)
+        self._highest_gains = self._highest_gains.clip(-_MOST_NATS, _MOST_NATS)
         shares = left / left.sum()
         unexplained = (ratios > self._highest_gains[:, None] + _MARGINS_NATS) @ shares
         excesses = ratios @ shares
         levels = np.log(np.append(totals, spectra[2].sum() + _TINY) / left.sum())
-        return [gains, excesses - gains, self._highest_gains - gains, levels, 5 * unexplained.ravel()]
+        if has_echo_come:
+            self._earlier_gains.append(self._highest_gains)
+        known_gains = self._earlier_gains[0] if has_echo_come else _UNKNOWN_GAINS
+        surprises = (ratios > known_gains[:, None] + _MARGINS_NATS) @ shares
+        rises = [excesses - gains, self._highest_gains - gains, (excesses - known_gains) / 2]
+        return [gains, *rises, known_gains, levels, 5 * unexplained.ravel(), 5 * surprises.ravel()]
 
 
 class TalkEvidence:
@@ -75,7 +89,9 @@ class TalkEvidence:
         self._recent = np.concatenate([self._recent[:, HOP_SAMPLES:], [left, echo, reference]], axis=1)
         cancelled = (float(mic @ mic) + _TINY) / (float(left @ left) + _TINY)
         overall = np.log(np.array([cancelled, self._level / self._quiet, self._hops], np.float32))
-        compared = [each for comparison in self._comparisons for each in comparison.measures(self._recent)]
-        measures = np.concatenate([overall, *compared]).clip(-_MOST_NATS, _MOST_NATS)
+        is_sound = self._level > _ABOVE_QUIET * self._quiet
+        has_echo_come = self._hops > PARTITIONS  # if there is any
+        short, long = (each.measures(self._recent, is_sound, has_echo_come) for each in self._comparisons)
+        measures = np.concatenate([overall, *short, *long]).clip(-_MOST_NATS, _MOST_NATS)
         self._memories = self._memories + _PACES * (measures - self._memories)
         return self._memories.ravel()
