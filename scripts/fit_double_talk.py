@@ -38,9 +38,10 @@ REPLIES = (
     "Bees make honey from nectar, which they carry home and fan with their wings until it thickens.",
     "Thanks for asking. I have no way to check that, but your neighbour might know.",
 )  # fmt: skip
-SCENES = 2400
+SCENES = 2200
 LEAD_S = 1  # of the room alone
 LONG_SCENES = 0.15  # the others last only as long as the filter takes to learn
+CUT_REPLIES = 0.5
 ABOVE_REST = 1.0  # a talker counts where as loud as all else that is left
 TALK_TAIL_HOPS = 25  # after a talker, either verdict will do for this long
 ECHO_WEIGHT = 4  # echo that passes for a talker stops the reply, and a missed hop only delays that
@@ -107,7 +108,7 @@ def from_its_onset(clip: Audio) -> Audio:
 
 def made_up_scene(sources: Sources, seed: int) -> Scene:
     random = np.random.default_rng(seed)
-    length = (LEAD_S + (9 if random.random() < LONG_SCENES else 2)) * HEARING_RATE
+    length = (LEAD_S + (9 if random.random() < LONG_SCENES else 3)) * HEARING_RATE
 
     def one_of(clips: Sequence[Audio]) -> Audio:
         return clips[random.integers(len(clips))]
@@ -123,10 +124,13 @@ def made_up_scene(sources: Sources, seed: int) -> Scene:
     talkers = replies if random.random() < 0.3 else sources.talkers  # a talker may sound just like the reply
     reply_gain, at_s = from_db(random.uniform(-8, 5)), LEAD_S
     while at_s * HEARING_RATE < length:
-        at_s = lay(played, one_of(replies) * reply_gain, at_s) + random.uniform(0.1, 1.2)
+        reply = one_of(replies) * reply_gain
+        if random.random() < CUT_REPLIES:
+            reply = reply[: round(random.uniform(0.03, 0.8) * HEARING_RATE)]
+        at_s = lay(played, reply, at_s) + random.uniform(0.1, 1.4)
     at_s = LEAD_S + (random.uniform(0, 1) if random.random() < 0.6 else random.uniform(1, 9))
     while at_s * HEARING_RATE < length:
-        words = one_of(talkers)[: round(random.uniform(0.3, 1.5) * HEARING_RATE)]
+        words = one_of(talkers)[: round(random.uniform(0.3, 1.2) * HEARING_RATE)]
         at_s = lay(talker, words * from_db(random.uniform(-18, 6)), at_s) + random.uniform(0.5, 5)
     noise = random.normal(0, from_db(random.uniform(-80, -52)), length)
     if random.random() < 0.3:

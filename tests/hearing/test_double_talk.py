@@ -40,3 +40,10 @@ def test_a_talker_is_heard_from_the_start_of_the_very_first_reply(echo_db, at_ms
 def test_a_loud_or_late_echo_of_the_very_first_reply_is_no_talker(delay_s):
     played = spoken("Its roads reached from Britain to Egypt.")[:32_000] * 1.6
     assert rms(cleaned(played, 3, delay_s)) < rms(played) / 10
+
+
+def test_talk_that_cut_one_reply_short_is_not_heard_in_the_echo_of_the_next():
+    talk = resample(say("And a grain or two perhaps is good."), 16_000, 20_000) * 1.6
+    played = spoken(say("Very well.")[:3200], 4, "Very well.", 0.5) * 1.6
+    played = played[: len(played) // 160 * 160]
+    assert rms(cleaned(played, -6, 0.04, talk, 3400)[4 * 16_000 :]) < rms(say("Very well.")) / 100

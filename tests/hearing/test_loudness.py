@@ -29,3 +29,8 @@ def test_one_bang_does_not_make_the_users_own_voice_faint():
 def test_a_voice_far_fainter_than_the_users_must_be_clear():
     unsure = Transcript("Okay.", confidence=0.5, no_speech=0.65)
     assert (is_invented(unsure, 300, faint=False), is_invented(unsure, 300, faint=True)) == (False, True)
+
+
+def test_a_softer_person_is_heard_though_unsurely_and_the_next_table_is_not():
+    assert not is_invented(Transcript("Turn on kitchen lights.", 0.25, no_speech=0.14), 900, faint=True)
+    assert is_invented(Transcript("Go ahead.", 0.25, no_speech=0.5), 900, faint=True)

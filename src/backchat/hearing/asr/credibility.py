@@ -8,7 +8,8 @@ from backchat.language.words import words_of
 
 _CLEAR = 0.3  # confidence; hardly any noise gets words that score this
 _LEAST_VOICED_MS = 60  # shorter than any syllable
-_DOUBTED_SPEECH = 0.55  # the probability of no speech; nearly every noise gets more
+_PLAIN_SPEECH = 0.3  # the probability of no speech; a softer person gets less, and the next table more
+_DOUBTED_SPEECH = 0.55  # nearly every noise gets more
 _MOST_UNCLEAR_WORDS = 3  # that it writes for one muffled word
 _LIKELY_STOP = 0.012  # noises and other words give "stop" under 0.004, and a muffled one over 0.02
 
@@ -19,7 +20,8 @@ def is_clear(transcript: Transcript) -> bool:
 
 def is_invented(transcript: Transcript, voiced_ms: int, faint: bool) -> bool:
     """`faint` says that the sound was much softer than the user has been."""
-    if faint or voiced_ms < _LEAST_VOICED_MS:  # the words must speak for themselves
+    is_distant = faint and transcript.no_speech > _PLAIN_SPEECH
+    if is_distant or voiced_ms < _LEAST_VOICED_MS:  # the words must speak for themselves
         return transcript.confidence < _CLEAR or transcript.no_speech > _DOUBTED_SPEECH
     # The more it doubts that anyone spoke, the surer it must be of the words.
     if transcript.no_speech > 0.85:

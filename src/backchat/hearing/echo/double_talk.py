@@ -20,7 +20,7 @@ WEIGHTS_PATH = Path(__file__).with_suffix(".npz")
 
 _PLAYING_PEAK = 1e-3
 # In log odds of a talker. It takes more to open than to stay open, so that the verdict does not flicker.
-_OPENING_ODDS, _STAYING_ODDS, _ECHO_ODDS = 1.5, 0.0, -3.0
+_OPENING_ODDS, _STAYING_ODDS, _ECHO_ODDS = 2.0, 0.0, -3.0
 _OPENING_HOPS = 2
 _HOLD_HOPS = 12  # bridges the gap between syllables
 _LEARNING_HOPS = 500
@@ -43,6 +43,8 @@ class EchoWatch:
     def process(self, mic: Audio, reference: Audio) -> tuple[Audio, Floats | None]:
         """One hop of the microphone less the linear echo, and its features if there can be an echo."""
         is_playing = np.abs(reference).max() > _PLAYING_PEAK
+        if is_playing and not self._ringing_hops:
+            self._evidence.resume()
         self._ringing_hops = PARTITIONS if is_playing else max(0, self._ringing_hops - 1)
         if not self._ringing_hops:
             self._evidence.listen(mic)

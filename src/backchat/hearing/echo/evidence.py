@@ -72,7 +72,7 @@ class TalkEvidence:
     def __init__(self) -> None:
         self._recent = np.zeros((3, max(_WINDOWS)), np.float32)
         self._comparisons = [Comparison(samples) for samples in _WINDOWS]
-        self._memories: Floats = np.zeros((len(_PACES), 1), np.float32)
+        self._memories: Floats = np.zeros((len(_PACES), 1), np.float32)  # widened by the first measures
         self._level = self._quiet = 1.0  # the power that is left, smoothed, and its lately lowest
         self._hops = 0
 
@@ -80,6 +80,11 @@ class TalkEvidence:
         """Learn the room's noise. This is all that a hop needs while nothing rings."""
         self._level = (self._level + float(left @ left)) / 2 + _TINY
         self._quiet = min(self._level, self._quiet * _QUIET_RISE)
+
+    def resume(self) -> None:
+        """A reply begins after a silence. What was known of the room holds, but not who was talking."""
+        self._recent[:] = 0
+        self._memories[:-1] = 0
 
     def features(self, mic: Audio, echo: Audio, reference: Audio) -> Floats:
         """Each measure as it is now, and as it has been over three lengths of time."""
