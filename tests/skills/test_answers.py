@@ -7,6 +7,7 @@ import pytest
     ("text", "reply"),
     [
         ("What time is it?", "It's 2:05 PM."),
+        ("Can you give me the time?", "It's 2:05 PM."),
         ("What day of the month is it?", "It's Wednesday, March 10th, 2027."),
         ("What's the time in Sydney, Australia?", "It's 1:05 AM on Thursday in Sydney."),
         ("What time is it in Portland, Maine?", "It's 9:05 AM in Portland."),

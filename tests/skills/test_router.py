@@ -52,6 +52,17 @@ def test_what_cannot_be_done_is_declined_unless_the_brain_may_do_it(house, embed
     assert with_tools.plan(Request(text)) is None
 
 
+@pytest.mark.parametrize(
+    "text", ["My gym membership has to be paid from my account.", "Can I get a large latte?"]
+)
+def test_a_request_is_declined_however_it_is_put(house, text):
+    assert house.say(text).startswith("I can't")
+
+
+def test_there_is_nothing_to_say_again_at_first(house):
+    assert house.say("Please say that again.") == "I haven't said anything yet."
+
+
 def test_a_plan_leaves_no_trace(house):
     house.router.plan(Request("Set a timer."))
     house.router.plan(Request("Set a timer for 5 minutes."))

@@ -18,7 +18,9 @@ from backchat.skills.tooling import typed_tool
 from backchat.skills.wording import date_words, time_words
 from backchat.tools.tool import Effects
 
-_OPENS_LIKE_A_QUESTION = re.compile(r"(?:what|which|how (?:many|long)|(?:tell me )?the|time|date)\b")
+_OPENS_LIKE_A_QUESTION = re.compile(
+    r"(?:what|which|how (?:many|long)|(?:(?:tell|give) me |have you (?:got )?)?the|time|date)\b"
+)
 
 
 class _Where(msgspec.Struct, forbid_unknown_fields=True):

@@ -17,7 +17,8 @@ from backchat.skills.wording import WEEKDAYS, duration_words, listed, sentence, 
 
 _say = answering("clock")
 _ASKS_THE_TIME = (
-    r"what time (?:is it|it is)|^(?:current )?time|the (?:current |exact )?time(?= in| now|$)|late is it"
+    r"what time (?:is it|it is)|^(?:current )?time|late is it|"
+    r"the (?:current |exact )?time(?= in|(?: right)? now|$)"
 )
 
 
@@ -59,10 +60,10 @@ class TimeAnswers:
         is_plain = has(_ASKS_THE_TIME, text)
         if where.is_understood and (is_meant or is_plain):
             return self._time_in(where.places)
+        if is_plain and where.unknown_place and (is_meant or text.startswith("what time is it")):
+            return self._ask_place(where.unknown_place)  # a brain would make a time up
         if not (is_meant and is_plain):
             return None
-        if where.unknown_place:
-            return self._ask_place(where.unknown_place)
         # Stray words before the question are talk, but after it they may change it: "when the sun sets".
         return (
             self._time_in(where.places)
