@@ -99,4 +99,5 @@ class TalkEvidence:
         short, long = (each.measures(self._recent, is_sound, has_echo_come) for each in self._comparisons)
         measures = np.concatenate([overall, *short, *long]).clip(-_MOST_NATS, _MOST_NATS)
         self._memories = self._memories + _PACES * (measures - self._memories)
-        return self._memories.ravel()
+        features: Floats = self._memories.ravel()
+        return features
