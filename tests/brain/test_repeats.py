@@ -6,7 +6,7 @@ import pytest
 
 from backchat.brain.brain import BrainTraits, ReplyStats, ToolCall
 from backchat.brain.prompt import preamble
-from backchat.brain.repeats import RepeatGuard
+from backchat.brain.repeats import RepeatGuard, ReplyWatch
 from backchat.settings import Settings
 from backchat.settings.brain import Llm
 from benchmarks.answers import converse, faults
@@ -138,3 +138,12 @@ def test_a_tool_call_is_passed_on():
 )
 def test_the_benchmark_judges_facts(index, answer, found):
     assert faults(SETS["tuning"][index], answer) == found
+
+
+@pytest.mark.parametrize(("zeros", "kept"), [(12, "It is 1" + "0" * 12), (200, "It is 1" + "0" * 20 + ".")])
+def test_a_loop_inside_a_word_is_ended_and_a_trillion_is_not(zeros, kept):
+    pieces = []
+    watch = ReplyWatch([], "How small is it?", pieces.append, is_small=True)
+    for piece in ["It", " is", " 1", *"0" * zeros]:
+        watch.take(piece)
+    assert "".join(pieces) == kept

@@ -18,6 +18,8 @@ _COPIED_WHOLE_WORDS = 3  # so is the same reply, if this long; a shorter, such a
 # A reply that has a run of this many words three times will never end.
 _LOOP_WORDS = 5
 _LOOP_LAPS = 3
+# Nor will a word that ends in one run twenty times, such as 0.000..., which takes a minute to say.
+_LOOP_IN_A_WORD = re.compile(r"(\S{1,4})\1{19}$")
 
 
 class RepeatGuard:
@@ -87,7 +89,7 @@ class ReplyWatch:
         if not isinstance(piece, str) or not piece:
             self._give()
             self._on_text(piece)
-        elif self._ends_loops and piece.startswith(" ") and _is_looping(self._text):
+        elif self._ends_loops and _is_looping(self._text, piece):
             self._on_text(".")
             self.has_ended = True
         else:
@@ -143,7 +145,9 @@ def _text(parts: Iterable[Part]) -> str:
     return "".join(part for part in parts if isinstance(part, str))
 
 
-def _is_looping(text: str) -> bool:
+def _is_looping(text: str, next_piece: str) -> bool:
+    if not next_piece.startswith(" "):
+        return bool(_LOOP_IN_A_WORD.search(text.rpartition(" ")[2]))
     words = text.lower().split()
     runs = [words[start : start + _LOOP_WORDS] for start in range(len(words) - _LOOP_WORDS + 1)]
     return bool(runs) and text[-1].isalpha() and runs.count(runs[-1]) >= _LOOP_LAPS
