@@ -39,3 +39,13 @@ def test_samples_that_are_no_numbers_become_silence(tmp_path):
         frame.sample_rate = RATE
         container.mux(stream.encode(frame))
     assert read(tmp_path / "a.wav") == pytest.approx(np.nan_to_num(damaged, posinf=0, neginf=0))
+
+
+def test_a_title_that_is_not_utf8_does_not_stop_the_reading(tmp_path):
+    path = tmp_path / "a.wav"
+    write_wav(path, RATE, SPEECH)
+    clean = read(path)
+    wav = path.read_bytes()
+    title = b"LIST\x12\0\0\0INFOINAM\x06\0\0\0caf\xe9\0\0"
+    path.write_bytes(wav.replace(b"data", title + b"data", 1))
+    assert np.array_equal(read(path), clean)
