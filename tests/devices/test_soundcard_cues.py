@@ -38,14 +38,14 @@ def test_cues_are_short_soft_and_do_not_click(cue, longest_s, rate):
 
 
 @pytest.mark.parametrize("delay_ms", [120, 220])
-def test_the_training_sound_quietens_the_first_replys_echo(delay_ms):
+def test_the_training_sound_keeps_the_first_replys_echo_from_the_transcriber(delay_ms):
     def loudest_residue_db(opening):
         played = np.concatenate([silence(1600), opening, silence(16000), voice(1.5)])
-        _, clean, _ = Cleaner(Aec(), WebRtcCanceller()).process(echo_of(played, delay_ms), played)
-        return to_db(window_rms(clean[-24000:], 512).max())
+        lanes = Cleaner(Aec(), WebRtcCanceller()).lanes(echo_of(played, delay_ms), played)
+        return to_db(window_rms(lanes.gentle[-24000:], 512).max())
 
     training = training_sound(16000)
-    assert loudest_residue_db(training) < min(-40, loudest_residue_db(silence(len(training))) - 5)
+    assert loudest_residue_db(training) < min(-40, loudest_residue_db(silence(len(training))) - 20)
 
 
 @pytest.mark.parametrize(
