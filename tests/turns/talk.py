@@ -23,9 +23,6 @@ class ScriptedEndOfTurn:
     def least_wait_ms(self, turn):
         return 600 if turn.talked_ms > 8000 else max(250, turn.longest_pause_ms)
 
-    def seems_about_to_end(self, heard, turn):
-        return heard.text_odds is not None
-
     def is_mid_thought(self, heard):
         return heard.text.endswith((" the", " and", " a"))
 

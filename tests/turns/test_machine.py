@@ -212,9 +212,7 @@ def test_cancel_that_is_a_request_where_a_skill_awaits_it():
     assert ([release.words for release in talk.all(c.Release)], talk.all(c.Dismiss)) == (["Cancel that."], [])
 
 
-def test_words_that_seem_whole_are_drafted_before_the_pause_and_checked_at_it():
-    talk = Talk().say("Where is Lima?", 700, text_odds=(3, 3))
-    assert talk.all(c.Draft) == [c.Draft("Where is Lima?")]
-    assert len(talk.wait(500).all(c.Draft, c.DropDraft)) == 1
+def test_words_that_seem_whole_are_not_drafted_before_the_pause():
     talk = Talk().say("Where is Lima?", 700, text_odds=(3, 3)).say("Where is Limerick?", 100).wait(500)
+    assert talk.all(c.Draft) == [c.Draft("Where is Limerick?")]
     assert [release.words for release in talk.all(c.Release)] == ["Where is Limerick?"]

@@ -171,8 +171,7 @@ class Director:
 
     def _transcribed(self, heard: events.Transcribed) -> None:
         is_for_us = heard.woke or self._machine.phase is not Phase.ASLEEP
-        may_end = self._machine.pausing or not self._ears.native  # native ears cannot guess a word's end
-        self.tell(self._interpreter.interpret(heard, may_end) if is_for_us else heard)
+        self.tell(self._interpreter.interpret(heard, self._machine.pausing) if is_for_us else heard)
 
     def _prefill(self) -> None:
         self._show_partial_words()

@@ -15,9 +15,6 @@ class EndOfTurn(Protocol):
     def least_wait_ms(self, turn: Turn) -> int:
         """The shortest wait that any words could get, asked before they are known."""
 
-    def seems_about_to_end(self, heard: Transcribed, turn: Turn) -> bool:
-        """Whether words that are still being said are worth a draft."""
-
     def is_mid_thought(self, heard: Transcribed) -> bool:
         """Whether more is plainly coming, so that a nod would fit."""
 

@@ -84,16 +84,14 @@ class Follower:
         turn.last_sound_ms = floor.now_ms
         if hop.speech:
             turn.voiced_ms += HOP_MS
-        # A draft from before this stretch of talk is soon stale. One from within it waits for the next pass.
-        is_earlier = turn.drafted_ms <= turn.state.since_ms
-        if is_earlier and floor.now_ms - turn.state.since_ms >= self._timings.stale_draft_ms:
+        if floor.now_ms - turn.state.since_ms >= self._timings.stale_draft_ms:
             floor.drop_draft(turn)
         if turn.awaited_revision is None and floor.now_ms - turn.last_pass_ms >= self._pass_every_ms(turn):
             turn.last_pass_ms = floor.now_ms
             self.transcribe(turn, hurry=False)
 
     def _pass_every_ms(self, turn: Turn) -> int:
-        """Frequent passes serve a draft before the pause, which a long turn does not get."""
+        """Frequent passes leave little to do at the pause. A long turn's wait has time for more."""
         timings = self._timings
         if self._floor.phase is Phase.OVERLAP:
             return timings.overlap_pass_ms

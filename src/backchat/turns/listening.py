@@ -34,18 +34,11 @@ class Listening:
     def transcribed(self, turn: Turn, heard: Transcribed) -> None:
         if turn.meaning.is_empty:
             return
-        floor = self._floor
-        if not _fits_draft(turn, heard):
-            floor.drop_draft(turn)
-        if turn.drafted is not None:
-            return
-        if isinstance(turn.state, PauseHeard):
-            if not self._is_time_to_draft(turn, turn.state):
-                floor.give(Prefill())
-        elif floor.effort is Effort.EAGER and self._end_of_turn.seems_about_to_end(heard, turn):
-            self._draft(turn, heard)  # the last word can often be told before it is over
-        else:
-            floor.give(Prefill())
+        pause = turn.state if isinstance(turn.state, PauseHeard) else None
+        if pause and not _fits_draft(turn, heard):
+            self._floor.drop_draft(turn)
+        if turn.drafted is None and not (pause and self._is_time_to_draft(turn, pause)):
+            self._floor.give(Prefill())
 
     def judge(self, turn: Turn) -> None:
         pause = turn.state
@@ -58,16 +51,12 @@ class Listening:
         is_unsure = self._is_unsure(turn, pause)
         may_draft = self._floor.effort is Effort.EAGER or not is_unsure
         if turn.drafted is None and may_draft and self._is_time_to_draft(turn, pause):
-            self._draft(turn, pause.heard)
+            turn.drafted = pause.heard
+            self._floor.give(Draft(pause.heard.text, pause.heard.rivals))
         if turn.drafted is not None and not is_unsure and self._left_ms(turn, pause) <= 0:
             self._release(turn, turn.drafted.text)
         elif not self._is_held(turn):
             self._consider_nod(turn, pause)
-
-    def _draft(self, turn: Turn, heard: Transcribed) -> None:
-        turn.drafted = heard
-        turn.drafted_ms = self._floor.now_ms
-        self._floor.give(Draft(heard.text, heard.rivals))
 
     def _left_ms(self, turn: Turn, pause: PauseHeard) -> int:
         """Until the pause ends the turn."""

@@ -51,7 +51,6 @@ class Turn:
     awaited_revision: int | None = None  # of the pass that is running
     meaning: Meaning = Meaning.NOTHING
     drafted: Transcribed | None = None  # the words to which a reply has been drafted
-    drafted_ms: int = 0
     handed_over: bool = False  # the user let go of the hold, so there is nothing to wait for
 
     @property
