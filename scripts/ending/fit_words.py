@@ -30,11 +30,14 @@ SHAPES = {
     "opener? introduction background? request": 4,
     "opener? background request": 2,
     "opener? question": 5,
+    "curiosity": 10,
+    "opener curiosity": 1,
     "opener? introduction introduction? question": 3,
     "opener? acknowledgement acknowledgement? question": 4,
     "opener? answer": 5,
     "opener? statement": 5,
     "opener? opener statement? thanks statement?": 3,
+    "opener? thanks": 1,
     "opener? thanks farewell": 2,
     "opener? farewell farewell?": 2,
     "opener? narration narration? narration?": 8,
@@ -48,7 +51,7 @@ AFTERTHOUGHTS = set(
     this next yesterday using without before after when""".split()  # noqa: SIM905
 )
 UNKNOWN = -1  # a label that the fit ignores
-TURNS = 30_000
+TURNS = 33_000
 HIDDEN = 128
 EPOCHS = 5
 DROPOUT = 0.25

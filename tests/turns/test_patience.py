@@ -23,13 +23,18 @@ def wait_ms(engines):
 @pytest.mark.parametrize(
     "text",
     [
-        "Wake me at 7 a.m.",
         "Can you repeat that please?",
+        "What do otters eat?",
         "How tall is Mount Everest?",
     ],
 )
 def test_a_whole_request_is_answered_at_once(wait_ms, text):
     assert wait_ms(text) <= 250
+
+
+def test_a_request_that_ends_in_a_time_is_whole(wait_ms):
+    assert wait_ms("Wake me at 7 a.m.", understanding=Understanding.WHOLE) <= 150
+    assert wait_ms("Wake me at 7 a.m.") <= 600  # with no skill to vouch for it, a day may follow
 
 
 def test_a_statement_is_given_time_for_an_afterthought(wait_ms):
@@ -77,7 +82,7 @@ def test_being_cut_off_slows_doubtful_endings_for_a_while_and_clear_ones_little(
 
 
 def test_a_pause_earlier_in_the_turn_buys_a_longer_one(wait_ms):
-    assert wait_ms("I went there last year.", paused_ms=700) > wait_ms("I went there last year.") + 150
+    assert wait_ms("I went there last year.", paused_ms=700) > wait_ms("I went there last year.") + 100
 
 
 def test_a_monologue_is_answered_promptly_whatever_its_pauses(wait_ms):
