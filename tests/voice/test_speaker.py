@@ -11,6 +11,7 @@ from backchat.language.words import words_of
 from backchat.voice.opening import Pace, opening_of
 from backchat.voice.shaping import Leveller
 from backchat.voice.speaker import Speaker, speak
+from backchat.voice.spoken import for_the_ear
 
 ENGLISH = language_for("en")
 
@@ -173,3 +174,15 @@ def test_speed(piper, hear, speed):
     )
     assert len(usual) / len(changed) == pytest.approx(speed, rel=0.15)
     assert words_of(hear(changed)) == words_of(text)
+
+
+def test_a_clause_of_long_numbers_is_planned_in_parts_and_loses_no_word(piper, monkeypatch):
+    planned, plan = [], piper.plan
+    monkeypatch.setattr(piper, "plan", lambda text, speed: planned.append(text) or plan("One.", speed))
+    numbers = " ".join(["777777777"] * 15)
+    bench = Bench(piper, monkeypatch)
+    bench.write(numbers, " and", " so", " on", ".")
+    bench.end()
+    assert max(map(len, planned)) <= 400
+    _head, *parts = planned
+    assert " ".join(parts) == for_the_ear(f"{numbers} and so on.")

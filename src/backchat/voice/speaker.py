@@ -5,6 +5,7 @@ ahead as playback needs, so that a reply which is cut short has cost little.
 """
 
 import re
+import textwrap
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -28,6 +29,8 @@ T = TypeVar("T")
 _AHEAD_S = 2.0  # covers planning a long clause on a busy machine
 _HELD_AHEAD_S = 0.6  # a draft may never be heard
 _LOW_S = 0.3  # with less than this in hand, the next step is urgent
+# A voice's memory grows with the square of its text, and numbers make a clause ten times as long when spoken.
+_MOST_SPOKEN_CHARS = 400
 _WORD_AND_COMMA = re.compile(r"[^\W\d_],$")
 
 
@@ -174,7 +177,9 @@ class Speaker:
             clause = self._clause or self._begin_clause(voice)
             clause.span = ClauseSpan(item.text, clause.start)
             self.spans.append(clause.span)
-            clause.chunks = self._whole_clause(clause.synthesis, self._filler + spoken)
+            first, *rest = textwrap.wrap(self._filler + spoken, _MOST_SPOKEN_CHARS, break_on_hyphens=False)
+            later = chain.from_iterable(voice.begin(self._speed).say(part, whole=True) for part in rest)
+            clause.chunks = chain(self._whole_clause(clause.synthesis, first), later)
 
     def _whole_clause(self, synthesis: Synthesis, spoken: str) -> Iterator[Chunk]:
         """A long clause is slow to plan, so a reply's first words are sounded before the rest is planned."""
@@ -194,9 +199,11 @@ class Speaker:
         has_begun = clause and len(self.track) > clause.start
         if not (has_begun or self._pace.outruns_speech):
             return False
+        spoken = self._filler + opening_for_the_ear(opening, self._language)
+        if len(spoken) > _MOST_SPOKEN_CHARS:
+            return False
         clause = clause or self._begin_clause(self.voice)
         clause.opening = opening
-        spoken = self._filler + opening_for_the_ear(opening, self._language)
         clause.chunks = clause.synthesis.say(spoken, whole=False, least_s=self._pace.next_word_s - ahead_s)
         return True
 
