@@ -5,6 +5,7 @@ from datetime import datetime
 from backchat.errors import BackchatError
 from backchat.skills.home.skill import HomeSkill
 from backchat.skills.offline import offline_skills
+from backchat.skills.rehearsal import Rehearsal
 from backchat.skills.router import Router
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import timer_names
@@ -19,7 +20,8 @@ class Household:
         self.schedule = Schedule.open(path, lambda: self.now)
         skills = offline_skills(lang, self.schedule, self)
         skills.append(HomeSkill(None, lang))
-        self.router = Router(embedder if lang == "en" else None, skills, lambda: self.now)
+        embedder = embedder if lang == "en" else None
+        self.router = Router(embedder, skills, lambda: self.now, Rehearsal(self.schedule))
         self.tools = {tool.schema.name: tool for tool in self.router.tools}
         self.by = self.reply = ""
         self.calls = []

@@ -18,6 +18,7 @@ from backchat.session.interpreter import Interpreter
 from backchat.session.mouth import Mouth
 from backchat.session.setup import Setup, Shared
 from backchat.skills.offline import offline_skills
+from backchat.skills.rehearsal import Rehearsal
 from backchat.skills.router import Router
 from backchat.system.workers import Jobs
 from backchat.turns.machine import TurnMachine
@@ -109,7 +110,8 @@ class Assembly:
         may_act = brain.has_effects or bool(brain.calls_tools and setup.tools)
         declines = brain.small and setup.prompt == "voice" and not may_act
         skills = offline_skills(setup.language.code, self.schedule, self.mouth.manner, declines)
-        return Router(setup.hearing.embedder, [*skills, setup.new_home_skill()])
+        skills.append(setup.new_home_skill())
+        return Router(setup.hearing.embedder, skills, rehearsal=Rehearsal(self.schedule))
 
 
 def _new_history(setup: Setup, brain: BrainTraits, router: Router) -> History:

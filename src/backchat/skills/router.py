@@ -13,6 +13,7 @@ from backchat.hearing.embedding import Embedder
 from backchat.language import language_for
 from backchat.language.words import words_of
 from backchat.skills.parsing.words import MOST_CHARACTERS, is_aside, tidy
+from backchat.skills.rehearsal import Rehearsal
 from backchat.skills.skill import FollowUp, Plan, Request, Skill
 from backchat.skills.topics import TopicClassifier
 from backchat.tools.tool import Tool
@@ -45,11 +46,16 @@ class Router:
     _is_warm = False  # the parsers compile their patterns at first use, which takes some milliseconds
 
     def __init__(
-        self, embedder: Embedder | None, skills: Sequence[Skill], now: Callable[[], float] = time.monotonic
+        self,
+        embedder: Embedder | None,
+        skills: Sequence[Skill],
+        now: Callable[[], float] = time.monotonic,
+        rehearsal: Rehearsal | None = None,
     ) -> None:
         self._classifier = TopicClassifier(embedder) if embedder else None
         self._skills = sorted(skills, key=lambda skill: _ASKED_LATE.get(skill.name, 0))
         self._now = now
+        self._rehearsal = rehearsal
         self._follow_up: FollowUp | None = None
         self._follow_up_until = 0.0
         if embedder and not Router._is_warm:
@@ -68,10 +74,10 @@ class Router:
         """None means the brain. It leaves no trace, so it may be called for every draft."""
         if len(request.text) > MOST_CHARACTERS:
             return None
-        if plan := self._followed_up(request):
-            return plan
-        plan = self._plan_whole(request)
-        return self._checked_against_rivals(plan, request) if plan else None
+        plan = self._followed_up(request)
+        if not plan and (fresh := self._plan_whole(request)):
+            plan = self._checked_against_rivals(fresh, request)
+        return self._rehearsal.worded(plan) if plan and self._rehearsal else plan
 
     def follows_up(self, request: Request) -> bool:
         """Whether it answers or corrects the last plan, as "cancel it" does. A bare "stop" never does."""

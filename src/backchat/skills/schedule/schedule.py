@@ -94,6 +94,14 @@ class Schedule:
                 log.warning("the timers and alarms will not survive a restart: %s", error)
             return self._apply(edit) if edited is None else edited
 
+    def copy_from(self, other: "Schedule") -> None:
+        """Takes on its entries and rings. This is for a schedule with no file, that only one thread uses."""
+        with other._lock:
+            self.entries = other.entries
+            self._ringing = dict(other._ringing)
+            self._last_rung = other._last_rung
+            self._silenced_at = other._silenced_at
+
     def running(self) -> list[RunningTimer]:
         now = self.now()
         return [
