@@ -31,6 +31,11 @@ class Deed:
         return (self.by, self.calls) == (other.by, other.calls) and (is_settled or self.said == other.said)
 
 
+def what_it_does(call: api.ToolCall) -> dict[str, object]:
+    """In other languages a call also carries the request's own words, from which its reply is worded."""
+    return {name: value for name, value in call.arguments.items() if name != "wording"}
+
+
 def deed_of(engines: api.Engines, turn: ScriptedTurn) -> Deed:
     events: list[object] = []
     ScriptedCaller(records=False).call(engines, [turn], [events.append], realtime=False)
@@ -38,7 +43,7 @@ def deed_of(engines: api.Engines, turn: ScriptedTurn) -> Deed:
         if isinstance(event, api.Dismissed):
             return Deed(event.s or "", "control", [], "")
         if isinstance(event, api.TurnReport):
-            calls = [(result.call.name, result.call.arguments) for result in event.results]
+            calls = [(result.call.name, what_it_does(result.call)) for result in event.results]
             return Deed(event.heard or "", event.by, calls, event.said)
     return Deed("", "nobody", [], "")
 
