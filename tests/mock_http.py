@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class MockServer:
     """Serves while its `with` block lasts. A subclass writes `answer(request)`."""
 
+    tls = None  # an SSL context, to serve HTTPS
+
     def __enter__(self):
         self.port = 0
         self.closing = threading.Event()  # what an answer that hangs waits for
@@ -27,7 +29,7 @@ class MockServer:
                 with suppress(ConnectionError):
                     answer(self)
 
-            do_HEAD = do_POST = do_GET
+            do_CONNECT = do_DELETE = do_HEAD = do_POST = do_GET
 
             def begin(self, status, **headers):
                 self.send_response(status)
@@ -40,7 +42,9 @@ class MockServer:
 
         self._server = ThreadingHTTPServer(("127.0.0.1", self.port), Handler)
         self.port = self._server.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"{'https' if self.tls else 'http'}://127.0.0.1:{self.port}"
+        if self.tls:
+            self._server.socket = self.tls.wrap_socket(self._server.socket, server_side=True)
         threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
 
     def stop(self):

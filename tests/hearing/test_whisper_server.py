@@ -45,13 +45,6 @@ def test_the_language_is_sent_to_the_address_however_it_is_written(path):
         assert hear(server.url + path, lang="de").text == "de"
 
 
-def test_a_proxy_in_the_environment_is_not_given_the_audio(monkeypatch):
-    with StandIn(lambda *_: verbose_json("server")) as server, StandIn(lambda *_: (500, "")) as proxy:
-        for name, value in {"http_proxy": proxy.url, "no_proxy": "", "NO_PROXY": ""}.items():
-            monkeypatch.setenv(name, value)
-        assert hear(server.url).text == "server"
-
-
 def test_a_long_turn_is_cut_at_pauses_and_each_closed_piece_is_sent_once():
     sent_s = []
 

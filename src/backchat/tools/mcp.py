@@ -11,13 +11,16 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack
+from contextlib import AsyncExitStack, ExitStack
 from functools import partial
 from pathlib import Path
 
+import httpx
+import httpx2
 import mcp
 from anyio.from_thread import start_blocking_portal
 from mcp.client.oauth import BearerAuth
+from mcp.client.streamable_http import streamable_http_client
 from mcp.types import CallToolResult, EmbeddedResource, TextContent, TextResourceContents
 
 from backchat.brain.brain import ToolSchema
@@ -26,6 +29,7 @@ from backchat.settings.acting import McpServer
 from backchat.tools.tool import Arguments, Effects, OutcomeUnknown, Tool
 from backchat.wire.hosts import excerpt
 from backchat.wire.http import http_url
+from backchat.wire.route import route_to
 
 _CALL_S = 20.0  # under the executor's limit, so that the server is told to give up
 _FIRST_CONNECTION_S = 20.0  # a server that is slower joins later conversations
@@ -88,15 +92,24 @@ class _McpLink:
         """Returns once the connection is lost."""
         server = self._server
         # What a server prints may hold its keys, or what the user said.
-        with Path(os.devnull).open("w") as nowhere:
+        async with AsyncExitStack() as stack:
             if server.command:
+                nowhere = stack.enter_context(Path(os.devnull).open("w"))  # noqa: SIM115
                 program = mcp.StdioServerParameters(
                     command=server.command, args=list(server.args), env=server.env, cwd=server.folder
                 )
                 client = mcp.Client(mcp.stdio_client(program, nowhere), read_timeout_seconds=_CALL_S)
             else:
                 auth = BearerAuth(server.token, allow_insecure_http=True) if server.token else None
-                client = mcp.Client(str(server.url).strip(), auth=auth, read_timeout_seconds=_CALL_S)
+                url = str(server.url).strip()
+                route = route_to(httpx.URL(url))
+                http = httpx2.AsyncClient(
+                    auth=auth, timeout=httpx2.Timeout(30, read=300), **route.http_options
+                )
+                await stack.enter_async_context(http)
+                client = mcp.Client(
+                    streamable_http_client(url, http_client=http), read_timeout_seconds=_CALL_S
+                )
             async with client:
                 self.tools = [self._tool(listed) for listed in await self._list_tools(client)]
                 self._client, self._failures = client, 0

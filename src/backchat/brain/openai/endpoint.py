@@ -9,8 +9,9 @@ import httpx
 
 from backchat.brain.budget import ContextFull
 from backchat.errors import BackchatError
-from backchat.wire.hosts import excerpt, is_loopback
+from backchat.wire.hosts import excerpt
 from backchat.wire.http import MISSHAPEN, http_url, not_answering
+from backchat.wire.route import route_to
 
 Json = dict[str, Any]
 
@@ -50,8 +51,7 @@ class ChatEndpoint:
         self.root_url = self.url.removesuffix("/v1")
         self.completions_url = f"{self.url}/chat/completions"
         self.shown = str(parsed.copy_with(userinfo=b""))
-        self._is_local = is_loopback(parsed.host)
-        self._tls = httpx.create_ssl_context()
+        self._route = route_to(parsed)
         self.discovery_timeout_s = _DISCOVERY_TIMEOUT_S
 
     def client(self) -> httpx.AsyncClient:
@@ -59,8 +59,7 @@ class ChatEndpoint:
             headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
             timeout=httpx.Timeout(LONGEST_LOAD_S, connect=_CONNECT_S),
             limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_S),
-            verify=self._tls,
-            trust_env=not self._is_local,  # a proxy must not be handed what was meant for this machine
+            **self._route.http_options,
         )
 
     def check_key(self, response: httpx.Response) -> None:

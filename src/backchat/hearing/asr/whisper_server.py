@@ -19,6 +19,7 @@ from backchat.hearing.asr.passes import WholePasses, joined
 from backchat.hearing.asr.transcriber import Transcript
 from backchat.wire.hosts import excerpt
 from backchat.wire.http import MISSHAPEN, http_url, not_answering
+from backchat.wire.route import route_to
 
 _TIMEOUT = httpx.Timeout(30, connect=3)  # slower than this, it cannot keep up with a 28 s piece
 _SHORTEST_SAMPLES = HEARING_RATE * 11 // 10  # some versions return nothing for a second or less
@@ -42,8 +43,7 @@ class WhisperServer:
         self._lang = lang
         self.name = f"whisper.cpp at {self._shown}"
         self.is_multilingual = True
-        # The user's voice goes to the server that was named, never to a proxy from the environment.
-        self._client = httpx.Client(timeout=_TIMEOUT, trust_env=False, verify=httpx.create_ssl_context())
+        self._client = httpx.Client(timeout=_TIMEOUT, **route_to(parsed).http_options)
         weakref.finalize(self, self._client.close)
         self._owner: WhisperServer | None = None  # of a shared client, which closes when its owner goes
 

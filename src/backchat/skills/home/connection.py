@@ -21,6 +21,7 @@ from backchat.skills.home.house import Entity, EntityState, House, read_house
 from backchat.tools.tool import OutcomeUnknown
 from backchat.wire.hosts import QUIET, excerpt
 from backchat.wire.http import MISSHAPEN, http_url
+from backchat.wire.route import route_to
 
 _ANSWER_S = 8.0  # a motorised lock answers once it has turned
 _CONNECT_S = 3.0
@@ -64,11 +65,12 @@ class HomeConnection:
         self._failures = 0  # in a row
         self._link: ClientConnection | None = None
         self._tried, self._closed = threading.Event(), threading.Event()
+        self._route = route_to(url)
         self._http = httpx.Client(
             base_url=url,
             headers={"Authorization": f"Bearer {token}"},
             timeout=httpx.Timeout(_ANSWER_S, connect=_CONNECT_S),
-            mounts={"all://": httpx.HTTPTransport()},  # a proxy must not see the token
+            **self._route.http_options,
         )
         self._thread = threading.Thread(target=self._follow, name="home", daemon=True)
         self._thread.start()
@@ -145,7 +147,12 @@ class HomeConnection:
         """Read the house again at every change, until the connection ends."""
         address = str(self._url.join("api/websocket")).replace("http", "ws", 1)
         with connect(
-            address, proxy=None, open_timeout=_CONNECT_S, close_timeout=1, max_size=_MOST_BYTES, logger=QUIET
+            address,
+            open_timeout=_CONNECT_S,
+            close_timeout=1,
+            max_size=_MOST_BYTES,
+            logger=QUIET,
+            **self._route.websocket_options,
         ) as self._link:
             commands = _HomeCommands(self._link, self._token)
             for event in _CHANGES:
