@@ -19,7 +19,7 @@ from backchat.hearing.models import HearingModels
 from backchat.hearing.open import open_cancellers, open_detectors, open_transcriber
 from backchat.hearing.smart_turn import SmartTurn
 from backchat.hearing.wake import WakeSpotter, wake_phrases
-from backchat.household import Household
+from backchat.integrations import Household
 from backchat.language import language_for
 from backchat.models.catalogue import MULTILINGUAL_WHISPER
 from backchat.models.profiles import Profile
