@@ -74,7 +74,7 @@ class Actions:
         questions = []
         for call in calls:
             tool = self._executor.tools.get(call.name)
-            if tool and tool.run and tool.effects is Effects.CONFIRMED:
+            if tool and tool.run and tool.needs_consent(call.arguments):
                 questions.append(self._question(tool, call))
         return " ".join(questions) or None
 

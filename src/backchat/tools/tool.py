@@ -34,3 +34,11 @@ class Tool:
     effects: Effects = Effects.CONFIRMED
     # What to ask before a CONFIRMED call, such as "Unlock the front door?".
     question: Callable[[Arguments], str] | None = None
+    # Picks out the calls of a CONFIRMED tool that need no question, as a lamp needs none and a lock does.
+    is_harmless: Callable[[Arguments], bool] | None = None
+
+    def needs_consent(self, arguments: Arguments) -> bool:
+        """Whether the user must agree aloud before this call."""
+        if self.effects is not Effects.CONFIRMED:
+            return False
+        return not (self.is_harmless and self.is_harmless(arguments))
