@@ -55,7 +55,10 @@ class Backchat:
         tools = {tool.schema.name: tool for tool in router.tools}
         for call in plan.calls:
             with suppress(BackchatError):
-                tools[call.name].run(call.arguments)
+                tool = tools[call.name]
+                if tool.question and tool.needs_consent(call.arguments):
+                    tool.question(call.arguments)  # The user is taken to agree.
+                tool.run(call.arguments)
         is_refusal = skill == "home" and not plan.calls and not plan.follow_up
         return not is_refusal
 

@@ -1,5 +1,8 @@
+from contextlib import closing
+
 import pytest
 
+from backchat.skills.home.connection import open_home
 from tests.home import real_home
 
 
@@ -9,3 +12,10 @@ def hass(tmp_path_factory):
         pytest.skip(real_home.MISSING)
     with real_home.running(tmp_path_factory.mktemp("hass")) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def home(hass):
+    with closing(open_home(hass.settings())) as connection:
+        real_home.wait_until(lambda: connection.house)
+        yield connection

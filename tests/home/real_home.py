@@ -1,6 +1,7 @@
 """A real Home Assistant: its demo house, with rooms, floors and a few more devices."""
 
 import json
+import shutil
 import socket
 import subprocess
 import sys
@@ -18,11 +19,13 @@ MISSING = "Home Assistant is not installed; .ci/run installs it"
 START_S = 240
 
 CONFIGURATION = """
-homeassistant: {name: Demo, time_zone: UTC, country: US, unit_system: metric}
+homeassistant:
+  {name: Demo, time_zone: UTC, country: US, unit_system: metric, packages: {quirks: !include quirks.yaml}}
 http: {server_host: 127.0.0.1, server_port: %d}
 conversation:
 assist_pipeline:
 demo:
+quirks:
 script:
   party_time: {alias: Party Time, sequence: [{event: party}]}
 scene:
@@ -109,6 +112,9 @@ class RealHome:
         else:
             self.command("config/entity_registry/update", entity_id=entity, area_id=area_id)
 
+    def quirks(self):
+        return [entity for entity in self.states() if ".q_" in entity]
+
     def furnish(self):
         self.command("http/config/promote")  # or it would drop its address after five minutes
         floors = {
@@ -126,6 +132,7 @@ class RealHome:
         for entity, alias in ALIASES.items():
             self.command("config/entity_registry/update", entity_id=entity, aliases=[None, alias])
         self.expose(*EXPOSED.split())
+        self.expose(*self.quirks(), exposed=False)  # Only the tests that ask for them see them.
         self.add_integration("shopping_list")
 
 
@@ -144,6 +151,9 @@ def running(folder):
         port = probe.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
     (folder / "configuration.yaml").write_text(CONFIGURATION % port)
+    quirks = Path(__file__).with_name("quirks")
+    shutil.copytree(quirks, folder / "custom_components/quirks")
+    shutil.copy(quirks / "package.yaml", folder / "quirks.yaml")
     command = [PYTHON, "-I", Path(__file__).with_name("launch_hass.py"), "--skip-pip", "-c", folder]
     with (folder / "output.log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as hass:
         try:

@@ -11,15 +11,8 @@ from backchat.settings.acting import Home
 from backchat.skills.home.connection import open_home
 from backchat.skills.home.skill import HomeSkill
 from backchat.skills.skill import Request
-from backchat.tools.tool import Effects, OutcomeUnknown
+from backchat.tools.tool import OutcomeUnknown
 from tests.home.real_home import wait_until
-
-
-@pytest.fixture(scope="module")
-def home(hass):
-    with closing(open_home(hass.settings())) as connection:
-        wait_until(lambda: connection.house)
-        yield connection
 
 
 def tools_of(skill):
@@ -27,9 +20,14 @@ def tools_of(skill):
 
 
 def say(home, text, lang="en", topic="home.device"):
+    """The user agrees to whatever is asked."""
     skill = HomeSkill(home, lang)
     plan = skill.plan(Request(text, topic=topic))
-    return plan.say or " ".join(tools_of(skill)[call.name].run(call.arguments) for call in plan.calls)
+    calls = [(tools_of(skill)[call.name], call.arguments) for call in plan.calls]
+    for tool, arguments in calls:
+        if tool.needs_consent(arguments):
+            tool.question(arguments)
+    return plan.say or " ".join(tool.run(arguments) for tool, arguments in calls)
 
 
 @pytest.mark.parametrize(
@@ -101,8 +99,7 @@ def test_what_did_not_happen_is_a_failure(home, text, message):
 
 
 def test_a_brain_reaches_only_what_is_exposed_and_opens_nothing_without_consent(hass, home):
-    tools = tools_of(HomeSkill(home))
-    change, unlock = tools["home.change"], tools["home.unlock"]
+    change = tools_of(HomeSkill(home))["home.change"]
     assert (
         change.run({"action": "turn_on", "devices": ["lights in the bedroom"]}) == "Turned on the Bed Light."
     )
@@ -113,8 +110,9 @@ def test_a_brain_reaches_only_what_is_exposed_and_opens_nothing_without_consent(
         "closed", "locked", "closed"
     ]  # fmt: skip
     arguments = {"action": "open", "devices": ["the garage"]}
-    assert (unlock.effects, unlock.question(arguments)) == (Effects.CONFIRMED, "Open the Garage Door?")
-    unlock.run(arguments)
+    assert change.needs_consent(arguments)
+    assert change.question(arguments) == "Open the Garage Door?"
+    change.run(arguments)
     wait_until(lambda: hass.state("cover.garage_door") == "open")
 
 

@@ -46,6 +46,9 @@ def skill(lang="en", room=""):
     return HomeSkill(SimpleNamespace(house=House(ENTITIES, [UPSTAIRS, KITCHEN, DEN, BEDROOM], room)), lang)
 
 
+CHANGE = skill().tools[0]
+
+
 def changes(plan):
     """Such as "set_color light.kitchen red"; a call that needs consent ends in "?"."""
     written = []
@@ -56,7 +59,7 @@ def changes(plan):
         elif "action" in given:
             value = given.get("value", "")
             value = value if isinstance(value, str) else f"{value:g}"
-            mark = "?" if call.name == "home.unlock" else ""
+            mark = "?" if CHANGE.needs_consent(given) else ""
             written.append(f"{given['action']} {' '.join(given['devices'])} {value}".strip() + mark)
     return "; ".join(written)
 

@@ -16,13 +16,18 @@ class NoArguments(msgspec.Struct):
     pass
 
 
+def checked_arguments(given: Arguments, arguments: type[T]) -> T:
+    """A null counts as left out. Raises `msgspec.ValidationError`."""
+    present = {key: value for key, value in given.items() if value is not None}
+    return msgspec.convert(present, arguments, strict=False)
+
+
 def typed_tool(
     name: str, description: str, arguments: type[T], run: Callable[[T], str], effects: Effects
 ) -> Tool:
     def checked(given: Arguments) -> str:
-        present = {key: value for key, value in given.items() if value is not None}
         try:
-            values = msgspec.convert(present, arguments, strict=False)
+            values = checked_arguments(given, arguments)
         except msgspec.ValidationError as error:
             raise BackchatError(f"{name} was given the wrong arguments: {error}") from None
         return run(values)

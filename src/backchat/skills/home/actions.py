@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from backchat.skills.home.house import DIMS, HAS_COLOR, HAS_WARMTH, Entity, word_set
+from backchat.skills.home.house import DIMS, HAS_COLOR, HAS_WARMTH, Entity
 from backchat.skills.wording import listed
 
 Value = float | str | None
@@ -13,6 +13,7 @@ Value = float | str | None
 class HomeAction(StrEnum):
     TURN_ON = auto()
     TURN_OFF = auto()
+    RUN = auto()
     OPEN = auto()
     CLOSE = auto()
     STOP = auto()
@@ -63,6 +64,7 @@ def _player(service: str, feature: int) -> dict[str, tuple[str, int]]:
 
 
 # The numbers are the bits of each domain's `supported_features`.
+VOLUME_SET, VOLUME_STEP = 4, 1024
 _STARTING = {
     "scene": ("turn_on", 0),
     "script": ("turn_on", 0),
@@ -84,6 +86,8 @@ RECIPES = {
         "Turned",
         _switching("turn_off", 16, 128, 256) | _STOPPING | {"valve": ("close_valve", 2)},
     ),
+    # Turning an automation on only enables it.
+    _A.RUN: _Recipe("Start {what}", "Started", {"automation": ("trigger", 0)}),
     _A.OPEN: _Recipe("Open {what}", "Opening", {"cover": ("open_cover", 1), "valve": ("open_valve", 1)}),
     _A.CLOSE: _Recipe("Close {what}", "Closing", {"cover": ("close_cover", 2), "valve": ("close_valve", 2)}),
     _A.STOP: _Recipe(
@@ -98,7 +102,7 @@ RECIPES = {
     _A.DOCK: _Recipe("Dock {what}", "Docking", {"vacuum": ("return_to_base", 16), "lawn_mower": ("dock", 4)}),
     _A.SET_BRIGHTNESS: _Recipe("Set {what} to {value}%", "Set", _DIMMERS, "brightness_pct"),
     _A.CHANGE_BRIGHTNESS: _Recipe("Turn {what} {direction}", "Turned", _DIMMERS, "brightness_pct"),
-    _A.SET_COLOR: _Recipe("Set {what} to {value}", "Set", {"light": ("turn_on", HAS_COLOR)}, "color_name"),
+    _A.SET_COLOR: _Recipe("Set {what} to {value}", "Set", {"light": ("turn_on", HAS_COLOR)}, "rgb_color"),
     _A.SET_KELVIN: _Recipe(
         "Set {what} to {value} kelvin", "Set", {"light": ("turn_on", HAS_WARMTH)}, "color_temp_kelvin"
     ),
@@ -119,9 +123,11 @@ RECIPES = {
         "Set {what} to {value}%", "Set", {"humidifier": ("set_humidity", 0)}, "humidity"
     ),
     _A.SET_VOLUME: _Recipe(
-        "Set the volume of {what} to {value}%", "Set", _player("volume_set", 4), "volume_level"
+        "Set the volume of {what} to {value}%", "Set", _player("volume_set", VOLUME_SET), "volume_level"
     ),
-    _A.CHANGE_VOLUME: _Recipe("Turn {what} {direction}", "Turned", _player("volume_set", 4), "volume_level"),
+    _A.CHANGE_VOLUME: _Recipe(
+        "Turn {what} {direction}", "Turned", _player("volume_set", VOLUME_SET | VOLUME_STEP), "volume_level"
+    ),
     _A.MUTE: _Recipe("Mute {what}", "Muted", _player("volume_mute", 8)),
     _A.UNMUTE: _Recipe("Unmute {what}", "Unmuted", _player("volume_mute", 8)),
     _A.PAUSE: _Recipe("Pause {what}", "Paused", _player("media_pause", 1) | {"vacuum": ("pause", 4)}),
@@ -130,6 +136,14 @@ RECIPES = {
     _A.PREVIOUS: _Recipe("Go back on {what}", "Went", _player("media_previous_track", 16)),
     _A.PLAY: _Recipe("Play {value} on {what}", "Playing", _player("play_media", 4194304)),
 }
+# For a blind whose slats turn, but which does not travel.
+_TILTING = {
+    _A.OPEN: ("open_cover_tilt", 16),
+    _A.CLOSE: ("close_cover_tilt", 32),
+    _A.STOP: ("stop_cover_tilt", 64),
+    _A.SET_POSITION: ("set_cover_tilt_position", 128),
+}
+_TRAVELS = 1 | 2 | 4
 # These go to whichever of their players is in use, so there is no need to ask which is meant.
 FOLLOW_THE_MUSIC = {
     _A.SET_VOLUME,
@@ -145,34 +159,22 @@ FOLLOW_THE_MUSIC = {
 STEPS = {_A.CHANGE_BRIGHTNESS: 25, _A.CHANGE_SPEED: 33, _A.CHANGE_VOLUME: 10, _A.CHANGE_TEMPERATURE: 1}
 
 SHADING = {"awning", "blind", "curtain", "shade", "shutter"}
-# In the languages of the default voices. A cover needs none of these, since it is trusted only by its class.
-_WAYS_IN = word_set(
-    "door gate garage lock unlock alarm disarm buzzer porte portail serrure alarme tur haustur tor "
-    "garagentor puerta porton garaje alarma"
-)
-_NO_WAY_IN = {"light", "lamp", "fan", "heater"}
-_MOST_NAMED = 3  # a longer list of names is tiring to hear
+MOST_NAMED = 3  # a longer list of names is tiring to hear
+
+
+def service_for(entity: Entity, action: HomeAction) -> str:
+    """Empty if the entity cannot do it."""
+    service, features = RECIPES[action].services.get(entity.domain, ("", 0))
+    if not features or entity.features & features:
+        return service
+    if entity.domain == "cover" and not entity.features & _TRAVELS:
+        service, features = _TILTING[action]
+        return service if entity.features & features else ""
+    return ""
 
 
 def can_do(entity: Entity, action: HomeAction) -> bool:
-    service = RECIPES[action].services.get(entity.domain)
-    if service is None:
-        return False
-    _, features = service
-    return not features or bool(entity.features & features)
-
-
-def lets_someone_in(entity: Entity, action: HomeAction) -> bool:
-    """Whether the user must confirm it. In doubt, they must."""
-    if action in (_A.UNLOCK, _A.DISARM):
-        return True
-    is_named_so = bool(entity.words & _WAYS_IN) and not entity.words & _NO_WAY_IN
-    if entity.domain == "cover" and action in (_A.OPEN, _A.SET_POSITION):
-        if entity.device_class:
-            return entity.device_class not in {*SHADING, "window", "damper"}
-        return is_named_so or not entity.words & {*SHADING, "window"}
-    # A gate is often wired to a plain relay, or opened by a script.
-    return is_named_so and entity.domain in {*_STARTING, "switch", "input_boolean", "automation"}
+    return bool(service_for(entity, action))
 
 
 def describe(action: HomeAction, entities: Sequence[Entity], value: Value, is_done: bool = False) -> str:
@@ -191,7 +193,7 @@ def describe(action: HomeAction, entities: Sequence[Entity], value: Value, is_do
 
 def named(entities: Sequence[Entity]) -> str:
     """ "the Bed Light", or "5 lights in the Office"."""
-    if len(entities) <= _MOST_NAMED:
+    if len(entities) <= MOST_NAMED:
         return listed([e.name if e.domain in ("scene", "script") else f"the {e.name}" for e in entities])
     nouns = {"light": "lights", "fan": "fans", "lock": "locks", "media_player": "players"}
     domains = {"light" if "light" in entity.words else entity.domain for entity in entities}

@@ -35,6 +35,10 @@ _CHANGES = (
     "area_registry_updated",
     "floor_registry_updated",
     "homeassistant_started",
+    "core_config_updated",
+    "automation_reloaded",
+    "scene_reloaded",
+    "service_registered",  # An edited script raises no other event.
 )
 _UNREACHABLE = "I can't reach Home Assistant."
 
@@ -216,8 +220,16 @@ def _body(response: httpx.Response) -> Any:
     if response.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
         raise _TokenRefused
     if not response.is_success:
-        raise BackchatError("Home Assistant couldn't do that.")
+        raise BackchatError(f"Home Assistant couldn't do that{_reason(response)}.")
     return response.json()
+
+
+def _reason(response: httpx.Response) -> str:
+    """Home Assistant explains most refusals in a JSON `message`."""
+    with suppress(*MISSHAPEN):
+        if message := excerpt(response.json()["message"]).rstrip("."):
+            return f": {message}"
+    return ""
 
 
 def _state(entity: Entity, listed: Any) -> EntityState:

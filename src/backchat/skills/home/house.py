@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from typing import Any
 
+from backchat.skills.home.reach import Reach
 from backchat.skills.parsing.numbers import in_digits
 
 Words = tuple[str, ...]
@@ -57,6 +58,8 @@ class Entity:
     places: tuple[HomePlace, ...] = ()  # its area, then that area's floor
     device_class: str = ""
     features: int = 0
+    other_names: tuple[str, ...] = ()  # Those that nobody says: its device's, and the one it came with.
+    reach: "tuple[Entity, ...]" = field(default=(), hash=False)  # Whatever else it may move, exposed or not.
 
     @cached_property
     def spellings(self) -> list[Words]:
@@ -100,8 +103,14 @@ class House:
     """A picture of the home, without its states. `room` names the area that Backchat stands in."""
 
     def __init__(
-        self, entities: Iterable[Entity] = (), places: Iterable[HomePlace] = (), room: str = ""
+        self,
+        entities: Iterable[Entity] = (),
+        places: Iterable[HomePlace] = (),
+        room: str = "",
+        language: str = "en",
+        time_zone: str = "UTC",
     ) -> None:
+        self.language, self.time_zone = language, time_zone
         self.entities = {entity.id: entity for entity in entities}
         self.places = tuple(places)
         self.places_by_name = {name: place for place in self.places for name in place.spellings}
@@ -111,7 +120,8 @@ class House:
         self.words = set().union(*self.places_by_name, *(entity.words for entity in self.entities.values()))
 
     def is_same_as(self, other: "House") -> bool:
-        return (self.entities, self.places) == (other.entities, other.places)
+        has_same_settings = (self.language, self.time_zone) == (other.language, other.time_zone)
+        return has_same_settings and (self.entities, self.places) == (other.entities, other.places)
 
     def of_domain(self, *domains: str) -> list[Entity]:
         return [entity for entity in self.entities.values() if entity.domain in domains]
@@ -120,8 +130,9 @@ class House:
 def read_house(ask: Callable[..., Any], room: str) -> House:
     """`ask` sends one command of Home Assistant's WebSocket API, and returns its result."""
     exposure = ask("homeassistant/expose_entity/list")["exposed_entities"]
-    exposed = [entity_id for entity_id, assistants in exposure.items() if assistants.get("conversation")]
-    entries = ask("config/entity_registry/get_entries", entity_ids=exposed)
+    exposed = {entity_id for entity_id, assistants in exposure.items() if assistants.get("conversation")}
+    attributes_by_id = {state["entity_id"]: state["attributes"] for state in ask("get_states")}
+    entries = ask("config/entity_registry/get_entries", entity_ids=list(attributes_by_id))
     devices = {device["id"]: device for device in ask("config/device_registry/list")}
     floors = {
         floor["floor_id"]: HomePlace(_names(floor["name"], floor), is_floor=True)
@@ -134,23 +145,35 @@ def read_house(ask: Callable[..., Any], room: str) -> House:
         floor = floors.get(listed.get("floor_id"))
         places_of_area[listed["area_id"]] = (area, floor) if floor else (area,)
         places.append(area)
-    entities = []
-    for state in ask("get_states"):
-        entity_id, attributes = state["entity_id"], state["attributes"]
-        if entity_id not in entries:
-            continue
-        entry = entries[entity_id] or {}  # an entity without a unique id has none
+
+    @cache
+    def read_entity(entity_id: str) -> Entity:
+        attributes = attributes_by_id.get(entity_id, {})
+        entry = entries.get(entity_id) or {}  # an entity without a unique id has none
         is_light = entity_id.startswith("light.")
-        entities.append(
-            Entity(
-                entity_id,
-                _names(str(attributes.get("friendly_name") or entity_id.partition(".")[2]), entry),
-                places_of_area.get(_area_id(entry, devices), ()),
-                str(attributes.get("device_class") or ""),
-                _light_features(attributes) if is_light else int(attributes.get("supported_features") or 0),
-            )
+        return Entity(
+            entity_id,
+            _names(str(attributes.get("friendly_name") or entity_id.partition(".")[2]), entry),
+            places_of_area.get(_area_id(entry, devices), ()),
+            str(attributes.get("device_class") or ""),
+            _light_features(attributes) if is_light else int(attributes.get("supported_features") or 0),
+            _other_names(entry, devices),
         )
-    return House(entities, places, room)
+
+    reach = Reach(ask, attributes_by_id, entries)
+    entities = [
+        replace(read_entity(entity_id), reach=tuple(map(read_entity, reach.of(entity_id))))
+        for entity_id in attributes_by_id
+        if entity_id in exposed
+    ]
+    config = ask("get_config")
+    return House(entities, places, room, config["language"], config["time_zone"])
+
+
+def _other_names(entry: Mapping[str, Any], devices: Mapping[Any, Mapping[str, Any]]) -> tuple[str, ...]:
+    device = devices.get(entry.get("device_id"), {})
+    names = (entry.get("original_name"), device.get("name_by_user"), device.get("name"))
+    return tuple(str(name) for name in names if name)
 
 
 def _names(name: str, entry: Mapping[str, Any]) -> tuple[str, ...]:

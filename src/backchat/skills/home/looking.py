@@ -1,19 +1,16 @@
-"""Puts the state of the home, and its weather, into English."""
+"""Puts the state of the home into English."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from datetime import date, datetime, timedelta
+from collections.abc import Sequence
 from typing import Any
 
-from backchat.errors import BackchatError
 from backchat.skills.home.actions import named
 from backchat.skills.home.connection import HomeConnection
 from backchat.skills.home.house import Entity, EntityState
 from backchat.skills.home.meaning import Aspect
-from backchat.skills.wording import WEEKDAYS, day_words, listed, sentence
+from backchat.skills.wording import listed, sentence
 
 _MOST_READINGS = 4  # more is tiring to hear
-_FORECAST_DAYS = 4
 # What "on" and "off" mean for each class of binary sensor.
 _SENSED = {
     **dict.fromkeys(("door", "garage_door", "window", "opening"), ("open", "closed")),
@@ -31,17 +28,6 @@ _STATES = {
 }
 # The states to which "yes" or "no" is a true answer, as pairs of opposites.
 _OPPOSITES = ({"on", "off"}, {"open", "closed"}, {"locked", "unlocked"})
-_SKIES = {
-    "clear-night": "clear",
-    "exceptional": "unusual weather",
-    "fog": "foggy",
-    "hail": "hailing",
-    "lightning": "stormy",
-    "lightning-rainy": "stormy and rainy",
-    "partlycloudy": "partly cloudy",
-    "snowy-rainy": "sleety",
-    "windy-variant": "windy and cloudy",
-}
 
 
 def report(home: HomeConnection, entities: Sequence[Entity], about: Aspect, asked: str = "") -> str:
@@ -111,60 +97,3 @@ def _now_playing(state: EntityState) -> str:
     if not title:
         return f"The {state.name} is playing something with no title."
     return f"The {state.name} is playing {title}{f' by {artist}' if artist else ''}."
-
-
-def weather(home: HomeConnection, station: Entity, day: str, where: str) -> str:
-    """`day` is "now", "today", "tomorrow", a weekday, "weekend" or "week"; `where` is such as "at home"."""
-    (state,) = home.states([station])
-    if state.state in ("unavailable", "unknown"):
-        raise BackchatError(sentence(f"{named([station])} can't be reached"))
-    parts = [_SKIES.get(state.state, state.state)]
-    if (temperature := state.attributes.get("temperature")) is not None:
-        parts.append(f"{round(temperature)} degrees")
-    now = f"It's {listed(parts)} {where}."
-    if day == "now":
-        return now
-    today = date.today()
-    forecasts = _forecasts(home, station)
-    outlook = [
-        sentence(f"{day_words(wanted, today)} it will be {_outlook(forecasts[wanted])}")
-        for wanted in _days(day, today)
-        if wanted in forecasts
-    ]
-    if day == "today":
-        return " ".join([now, *outlook])
-    if not outlook:
-        raise BackchatError(f"I have no forecast for then. {now}")
-    return f"{sentence(where)[:-1]}: {' '.join(outlook)}"
-
-
-def _forecasts(home: HomeConnection, station: Entity) -> dict[date, Mapping[str, Any]]:
-    kinds = [kind for kind, feature in (("daily", 1), ("twice_daily", 4)) if station.features & feature]
-    if not kinds:
-        return {}
-    forecasts: dict[date, Mapping[str, Any]] = {}
-    for forecast in home.query("weather.get_forecasts", station, type=kinds[0])["forecast"]:
-        if forecast.get("is_daytime", True):
-            forecasts.setdefault(datetime.fromisoformat(forecast["datetime"]).astimezone().date(), forecast)
-    return forecasts
-
-
-def _days(day: str, today: date) -> list[date]:
-    week = [today + timedelta(days) for days in range(7)]
-    spans = {"today": week[:1], "tomorrow": week[1:2], "week": week[:_FORECAST_DAYS]}
-    weekdays = ("saturday", "sunday") if day == "weekend" else (day,)
-    return spans.get(day) or [each for each in week if WEEKDAYS[each.weekday()].lower() in weekdays]
-
-
-def _outlook(forecast: Mapping[str, Any]) -> str:
-    condition = forecast.get("condition") or "changeable"
-    sky = _SKIES.get(condition, condition)
-    wordings = {
-        "temperature": "a high of {}",
-        "templow": "a low of {}",
-        "precipitation_probability": "a {}% chance of rain or snow",
-    }
-    details = [
-        text.format(round(forecast[key])) for key, text in wordings.items() if forecast.get(key) is not None
-    ]
-    return f"{sky}, with {listed(details)}" if details else str(sky)

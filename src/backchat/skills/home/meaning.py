@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from backchat.brain.brain import ToolCall
-from backchat.skills.home.actions import HomeAction, Value, lets_someone_in
+from backchat.skills.home.actions import HomeAction, Value
 from backchat.skills.home.house import Entity, House
 
-CHANGE, UNLOCK, LOOK, WEATHER = "home.change", "home.unlock", "home.look", "home.weather"
+CHANGE, LOOK, WEATHER = "home.change", "home.look", "home.weather"
 READ_LIST, CHANGE_LIST = "home.read_list", "home.change_list"
 NOTHING_LIKE_THAT = "I can't find anything like that in the home."
 
@@ -27,7 +27,7 @@ class Understood:
     @property
     def effects(self) -> list[dict[str, Any]]:
         """What it would change, whatever the words in which it would say so."""
-        changes = [call for call in self.calls if call.name in (CHANGE, UNLOCK, CHANGE_LIST)]
+        changes = [call for call in self.calls if call.name in (CHANGE, CHANGE_LIST)]
         return [{**call.arguments, "wording": None} for call in changes]
 
 
@@ -59,5 +59,4 @@ def change_call(action: HomeAction, entities: Sequence[Entity], value: Value, **
     arguments = {"action": action.value, "devices": [entity.id for entity in entities], **more}
     if value is not None:
         arguments["value"] = value
-    needs_consent = any(lets_someone_in(entity, action) for entity in entities)
-    return ToolCall(UNLOCK if needs_consent else CHANGE, arguments)
+    return ToolCall(CHANGE, arguments)

@@ -9,7 +9,7 @@ from backchat.language.words import words_of
 from backchat.skills.home.commands import uncapitalised
 from backchat.skills.home.english import EnglishReader, either
 from backchat.skills.home.house import House, plain_words, singulars, word_set
-from backchat.skills.home.meaning import UNLOCK, HomeReader, Undecided, Understood
+from backchat.skills.home.meaning import HomeReader, Undecided, Understood
 from backchat.skills.parsing.words import as_answer, is_negated, is_question, tidy
 from backchat.skills.skill import Plan, Request
 from backchat.tools.tool import Tool
@@ -62,7 +62,7 @@ class HomeSkill:
         if home:
             from backchat.skills.home.tools import HomeTools  # which brings an HTTP client with it
 
-            self.tools = HomeTools(home, self._language.phrases, translator).all
+            self.tools = HomeTools(home, self._language, translator).all
             if self._reader:
                 self._reader.prepare(self._house)
 
@@ -131,7 +131,8 @@ class HomeSkill:
         return self._weigh(readings[0], [reading for reading in readings[1:] if reading])
 
     def _confirm(self, meaning: Understood) -> Plan:
-        if all(call.name == UNLOCK for call in meaning.calls) or not meaning.effects:
+        tools = {tool.schema.name: tool for tool in self.tools}
+        if not meaning.effects or all(tools[c.name].needs_consent(c.arguments) for c in meaning.calls):
             return self._do(meaning)  # the conversation asks before such a call, and a look does no harm
         summary = meaning.summary
         question = f"Did you mean: {uncapitalised(summary)}?"

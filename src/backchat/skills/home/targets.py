@@ -32,6 +32,7 @@ KINDS = {
     **_kinds("alarm security system", "alarm_control_panel"),
     **_kinds("scene", "scene"),
     **_kinds("script routine", "script"),
+    **_kinds("automation", "automation"),
     **_kinds("sensor", "sensor", "binary_sensor"),
     **_kinds("valve", "valve"),
     **_kinds("everything", "light", "fan", "media_player"),  # not switches, one of which feeds the freezer

@@ -2,25 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from zoneinfo import ZoneInfo
 
 import msgspec
 from msgspec import Meta
 
 from backchat.errors import BackchatError
-from backchat.language import Phrases
+from backchat.language import Language
 from backchat.skills.home import meaning
-from backchat.skills.home.actions import HomeAction, Value, can_do, describe, lets_someone_in, named
+from backchat.skills.home.actions import MOST_NAMED, HomeAction, Value, can_do, describe, named
 from backchat.skills.home.changing import carry_out, checked_value
 from backchat.skills.home.clause import sort_words
 from backchat.skills.home.connection import HomeConnection
+from backchat.skills.home.forecast import weather
 from backchat.skills.home.house import Entity, House, plain_words
 from backchat.skills.home.lists import change_list, read_list
-from backchat.skills.home.looking import report, weather
+from backchat.skills.home.looking import report
 from backchat.skills.home.meaning import Aspect, ListChange
 from backchat.skills.home.targets import select
-from backchat.skills.tooling import typed_tool
+from backchat.skills.home.ways_in import WaysIn
+from backchat.skills.tooling import checked_arguments, typed_tool
 from backchat.skills.wording import listed, sentence
 from backchat.tools.tool import Arguments, Effects, OutcomeUnknown, Tool
 from backchat.wire.http import MISSHAPEN
@@ -72,19 +76,18 @@ class _ListEdit(_Worded):
 class HomeTools:
     """`translator` words the results in a language other than English."""
 
-    def __init__(self, home: HomeConnection, phrases: Phrases, translator: "TranslatedReader | None") -> None:
-        self._home, self._phrases, self._translator = home, phrases, translator
-        unlock = self._tool(
-            meaning.UNLOCK,
-            "Unlock, disarm, or open a door or gate. The user is asked first.",
-            _DeviceChange,
-            partial(self._change, has_consent=True),
-            Effects.CONFIRMED,
-        )
+    def __init__(
+        self, home: HomeConnection, language: Language, translator: "TranslatedReader | None"
+    ) -> None:
+        self._home, self._phrases, self._translator = home, language.phrases, translator
+        self._lang = language.code
+        self._asked_about: set[tuple[HomeAction, Entity]] = set()
+        self._ways_in()  # It reads files, which should not wait for the first request.
+        purpose = "Change devices in the home. The user is asked first if that may let someone in."
+        change = self._tool(meaning.CHANGE, purpose, _DeviceChange, self._change, Effects.CONFIRMED)
         looks, acts = Effects.NONE, Effects.ALLOWED
         self.all = [
-            self._tool(meaning.CHANGE, "Change devices in the home.", _DeviceChange, self._change, acts),
-            replace(unlock, question=self._question),
+            replace(change, question=self._question, is_harmless=self._is_harmless),
             self._tool(
                 meaning.LOOK, "The state of devices; with none, their names.", _DeviceLook, self._look, looks
             ),
@@ -118,13 +121,26 @@ class HomeTools:
             raise OutcomeUnknown(self._phrases.outcome_unknown or str(failure))
         raise BackchatError(self._translator.error())
 
+    def _ways_in(self) -> WaysIn:
+        return WaysIn([self._lang, (self._home.house or House()).language])
+
+    def _openings(self, action: HomeAction, entities: Sequence[Entity]) -> set[tuple[HomeAction, Entity]]:
+        ways_in = self._ways_in()
+        return {(action, entity) for entity in entities if ways_in.opened_by(action, entity)}
+
+    def _is_harmless(self, given: Arguments) -> bool:
+        try:
+            action, entities, _ = self._resolved(checked_arguments(given, _DeviceChange))
+        except (BackchatError, msgspec.ValidationError):
+            return True  # The call itself will fail, and say why.
+        return not self._openings(action, entities)
+
     def _question(self, given: Arguments) -> str:
         """It names what would really be opened, since a brain may have given only a description."""
-        try:
-            change = msgspec.convert(given, _DeviceChange, strict=False)
-            action, entities, value = self._resolved(change)
-        except (BackchatError, msgspec.ValidationError):
-            return "Unlock or open something in the home?"  # the call itself will fail, and say why
+        change = checked_arguments(given, _DeviceChange)
+        action, entities, value = self._resolved(change)
+        openings = self._openings(action, entities)
+        self._asked_about |= openings
         if self._translator and change.wording:
             # A brain could have written these words, so they are used only if they mean this very call.
             said = str(change.wording.get("said"))
@@ -132,12 +148,19 @@ class HomeTools:
             this_call = meaning.Understood((meaning.change_call(action, entities, value),))
             if isinstance(read, meaning.Understood) and read.effects == this_call.effects:
                 return (self._phrases.confirm or "{action}?").format(action=said)
-        return describe(action, entities, value) + "?"
+        question = describe(action, entities, value)
+        risky = [entity for entity in entities if (action, entity) in openings]
+        if risky and named(risky) not in question and len(entities) > MOST_NAMED:
+            return f"{question}, including {named(risky)}?"
+        return f"{question}?"
 
-    def _change(self, change: _DeviceChange, has_consent: bool = False) -> str:
+    def _change(self, change: _DeviceChange) -> str:
         action, entities, value = self._resolved(change)
-        if not has_consent and any(lets_someone_in(entity, action) for entity in entities):
-            raise BackchatError(f"That needs the user's consent, through {meaning.UNLOCK}.")
+        # The house may have changed since the question, so that the same words now mean another door.
+        openings = self._openings(action, entities)
+        if not openings <= self._asked_about:
+            raise BackchatError("That may let someone in, and I haven't asked for your consent.")
+        self._asked_about -= openings
         done = carry_out(self._home, action, entities, value)
         return self._translated(change, entities) or done
 
@@ -164,9 +187,9 @@ class HomeTools:
             raise BackchatError("Home Assistant doesn't share any weather with me.")
         station = self._find([look.place], stations)[0] if look.place else stations[0]
         is_home = "home" in station.words or (len(stations) == 1 and len(station.names) == 1)
-        return weather(
-            self._home, station, look.day.lower(), "at home" if is_home else f"in {station.names[-1]}"
-        )
+        where = "at home" if is_home else f"in {station.names[-1]}"
+        local_now = datetime.now(ZoneInfo(self._house.time_zone))
+        return weather(self._home, station, look.day.lower(), where, local_now)
 
     def _read_list(self, look: _ListLook) -> str:
         return read_list(self._home, self._find([look.name], self._house.of_domain("todo"))[0], look.item)

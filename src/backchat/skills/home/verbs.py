@@ -68,7 +68,8 @@ _AFTER_AMOUNTS = {
     "open": [Wish(_A.OPEN), Wish(_A.UNLOCK)],
     "stop|halt": [Wish(_A.PAUSE), Wish(_A.STOP), Wish(_A.TURN_OFF)],
     "play|continue": [Wish(_A.RESUME)],
-    "on|start|run|activate|enable|launch|trigger|press": [Wish(_A.TURN_ON)],
+    "on|activate|enable|press": [Wish(_A.TURN_ON)],
+    "start|run|launch|trigger": [Wish(_A.RUN), Wish(_A.TURN_ON)],
 }
 _DO = f"{_SWITCH}|set|make|change|adjust|send|return|bring|move|go|get|give|keep|leave"
 _VERBS = "|".join([*_BEFORE_AMOUNTS, *_AFTER_AMOUNTS, _UP, _DOWN, _DO, "arm"])
