@@ -1,15 +1,19 @@
 """Traits of real devices and routines, against a real Home Assistant. The entities are in `quirks/`."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
+from backchat.brain.brain import ToolCall
 from backchat.errors import BackchatError
+from backchat.session.options import ConversationOptions
 from backchat.skills.home.skill import HomeSkill
 from backchat.tools.tool import OutcomeUnknown
 from tests.home.real_home import wait_until
 from tests.home.test_home_assistant import say, tools_of
+from tests.session.scene import Scene
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -72,6 +76,26 @@ def test_a_way_in_needs_consent_and_does_not_move_without_the_question(hass, cha
 def test_what_lets_nobody_in_needs_no_consent(home, change, action, entity):
     assert entity in home.house.entities
     assert not change.needs_consent({"action": action, "devices": [entity]})
+
+
+def test_a_conversation_asks_before_a_brain_opens_a_gate_but_not_a_curtain(hass, engines, change):
+    def reply(on_text):
+        last = scene.brain.asked[-1][-1]
+        device = "cover.q_zwave" if "gate" in str(last.parts).lower() else "cover.terrace_curtains"
+        call = ToolCall("home.change", {"action": "open", "devices": [device]})
+        on_text("Done." if last.role == "tool" else call)
+
+    def exchange(text):
+        yield from scene.typed(text)
+        states.append((hass.state("cover.terrace_curtains"), hass.state("cover.q_zwave")))
+
+    states = []
+    hass.call("cover.close_cover", "cover.terrace_curtains")
+    scene = Scene(engines, reply, options=ConversationOptions(tools=[change], skills=False))
+    scene.brain.traits = replace(scene.brain.traits, calls_tools=True)
+    scene.run(*map(exchange, ("Let the sun in.", "Open the gate.", "Yes.")))
+    assert scene.completed[1].said == "Open the Yard Gate?"
+    assert states == [("open", "closed"), ("open", "closed"), ("open", "open")]
 
 
 def test_a_switch_is_a_way_in_once_its_device_is_named_as_one(hass, change):

@@ -2,6 +2,7 @@
 
 from types import SimpleNamespace
 
+import home_assistant_intents
 import pytest
 
 from backchat.errors import BackchatError
@@ -36,12 +37,14 @@ def test_a_name_in_any_of_the_homes_languages_makes_a_way_in(lang, names):
 
 @pytest.mark.parametrize("lang", ["en", "de"])
 def test_a_name_that_only_resembles_one_does_not(lang):
-    names = "Garage Light 2;Outdoor Socket;Clock;Monitor;Ventilator;USB Port;Gateway;Summer Mode;Temperatur"
+    names = "Garage Light Switch 2;Outdoor Socket;Clock;Monitor;Ventilator;USB Port;Gateway"
+    names += ";Summer Mode;Temperatur"
     assert [name for name in names.split(";") if is_way_in(name, lang)] == []
 
 
-def test_every_named_language_has_words_for_a_way_in():
-    assert [code for code in NAMES if not _words(code)] == []
+def test_every_language_has_words_for_a_way_in():
+    codes = [*NAMES, *home_assistant_intents.get_languages()]
+    assert [code for code in codes if not _words(code)] == []
 
 
 def test_the_kind_of_thing_decides_what_its_name_means():

@@ -34,14 +34,19 @@ _MORE_WORDS = {
     "it": "portone serratura sbarra allarme",
     "nl": "voordeur achterdeur slot slagboom",
     "pt": "garagem fechadura",
+    "af": "deur hek motorhuis",
     "bn": "দরজা গেট গ্যারেজ",
     "fa": "در درب دروازه گاراژ پارکینگ",
+    "gu": "દરવાજો બારણું ગેટ",
     "hi": "दरवाज़ा दरवाजा गेट फाटक गैराज",
     "id": "pintu gerbang pagar garasi",
     "ja": "ドア 扉 門 ゲート 玄関 ガレージ 車庫 鍵 錠",
     "ka": "კარი ჭიშკარი ავტოფარეხი",
+    "kn": "ಬಾಗಿಲು ಗೇಟ್",
     "lv": "durvis vārti",
+    "mn": "хаалга гараж",
     "sw": "mlango lango geti",
+    "te": "తలుపు గేటు",
     "tr": "kapı kapısı garaj",  # noqa: RUF001
 }
 # Names in these languages count in every home, whatever language it is set to.
@@ -95,7 +100,7 @@ class WaysIn:
 
 def _last_noun(name: str) -> str:
     """Empty if the name is of several things, as "Gate And Lights" is."""
-    words = [word for word in plain_words(name) if not word.isdigit()]
+    words = [word for word in plain_words(name) if not word.isdigit() and word not in ("switch", "relay")]
     return singular(words[-1]) if words and not _JOINS_TWO_THINGS.search(name) else ""
 
 
