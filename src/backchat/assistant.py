@@ -141,8 +141,11 @@ def _with_options(settings: Settings, options: ConversationOptions) -> Settings:
 
 
 def _is_the_rooms(device: DeviceTraits) -> bool:
-    """A device that is opened for one call, such as a socket or a file, is a caller's."""
-    return not device.always_awake
+    """A device that is opened for one call, such as a socket or a file, is a caller's.
+
+    So is one that nobody hears, or the room's reminders would ring into it and be lost.
+    """
+    return device.audible and not device.always_awake
 
 
 def _check_hearing(settings: Settings, store: Store, threads: int) -> Callable[[], HearingModels]:

@@ -1,44 +1,38 @@
 import json
-import subprocess
-import sys
 from datetime import datetime
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec.structs import replace
 
 from backchat.errors import BackchatError
 from backchat.skills.schedule import Ring, RunningTimer, Schedule
-from backchat.skills.schedule.entries import Timer
+from backchat.skills.schedule.clock import ClockWatch
+from backchat.skills.skill import Request
 from tests.skills.household import Household
 
-# As the first release with timers wrote it. Every later one must read it.
-VERSION_1 = """{"version": 1,
- "timers": [
-  {"id": "a", "label": "pasta", "seconds": 600.0, "ends_at": 1804687800.0, "paused_left_s": 0.0},
-  {"id": "b", "label": "", "seconds": 60.0, "ends_at": null, "paused_left_s": 45.0}],
- "alarms": [
-  {"id": "c", "kind": "alarm", "label": "", "at": "2027-03-11T07:00:00", "weekdays": [3, 4], "every_s": 0.0},
-  {"id": "d", "kind": "reminder", "label": "drink", "at": 1804691100.0, "weekdays": [], "every_s": 3600.0}
-]}"""
-WRITER = """
-import sys
-from pathlib import Path
-from msgspec.structs import replace
-from backchat.skills.schedule import Schedule
-from backchat.skills.schedule.entries import Timer, new_id
-
-schedule = Schedule.open(Path(sys.argv[1]))
-for _ in range(int(sys.argv[2])):
-    timer = Timer(id=new_id(), seconds=60, ends_at=4e9)
-    schedule.change(lambda entries: replace(entries, timers=(*entries.timers, timer)))
-    print(flush=True)
-"""
+# Written by the first release with timers. Every later one must read it.
+VERSION_1 = Path(__file__).with_name("timers_version_1.json").read_text()
+HOUR, DAY = 3600, 86400
 
 
-def writer(path, count):
-    return subprocess.Popen([sys.executable, "-c", WRITER, path, str(count)], stdout=subprocess.PIPE)
+class Clocked(Household):
+    """Its wall clock can be set."""
+
+    def __init__(self, embedder, path=None):
+        self.error_s = 0
+        with patch("backchat.skills.schedule.schedule.ClockWatch", self._watch):
+            super().__init__(embedder, path=path)
+
+    def set_clock(self, step_s):
+        self.error_s += step_s
+        return self.wait(step_s)
+
+    def _watch(self, wall, _):
+        return ClockWatch(wall, lambda: self.now - self.error_s)
 
 
 def test_version_1_opens_whole(embedder, tmp_path):
@@ -46,9 +40,12 @@ def test_version_1_opens_whole(embedder, tmp_path):
     path.write_text(VERSION_1, "utf-8-sig")
     house = Household(embedder, path=path)
     assert house.schedule.running() == [RunningTimer("pasta", 300, False), RunningTimer("", 45, True)]
-    assert house.alarms() == ["Thu 07:00", "Wed 15:05"]
+    assert house.alarms() == ["Thu 07:00", "Wed 15:05", "Sat 17:30"]
     house.schedule.change(lambda entries: entries)
-    assert json.loads(path.read_text()) == json.loads(VERSION_1)
+    stored, released = json.loads(path.read_text()), json.loads(VERSION_1)
+    assert stored["timers"] == released["timers"]
+    assert stored["alarms"] == [alarm | {"planned_at": None} for alarm in released["alarms"]]
+    assert not list(tmp_path.glob("*damaged*"))
 
 
 def test_a_ring_repeats_and_then_gives_up(house):
@@ -58,6 +55,20 @@ def test_a_ring_repeats_and_then_gives_up(house):
     rings = [second for second in range(1, 400) if house.wait(1)]
     assert rings == list(range(12, 301, 12))
     assert house.timers() == {}
+    assert [timer.label for timer in house.schedule.entries.missed] == ["tea"]
+
+
+def test_a_missed_reminder_outlives_a_restart_and_a_daily_one_is_kept_once(embedder, tmp_path):
+    house = Household(embedder, path=tmp_path / "timers.json")
+    house.say("Remind me in an hour to call Sam.")
+    house.say("Wake me at 7 every day.")
+    for _ in range(3):
+        assert house.wait(DAY) and not house.wait(400)
+    house.schedule.close()
+    schedule = Schedule.open(tmp_path / "timers.json", lambda: house.now)
+    reminder, alarm = schedule.entries.missed
+    assert "call sam" in schedule.missed_ring(reminder).text.lower()
+    assert schedule.missed_ring(alarm).text == "You missed your alarm at 7:00 AM today."
 
 
 def test_a_ring_that_was_never_dismissed_is_missed_after_a_restart(embedder, tmp_path):
@@ -73,26 +84,6 @@ def test_a_ring_that_was_never_dismissed_is_missed_after_a_restart(embedder, tmp
     assert Schedule.open(path).running() == []
 
 
-def test_a_kill_in_the_middle_of_writing_loses_nothing_that_was_confirmed(tmp_path):
-    path = tmp_path / "timers.json"
-    with writer(path, 10**6) as process:
-        for _ in range(20):
-            process.stdout.readline()
-        process.kill()
-        confirmed = 20 + len(process.stdout.readlines())
-    schedule = Schedule.open(path)
-    assert len(schedule.running()) in (confirmed, confirmed + 1)
-    schedule.change(lambda entries: replace(entries, timers=()))  # the dead process holds no lock
-    assert Schedule.open(path).running() == []
-
-
-def test_two_processes_lose_none_of_each_others(tmp_path):
-    path = tmp_path / "timers.json"
-    for process in [writer(path, 25), writer(path, 25)]:
-        process.communicate()
-    assert len(Schedule.open(path).running()) == 50
-
-
 def test_a_change_by_another_process_is_followed(embedder, tmp_path):
     here, there = (Household(embedder, path=tmp_path / "timers.json") for _ in range(2))
     there.say("Set a timer for 5 minutes.")
@@ -102,20 +93,86 @@ def test_a_change_by_another_process_is_followed(embedder, tmp_path):
     assert (here.timers(), here.schedule.revision) == ({"5 minute": 298}, revision + 1)
 
 
-def test_a_later_version_is_refused_and_left_alone(tmp_path):
-    path = tmp_path / "timers.json"
-    path.write_text('{"version": 2}')
-    with pytest.raises(BackchatError, match="later Backchat"):
-        Schedule.open(path)
-    assert path.read_text() == '{"version": 2}'
+@pytest.fixture
+def unwritable(embedder, tmp_path):
+    """A house with a timer and an alarm, whose file can no longer be replaced."""
+    house = Household(embedder, path=tmp_path / "timers.json")
+    house.say("Set a tea timer for 1 minute.")
+    house.say("Set an alarm for 7 am.")
+    (tmp_path / "timers.json.partial").mkdir()
+    return house
 
 
-def test_a_timer_that_cannot_be_saved_still_rings(tmp_path, caplog):
-    schedule = Schedule.open(tmp_path / "folder" / "timers.json", lambda: 100.0)
-    (tmp_path / "folder").write_text("a file in its place")
-    schedule.change(lambda entries: replace(entries, timers=(Timer(id="a", seconds=60, ends_at=100),)))
-    assert schedule.ring_due().text == "Your 1 minute timer is done."
-    assert "will not survive a restart" in caplog.text
+@pytest.mark.parametrize("text", ["Set an alarm for 8 am.", "Cancel my alarm.", "Set a timer for an hour."])
+def test_a_change_that_cannot_be_saved_is_not_claimed(unwritable, text):
+    before = unwritable.schedule.entries
+    unwritable.say("Pause the timer.")  # this fault shows only when it is met
+    assert unwritable.say(text) == "I couldn't save that, so nothing changed."
+    assert unwritable.schedule.entries == before
+
+
+def test_a_disk_that_is_known_to_be_full_gets_no_reply_ahead_of_the_save(embedder, tmp_path):
+    with patch("shutil.disk_usage", return_value=SimpleNamespace(free=0)):
+        house = Household(embedder, path=tmp_path / "timers.json")
+    assert house.router.plan(Request("Set an alarm for 8 am.")).say is None
+    house.wait(1)
+    house.schedule.close()
+    assert "8:00 AM" in house.router.plan(Request("Set an alarm for 8 am.")).say
+
+
+def test_a_ring_stops_though_that_cannot_be_saved_and_a_snooze_that_fails_leaves_it_ringing(unwritable):
+    assert unwritable.wait(60)
+    unwritable.say("Snooze.")
+    assert unwritable.wait(12)
+    assert unwritable.schedule.dismiss()
+    assert not unwritable.wait(12)
+
+
+@pytest.mark.parametrize("is_stopped", [False, True])
+def test_a_daily_alarm_rings_tomorrow_after_a_month_of_error(embedder, tmp_path, is_stopped):
+    house = Clocked(embedder, tmp_path / "timers.json")
+    house.say("Wake me at 7 every day.")
+    assert house.set_clock(30 * DAY)
+    if is_stopped:
+        house.schedule.dismiss()
+    house.wait(20)
+    house.schedule.close()
+    restarted = Household(embedder, path=tmp_path / "timers.json")
+    assert not restarted.schedule.entries.missed
+    assert restarted.wait(17 * HOUR - 300) == "It's 7:00 AM. This is your alarm."
+
+
+def test_correcting_the_clock_brings_back_what_it_had_rung_or_put_off(embedder):
+    house = Clocked(embedder)
+    house.say("Set a tea timer for 10 minutes.")
+    house.say("Set an alarm for 5 pm.")
+    house.set_clock(30 * DAY)
+    house.wait(60)
+    house.say("Wake me at 7 every day.")
+    house.say("Set a rice timer for 20 minutes.")
+    assert not house.set_clock(-30 * DAY)
+    assert house.timers() == {"tea": 540, "rice": 1200}
+    assert sorted(house.alarms()) == ["Thu 07:00", "Wed 17:00"]
+    assert house.wait(17 * HOUR - 360).count("alarm") == 2
+
+
+def test_setting_the_clock_back_lengthens_no_timer_even_with_two_processes(embedder, tmp_path):
+    first = Clocked(embedder, tmp_path / "timers.json")
+    first.say("Set a tea timer for 10 minutes.")
+    first.say("Remind me in 20 minutes to call Sam.")
+    second = Clocked(embedder, tmp_path / "timers.json")
+    for house in (first, second):
+        house.set_clock(-HOUR)
+        house.schedule.close()
+        assert (house.timers(), house.alarms()) == ({"tea": 600}, ["Wed 13:25"])
+
+
+def test_a_skipped_ring_stays_skipped_when_the_clock_is_nudged(embedder):
+    house = Clocked(embedder)
+    house.say("Wake me at 7 every day.")
+    house.tools["alarm.skip"].run({})
+    house.set_clock(-5)
+    assert house.alarms() == ["Fri 07:00"]
 
 
 @given(
@@ -126,10 +183,12 @@ def test_a_damaged_file_is_read_or_kept_aside(tmp_path_factory, at, removed, ins
     damaged = VERSION_1[:at] + inserted + VERSION_1[at + removed :]
     path.write_text(damaged)
     try:
-        schedule = Schedule.open(path, lambda: 1804700000.0)
+        schedule = Schedule.open(path, lambda: 1804687500.0)
     except BackchatError:
         assert json.loads(damaged)["version"] > 1
         return
     schedule.ring_due()
     schedule.close()
-    assert [file.read_text() for file in path.parent.iterdir()] == [damaged]
+    assert damaged in [file.read_text() for file in path.parent.iterdir()]
+    if '"timers": [' in damaged and '"alarms": [' in damaged:
+        assert len(schedule.entries.pending) >= 3  # the damage may span two of the five

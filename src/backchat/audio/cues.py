@@ -24,6 +24,11 @@ def failure_cue(rate: int) -> Audio:
     return _notes(rate, (440, 311), note_s=0.2, peak_dbfs=-18)
 
 
+def ring_cue(rate: int) -> Audio:
+    """Four bright notes, for a timer or an alarm whose words must wait."""
+    return _notes(rate, (880, 1175, 880, 1175), note_s=0.15, peak_dbfs=-12)
+
+
 def training_sound(rate: int) -> Audio:
     """A soft breath, from which the echo canceller learns the room. A chime has too few frequencies."""
     samples = round(_TRAINING_S * rate)

@@ -68,6 +68,7 @@ class DeviceTraits:
     realtime: bool = True  # if not, each `read` gives the next block at once
     echo_cancelled: bool = False
     always_awake: bool = False  # it is opened for one caller, which stands in for the wake phrase
+    audible: bool = True  # if not, as with a pipe, nobody hears what it plays
 
 
 class Device(Protocol):

@@ -37,7 +37,7 @@ class SimulatedDevice:
         on_block: Callable[[Audio, Audio], None] = lambda _mic, _speaker: None,
     ) -> None:
         # With no room there is no echo, but a microphone's noise is still to be suppressed.
-        self.traits = DeviceTraits(name, OUT_RATE, realtime, always_awake=always_awake)
+        self.traits = DeviceTraits(name, OUT_RATE, realtime, always_awake=always_awake, audible=False)
         self._script: Script | None = script
         self._room, self._on_block = room, on_block
         self._queue, self._heard = SampleQueue(), SampleQueue()

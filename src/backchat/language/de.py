@@ -45,6 +45,7 @@ GERMAN = Language(
         working="Einen Moment.",
         nods=("Aha.", "Okay."),
         not_done="In Ordnung, ich habe nichts gemacht.",
+        done="Die vorige Anfrage ist erledigt.",
         outcome_unknown="Es kam keine Antwort, daher weiß ich nicht, ob es geklappt hat.",
         confirm="{action}. Soll ich das tun?",
     ),

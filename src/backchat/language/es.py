@@ -42,6 +42,7 @@ SPANISH = Language(
         working="Un momento.",
         nods=("Ajá.", "Ya."),
         not_done="De acuerdo, no he hecho nada.",
+        done="La petición anterior ha terminado.",
         outcome_unknown="No he recibido respuesta, así que no sé si ha funcionado.",
         confirm="{action}. ¿Lo hago?",
     ),

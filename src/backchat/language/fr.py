@@ -41,6 +41,7 @@ FRENCH = Language(
         working="Un instant.",
         nods=("D'accord.", "Oui."),
         not_done="D'accord, je n'ai rien fait.",
+        done="Votre demande précédente est terminée.",
         outcome_unknown="Je n'ai pas eu de réponse, donc je ne sais pas si cela a marché.",
         confirm="{action}. Vous confirmez ?",
     ),

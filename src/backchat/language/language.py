@@ -19,6 +19,7 @@ class Phrases:
     working: str | None = None  # a tool is taking its time
     nods: tuple[str, ...] = ()  # backchannels, while the user goes on
     not_done: str | None = None  # the user did not confirm
+    done: str | None = None  # a tool has finished, after its reply was cut
     outcome_unknown: str | None = None  # a tool did not answer in time
     confirm: str | None = None  # a question about `{action}`
 

@@ -124,6 +124,20 @@ class Exchange:
         done = self.responder.task is Task.DONE and self.speaker.finished
         return self.stage is Stage.COMMITTED and done and self.is_played
 
+    @property
+    def is_waiting(self) -> bool:
+        """It is silent until a tool or the brain gives it more to say."""
+        unplayed = len(self.speaker.track) - (self._playback.cursor if self._playing else 0)
+        is_silent = self.speaker.caught_up and unplayed <= 0 and self._playback.quiet
+        return is_silent and self.responder.task in (Task.CALLING, Task.WRITING)
+
+    def interject(self, sentences: str) -> bool:
+        """Says them while a tool runs. False while the brain writes, since it may be in mid-sentence."""
+        if self.responder.task is not Task.CALLING:
+            return False
+        self._wording.say(sentences)
+        return True
+
     def release(self, turn: ClosedTurn) -> None:
         self.stage = self.stage.followed_by(Stage.RELEASED)
         self._turn = turn

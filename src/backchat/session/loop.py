@@ -13,8 +13,9 @@ from backchat.devices.device import Block, Device, joined
 from backchat.errors import BackchatError
 from backchat.session import inputs
 from backchat.session.assembly import Assembly
-from backchat.session.events import Notice, Observer, TimersChanged
+from backchat.session.events import Event, Notice, Observer, TimersChanged
 from backchat.session.responder import Task
+from backchat.session.ringer import Ringer
 from backchat.session.setup import Setup, Shared
 from backchat.system.scheduler import Demand
 from backchat.system.workers import Doorbell, Jobs
@@ -29,8 +30,6 @@ _IDLE_TICK_S = 0.1
 _ASLEEP_TICK_S = 0.25
 _TIDY_EVERY_MS = 5000
 _SETTLE_MS = 500  # after the input ends, for speech at its very end to be noticed
-_BETWEEN_RINGS_MS = 3000  # however long a ring takes to say, others get a turn
-_AFTER_RING_MS = 15_000  # longer than the gap between two rings, so that "stop" needs no wake phrase
 
 
 class Life(Enum):
@@ -54,11 +53,10 @@ class Session:
         self._floor_requests: deque[inputs.FloorRequest] = deque()
         self._life = Life.RUNNING
         self._jobs = Jobs(self._work_arrived.ring)
-        self._parts = Assembly(device, setup, shared, emit, self.submit, self._jobs)
+        self._ringer = Ringer(shared.schedule, self._floor_requests.append)
+        self._parts = Assembly(device, setup, shared, self._observe, self.submit, self._jobs)
         self._input_ended_ms: int | None = None
         self._stalled_at: float | None = None
-        self._ring: inputs.Say | None = None
-        self._next_ring_ms = 0
         self._tidy_at_ms: int | None = None  # None once an exchange has left something to tidy
         # Timers from before this conversation are news too.
         self._timers_revision = None if shared.schedule.running() else shared.schedule.revision
@@ -99,6 +97,10 @@ class Session:
                     self._rest()
             finally:
                 self._close()
+
+    def _observe(self, event: Event) -> None:
+        self._ringer.observe(event)
+        self._emit(event)
 
     def _work(self) -> None:
         parts = self._parts
@@ -194,18 +196,15 @@ class Session:
         if self._timers_revision != parts.schedule.revision:
             self._timers_revision = parts.schedule.revision
             self._emit(TimersChanged(tuple(parts.schedule.running())))
-        now_ms = parts.machine.now_ms
-        if self._ring and self._ring.report.done():
-            self._ring = None
-            self._next_ring_ms = now_ms + _BETWEEN_RINGS_MS
+        self._ringer.advance(parts.machine.now_ms, self.setup.language)
+        may_ring = self._life is Life.RUNNING and self._input_ended_ms is None
+        lang = self.setup.language.code
+        if may_ring and parts.machine.phase is Phase.REPLYING and parts.exchanges.current:
+            self._ringer.ring_over(parts.exchanges.current, parts.mouth.playback, lang)
         if self._life is Life.STOPPING or not parts.machine.floor_is_free:
             return
-        may_ring = (
-            self._life is Life.RUNNING and self._input_ended_ms is None and now_ms >= self._next_ring_ms
-        )
-        if may_ring and (ring := parts.schedule.ring_due(self.setup.language.code)):
-            self._ring = inputs.Say(ring.text, by=ring.by, listen_ms=_AFTER_RING_MS)
-            self._floor_requests.appendleft(self._ring)
+        if may_ring and (ring := self._ringer.announcement(lang)):
+            self._floor_requests.appendleft(ring)
         if self._floor_requests:
             request = self._floor_requests.popleft()
             if request.report.set_running_or_notify_cancel():

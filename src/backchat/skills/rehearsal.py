@@ -1,7 +1,7 @@
 """Words a plan's reply ahead of its calls, by trying them on a copy of the timers and alarms.
 
-The real calls wait for the commit, most of a second away. Nothing outside can make them fail, so the reply
-need not wait with them.
+The real calls wait for the commit, most of a second away. Only the disk can make them fail, so while it looks
+sound the reply need not wait with them.
 """
 
 from dataclasses import replace
@@ -23,7 +23,12 @@ class Rehearsal:
         self._runs = {tool.schema.name: tool.run for tool in tools if tool.run}
 
     def worded(self, plan: Plan) -> Plan:
-        """The same plan if it has its words, calls other tools, or would be refused."""
+        """The same plan if it has its words, calls other tools, or would be refused.
+
+        If the change may not be saved, the plan loses its words, and the calls' own results are spoken.
+        """
+        if self._schedule.may_not_save and any(call.name in self._runs for call in plan.calls):
+            return replace(plan, say=None)
         if plan.say is not None or not plan.calls or any(call.name not in self._runs for call in plan.calls):
             return plan
         self._copy.copy_from(self._schedule)

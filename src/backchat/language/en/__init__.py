@@ -50,6 +50,7 @@ ENGLISH = Language(
         working="One moment.",
         nods=("Mm-hm.", "Uh-huh.", "Right."),
         not_done="Okay, I haven't done it.",
+        done="Your earlier request is done.",
         outcome_unknown="I got no answer, so I don't know whether that worked.",
         confirm="{action}. Shall I go ahead?",
     ),

@@ -79,9 +79,10 @@ def built_alarm(new: NewAlarm, entries: Entries, now: float) -> Alarm:
     if weekdays and (new.every_seconds or not new.time):
         raise BackchatError("To repeat on certain days, it needs one time of day.")
     at = _first_ring(new, weekdays, now)
-    return Alarm(
+    alarm = Alarm(
         id=new_id(), kind=new.kind, label=new.label, at=at, weekdays=weekdays, every_s=new.every_seconds
     )
+    return replace(alarm, planned_at=now) if alarm.repeats else alarm
 
 
 def _first_ring(new: NewAlarm, weekdays: Sequence[int], now: float) -> datetime | float:
@@ -179,7 +180,7 @@ class AlarmTools:
         alarm = built_alarm(new, self._schedule.entries, now)
 
         def add(entries: Entries) -> Entries:
-            others = (other for other in entries.alarms if replace(other, id=alarm.id) != alarm)
+            others = (other for other in entries.alarms if not other.is_same_as(alarm))
             return replace(entries, alarms=(*others, alarm))
 
         self._schedule.change(add)
@@ -205,7 +206,7 @@ class AlarmTools:
 
     def _skip(self, choice: AlarmChoice) -> str:
         alarm = self._chosen(replace(choice, all=False))[0]
-        self._schedule.change(lambda entries: entries.past([alarm], alarm.due_at))
+        self._schedule.change(lambda entries: entries.skipping(alarm))
         today = datetime.fromtimestamp(self._schedule.now()).date()
         skipped = (
             f"Skipping the {alarm.kind} at {time_words(alarm.local)} {day_words(alarm.local.date(), today)}."
@@ -229,8 +230,8 @@ class AlarmTools:
         rung = self._schedule.recent_rings()
         if not rung:
             raise BackchatError("Nothing is ringing.")
-        self._schedule.dismiss()
-        at = self._schedule.now() + snooze.seconds
+        now = self._schedule.now()
+        at = now + snooze.seconds
         # A ring that is snoozed twice keeps one snooze, the later.
         ids = {entry: f"{entry.id.removesuffix('-snoozed')}-snoozed" for entry in rung}
         timers = [replace(entry, id=ids[entry], ends_at=at) for entry in rung if isinstance(entry, Timer)]
@@ -239,12 +240,16 @@ class AlarmTools:
             for entry in rung
             if isinstance(entry, Alarm)
         ]
-        self._schedule.change(
-            lambda entries: Entries(
-                (*(timer for timer in entries.timers if timer.id not in ids.values()), *timers),
-                (*(alarm for alarm in entries.alarms if alarm.id not in ids.values()), *alarms),
+
+        def snoozed(entries: Entries) -> Entries:
+            rest = entries.rung(rung, now)
+            return replace(
+                rest,
+                timers=(*(timer for timer in rest.timers if timer.id not in ids.values()), *timers),
+                alarms=(*(alarm for alarm in rest.alarms if alarm.id not in ids.values()), *alarms),
             )
-        )
+
+        self._schedule.change(snoozed)
         return f"Snoozed for {duration_words(snooze.seconds)}."
 
     def _dismiss(self, _: NoArguments) -> str:

@@ -1,6 +1,5 @@
 """The timers and alarms: what they are, where they are kept, and when they ring."""
 
-from backchat.skills.schedule.file import schedule_path
-from backchat.skills.schedule.schedule import Ring, RunningTimer, Schedule
+from backchat.skills.schedule.schedule import Ring, RunningTimer, Schedule, schedule_path
 
 __all__ = ["Ring", "RunningTimer", "Schedule", "schedule_path"]

@@ -50,6 +50,7 @@ class Alarm(msgspec.Struct, frozen=True, kw_only=True):
     at: Annotated[datetime, msgspec.Meta(tz=False)] | Instant
     weekdays: tuple[Weekday, ...] = ()  # on which it repeats
     every_s: LengthS = 0.0  # or else the interval at which it does
+    planned_at: Instant | None = None  # what the clock showed when a repeating one's `at` was worked out
 
     def __post_init__(self) -> None:
         if isinstance(self.at, datetime) and not 1971 <= self.at.year <= 5000:
@@ -62,6 +63,13 @@ class Alarm(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def local(self) -> datetime:
         return self.at if isinstance(self.at, datetime) else datetime.fromtimestamp(self.at)
+
+    @property
+    def repeats(self) -> bool:
+        return bool(self.weekdays) or self.every_s >= 1
+
+    def is_same_as(self, other: "Alarm") -> bool:
+        return replace(self, id=other.id, planned_at=other.planned_at) == other
 
     def after(self, now: float) -> "Alarm | None":
         """Itself at its first ring after `now`, or None if it does not repeat."""
@@ -82,12 +90,49 @@ Ringable = Timer | Alarm
 class Entries(msgspec.Struct, frozen=True):
     timers: tuple[Timer, ...] = ()  # oldest first
     alarms: tuple[Alarm, ...] = ()
+    # These rang with nobody to dismiss them, and nobody has been told yet.
+    missed_timers: tuple[Timer, ...] = ()
+    missed_alarms: tuple[Alarm, ...] = ()
 
-    def past(self, rung: Collection[Ringable], now: float) -> "Entries":
-        """With the rings over: a repeating alarm moves on to its next, and the rest are gone."""
-        timers = tuple(timer for timer in self.timers if timer not in rung)
-        alarms = (alarm.after(now) if alarm in rung else alarm for alarm in self.alarms)
-        return Entries(timers, tuple(alarm for alarm in alarms if alarm))
+    @property
+    def pending(self) -> tuple[Ringable, ...]:
+        return (*self.timers, *self.alarms)
+
+    @property
+    def missed(self) -> list[Ringable]:
+        """The oldest first."""
+        missed: list[Ringable] = [*self.missed_timers, *self.missed_alarms]
+        return sorted(missed, key=lambda entry: entry.due_at)
+
+    def skipping(self, skipped: Alarm) -> "Entries":
+        alarms = (alarm.after(alarm.due_at) if alarm == skipped else alarm for alarm in self.alarms)
+        return replace(self, alarms=tuple(alarm for alarm in alarms if alarm))
+
+    def rung(self, over: Collection[Ringable], now: float) -> "Entries":
+        """With these rings over: a repeating alarm moves on to its next, and the rest are gone."""
+        timers = tuple(timer for timer in self.timers if timer not in over)
+        alarms = (
+            replace(alarm, planned_at=now).after(now) if alarm in over else alarm for alarm in self.alarms
+        )
+        return replace(self, timers=timers, alarms=tuple(alarm for alarm in alarms if alarm))
+
+    def missing(self, unheard: Collection[Ringable], now: float) -> "Entries":
+        """With these rings over, and kept as missed. Of a repeating alarm only the latest is kept."""
+        timers = [timer for timer in self.timers if timer in unheard]
+        alarms = [alarm for alarm in self.alarms if alarm in unheard]
+        latest_alarms = {alarm.id: alarm for alarm in (*self.missed_alarms, *alarms)}
+        return replace(
+            self.rung(unheard, now),
+            missed_timers=(*self.missed_timers, *timers),
+            missed_alarms=tuple(latest_alarms.values()),
+        )
+
+    def without_missed(self, told: Ringable) -> "Entries":
+        return replace(
+            self,
+            missed_timers=tuple(timer for timer in self.missed_timers if timer != told),
+            missed_alarms=tuple(alarm for alarm in self.missed_alarms if alarm != told),
+        )
 
 
 def skill_of(rung: Collection[Ringable]) -> str:

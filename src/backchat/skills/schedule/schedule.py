@@ -1,33 +1,32 @@
 """One owner's timers and alarms, and their ringing.
 
-An entry stays stored until its ring is over, so a ring that a kill cuts short is announced again. Only
-`open`, `change` and `close` wait for the disk.
+An entry stays stored until its ring is dismissed, so a ring that a kill cuts short is announced again. One
+that nobody dismisses is kept as missed, until someone has been told. Only `open`, `change` and `close` wait
+for the disk.
 """
 
-import logging
 import math
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from backchat.errors import BackchatError
+from backchat.household.file import state_path
+from backchat.household.store import EntryStore
 from backchat.skills.schedule.announcements import announcement
+from backchat.skills.schedule.clock import Clock, ClockWatch, uptime_s
 from backchat.skills.schedule.entries import Entries, Ringable, skill_of
-from backchat.skills.schedule.file import ScheduleFile
 
+_VERSION = 1
 _REPEAT_S = 12.0  # between announcements, which leaves most of the time quiet for "stop"
 _GIVE_UP_S = 300.0  # nobody is there, and the neighbours have heard enough
 _MISSED_S = 90.0  # longer than a ring waits for the floor
 _RECENT_S = 120.0  # how long after a ring "snooze" still means that ring
-_REREAD_S = 1.0  # how soon another process's change is seen
-
-log = logging.getLogger(__name__)
+_REFRESH_S = 1.0  # how soon another process's change, or a step of the clock, is seen
 
 Edit = Callable[[Entries], Entries]
-WallClock = Callable[[], float]  # seconds since the epoch
+WallClock = Clock  # seconds since the epoch
 
 
 @dataclass(frozen=True)
@@ -43,61 +42,65 @@ class Ring:
     by: str  # the skill's name
 
 
+def schedule_path() -> Path:
+    """Where the room's timers and alarms are kept."""
+    return state_path("timers.json")
+
+
 class Schedule:
     """Any thread may use it. Its clock is the skills' clock too."""
 
-    def __init__(self, file: ScheduleFile | None, now: WallClock) -> None:
+    def __init__(self, store: EntryStore[Entries], now: WallClock, uptime: Clock) -> None:
         self.now = now
-        self.entries = Entries()
-        self.revision = 0  # changes whenever the entries do
-        self._file = file
-        self._disk = ThreadPoolExecutor(1, thread_name_prefix="schedule")
-        self._disk_lock = threading.Lock()  # taken first, and held while waiting for the disk
-        self._lock = threading.RLock()  # never held for long
+        self._store = store
+        self._watch = ClockWatch(now, uptime)
+        self._lock = threading.RLock()  # never held while waiting for the disk
         self._ringing: dict[Ringable, bool] = {}  # and whether each was missed
-        self._unsaved_rings: set[Ringable] = set()  # over, but still in the file
         self._last_rung: tuple[Ringable, ...] = ()
         self._announced_at = self._silenced_at = -math.inf
-        self._reread_at = now()
+        self._refreshed_at = now()
+        self._follow_clock()
 
     @classmethod
-    def open(cls, path: Path | None = None, now: WallClock = time.time) -> "Schedule":
-        """With no path it is kept in memory. Nothing is written until something is set."""
-        file = ScheduleFile(path) if path else None
-        schedule = cls(file, now)
-        try:
-            if file and file.has_changed():
-                schedule._replace(file.read() or Entries())
-        except OSError as error:
-            raise BackchatError(f"cannot read the timers and alarms in {path}: {error.strerror}") from None
-        return schedule
+    def open(cls, path: Path | None = None, now: WallClock | None = None) -> "Schedule":
+        """With no path it is kept in memory. A clock that is given is taken never to be set."""
+        return cls(EntryStore(Entries, path, _VERSION), now or time.time, now or uptime_s)
 
     def close(self) -> None:
-        self._disk.shutdown()
+        self._store.close()
+
+    @property
+    def entries(self) -> Entries:
+        return self._store.contents
+
+    @property
+    def revision(self) -> int:
+        """It changes whenever the entries do."""
+        return self._store.revision
+
+    @property
+    def may_not_save(self) -> bool:
+        return self._store.may_not_save
 
     def change(self, edit: Edit) -> Entries:
-        """Applies `edit` once, to the latest entries. If they cannot be saved, they still ring."""
-        with self._disk_lock:
-            if not self._file:
-                return self._apply(edit)
-            edited = None
-            try:
-                with self._file.lock():
-                    self._reread(self._file)
-                    with self._lock:
-                        rings = set(self._unsaved_rings)
-                        edited = self._apply(edit)
-                    self._file.write(edited)
-                    with self._lock:
-                        self._unsaved_rings -= rings
-            except OSError as error:
-                log.warning("the timers and alarms will not survive a restart: %s", error)
-            return self._apply(edit) if edited is None else edited
+        """Applies `edit` once, to the latest entries. Raises `NotSaved` if they cannot be saved."""
+        self._follow_clock()
+        entries = self._store.change(edit)
+        self._follow_clock()
+        return entries
+
+    def keep_up(self) -> None:
+        """Follows the file and the clock. Call it often; it does its work once a second."""
+        now = self.now()
+        if abs(now - self._refreshed_at) >= _REFRESH_S:
+            self._refreshed_at = now
+            self._follow_clock()
+            self._store.refresh()
 
     def copy_from(self, other: "Schedule") -> None:
         """Takes on its entries and rings. This is for a schedule with no file, that only one thread uses."""
         with other._lock:
-            self.entries = other.entries
+            self._store.change(lambda _: other.entries)
             self._ringing = dict(other._ringing)
             self._last_rung = other._last_rung
             self._silenced_at = other._silenced_at
@@ -120,19 +123,19 @@ class Schedule:
                 return tuple(self._ringing)
             return self._last_rung if self.now() - self._silenced_at < within_s else ()
 
-    def ring_due(self, lang: str = "en") -> Ring | None:
-        """What to announce now. Call it only while the announcement can be made."""
+    def ring_due(self, lang: str = "en", *, at_once: bool = False) -> Ring | None:
+        """What to announce now. Call it only while that can be done. `at_once` repeats without a pause."""
+        self.keep_up()
         now = self.now()
         with self._lock:
-            if self._file and abs(now - self._reread_at) >= _REREAD_S:
-                self._reread_at = now
-                self._disk.submit(self._follow_other_processes, self._file)
-            self._end_rings([entry for entry in self._ringing if now - entry.due_at > _GIVE_UP_S])
-            entries: tuple[Ringable, ...] = (*self.entries.timers, *self.entries.alarms)
-            new = [entry for entry in entries if entry.due_at <= now and entry not in self._ringing]
+            self._drop_ended_rings()
+            if unheard := [entry for entry in self._ringing if now - entry.due_at > _GIVE_UP_S]:
+                self._change_soon(lambda entries: entries.missing(unheard, now))
+            due = [entry for entry in self.entries.pending if entry.due_at <= now]
+            new = [entry for entry in due if entry not in self._ringing]
             for entry in new:
                 self._ringing[entry] = now - entry.due_at > _MISSED_S
-            is_time_to_repeat = abs(now - self._announced_at) >= _REPEAT_S
+            is_time_to_repeat = at_once or abs(now - self._announced_at) >= _REPEAT_S
             if not self._ringing or not (new or is_time_to_repeat):
                 return None
             self._announced_at = now
@@ -140,40 +143,36 @@ class Schedule:
             return Ring(" ".join(texts), skill_of(self._ringing))
 
     def dismiss(self) -> bool:
-        """Ends every ring. False if nothing was ringing."""
+        """Ends every ring, even if that cannot be saved. False if nothing was ringing."""
+        now = self.now()
         with self._lock:
-            was_ringing = self.ringing
-            self._end_rings(list(self._ringing))
-            return was_ringing
+            if rung := list(self._ringing):
+                self._change_soon(lambda entries: entries.rung(rung, now))
+            return bool(rung)
 
-    def _end_rings(self, rung: list[Ringable]) -> None:
-        if not rung:
-            return
-        self._replace(self.entries.past(rung, self.now()))
-        if self._file:
-            self._unsaved_rings.update(rung)
-            self._disk.submit(self.change, lambda entries: entries)
+    def missed_ring(self, entry: Ringable, lang: str = "en") -> Ring:
+        """What to say of one of `entries.missed`."""
+        return Ring(announcement(entry, self.now(), True, lang), skill_of([entry]))
 
-    def _apply(self, edit: Edit) -> Entries:
+    def mark_told(self, entry: Ringable) -> None:
+        """Someone has heard that it was missed."""
+        self._change_soon(lambda entries: entries.without_missed(entry))
+
+    def _change_soon(self, edit: Edit) -> None:
         with self._lock:
-            self._replace(edit(self.entries))
-            return self.entries
+            self._store.change_soon(edit)
+            self._drop_ended_rings()
 
-    def _replace(self, entries: Entries) -> None:
-        if entries == self.entries:
-            return
-        self.entries = entries
-        self.revision += 1
-        remaining = {*entries.timers, *entries.alarms}
-        if silenced := tuple(entry for entry in self._ringing if entry not in remaining):
-            self._last_rung, self._silenced_at = silenced, self.now()
-        self._ringing = {entry: missed for entry, missed in self._ringing.items() if entry in remaining}
+    def _follow_clock(self) -> None:
+        with self._lock:
+            if correction := self._watch.correction(self.entries):
+                self._store.change_soon(correction)
+                self._watch.correction(self.entries)  # so that the corrected entries are watched from now
+            self._drop_ended_rings()
 
-    def _reread(self, file: ScheduleFile) -> None:
-        if file.has_changed() and (stored := file.read()) is not None:
-            self._apply(lambda _: stored.past(self._unsaved_rings, self.now()))
-
-    def _follow_other_processes(self, file: ScheduleFile) -> None:
-        """A failure is left in its future: the next `change` meets it too, and reports it."""
-        with self._disk_lock:
-            self._reread(file)
+    def _drop_ended_rings(self) -> None:
+        """A ring ends when its entry is changed or removed, or is no longer due."""
+        pending, now = self.entries.pending, self.now()
+        if ended := tuple(entry for entry in self._ringing if entry not in pending or entry.due_at > now):
+            self._last_rung, self._silenced_at = ended, now
+            self._ringing = {entry: missed for entry, missed in self._ringing.items() if entry not in ended}

@@ -1,0 +1,1 @@
+"""What outlives a conversation, and the one way in which it is stored."""
