@@ -8,6 +8,10 @@ if [ ! -e "$home_assistant/installed" ]; then
     touch "$home_assistant/installed"
 fi
 
+# MCP's reference server.
+[ -d "$venv/mcp-everything/node_modules" ] ||
+    npm install --silent --prefix "$venv/mcp-everything" @modelcontextprotocol/server-everything
+
 # A real MCP server. It has an environment of its own, since it pins another version of the `mcp` package.
 if [ ! -x "$venv/mcp-time/bin/mcp-server-time" ]; then
     "$home_assistant/bin/uv" venv --quiet --clear --python "$home_assistant/bin/python" "$venv/mcp-time"

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import anyio
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import ToolAnnotations
 
 server = MCPServer("notes")
@@ -33,6 +33,18 @@ def crash() -> str:
 @server.tool()
 def environment() -> str:
     return f"{os.getpid()} {os.environ.get('KEY')} {os.environ.get('BACKCHAT_HOME_TOKEN')}"
+
+
+@server.tool()
+def variable(name: str) -> str:
+    return os.environ.get(name, "unset")
+
+
+@server.tool()
+async def learn(context: Context) -> str:
+    server.add_tool(lambda: "Learnt.", name="learnt")
+    await context.notify_tools_changed()
+    return "Done."
 
 
 if len(sys.argv) > 1:
