@@ -25,6 +25,7 @@ CHAT_TEMPLATE = (
     "{{ message.content | trim }}<turn|>\n"
     "{% endfor %}{{ '<|turn>model\n' if add_generation_prompt else '' }}"
 )
+THINKING_TEMPLATE = CHAT_TEMPLATE.replace("model\n' if", "model\n<think>\n' if")  # as QwQ's and R1's end
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,13 @@ class TinyGemma:
     unified_projector: Path  # audio and vision, as 12B has
 
 
-def write_tiny_gemma(folder, width=WIDTH):
+def write_tiny_gemma(folder, width=WIDTH, template=CHAT_TEMPLATE):
     folder.mkdir(parents=True, exist_ok=True)
     files = TinyGemma(
         *(folder / f"{name}.gguf" for name in ("gemma", "mtp", "mmproj-audio", "mmproj-unified"))
     )
-    _write_language_model(files.model, width, is_head=False)
-    _write_language_model(files.head, width, is_head=True)
+    _write_language_model(files.model, width, template, is_head=False)
+    _write_language_model(files.head, width, template, is_head=True)
     _write_conformer(files.audio_projector, width)
     _write_unified(files.unified_projector, width)
     return files
@@ -82,7 +83,7 @@ class _File(gguf.GGUFWriter):
         self.add_uint32(f"clip.{medium}.projection_dim", width)
 
 
-def _add_vocabulary(file):
+def _add_vocabulary(file, template):
     """Returns a scale for each token's embedding, so that greedy decoding picks only printable ones."""
     kinds = gguf.TokenType
     vocabulary = dict.fromkeys(CONTROL_TOKENS, kinds.CONTROL) | {"<unk>": kinds.UNKNOWN}
@@ -97,11 +98,11 @@ def _add_vocabulary(file):
     file.add_bos_token_id(tokens.index("<bos>"))
     file.add_unk_token_id(tokens.index("<unk>"))
     file.add_add_space_prefix(False)
-    file.add_chat_template(CHAT_TEMPLATE)
+    file.add_chat_template(template)
     return np.array([[1 if kind == kinds.NORMAL else 0.01] for kind in vocabulary.values()], np.float32)
 
 
-def _write_language_model(path, trunk_width, is_head):
+def _write_language_model(path, trunk_width, template, is_head):
     """As in E2B, the trunk has per-layer embeddings, two sizes of head, and layers that share a cache."""
     width = trunk_width // 2 if is_head else trunk_width
     slides = [True, False] if is_head else [True, False, True, False]  # whether each layer has a window
@@ -130,7 +131,7 @@ def _write_language_model(path, trunk_width, is_head):
             file.add_shared_kv_layers(len(slides) - caching_layers)
             file.add_embedding_length_per_layer_input(PER_LAYER_WIDTH)
             file.add_final_logit_softcapping(30.0)
-        strength = _add_vocabulary(file)
+        strength = _add_vocabulary(file, template)
         file.add_tensor("token_embd.weight", file.noise(len(strength), width) * strength)
         file.gains("", "output_norm", width)
         file.gains("", "rope_freqs", FULL_HEAD_WIDTH // 2)

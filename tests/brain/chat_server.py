@@ -31,6 +31,7 @@ class ChatServer(MockServer):
     def __init__(self, **listed):
         self.models = [{"id": "first", **listed}]
         self.key = None
+        self.pages = {}  # the JSON of its other paths
         self.listing_status = None  # whatever the key
         self.script, self.bodies = deque(), []
         self.hanging, self.hung_up = threading.Event(), threading.Event()
@@ -47,6 +48,8 @@ class ChatServer(MockServer):
             status, *pieces = 401, ""
         elif request.path == "/v1/models":
             status, *pieces = 200, json.dumps({"data": self.models})
+        elif request.path in self.pages:
+            status, *pieces = 200, json.dumps(self.pages[request.path])
         elif request.path != "/v1/chat/completions":
             status, *pieces = 404, ""
         elif not body:

@@ -1,11 +1,17 @@
 import pytest
 
-from tests.tiny_gemma import write_tiny_gemma
+from tests.tiny_gemma import THINKING_TEMPLATE, write_tiny_gemma
 
 
 @pytest.fixture(scope="session")
 def gemma(tmp_path_factory):
     return write_tiny_gemma(tmp_path_factory.mktemp("gemma"))
+
+
+@pytest.fixture(scope="session")
+def thinker(tmp_path_factory):
+    """Its template opens a thought, which random weights never close."""
+    return write_tiny_gemma(tmp_path_factory.mktemp("thinker"), template=THINKING_TEMPLATE)
 
 
 @pytest.fixture(autouse=True)

@@ -5,6 +5,7 @@ import numpy as np
 
 from backchat.brain.brain import Message, Picture, Speech
 from backchat.brain.open import choose_profile, open_brain
+from backchat.brain.prompt import preamble
 from backchat.models.store import Store
 from backchat.settings import Settings
 from backchat.settings.brain import Llm
@@ -42,6 +43,13 @@ def speech(seconds, seed=0):
 
 def picture(height=96, width=144):
     return Picture(np.random.default_rng(1).integers(0, 256, (height, width, 3), np.uint8))
+
+
+def stuck_conversation(traits):
+    """The brain has given one reply to two different requests, and now has a third."""
+    reply = assistant("That is so sad to hear.")
+    talk = [user("I had a bad day."), reply, user("Next."), reply, user("What is the capital of Japan?")]
+    return [*preamble("voice", traits, lang="en"), *talk]
 
 
 def opened(settings=None, media=False, **llm):

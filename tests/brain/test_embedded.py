@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from backchat.brain.brain import Message
+from backchat.brain.brain import Message, ToolSchema
 from backchat.brain.history import History
 from backchat.errors import BackchatError
 from backchat.models.catalogue import CATALOGUE
@@ -340,3 +340,20 @@ def test_a_brain_on_every_core_holds_its_threads_apart_and_leaves_ours_free(gemm
             with suppress(ProcessLookupError):
                 held.add(frozenset(os.sched_getaffinity(thread.id)))
         assert {frozenset({cpu}) for cpu in cpus} <= held
+
+
+def test_a_thought_that_the_template_opens_is_closed_before_the_reply(thinker):
+    with opened(settings_for(thinker)) as brain:
+        text, _ = ask(brain.chat(), [user("Hi")])
+        prompt = "<|turn>user\nHi<turn|>\n<|turn>model\n<think>\n\n</think>\n\n"
+        own = brain.server.call("/completion", {"prompt": prompt, "n_predict": 12, "temperature": 0})
+        cached_tokens = own["timings"]["cache_n"]
+    assert text == own["content"]
+    assert cached_tokens >= own["tokens_evaluated"] - 1  # the very same prompt was there
+
+
+def test_with_tools_a_thought_that_the_template_opens_is_never_given_as_text(thinker):
+    system = Message("system", ("Be brief.", ToolSchema("timer.start", "Start a timer.", {"type": "object"})))
+    with opened(settings_for(thinker)) as brain:
+        text, stats = ask(brain.chat(), [system, user("Hi")])
+    assert (text, stats.reply_tokens) == ("", 12)

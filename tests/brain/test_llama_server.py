@@ -77,3 +77,14 @@ def test_its_death_in_mid_reply_is_one_line(gemma):
         pytest.raises(BackchatError, match="is not answering"),
     ):
         chat.reply([user("Hi")], lambda _: process.kill(), never)
+
+
+@pytest.mark.parametrize("reasoning_format", ["none", "auto"])
+def test_a_thought_that_the_template_opened_is_never_given_as_text(thinker, reasoning_format):
+    with (
+        serving(thinker.model, "-c", "2048", "--reasoning-format", reasoning_format) as (url, _),
+        opened(url=url, key=KEY, temp=0.0, predict_tokens=8) as brain,
+        closing(brain.chat()) as chat,
+        pytest.raises(BackchatError, match="whole reply thinking"),
+    ):
+        chat.reply([user("Hello")], pytest.fail, never)

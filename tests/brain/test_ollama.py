@@ -13,7 +13,7 @@ import pytest
 from backchat.brain.brain import Message, ToolSchema
 from backchat.errors import BackchatError
 from tests.brain.real_server import free_port
-from tests.brain.support import ask, opened, user
+from tests.brain.support import ask, never, opened, user
 
 PROGRAM = shutil.which("ollama", path=f"{sys.prefix}/ollama/bin")
 
@@ -38,6 +38,8 @@ def url(gemma, tmp_path_factory):
             model = {"files": {"gemma.gguf": digest}, "parameters": {"num_thread": 1}, "stream": False}
             for name in ("someone/gemma", "someone/other"):
                 client.post("/api/create", json={"model": name, **model}).raise_for_status()
+            model["template"] = "{{ .Prompt }}{{ if .Prompt }}<think>\n{{ end }}"
+            client.post("/api/create", json={"model": "someone/thinker", **model}).raise_for_status()
             yield f"http://{address}"
         finally:
             process.terminate()
@@ -50,14 +52,25 @@ def is_up(client):
 
 
 def test_of_its_several_models_one_must_be_named(url):
-    with pytest.raises(BackchatError, match=r"has 2 models.*someone/gemma:latest"):
+    with pytest.raises(BackchatError, match=r"has 3 models.*someone/gemma:latest"):
         opened(url=url)
 
 
 def test_a_model_from_outside_its_library_answers_when_offered_tools(url):
     system = Message("system", ("Be brief.", ToolSchema("timer.start", "Start a timer.", {"type": "object"})))
     with opened(url=url, name="someone/gemma", predict_tokens=8, temp=0.0) as brain:
-        assert brain.served.kind.loads_on_demand
+        assert brain.served.kind.loads_on_demand and not brain.served.opens_thought
         with closing(brain.chat()) as chat:
             text, stats = ask(chat, [system, user("Hello")])
     assert text and stats.reply_tokens == 8
+
+
+def test_a_thought_that_the_template_opened_is_never_given_as_text(url):
+    pieces = []
+    with (
+        opened(url=url, name="someone/thinker", predict_tokens=8, temp=0.0) as brain,
+        closing(brain.chat()) as chat,
+        pytest.raises(BackchatError, match="whole reply thinking"),
+    ):
+        chat.reply([user("Hello")], pieces.append, never)
+    assert "".join(pieces) == ""

@@ -15,7 +15,18 @@ from backchat.brain.openai import remote
 from backchat.brain.openai.endpoint import _base_url
 from backchat.errors import BackchatError
 from tests.brain.chat_server import DONE, HANG, ChatServer, call, event, refusal
-from tests.brain.support import CONTROL_TEXTS, SYSTEM, ask, assistant, never, opened, picture, speech, user
+from tests.brain.support import (
+    CONTROL_TEXTS,
+    SYSTEM,
+    ask,
+    assistant,
+    never,
+    opened,
+    picture,
+    speech,
+    stuck_conversation,
+    user,
+)
 from tests.meter.damage import damaged, examples
 
 HELLO = [SYSTEM, user("Hello")]
@@ -424,3 +435,60 @@ def test_any_tools_get_names_that_are_allowed_and_lead_back_to_them(server, chat
         assert [made.name for made in calls_in_reply(chat, [system, user("Go")])] == names
 
     check()
+
+
+@pytest.mark.parametrize(("effects", "reply"), [(False, "Tokyo."), (True, "That is so sad to hear.")])
+def test_a_reply_that_keeps_coming_is_asked_for_again_unless_asking_has_effects(server, effects, reply):
+    server.script += [(200, event("That is so sad to hear."), DONE), (200, event("Tokyo."), DONE)]
+    with opened(url=server.url, effects=effects) as brain, closing(brain.chat()) as chat:
+        assert ask(chat, stuck_conversation(brain.traits))[0] == reply
+    assert "so sad" not in str(server.bodies[1:])
+
+
+THOUGHT = (200, event("They greet me."), event("</th"), event("ink>\n\nHi"), event(" there."), DONE)
+
+
+def pieces_of(chat):
+    pieces = []
+    chat.reply(HELLO, pieces.append, never)
+    return pieces
+
+
+@contextmanager
+def thinking_server():
+    with ChatServer(owned_by="vllm") as server:
+        server.pages = {"/tokenize": {"tokens": [1]}, "/detokenize": {"prompt": "assistant\n<think>\n"}}
+        with chatting(server) as chat:
+            yield server, chat
+
+
+def test_a_thought_that_the_template_opened_is_left_out_and_the_answer_streams():
+    with thinking_server() as (server, chat):
+        server.script += [THOUGHT, (200, event("They greet"), event(finish_reason="length")), THOUGHT]
+        assert pieces_of(chat) == ["Hi", " there."]
+        with pytest.raises(BackchatError, match="whole reply thinking"):
+            chat.reply(HELLO, pytest.fail, never)
+        assert pieces_of(chat) == ["Hi", " there."]
+
+
+def test_a_server_that_keeps_the_thought_apart_is_not_waited_for():
+    with thinking_server() as (server, chat):
+        server.script.append((200, event(reasoning_content="Hm."), event("Hi"), event(" there."), DONE))
+        assert pieces_of(chat) == ["Hi", " there."]
+
+
+def test_an_answer_that_was_taken_for_a_thought_is_not_lost_and_the_next_streams():
+    with thinking_server() as (_, chat):
+        assert [pieces_of(chat), pieces_of(chat)] == [["Hi there."], ["Hi", " there."]]
+
+
+def test_a_server_that_shows_no_template_is_known_by_its_first_reply(server, chat):
+    server.script += [THOUGHT, THOUGHT]
+    pieces_of(chat)
+    assert pieces_of(chat) == ["Hi", " there."]
+
+
+def test_a_thought_that_the_model_opened_itself_delays_no_later_reply(server, chat):
+    server.script.append((200, event("<think>Hm.</think>Hi."), DONE))
+    pieces_of(chat)
+    assert pieces_of(chat) == ["Hi", " there."]

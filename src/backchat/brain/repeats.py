@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
-from backchat.brain.brain import Chat, Message, Part, Piece, ReplyStats
+from backchat.brain.brain import BrainTraits, Chat, Message, Part, Piece, ReplyStats
 from backchat.brain.prompt import history_under_voice_prompt
 
 _WORD = re.compile(r"[\w']+")
@@ -20,6 +20,11 @@ _LOOP_WORDS = 5
 _LOOP_LAPS = 3
 # Nor will a word that ends in one run twenty times, such as 0.000..., which takes a minute to say.
 _LOOP_IN_A_WORD = re.compile(r"(\S{1,4})\1{19}$")
+
+
+def guarded(chat: Chat, traits: BrainTraits) -> Chat:
+    """Every brain's chat goes through this. One that may act on the world must never be asked twice."""
+    return chat if traits.has_effects else RepeatGuard(chat, is_small=traits.small)
 
 
 class RepeatGuard:

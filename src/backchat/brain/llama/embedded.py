@@ -14,7 +14,7 @@ from backchat.brain.llama.slot import Slot
 from backchat.brain.llama.warm import warm
 from backchat.brain.openai.stream import CompletionStream
 from backchat.brain.prompt import configured_preamble, shipped_text
-from backchat.brain.repeats import RepeatGuard
+from backchat.brain.repeats import guarded
 from backchat.brain.sampling import sampling
 from backchat.errors import BackchatError
 from backchat.models.profiles import BrainFiles, Profile
@@ -77,7 +77,7 @@ class EmbeddedBrain:
             if not self._freed.wait_for(lambda: self._free_slots, _LEAVING_S):
                 raise BackchatError("every conversation is in use; --web-sessions allows more")
             chat = EmbeddedChat(self, self._free_slots.pop(), self._framer())
-        return RepeatGuard(chat, is_small=self.traits.small)
+        return guarded(chat, self.traits)
 
     def release(self, slot: Slot) -> None:
         with self._freed:
@@ -186,10 +186,14 @@ class EmbeddedChat:
         """The chat endpoint knows each model's form of call, and holds a call to its tool's schema."""
         conversation = trimmed_conversation(messages)
         stream = CompletionStream()
+        if self._framer.opens_thought:  # this endpoint writes its own prompt, in which it stays open
+            stream.expect_thought()
         body = chat_body(conversation) | self._brain.reply_options
         stats = self._slot.complete_chat(prompt.tokens, body, stream.read, on_text, cancelled)
         if cancelled():
             return stats
+        if text := stream.held_answer():
+            on_text(text)
         try:
             calls = stream.calls()
         except MISSHAPEN:

@@ -12,6 +12,7 @@ from backchat.brain.brain import BrainTraits, Message, Part, Picture, Speech, Ve
 from backchat.brain.llama.server import Json, LlamaServer
 from backchat.brain.openai.messages import WireConversation
 from backchat.brain.parts import CONTROL_OPENING, as_base64
+from backchat.brain.thoughts import closer_for
 from backchat.errors import BackchatError
 
 _TURN_MARK = f"TURN{secrets.token_hex(8)}"
@@ -43,6 +44,7 @@ class Framer:
         self._traits = traits
         self._media_marker = media_marker
         self._frame: _Frame | None = None
+        self.opens_thought = False  # the template does, in the latest prompt, where it was closed again
 
     def prompt(self, messages: Sequence[Message], *, closed: bool) -> Prompt:
         """If not `closed`, it ends inside the user's turn, to which more may be added."""
@@ -80,7 +82,12 @@ class Framer:
 
     def _templated(self, messages: Sequence[Message]) -> tuple[str, list[str]]:
         conversation, media = self._marked(messages)
-        return self._server.call("/apply-template", chat_body(conversation))["prompt"], media
+        text: str = self._server.call("/apply-template", chat_body(conversation))["prompt"]
+        closer = closer_for(text)
+        self.opens_thought = closer is not None
+        if closer:  # an empty thought tells the model to answer at once
+            text += f"\n{closer}\n\n"
+        return text, media
 
     def _marked(self, messages: Sequence[Message]) -> tuple[WireConversation, list[str]]:
         """The messages with a marker in the place of each sound or picture, and those as files."""

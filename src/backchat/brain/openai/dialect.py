@@ -21,12 +21,13 @@ _TAKES_NO_TOOLS = re.compile(r"not support tools|--enable-auto-tool-choice|--jin
 
 
 class Dialect:
-    def __init__(self, less_thinking: Sequence[Json]) -> None:
+    def __init__(self, less_thinking: Sequence[Json], starts_in_thought: bool = False) -> None:
         self._less_thinking = less_thinking
         self._limit_field = "max_tokens"
         self._reports_usage = True
         self.takes_tools = True
-        self.thinks = False  # whatever it is asked
+        self.thinks = starts_in_thought  # whatever it is asked
+        self.starts_in_thought = starts_in_thought  # its replies' text does, with no opening tag
 
     def fields(self, reply_tokens: int | None) -> Json:
         """With no `reply_tokens`, the request is only to fill the server's cache."""

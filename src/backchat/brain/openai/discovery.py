@@ -1,11 +1,14 @@
 """Which kind of server is at an address, which of its models to use, and whether it takes the key."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import httpx
 
 from backchat.brain.openai.endpoint import ChatEndpoint, Json, KeyRefused
+from backchat.brain.thoughts import closer_for
 from backchat.errors import BackchatError
 from backchat.wire.hosts import excerpt
 from backchat.wire.http import MISSHAPEN
@@ -14,6 +17,7 @@ from backchat.wire.http import MISSHAPEN
 _BY_TEMPLATE: tuple[Json, ...] = ({"chat_template_kwargs": {"enable_thinking": False}},)
 _BY_EFFORT: tuple[Json, ...] = tuple({"reasoning_effort": effort} for effort in ("none", "minimal", "low"))
 _BY_REASONING: tuple[Json, ...] = ({"reasoning": {"enabled": False}}, {"reasoning": {"effort": "minimal"}})
+_TEMPLATE_CODE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class ServedModel:
     context_tokens: int | None = None
     hears: bool = True  # unless the server says otherwise
     sees: bool = True
+    opens_thought: bool = False  # its chat template ends inside a thought
 
 
 async def discover(client: httpx.AsyncClient, endpoint: ChatEndpoint, name: str | None) -> ServedModel:
@@ -57,6 +62,9 @@ async def discover(client: httpx.AsyncClient, endpoint: ChatEndpoint, name: str 
     served = ServedModel(name, await _kind_of(entry, client, endpoint))
     if served.kind is _OPENROUTER and not endpoint.has_key:  # its list is public
         await _try_key(client, endpoint)
+    with suppress(httpx.HTTPError, *MISSHAPEN):  # a proxy may pass only /v1
+        prompt = await _sample_prompt(served, entry, client, endpoint)
+        served = replace(served, opens_thought=closer_for(prompt) is not None)
     if entry.get("owned_by") == "llamacpp":
         return await _with_llama_properties(served, entry, client, endpoint)
     if entry.get("owned_by") == "vllm":
@@ -111,6 +119,26 @@ async def _kind_of(entry: Json, client: httpx.AsyncClient, endpoint: ChatEndpoin
         if any(model["name"] == entry["id"] and model["size"] for model in response.json()["models"]):
             return _ON_DEMAND
     return ServerKind()
+
+
+async def _sample_prompt(
+    served: ServedModel, entry: Json, client: httpx.AsyncClient, endpoint: ChatEndpoint
+) -> str:
+    """A prompt as the model's template writes it. It is empty if the server has no way to show one."""
+
+    async def ask(path: str, body: Json) -> Any:
+        url, body = endpoint.root_url + path, {"model": served.name, **body}
+        return (await client.post(url, json=body, timeout=endpoint.discovery_timeout_s)).json()
+
+    chat = {"messages": [{"role": "user", "content": "Hello"}], **served.kind.less_thinking[0]}
+    if entry.get("owned_by") == "llamacpp":
+        return str((await ask("/apply-template", chat))["prompt"])
+    if entry.get("owned_by") == "vllm":
+        tokens = (await ask("/tokenize", chat))["tokens"]
+        return str((await ask("/detokenize", {"tokens": tokens}))["prompt"])
+    if served.kind is _ON_DEMAND:  # Ollama shows the template itself, whose last text ends the prompt
+        return _TEMPLATE_CODE.sub("", (await ask("/api/show", {}))["template"])
+    return ""
 
 
 async def _with_llama_properties(

@@ -16,13 +16,14 @@ from typing import Any
 import httpx
 from httpx_sse import EventSource
 
-from backchat.brain.brain import BrainTraits, Message, Piece, ReplyStats, with_open_turn
+from backchat.brain.brain import BrainTraits, Chat, Message, Piece, ReplyStats, with_open_turn
 from backchat.brain.budget import ContextFull, with_room
 from backchat.brain.openai.dialect import Dialect
 from backchat.brain.openai.discovery import ServedModel, ServerKind, discover
 from backchat.brain.openai.endpoint import LONGEST_LOAD_S, ChatEndpoint, Json, ModelLoading, Unreachable
 from backchat.brain.openai.messages import WireConversation
 from backchat.brain.openai.stream import CompletionStream
+from backchat.brain.repeats import guarded
 from backchat.errors import BackchatError
 from backchat.models.profiles import Profile
 from backchat.settings import Settings
@@ -47,7 +48,7 @@ class RemoteBrain:
         self.dialect = Dialect(())
         self.answered_at_s = -math.inf
         self._trouble = ""
-        with closing(self.chat()) as chat:
+        with closing(RemoteChat(self)) as chat:
             try:
                 chat.run(chat.discovered(), lambda: False)
             except Unreachable as error:
@@ -70,8 +71,8 @@ class RemoteBrain:
             has_effects=self.llm.effects,
         )
 
-    def chat(self) -> "RemoteChat":
-        return RemoteChat(self)
+    def chat(self) -> Chat:
+        return guarded(RemoteChat(self), self.traits)
 
     def close(self) -> None:
         """Each chat holds its own connection."""
@@ -151,7 +152,7 @@ class RemoteChat:
     async def discovered(self) -> ServedModel:
         if not self._brain.served:
             served = await discover(self._client, self._endpoint, self._brain.llm.name)
-            self._brain.dialect = Dialect(served.kind.less_thinking)
+            self._brain.dialect = Dialect(served.kind.less_thinking, served.opens_thought)
             self._brain.served = served
         return self._brain.served
 
@@ -200,11 +201,18 @@ class RemoteChat:
     async def _reply(self, completion: _Completion) -> None:
         await self.discovered()
         dialect, stream = self._brain.dialect, completion.stream
+        if dialect.starts_in_thought:
+            stream.expect_thought()
         reporting = asyncio.ensure_future(self._report_loading(completion.give))
         try:
             await self._request(completion, self._brain.llm.predict_tokens)
         finally:
             reporting.cancel()
+        if text := stream.held_answer():
+            completion.give(text)
+        # Not every server shows its template, and some take the thought out, so each reply is evidence too.
+        if stream.has_answered:
+            dialect.starts_in_thought = stream.opening.was_seen
         if stream.has_thought:
             dialect.thinks = True
             if not stream.has_answered:

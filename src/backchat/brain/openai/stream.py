@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from backchat.brain.brain import ReplyStats, ToolCall
 from backchat.brain.openai.endpoint import Json
 from backchat.brain.sampling import stats_from
+from backchat.brain.thoughts import OpeningThought
 
 
 @dataclass
@@ -23,6 +24,7 @@ class CompletionStream:
     def __init__(self) -> None:
         self.finished = False
         self.has_thought = False
+        self.opening = OpeningThought(is_expected=False)
         self._calls: list[_PartialCall] = []
         self._reported = ReplyStats()
         self._hit_limit = False
@@ -40,15 +42,32 @@ class CompletionStream:
             self.finished = True
             self._hit_limit = reason == "length"
         delta = choice.get("delta") or {}
+        text = ""
         if delta.get("reasoning") or delta.get("reasoning_content"):
             self.has_thought = True
+            text = self.opening.dismiss()  # the server keeps thoughts apart itself
         fragments = delta.get("tool_calls") or []
         for fragment in fragments:
             self._add_to_call(fragment)
-        if text := str(delta.get("content") or ""):
+        text += self.opening.answer_in(str(delta.get("content") or ""))
+        if text:
             self._text_times_s.append(time.perf_counter())
             return text
         return "" if fragments else None
+
+    def expect_thought(self) -> None:
+        """Before the first chunk: the prompt may end inside a thought, so the text waits for its end."""
+        self.opening = OpeningThought(is_expected=True)
+
+    def held_answer(self) -> str:
+        """Once it has finished: text that waited for the end of a thought, and was the answer after all."""
+        is_cut_in_thought = self.opening.is_open and self._hit_limit
+        if is_cut_in_thought or self.opening.was_seen:
+            self.has_thought = True
+            return ""
+        if text := self.opening.dismiss():
+            self._text_times_s.append(time.perf_counter())
+        return text
 
     def calls(self) -> list[ToolCall]:
         """Once it has finished. Their names are those of the functions that the request offered."""
