@@ -136,7 +136,10 @@ def test_without_a_transcriber(ask, runner):
 
 @pytest.mark.parametrize(
     ("flags", "frames", "limit"),
-    [((), 255 // 2, "the runner's 256 spans"), (("--llm-ctx", 1024), 61, "the context of 1024 tokens")],
+    [
+        (("--llm-ctx", 2400), 147, "the context of 2400 tokens"),
+        (("--llm-ctx", 1024), 61, "the context of 1024 tokens"),
+    ],
 )
 def test_a_long_video_is_thinned_evenly(flags, frames, limit, ask, runner, tmp_path):
     hour = looped(write_video(tmp_path / "clip.mp4", 30, fps=1, gop=2), tmp_path / "hour.mp4", 120, 30)

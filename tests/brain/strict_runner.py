@@ -54,7 +54,6 @@ class _Connection(socketserver.BaseRequestHandler):
             while first := self.request.recv(1):
                 if first == b"\x01":
                     turn.append(self.frame(turn))
-                    assert len(turn) <= 256
                     if turn[-1][0] != "T" and not self.server.takes_media:
                         return
                 elif first != b"\x02":  # a barge between turns is ignored

@@ -22,10 +22,12 @@ from tests.brain.support import (
     opened,
     picture,
     speech,
+    stuck_conversation,
     user,
 )
 
 EARLIER = [SYSTEM, user("Hello"), assistant("Hi there.")]
+DICTATION = " ".join(f"word{index}" for index in range(50))
 
 
 @pytest.fixture
@@ -52,24 +54,42 @@ def text_of(turn):
 
 
 def test_it_gets_no_speculation(brain):
-    assert brain.traits.append_only and not brain.traits.cancels_cheaply
+    assert not brain.traits.cancels_cheaply
 
 
-def test_committed_words_go_ahead_as_frames_and_nothing_is_sent_twice(runner, chat):
+def test_a_short_turn_waits_for_its_final_words(runner, chat):
     ask(chat, EARLIER[:2])
-    for words in ("What is", "What is, the cap", "What is the cap"):
+    for words in ("Go to the beech", "Go to the beech and", "Go to the beech and then"):
         chat.prefill([*EARLIER, user(words)], never)
-    assert ask(chat, [*EARLIER, user("What is the capital?")])[0] == "Hi there."
+    assert ask(chat, [*EARLIER, user("Go to the beach and then home")])[0] == "Hi there."
     ((first, second),) = runner.conversations
-    assert text_of(first) == "Be brief.\n\n Hello"
-    assert second == [("T", "What"), ("T", " is, the"), ("line", " capital?")]
+    assert (text_of(first), text_of(second)) == ("Be brief.\n\n Hello", "Go to the beach and then home")
 
 
-def test_words_that_were_revised_are_said_again_from_there(runner, chat):
-    chat.prefill([user("Go to the beech and")], never)
-    chat.prefill([user("Go to the beech and then")], never)
-    ask(chat, [user("Go to the beach and then home")])
-    assert text_of(runner.conversations[0][0]) == "Go to the beech and beach and then home"
+def test_a_long_turn_goes_ahead_as_far_as_two_prefills_agree(runner, chat):
+    for words in (f"{DICTATION} to the beech and", f"{DICTATION} to the beach and then"):
+        chat.prefill([user(words)], never)
+    ask(chat, [user(f"{DICTATION} to the beach and then home")])
+    assert runner.conversations == [
+        [[("T", f"{DICTATION} to the"), ("T", " beach and then"), ("line", " home")]]
+    ]
+
+
+def test_words_that_were_revised_after_they_went_are_said_again_from_there(runner, chat):
+    for words in (f"{DICTATION} beech and", f"{DICTATION} beech and then"):
+        chat.prefill([user(words)], never)
+    ask(chat, [user(f"{DICTATION} beach and then home")])
+    assert text_of(runner.conversations[0][0]) == f"{DICTATION} beech and beach and then home"
+
+
+def test_the_system_prompt_goes_ahead_and_a_clock_that_may_grow_stale_does_not(runner, brain, chat):
+    history, later = History(Settings(), brain.traits), NOW.replace(hour=17)
+    for _ in range(2):
+        chat.prefill(history.messages([], NOW), never)
+    ask(chat, history.messages(["One two"], later))
+    (_, prompt), *rest = runner.conversations[0][0]
+    assert "You are a voice assistant" in prompt and "PM" not in prompt
+    assert text_of(rest) == " (Tuesday, March 9, 2027, 5:10 PM)\nOne two"
 
 
 def test_a_conversations_history_reaches_it_once(runner, brain, chat):
@@ -94,14 +114,14 @@ def test_sounds_and_pictures_go_as_frames(runner, chat):
     ]
 
 
-def test_a_turn_never_has_too_many_frames(runner, chat):
-    words = [f"w{index}" for index in range(300)]
-    for count in range(len(words)):
-        chat.prefill([user(" ".join(words[:count]))], never)
-    ask(chat, [user(" ".join(words))])
-    assert text_of(runner.conversations[0][0]).split() == words
-    with pytest.raises(BackchatError, match="at most 256"):
-        ask(chat, [*EARLIER, user(*[picture(48, 48)] * 257)])
+def test_a_turn_may_have_any_number_of_frames(runner, chat):
+    ask(chat, [user(*[picture(48, 48)] * 300)])
+    assert len(runner.conversations[0][0]) == 301
+
+
+def test_a_reply_that_keeps_coming_is_asked_for_again(runner, brain, chat):
+    runner.script += [[b"That is so sad to hear.", AWAIT_BARGE], [b"Tokyo."]]
+    assert ask(chat, stuck_conversation(brain.traits))[0] == "Tokyo."
 
 
 def test_a_cut_sends_the_barge_byte_and_the_rest_is_never_heard(runner, chat):

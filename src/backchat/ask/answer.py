@@ -207,7 +207,7 @@ def _for_the_deaf(sources: Sequence[Source], reporter: Reporter) -> list[Source]
 def _instructions(settings: Settings, traits: BrainTraits, aloud: bool) -> list[Message]:
     if settings.sys.prompt != "voice":
         return configured_preamble(settings, traits)
-    if traits.append_only and not aloud:  # the runner is started with a system prompt of its own
+    if traits.has_own_prompt and not aloud:
         return []
     prompt = _SMALL_PROMPT if traits.small else _PROMPT
     if aloud and not traits.small:

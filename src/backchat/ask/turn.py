@@ -20,10 +20,6 @@ from backchat.errors import BackchatError
 VIDEO_TAG = "downsampled video"
 DEFAULT_QUESTION = "Describe this."
 _FRAME_EXTRA_TOKENS = 10  # its markers and its timestamp
-_LLAMA_CPP_LEAST_TOKENS = 90  # it enlarges a picture to at least 70 patches, rounding each side up
-_RUNNER_PICTURES = 127  # of its 256 spans, a picture and the text before it take two
-# To stay within 400 MB. On its way out a picture is held four times over for the runner, and six as JSON.
-_RUNNER_PICTURE_BYTES, _JSON_PICTURE_BYTES = 62e6, 40e6
 _SMALLEST_BUDGET_TOKENS = 16
 
 
@@ -132,19 +128,17 @@ def _soundtracks(
 
 
 def _cost_tokens(picture_tokens: int, capacity: Capacity) -> int:
-    least_tokens = 0 if capacity.traits.append_only else _LLAMA_CPP_LEAST_TOKENS
-    return max(picture_tokens, least_tokens) + _FRAME_EXTRA_TOKENS
+    return max(picture_tokens, capacity.traits.least_picture_tokens) + _FRAME_EXTRA_TOKENS
 
 
 def _limits(picture_tokens: int, tokens: int, capacity: Capacity) -> dict[str, int]:
     """How many pictures of that size each limit allows, under what to tell the user if it is the least."""
     context = f"the context of {capacity.traits.context_tokens} tokens; lower -n or raise --llm-ctx for more"
-    most_bytes = _RUNNER_PICTURE_BYTES if capacity.traits.append_only else _JSON_PICTURE_BYTES
-    limits = {
+    most_bytes = capacity.traits.most_picture_bytes
+    return {
         context: tokens // _cost_tokens(picture_tokens, capacity),
         "the memory for pictures; lower -n for more": int(most_bytes / (3 * PATCH**2 * picture_tokens)),
     }
-    return limits | ({"the runner's 256 spans": _RUNNER_PICTURES} if capacity.traits.append_only else {})
 
 
 def _pictures(

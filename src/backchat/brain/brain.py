@@ -87,14 +87,12 @@ class BrainTraits:
     sees: bool = False
     prefills: bool = False  # `prefill` saves the next reply time
     cancels_cheaply: bool = False  # so a reply can be started at every hint of a pause
-    append_only: bool = False  # nothing can be taken back, so nothing is sent on speculation
     calls_tools: bool = False  # it is offered tools, and its stream may hold calls
     has_effects: bool = False  # asking it may act on the world, so it is asked once, at the commit
     small: bool = False  # it follows examples, not instructions
-
-    @property
-    def speculates(self) -> bool:
-        return self.cancels_cheaply and not self.append_only
+    has_own_prompt: bool = False  # it was started with a system prompt, so a plain question needs none
+    least_picture_tokens: int = 90  # llama.cpp enlarges a picture to 70 patches, rounding each side up
+    most_picture_bytes: int = 40_000_000  # in one turn, to stay within 400 MB; JSON holds each six times over
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,6 @@ class History:
         self._tells_time = not would_copy_notes
         self._note = "" if would_copy_notes else settings.brg.note.strip()
         self._offers_tools = bool(tools)
-        self._append_only = traits.append_only
         self._is_small = traits.small
         self._forget_after = timedelta(minutes=settings.llm.forget_min)
         reserved = reply_room_tokens(traits.context_tokens, settings.llm.predict_tokens)
@@ -107,10 +106,9 @@ class History:
             # Shown "Turned on the lamp" as words of its own, it would say the like of things that nobody did.
             kept = [entry for entry in kept if not entry.steps]
         messages = [message for entry in kept for message in entry.messages(self._offers_tools)]
-        if said or not self._append_only:  # a clock that is sent early to such a brain could not be put right
-            is_fresh = self._tidied_at and abs(now - self._tidied_at) < _CLOCK_TOLERANCE
-            clock = self._clock(self._tidied_at if is_fresh else now, kept)
-            messages += [_user_message(clock, self._next_note(), said), *_answered(steps)]
+        is_fresh = self._tidied_at and abs(now - self._tidied_at) < _CLOCK_TOLERANCE
+        clock = self._clock(self._tidied_at if is_fresh else now, kept)
+        messages += [_user_message(clock, self._next_note(), said), *_answered(steps)]
         return [*self._preamble, *_alternating(messages)]
 
     def record(

@@ -1,7 +1,8 @@
 """A brain behind the little-gemma runner's Unix socket.
 
 A connection is one conversation, which the runner keeps and from which nothing can be taken back. So of
-the messages that a chat is given, it sends only what the open turn has gained.
+the messages that a chat is given, it sends only what the open turn has gained, and ahead of the reply only
+what is unlikely to change.
 """
 
 import codecs
@@ -18,8 +19,9 @@ from pathlib import Path
 import numpy as np
 
 from backchat.audio.samples import HEARING_RATE, silence, to_pcm16
-from backchat.brain.brain import BrainTraits, Message, Part, Picture, Piece, ReplyStats, Speech
+from backchat.brain.brain import BrainTraits, Chat, Message, Part, Picture, Piece, ReplyStats, Speech
 from backchat.brain.parts import safe_audio, safe_parts
+from backchat.brain.repeats import guarded
 from backchat.errors import BackchatError
 from backchat.wire.frame import Frame
 
@@ -32,8 +34,9 @@ _MARKER_STARTS = {marker[:size] for marker in _MARKERS for size in range(1, len(
 _END = re.compile(b"|".join(map(re.escape, _ENDS)))
 
 _BARGE = b"\x02"
-_MOST_FRAMES = 256  # in one turn
-_MOST_PREFILL_FRAMES = 200  # the rest are kept for closing the turn
+# The runner starts on a turn's text only once it has this much, so sending less early would gain nothing.
+_LEAST_PREFILL_BYTES = 256
+_MOST_PICTURE_BYTES = 62_000_000  # to stay within 400 MB; each is held four times over on its way out
 # The runner hangs up at a longer text or sound.
 _MOST_TEXT_BYTES = 4096
 _MOST_SOUND_SAMPLES = 30 * HEARING_RATE
@@ -52,11 +55,18 @@ class RunnerBrain:
         self._path = path
         self._in_use = threading.Lock()  # it serves one connection, and leaves any other waiting in silence
         self.traits = BrainTraits(
-            f"the runner at {path}", context_tokens, hears=True, sees=True, prefills=True, append_only=True
+            f"the runner at {path}",
+            context_tokens,
+            hears=True,
+            sees=True,
+            prefills=True,
+            has_own_prompt=True,
+            least_picture_tokens=0,
+            most_picture_bytes=_MOST_PICTURE_BYTES,
         )
 
-    def chat(self) -> "RunnerChat":
-        return RunnerChat(self._path, self._in_use)
+    def chat(self) -> Chat:
+        return guarded(RunnerChat(self._path, self._in_use), self.traits)
 
     def close(self) -> None:
         """Each chat holds its own connection."""
@@ -70,11 +80,9 @@ class RunnerChat:
 
     def prefill(self, messages: Sequence[Message], cancelled: Callable[[], bool]) -> None:
         with self._linked(messages, cancelled) as link:
-            turn = link.turn_of(messages)
-            if turn and isinstance(turn[-1], str):
-                turn.pop()  # text is split only at spaces, and the last word may yet grow
+            turn = link.settled_turn_of(messages)
             frames = _frames(link.unsent(turn))
-            if frames and not cancelled() and link.frames_sent + len(frames) <= _MOST_PREFILL_FRAMES:
+            if frames and not cancelled():
                 link.add(turn, frames)
             link.pump(cancelled)
 
@@ -87,10 +95,7 @@ class RunnerChat:
             turn = link.turn_of(messages)
             rest = link.unsent(turn)
             line = str(rest.pop()) if rest and isinstance(rest[-1], str) else ""
-            frames = _frames(rest)
-            if link.frames_sent + len(frames) > _MOST_FRAMES:
-                raise BackchatError(f"the runner takes at most {_MOST_FRAMES} pictures and sounds in a turn")
-            link.add(turn, frames)
+            link.add(turn, _frames(rest))
             link.close_turn(line)
             try:
                 link.pump(cancelled, on_text)
@@ -147,9 +152,9 @@ class _Link:
             raise
         self.socket.setblocking(False)
         self.turns_closed = 0
-        self.frames_sent = 0  # in the open turn
         self.hit_limit = False  # in the latest reply
         self._told: list[Part] = []  # of the open turn
+        self._guessed: list[Part] = []  # the open turn as the latest prefill had it
         self._outbox = bytearray()
         self._replying = False
         self._turn_has_media = False
@@ -165,24 +170,39 @@ class _Link:
         pieces = (_WORD.findall(part) if isinstance(part, str) else [part] for part in safe_parts(parts))
         return [piece for group in pieces for piece in group]
 
+    def settled_turn_of(self, messages: Sequence[Message]) -> list[Part]:
+        """The start of the open turn that is safe to send, and worth sending, while the user still talks.
+
+        The system prompt, sounds and pictures never change. Words count once two prefills agree on them.
+        """
+        turn = self.turn_of(messages)
+        earlier, self._guessed = self._guessed, turn
+        prompt = self.turn_of([message for message in messages[:1] if message.role == "system"])
+        media_ends = [index + 1 for index, piece in enumerate(turn) if not isinstance(piece, str)]
+        certain = max(0, len(prompt) - 1, *media_ends)
+        agreed = _agreement(earlier, turn[:-1])  # text is split only at spaces, and the last word may grow
+        new_words = turn[max(certain, len(self._told)) : agreed]
+        is_worth_sending = len("".join(map(str, new_words)).encode()) >= _LEAST_PREFILL_BYTES
+        return turn[:agreed] if is_worth_sending else turn[:certain]
+
     def unsent(self, turn: list[Part]) -> list[Part]:
         """From the first word that really differs: a changed comma is not worth saying it all again."""
-        for index, (told, new) in enumerate(zip(self._told, turn, strict=False)):
-            if _gist(told) != _gist(new):
-                return [" " + new.lstrip(" ") if isinstance(new, str) else new, *turn[index + 1 :]]
-        return turn[len(self._told) :]
+        same = _agreement(self._told, turn)
+        rest = turn[same:]
+        if rest and same < len(self._told) and isinstance(rest[0], str):
+            rest[0] = " " + rest[0].lstrip(" ")
+        return rest
 
     def add(self, turn: list[Part], frames: list[Frame]) -> None:
         self._outbox += b"".join(frame.encode() for frame in frames)
         self._told = turn
         self._turn_has_media = not all(isinstance(piece, str) for piece in turn)
         self._reply_has_begun = False
-        self.frames_sent += len(frames)
 
     def close_turn(self, line: str) -> None:
         self._outbox += line.replace("\n", " ").encode() + b"\n"
         self._told = []
-        self.frames_sent = 0
+        self._guessed = []
         self.hit_limit = False
         self._replying = True
         self.turns_closed += 1
@@ -241,6 +261,14 @@ class _Link:
 def _unfinished_marker(raw: bytes) -> bytes:
     endings = (raw[-size:] for size in range(len(_CAP_NOTE), 0, -1))
     return next((ending for ending in endings if ending in _MARKER_STARTS), b"")
+
+
+def _agreement(first: Sequence[Part], second: Sequence[Part]) -> int:
+    """How many pieces they begin with in common."""
+    for index, (one, other) in enumerate(zip(first, second, strict=False)):
+        if _gist(one) != _gist(other):
+            return index
+    return min(len(first), len(second))
 
 
 def _gist(piece: Part) -> Part:

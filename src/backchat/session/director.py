@@ -176,7 +176,7 @@ class Director:
     def _prefill(self) -> None:
         self._show_partial_words()
         if self.may_prefill and self._exchanges.setup.options.answers:
-            self._brain.prefill(self._ears.parts_so_far(self._brain.traits.append_only))
+            self._brain.prefill(self._ears.parts_so_far())
 
     def _draft(self, command: commands.Draft) -> None:
         self._show_partial_words()

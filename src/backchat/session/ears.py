@@ -170,13 +170,12 @@ class Ears:
             self.asked_at = time.monotonic()
         self._job = self._jobs.submit(self._worker, work, done, failed, urgent=command.hurry)
 
-    def parts_so_far(self, append_only: bool) -> list[Part]:
+    def parts_so_far(self) -> list[Part]:
         """What the brain can read ahead."""
         assert self.utterance
         if self.native:
             return self.utterance.pieces()
-        # A wrong guess costs most brains nothing, so they get more than what two passes agree on.
-        words = self.utterance.agreed if append_only else self.utterance.text.rpartition(" ")[0]
+        words = self.utterance.text.rpartition(" ")[0]  # the last word may be half spoken
         return [words] if words else []
 
     def parts(self, words: str) -> list[Part]:

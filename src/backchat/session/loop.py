@@ -219,7 +219,7 @@ class Session:
         parts.mouth.is_crowded = bool(others)
         if others:
             effort = Effort.SHARING
-        elif parts.brain.traits.speculates and self.setup.options.speculates:
+        elif parts.brain.traits.cancels_cheaply and self.setup.options.speculates:
             effort = Effort.EAGER
         else:
             effort = Effort.CERTAIN

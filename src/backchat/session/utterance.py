@@ -1,7 +1,6 @@
 """What the user is saying: its audio, its latest words, and those as parts of a message to the brain."""
 
 from dataclasses import dataclass, field
-from itertools import takewhile
 
 from backchat.audio.samples import HEARING_RATE, HOP_SAMPLES, Audio, window_rms
 from backchat.audio.tape import Tape
@@ -25,7 +24,6 @@ class Utterance:
     level: VoiceLevel = field(default_factory=VoiceLevel)
     voiced_ms: int = 0
     text: str = ""
-    agreed: str = ""  # the words that the last two passes agree on
     heard_samples: int = 0  # how much of the audio `text` covers
     _pieces: list[Speech] = field(default_factory=list)
     _pieces_samples: int = 0
@@ -48,8 +46,6 @@ class Utterance:
         return later
 
     def transcribed(self, text: str, samples: int) -> None:
-        pairs = zip(self.text.split(), text.split()[:-1], strict=False)
-        self.agreed = " ".join(word for word, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
         self.text, self.heard_samples = text, samples
 
     def paused(self, quiet_samples: int) -> None:
