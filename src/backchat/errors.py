@@ -16,4 +16,4 @@ def log_exception(log: logging.Logger, lead: str, error: Exception) -> None:
     """Its kind and its place. Its message may hold the user's words, so that is only for debugging."""
     frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
     log.warning("%s %s:\n%s", lead, type(error).__name__, frames)
-    log.debug("%s", error)
+    log.debug("in full:", exc_info=error)

@@ -1,16 +1,29 @@
-"""`talk --dev-remote` as a service, whose output goes to a log."""
+"""The commands that serve, run as services whose output goes to a log."""
 
 import fcntl
+import logging
 import os
 import re
 import subprocess
 import sys
+import tempfile
+import time
 from contextlib import ExitStack, contextmanager
 
 import pytest
+from wyoming import asr
 
+from backchat.brain.brain import Outcome, ToolCall, ToolResult
+from backchat.cli.terminal import Terminal
+from backchat.cli.wordless import WordlessFormatter
+from backchat.session import events
+from backchat.settings.load import load
+from backchat.skills.schedule import RunningTimer
+from tests.servers.realtime_client import RealtimeClient, only
 from tests.servers.support import ask, dial, until
+from tests.servers.test_wyoming import connected
 
+REQUEST = "Set a pasta timer for five minutes."
 COMMAND = [sys.executable, "-m", "backchat", "talk", "--dev-remote", "--web-port", "0", "--profile", "tiny"]
 
 
@@ -27,14 +40,73 @@ def service(stdout, *flags):
             server.kill()
 
 
-@pytest.mark.parametrize("flags", [[], ["--cap-log"]])
-def test_a_log_holds_nobodys_words_unless_asked(tmp_path, flags):
-    with (tmp_path / "log").open("w") as log, service(log, *flags) as client:
-        ask(client, "Set a pasta timer for five minutes.")
+def by_voice(address):
+    with dial(f"ws://{address}/api/live") as client:
+        ask(client, REQUEST)
         until(client, "end")
-    logged = (tmp_path / "log").read_text()
-    assert "timer.start" in logged
-    assert bool(re.search("pasta|minutes|300", re.sub(r"\d+ ms", "", logged), re.I)) == bool(flags)
+
+
+def over_both_sockets(address):
+    by_voice(address)
+    with RealtimeClient(f"ws://{address}/v1/realtime", []) as client:
+        client.write(REQUEST)
+        return only(client.respond(output_modalities=["text"]), "response.output_text.done")["text"].strip()
+
+
+def over_wyoming(address):
+    with connected(int(address.partition(":")[2])) as line:
+        line.send(asr.Transcript(REQUEST))
+        assert "pasta" in str(line.receive().data).lower()
+
+
+@pytest.mark.parametrize(
+    ("command", "converse"),
+    [
+        ("talk --dev-remote --web-port 0 --vad-debug --verbosity 2", over_both_sockets),
+        ("web --web-port 0 --tts-off", by_voice),
+        ("wyoming --port 0", over_wyoming),
+        ("wyoming --port 0 --cap-log", over_wyoming),
+    ],
+)
+def test_a_log_holds_nobodys_words_unless_asked(command, converse):
+    arguments = [sys.executable, "-m", "backchat", *command.split(), "--profile", "tiny"]
+    with tempfile.TemporaryFile("a+") as log, subprocess.Popen(arguments, stdout=log, stderr=log) as server:
+
+        def logged():
+            return os.pread(log.fileno(), 1 << 20, 0).decode()
+
+        try:
+            while not (address := re.search(r"://(127.0.0.1:\d+)\D", logged())):
+                assert server.poll() is None, logged()
+                time.sleep(0.1)
+            brains_reply = converse(address[1])
+            server.terminate()
+            assert server.wait(120) == 0
+        finally:
+            server.kill()
+        assert "timer.start" in logged()
+        assert brains_reply is None or brains_reply not in logged()
+        words = re.findall(r'pasta|minutes|"seconds"', logged(), re.I)
+        assert bool(words) == ("--cap-log" in command), logged()
+
+
+def test_no_kind_of_event_or_error_takes_words_to_a_log(capsys):
+    secret, call = "my secret", ToolCall("note", {"text": "my secret"})
+    terminal = Terminal(load(None, {}, {}), "", as_json=False, prints_reply=False, shows_words=False)
+    for event in (
+        *(kind(secret) for kind in (events.Heard, events.Text, events.RawText, events.Dismissed)),
+        events.PartialTranscript(secret),
+        events.ToolRequested(call),
+        events.ToolUsed(ToolResult(call, Outcome.DONE, secret)),
+        events.TimersChanged((RunningTimer(secret, 5, False),)),
+        events.Debug("vad", secret, quotes_user=True),
+        events.Notice(secret, KeyError(secret)),
+    ):
+        terminal(event)
+    record = logging.makeLogRecord({"exc_info": (KeyError, KeyError(secret), None)})
+    assert WordlessFormatter().format(record).strip() == "KeyError"
+    printed = "".join(capsys.readouterr())
+    assert "[done: note]" in printed and "KeyError" in printed and "secret" not in printed
 
 
 @pytest.mark.parametrize("fault", ["stalled", "closed", "full"])

@@ -12,6 +12,7 @@ from backchat.cli.progress import terminal_progress
 from backchat.cli.start_up import show_block, start_up_block
 from backchat.cli.terminal import Terminal
 from backchat.cli.to_meter import to_meter
+from backchat.cli.wordless import WordlessFormatter
 from backchat.models.store import Store
 from backchat.session.capture import Capture
 from backchat.session.events import Observer
@@ -27,10 +28,22 @@ class Loaded:
 
 @contextmanager
 def assistant(
-    settings: Settings, *, as_json: bool = False, rtvi_url: str | None = None, one_shot: bool = False
+    settings: Settings,
+    *,
+    as_json: bool = False,
+    rtvi_url: str | None = None,
+    one_shot: bool = False,
+    prints_reply: bool = False,
 ) -> Iterator[Loaded]:
-    """A command that is not `one_shot` may run for months with its output going to a log."""
-    logging.basicConfig(format="[!] %(message)s")
+    """A command that is not `one_shot` may run for months with its output going to a log.
+
+    One that `prints_reply` has no voice and no client, so standard output is where its replies are given.
+    """
+    shows_words = one_shot or settings.cap.log
+    formatter = logging.Formatter if shows_words or sys.stderr.isatty() else WordlessFormatter
+    handler = logging.StreamHandler()
+    handler.setFormatter(formatter("[!] %(message)s"))
+    logging.basicConfig(handlers=[handler])
     if settings.verbosity >= 2:
         logging.getLogger("backchat").setLevel(logging.DEBUG)
     with ExitStack() as stack:
@@ -38,9 +51,12 @@ def assistant(
         store = Store(terminal_progress)
         engines = stack.enter_context(Engines(settings, store, notify=lambda s: print(s, file=sys.stderr)))
         wake = engines.hearing.wake
-        shows_words = one_shot or settings.cap.log or settings.tts.off or sys.stdout.isatty()
         terminal = Terminal(
-            settings, wake.phrases[0] if wake else "", as_json=as_json, shows_words=shows_words
+            settings,
+            wake.phrases[0] if wake else "",
+            as_json=as_json,
+            prints_reply=prints_reply,
+            shows_words=shows_words,
         )
         stack.callback(terminal.close)
         observers.append(terminal)

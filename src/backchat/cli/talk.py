@@ -74,7 +74,13 @@ def _converse(settings: Settings, args: argparse.Namespace) -> None:
     settings = settings.for_one_conversation()
     if not realtime:
         settings = for_recordings(settings)
-    with assistant(settings, as_json=args.json, rtvi_url=args.rtvi, one_shot=settings.dev.stdin) as loaded:
+    with assistant(
+        settings,
+        as_json=args.json,
+        rtvi_url=args.rtvi,
+        one_shot=settings.dev.stdin,
+        prints_reply=settings.tts.off,
+    ) as loaded:
         options = ConversationOptions(speculates=realtime)
         conversation = Conversation(loaded.engines, device, loaded.observers, options)
 

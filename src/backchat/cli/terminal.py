@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import TextIO
 
 from backchat.brain.brain import ToolResult
+from backchat.cli.wordless import without_words
 from backchat.errors import BackchatError
 from backchat.servers.live.codec import frame_of
 from backchat.session import events
@@ -58,15 +59,22 @@ def turn_line(report: TurnReport) -> str:
 class Terminal:
     """An observer. Standard output gets the conversation: for people, as JSON, or as the raw reply.
 
-    Unless it `shows_words`, it prints nothing that either side said. If printing fails, it says so once and
-    prints no more; `error` then holds the cause, and `on_error` is called.
+    Events pass through `without_words` unless their stream is a terminal, or words were asked for. `as_json`
+    and `prints_reply` ask for them on standard output, and `shows_words` everywhere.
+
+    If printing fails, it says so once and prints no more; `error` then holds the cause, and
+    `on_error` is called.
     """
 
-    def __init__(self, settings: Settings, wake_phrase: str, *, as_json: bool, shows_words: bool) -> None:
+    def __init__(
+        self, settings: Settings, wake_phrase: str, *, as_json: bool, prints_reply: bool, shows_words: bool
+    ) -> None:
         self.error: OSError | None = None
         self.on_error: Callable[[], None] = lambda: None
         self._as_json = as_json
-        self._shows_words = shows_words
+        self._word_streams = [each for each in (sys.stdout, sys.stderr) if shows_words or each.isatty()]
+        if as_json or prints_reply:
+            self._word_streams.append(sys.stdout)
         self._chatty = settings.verbosity > 0
         self._people = sys.stderr if settings.tts.off else sys.stdout
         self._streams = settings.web.sessions == 1  # several replies at once would mix on one line
@@ -83,7 +91,8 @@ class Terminal:
     def __call__(self, event: Event) -> None:
         with self._printing:
             try:
-                self._print(event)
+                if shown := event if self._stream_of(event) in self._word_streams else without_words(event):
+                    self._print(shown)
             except OSError as error:
                 self._give_up(error)
 
@@ -93,6 +102,11 @@ class Terminal:
             self._printing.release()
         else:
             sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
+
+    def _stream_of(self, event: Event) -> TextIO:
+        if isinstance(event, events.Notice | events.Debug):
+            return sys.stderr
+        return sys.stdout if self._as_json or isinstance(event, events.RawText) else self._people
 
     def _print(self, event: Event) -> None:
         if isinstance(event, events.Notice):
@@ -121,12 +135,12 @@ class Terminal:
         match event:
             case events.RawText(text):
                 self._write(printable(text), sys.stdout)
-            case events.Text(text) if self._shows_words and self._streams and not self._raw:
+            case events.Text(text) if self._streams and not self._raw:
                 shown = text if self._open_line else f"backchat: {text.lstrip()}"
                 self._write(printable_line(shown), sys.stdout)
             case TurnReport():
                 self._end_reply(event)
-            case events.Heard(text) | events.Dismissed(str(text)) if self._shows_words:
+            case events.Heard(text) | events.Dismissed(str(text)):
                 self._remark(f"you: {text}")
             case events.ToolUsed(result):
                 self._remark(self._tool_line(result))
@@ -139,20 +153,21 @@ class Terminal:
 
     def _end_reply(self, report: TurnReport) -> None:
         self._end_line()
-        if self._shows_words and not self._streams and not self._raw:
+        if report.said and not self._streams and not self._raw:
             self._line(f"backchat: {report.said}", sys.stdout)
         lines, self._after_reply = self._after_reply, []
         for line in (*lines, turn_line(report)):
             self._remark(line)
 
     def _tool_line(self, result: ToolResult) -> str:
-        arguments = json.dumps(dict(result.call.arguments), ensure_ascii=False) if self._shows_words else ""
+        arguments = (
+            json.dumps(dict(result.call.arguments), ensure_ascii=False) if result.call.arguments else ""
+        )
         return f"[{result.outcome.value}: {result.call.name} {arguments}".rstrip() + "]"
 
     def _timer_text(self, timer: RunningTimer) -> str:
         minutes, seconds = divmod(round(timer.left_s), 60)
-        name = timer.name if self._shows_words else ""
-        return f"{name or ''} {minutes}:{seconds:02d}{' paused' if timer.paused else ''}".strip()
+        return f"{timer.name} {minutes}:{seconds:02d}{' paused' if timer.paused else ''}".strip()
 
     def _remark(self, text: str) -> None:
         if self._chatty and self._open_line:

@@ -225,11 +225,13 @@ class Ears:
         shows_words = not self.native and (found.woke or attention is not Attention.ASLEEP)
         if found.match and self._settings.kwd.debug:
             words = f" for {found.match.heard!r}" if shows_words else ""
-            self._emit(Debug("kwd", f"score {found.match.score:.2f}{words}"))
+            self._emit(Debug("kwd", f"score {found.match.score:.2f}{words}", quotes_user=shows_words))
         if self._settings.vad.debug and shows_words:
             heard = found.transcript
             self._emit(
                 Debug(
-                    "vad", f"{heard.text!r} confidence {heard.confidence:.2f} no speech {heard.no_speech:.2f}"
+                    "vad",
+                    f"{heard.text!r} confidence {heard.confidence:.2f} no speech {heard.no_speech:.2f}",
+                    quotes_user=True,
                 )
             )

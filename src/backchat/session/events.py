@@ -69,6 +69,7 @@ class Notice:
 class Debug:
     group: str
     text: str
+    quotes_user: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
