@@ -12,16 +12,17 @@ from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
 
+from backchat.skills.offline import offline_skills
+from backchat.skills.router import Router
+
 from backchat.errors import BackchatError
 from backchat.hearing.embedding import Embedder
 from backchat.models.store import Store
 from backchat.session.manner import Manner
 from backchat.skills.home.connection import open_home
 from backchat.skills.home.skill import HomeSkill
-from backchat.skills.offline import offline_skills
-from backchat.skills.router import Router
+from backchat.skills.legacy import Request
 from backchat.skills.schedule import Schedule
-from backchat.skills.skill import Request
 from scripts.fit_router import is_held_out, public_sentences
 from tests.home import real_home
 

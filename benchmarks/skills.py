@@ -98,7 +98,7 @@ def exactness(new_household, show: bool) -> None:
 
 
 def cost_ms(household, texts) -> list[float]:
-    from backchat.skills.skill import Request
+    from backchat.skills.legacy import Request
 
     times_ms = []
     for text in texts:

@@ -20,10 +20,11 @@ import numpy as np
 from hassil import parse_sentence
 from hassil.sample import sample_sentence
 
+from backchat.dialogue.decision import BRAIN
+from backchat.dialogue.topics import WEIGHTS_PATH
 from backchat.hearing.embedding import Embedder
 from backchat.models.store import Store
 from backchat.skills.parsing.words import tidy
-from backchat.skills.topics import BRAIN, WEIGHTS_PATH
 from scripts.fitting import Weights, fit_network, save_weights
 
 # Any other intent is the brain's.

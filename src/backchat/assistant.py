@@ -3,7 +3,7 @@
 import atexit
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cache, partial
@@ -30,6 +30,7 @@ from backchat.session.options import ConversationOptions
 from backchat.session.setup import Setup, Shared
 from backchat.settings import Settings
 from backchat.settings.declare import declarations
+from backchat.skills.catalogue import SkillChoice, check_names, default_skills
 from backchat.system.heap import share_one_heap
 from backchat.system.machine import usable_cores
 from backchat.system.scheduler import Scheduler
@@ -91,7 +92,7 @@ class Engines:
 
     def open_session(self, device: Device, options: ConversationOptions, emit: Observer) -> Session:
         setup = self.set_up(options)
-        schedule = self.household.schedule(for_room=setup.has_skills and _is_the_rooms(device.traits))
+        schedule = self.household.schedule(for_room=bool(setup.skills) and _is_the_rooms(device.traits))
         shared = Shared(self.brain, self.profile.ears == "native", self.scheduler, schedule)
         return Session(device, setup, shared, emit)
 
@@ -111,12 +112,20 @@ class Engines:
         if options.speaks and (options.voice or settings.lang != self.settings.lang):
             voice = self.voices.get(options.voice, language, may_fetch=options.may_fetch)
             self.scheduler.voice.call(voice.render_nods)
-        has_skills = options.skills
-        if has_skills is None:
+        home = self.household.home if options.trusted else None
+        is_guarded = prompt == "voice" and not self.has_own_brain
+        skills = self._chosen_skills(options, prompt)
+        return Setup(options, settings, language, prompt, voice, hearing, tools, skills, home, is_guarded)
+
+    def _chosen_skills(self, options: ConversationOptions, prompt: str) -> Sequence[SkillChoice]:
+        chosen = options.skills
+        if chosen is None:
             # A program's own brain is there to be given every request, and so is the echo test's.
-            has_skills = not (settings.skills.off or self.has_own_brain or prompt == "echo")
-        new_home_skill = partial(self.household.home_skill, settings.lang, options.trusted)
-        return Setup(options, settings, language, prompt, voice, hearing, tools, has_skills, new_home_skill)
+            chosen = not (self.settings.skills.off or self.has_own_brain or prompt == "echo")
+        if isinstance(chosen, bool):
+            return default_skills(options.trusted) if chosen else ()
+        check_names(chosen)
+        return chosen
 
     def close(self) -> None:
         atexit.unregister(self.close)

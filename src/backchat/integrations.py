@@ -6,9 +6,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from backchat.settings import Settings
-from backchat.skills.home.skill import HomeSkill
 from backchat.skills.schedule import Schedule, schedule_path
-from backchat.skills.skill import Skill
 from backchat.tools.tool import Tool
 
 
@@ -16,7 +14,7 @@ class Household:
     """Any thread may use it. Nothing is imported for what the settings do not name."""
 
     def __init__(self, settings: Settings, notify: Callable[[str], None]) -> None:
-        self._home = None
+        self.home = None
         self._mcp = None
         self._room_schedule: Schedule | None = None
         self._lock = threading.Lock()
@@ -26,7 +24,7 @@ class Household:
 
                 if home := open_home(settings.home, notify):
                     opened.callback(home.close)
-                    self._home = home
+                    self.home = home
             if settings.mcp:
                 from backchat.tools.mcp import McpTools
 
@@ -43,9 +41,6 @@ class Household:
                 self._room_schedule = Schedule.open(schedule_path())
                 self._opened.callback(self._room_schedule.close)
             return self._room_schedule
-
-    def home_skill(self, lang: str, trusted: bool) -> Skill:
-        return HomeSkill(self._home if trusted else None, lang)
 
     def tools(self, own: Sequence[Tool | Callable[..., Any]], trusted: bool) -> list[Tool]:
         """A conversation's `own` tools, and the MCP servers' if it is trusted with them."""

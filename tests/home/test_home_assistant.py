@@ -10,7 +10,7 @@ from backchat.errors import BackchatError
 from backchat.settings.acting import Home
 from backchat.skills.home.connection import open_home
 from backchat.skills.home.skill import HomeSkill
-from backchat.skills.skill import Request
+from backchat.skills.legacy import Request
 from backchat.tools.tool import OutcomeUnknown
 from tests.home.real_home import wait_until
 

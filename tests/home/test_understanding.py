@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from backchat.skills.home.house import Entity, HomePlace, House
 from backchat.skills.home.skill import HomeSkill
-from backchat.skills.skill import Request
+from backchat.skills.legacy import Request
 
 UPSTAIRS = HomePlace(("First Floor", "Premier étage"), is_floor=True)
 KITCHEN, DEN, BEDROOM = (

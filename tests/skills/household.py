@@ -1,43 +1,71 @@
-"""A conversation with the router and its skills, on a clock that the test moves."""
+"""A conversation with the dialogue and its skills, on a clock that the test moves."""
 
+from dataclasses import replace
 from datetime import datetime
 
-from backchat.errors import BackchatError
-from backchat.skills.home.skill import HomeSkill
-from backchat.skills.offline import offline_skills
-from backchat.skills.rehearsal import Rehearsal
-from backchat.skills.router import Router
+from backchat.brain.brain import Outcome
+from backchat.dialogue.decision import CONTROL, Decision, Move
+from backchat.dialogue.dialogue import Dialogue
+from backchat.language import language_for
+from backchat.session.actions import with_id
+from backchat.settings import Settings
+from backchat.skills.catalogue import BUILT_IN_SKILLS, make_skills
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import timer_names
-from backchat.skills.skill import Request
+from backchat.skills.surroundings import Surroundings
+from backchat.tools.executor import ToolExecutor
+from backchat.tools.journal import CallJournal
 
 WEDNESDAY_AFTERNOON = datetime(2027, 3, 10, 14, 5)
 
 
 class Household:
-    def __init__(self, embedder, lang="en", start=WEDNESDAY_AFTERNOON, path=None):
+    """`given` goes to the `Surroundings`, such as a `home`."""
+
+    def __init__(
+        self,
+        embedder,
+        lang="en",
+        start=WEDNESDAY_AFTERNOON,
+        path=None,
+        skills=BUILT_IN_SKILLS,
+        settings=None,
+        **given,
+    ):
         self.now = start.timestamp()
         self.schedule = Schedule.open(path, lambda: self.now)
-        skills = offline_skills(lang, self.schedule, self)
-        skills.append(HomeSkill(None, lang))
         embedder = embedder if lang == "en" else None
-        self.router = Router(embedder, skills, lambda: self.now, Rehearsal(self.schedule))
-        self.tools = {tool.schema.name: tool for tool in self.router.tools}
+        settings = replace(settings or Settings(), lang=lang)
+        self.skills = make_skills(
+            skills, Surroundings(settings, self.schedule, self, embedder=embedder, **given)
+        )
+        self.dialogue = Dialogue(self.skills, (), language_for(lang), embedder, lambda: self.now)
+        self.tools = {tool.schema.name: tool for tool in self.dialogue.tools}
+        self.decision = Decision()
         self.by = self.reply = ""
         self.calls = []
         self.volume_db, self.speed, self.restarts = 0.0, 1.0, 0
 
-    def say(self, text, rivals=()):
-        """The reply, or None if the request went to the brain."""
-        plan = self.router.plan(Request(text, rivals))
-        self.router.commit(plan)
-        self.by = plan.by if plan else "brain"
-        self.calls = [(call.name, dict(call.arguments)) for call in plan.calls] if plan else []
-        if not plan:
-            return None
-        results = [self._run(name, arguments) for name, arguments in self.calls]
-        self.reply = plan.say or " ".join(results)
-        return self.reply
+    def say(self, text, rivals=(), brain=""):
+        """The reply, or None if the request went to the brain, which is then taken to have said `brain`."""
+        self.decision = decision = self.dialogue.decide(text, rivals)
+        self.dialogue.commit(decision)
+        self.by = decision.by
+        self.calls = [(each.call.name, dict(each.call.arguments)) for each in decision.calls]
+        if decision.move is Move.DISMISSAL:
+            self.schedule.dismiss()
+        executor = ToolExecutor(self.tools.values(), CallJournal())
+        results = [executor.run(with_id(each.call)) for each in decision.calls]
+        spoken = [
+            result.content
+            for each, result in zip(decision.calls, results, strict=True)
+            if each.is_voiced or result.outcome is not Outcome.DONE
+        ]
+        said = brain if decision.move is Move.TALK else " ".join(filter(None, [decision.say, *spoken]))
+        self.dialogue.finish(decision, said, True, results)
+        if said and (decision.by != CONTROL or decision.move is not Move.ANSWER):
+            self.reply = said
+        return None if decision.move is Move.TALK else said
 
     def timers(self):
         return {
@@ -51,13 +79,11 @@ class Household:
         """What rings then."""
         self.now += seconds
         ring = self.schedule.ring_due(lang)
+        if ring:
+            announcement = Decision(Move.ANSWER, ring.by, ring.text)
+            self.dialogue.commit(announcement)
+            self.dialogue.finish(announcement, ring.text, True)
         return ring and ring.text
-
-    def _run(self, name, arguments):
-        try:
-            return self.tools[name].run(arguments)
-        except BackchatError as error:
-            return str(error)
 
     def last_reply(self):
         return self.reply

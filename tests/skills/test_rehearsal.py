@@ -2,8 +2,6 @@
 
 import pytest
 
-from backchat.skills.skill import Request
-
 
 @pytest.fixture
 def busy(house):
@@ -25,17 +23,17 @@ def busy(house):
 )
 def test_the_reply_is_what_the_calls_will_say_and_nothing_changes_yet(busy, text):
     before = busy.schedule.entries
-    plan = busy.router.plan(Request(text))
+    plan = busy.dialogue.decide(text)
     assert busy.schedule.entries == before
-    assert plan.say == " ".join(busy.tools[call.name].run(call.arguments) for call in plan.calls)
+    assert plan.say == " ".join(busy.tools[each.call.name].run(each.call.arguments) for each in plan.calls)
     assert busy.schedule.entries != before
 
 
 def test_a_snooze_leaves_the_ring_going_until_it_is_made(busy):
     busy.wait(600)
-    assert "9 minutes" in busy.router.plan(Request("Snooze.")).say
+    assert "9 minutes" in busy.dialogue.decide("Snooze.").say
     assert busy.schedule.ringing
 
 
 def test_a_change_that_would_be_refused_is_not_announced(busy):
-    assert busy.router.plan(Request("Take 20 minutes off the timer.")).say is None
+    assert not busy.dialogue.decide("Take 20 minutes off the timer.").say

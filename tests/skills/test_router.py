@@ -6,9 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backchat.errors import BackchatError
-from backchat.skills.offline import offline_skills
-from backchat.skills.router import Router
-from backchat.skills.skill import Request
 from backchat.tools.tool import Effects
 from tests.skills.household import Household
 
@@ -48,8 +45,7 @@ def test_for_the_home_even_with_none_connected(house, text):
 @pytest.mark.parametrize("text", ["Text Anna that I'm late.", "Get me a taxi to the airport.", "Call 911."])
 def test_what_cannot_be_done_is_declined_unless_the_brain_may_do_it(house, embedder, text):
     assert house.say(text).startswith("I can't")
-    with_tools = Router(embedder, offline_skills("en", house.schedule, house, declines=False))
-    assert with_tools.plan(Request(text)) is None
+    assert Household(embedder, brain_may_act=True).say(text) is None
 
 
 @pytest.mark.parametrize(
@@ -64,8 +60,8 @@ def test_there_is_nothing_to_say_again_at_first(house):
 
 
 def test_a_plan_leaves_no_trace(house):
-    house.router.plan(Request("Set a timer."))
-    house.router.plan(Request("Set a timer for 5 minutes."))
+    house.dialogue.decide("Set a timer.")
+    house.dialogue.decide("Set a timer for 5 minutes.")
     assert house.say("Ten minutes.") is None
     assert house.timers() == {}
 
@@ -78,12 +74,9 @@ def test_two_requests_in_one(house):
     assert (len(house.timers()), house.alarms()) == (2, ["Thu 07:00"])
 
 
-def test_only_a_correction_follows_up(house):
+def test_a_bare_stop_undoes_nothing(house):
     house.say("Set a timer for 5 minutes.")
-    claimed = [
-        text for text in ("Cancel it.", "Stop.", "Never mind.") if house.router.follows_up(Request(text))
-    ]
-    assert claimed == ["Cancel it."]
+    assert [text for text in ("Stop.", "Never mind.") if house.dialogue.acts_on_stop(text)] == ["Never mind."]
 
 
 def test_a_question_that_is_repeated_still_takes_its_answer(house):
@@ -119,9 +112,8 @@ def test_limits_and_going_back(house):
 
 def test_english_imports_no_grammar():
     script = (
-        "import sys; from backchat.skills.offline import offline_skills;"
-        "from backchat.skills.schedule import Schedule;"
-        "offline_skills('en', Schedule.open(), None); sys.exit('hassil' in sys.modules)"
+        "import sys; from tests.skills.household import Household;"
+        "Household(None); sys.exit('hassil' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 

@@ -22,6 +22,7 @@ class Phrases:
     done: str | None = None  # a tool has finished, after its reply was cut
     outcome_unknown: str | None = None  # a tool did not answer in time
     confirm: str | None = None  # a question about `{action}`
+    did_you_mean: str | None = None  # whether the user asked for `{action}`
 
 
 @dataclass(frozen=True)

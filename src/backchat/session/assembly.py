@@ -1,11 +1,13 @@
 """Builds one conversation's parts, and gives each what it needs."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from backchat.brain.brain import BrainTraits, ToolSchema
 from backchat.brain.budget import estimate_tokens
 from backchat.brain.history import History
 from backchat.devices.device import Device
+from backchat.dialogue.dialogue import Dialogue
 from backchat.hearing.ending import EndingJudge
 from backchat.session import inputs
 from backchat.session.actions import Actions
@@ -17,9 +19,9 @@ from backchat.session.exchanges import Exchanges
 from backchat.session.interpreter import Interpreter
 from backchat.session.mouth import Mouth
 from backchat.session.setup import Setup, Shared
-from backchat.skills.offline import offline_skills
-from backchat.skills.rehearsal import Rehearsal
-from backchat.skills.router import Router
+from backchat.skills.catalogue import make_skills
+from backchat.skills.skill import Skill
+from backchat.skills.surroundings import Surroundings
 from backchat.system.workers import Jobs
 from backchat.turns.machine import TurnMachine
 from backchat.turns.nods import Nods
@@ -51,8 +53,9 @@ class Assembly:
         self.mouth = Mouth(
             device, setup, jobs, shared.scheduler.voice, lambda: submit(inputs.ReplaceHistory(()))
         )
-        router = self._new_router(setup, shared.brain.traits)
-        self.actions = Actions(router, setup.tools, setup.language, jobs)
+        skills = self._new_skills(setup, shared.brain.traits)
+        self.dialogue = Dialogue(skills, setup.tools, setup.language, setup.hearing.embedder)
+        self.actions = Actions(self.dialogue.tools, jobs)
         ears = Ears(
             setup.hearing,
             settings,
@@ -60,11 +63,11 @@ class Assembly:
             jobs,
             shared.scheduler.ears,
             emit,
-            self.actions.vocabulary,
+            self.dialogue.vocabulary,
             native=shared.native_ears,
             echo_cancelled=device.traits.echo_cancelled,
         )
-        history = _new_history(setup, shared.brain.traits, router)
+        history = _new_history(setup, shared.brain.traits, skills)
         history.replace(setup.options.history)
         self.brain = BrainLink(shared.brain, history, jobs)
         if setup.options.answers:
@@ -73,19 +76,20 @@ class Assembly:
             setup,
             device,
             self.brain,
+            self.dialogue,
             self.actions,
             self.mouth,
             emit,
             lambda text, by: submit(inputs.Say(text, by)),
         )
         embedder = setup.hearing.embedder
-        interpreter = Interpreter(EndingJudge(embedder) if embedder else None, self.actions, self.exchanges)
+        interpreter = Interpreter(EndingJudge(embedder) if embedder else None, self.dialogue, self.exchanges)
         self.director = Director(
             self.machine,
             ears,
             interpreter,
             self.brain,
-            self.actions,
+            self.dialogue,
             self.exchanges,
             self.mouth,
             self.schedule,
@@ -95,30 +99,36 @@ class Assembly:
 
     def reconfigure(self, setup: Setup) -> None:
         """Raises `BackchatError`, with nothing changed, if the prompt and the tools leave no room."""
-        router = self._new_router(setup, self.brain.traits)
-        history = _new_history(setup, self.brain.traits, router)
+        skills = self._new_skills(setup, self.brain.traits)
+        history = _new_history(setup, self.brain.traits, skills)
         history.carry_on_from(self.brain.history)
         self.brain.history = history
-        self.actions.offer(router, setup.tools)
+        self.dialogue.offer(skills, setup.tools)
+        self.actions.offer(self.dialogue.tools)
         self.mouth.set_up(setup)
         self.exchanges.setup = setup
 
-    def _new_router(self, setup: Setup, brain: BrainTraits) -> Router:
-        if not setup.has_skills:
-            return Router(None, [])
-        # A larger brain can say by itself what it cannot do, and the user's own prompt or tools may let it.
-        may_act = brain.has_effects or bool(brain.calls_tools and setup.tools)
-        declines = brain.small and setup.prompt == "voice" and not may_act
-        skills = offline_skills(setup.language.code, self.schedule, self.mouth.manner, declines)
-        skills.append(setup.new_home_skill())
-        return Router(setup.hearing.embedder, skills, rehearsal=Rehearsal(self.schedule))
+    def _new_skills(self, setup: Setup, brain: BrainTraits) -> list[Skill[Any]]:
+        has_own_tools = bool(brain.calls_tools and setup.tools)
+        surroundings = Surroundings(
+            setup.settings,
+            self.schedule,
+            self.mouth.manner,
+            is_trusted=setup.options.trusted,
+            brain_may_act=has_own_tools or not setup.is_brain_guarded,
+            home=setup.home,
+            embedder=setup.hearing.embedder,
+        )
+        return make_skills(setup.skills, surroundings)
 
 
-def _new_history(setup: Setup, brain: BrainTraits, router: Router) -> History:
+def _new_history(setup: Setup, brain: BrainTraits, skills: Sequence[Skill[Any]]) -> History:
     # Schemas cost context and time, and the router has had its say, so they go only with the user's own.
     offered: Sequence[ToolSchema] = ()
     if brain.calls_tools and setup.tools:
-        offered = [tool.schema for tool in (*setup.tools, *router.tools)]
+        offered = [
+            tool.schema for tool in (*setup.tools, *(each for skill in skills for each in skill.tools))
+        ]
         # A small brain calls the wrong one of so many, and any brain needs half its context for the talk.
         if brain.small or estimate_tokens(offered) > brain.context_tokens // 2:
             offered = [tool.schema for tool in setup.tools]

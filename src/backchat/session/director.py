@@ -7,9 +7,9 @@ from typing import assert_never
 
 from backchat.brain.brain import Part
 from backchat.devices.device import Block
-from backchat.language.words import words_of
+from backchat.dialogue.decision import Decision, Move
+from backchat.dialogue.dialogue import Dialogue
 from backchat.session import inputs
-from backchat.session.actions import Actions, Decision
 from backchat.session.brain_link import BrainLink
 from backchat.session.ears import SAMPLES_PER_MS, Ears
 from backchat.session.events import (
@@ -24,14 +24,13 @@ from backchat.session.events import (
     Sleep,
     Wake,
 )
-from backchat.session.exchanges import CONTROL, Exchanges
+from backchat.session.exchanges import Exchanges
 from backchat.session.interpreter import Interpreter
 from backchat.session.mouth import Mouth
 from backchat.session.report import ClosedTurn, WallTimes
 from backchat.session.stage import Stage
 from backchat.session.utterance import Utterance
 from backchat.skills.schedule import Schedule
-from backchat.skills.skill import Plan, Request
 from backchat.turns import commands, events
 from backchat.turns.commands import Cue, Keep
 from backchat.turns.machine import TurnMachine
@@ -45,7 +44,7 @@ class Director:
         ears: Ears,
         interpreter: Interpreter,
         brain: BrainLink,
-        actions: Actions,
+        dialogue: Dialogue,
         exchanges: Exchanges,
         mouth: Mouth,
         schedule: Schedule,
@@ -59,7 +58,7 @@ class Director:
         self._ears = ears
         self._interpreter = interpreter
         self._brain = brain
-        self._actions = actions
+        self._dialogue = dialogue
         self._exchanges = exchanges
         self._mouth = mouth
         self._schedule = schedule
@@ -95,7 +94,7 @@ class Director:
         heard = None
         match request:
             case inputs.Say(text, by):
-                self._exchanges.draft(Origin.ANNOUNCED, [], Decision(Plan(by, say=text)))
+                self._exchanges.draft(Origin.ANNOUNCED, [], Decision(Move.ANSWER, by, text))
             case inputs.SendText(text):
                 heard = text
                 self._exchanges.draft(Origin.TYPED, [text], self._decide_typed(text))
@@ -181,7 +180,7 @@ class Director:
     def _draft(self, command: commands.Draft) -> None:
         self._show_partial_words()
         if self._exchanges.setup.options.answers:
-            decision = self._actions.decide(Request(command.words, command.rivals))
+            decision = self._dialogue.decide(command.words, command.rivals)
             self._exchanges.draft(Origin.SPOKEN, self._ears.parts(command.words), decision)
 
     def _release(self, command: commands.Release) -> None:
@@ -220,19 +219,17 @@ class Director:
 
     def _dismiss(self) -> None:
         self._schedule.dismiss()
-        self._actions.commit(Decision())  # no question of a skill's stays open
+        self._dialogue.dismiss()
 
     def _decide_typed(self, text: str) -> Decision:
-        setup = self._exchanges.setup
-        is_stop = setup.language.is_stop(words_of(text)) and not self._actions.follows_up(Request(text))
-        if setup.has_skills and is_stop:
-            self._dismiss()
-            return Decision(Plan(CONTROL, say=""))
-        return self._actions.decide(Request(text))
+        decision = self._dialogue.decide(text)
+        if decision.move is Move.DISMISSAL:
+            self._schedule.dismiss()
+        return decision
 
     def _decide_unanswered(self, parts: Sequence[Part], has_steps: bool) -> Decision:
         words = " ".join(part for part in parts if isinstance(part, str))
-        return self._actions.decide(Request(words)) if words and not has_steps else Decision()
+        return self._dialogue.decide(words) if words and not has_steps else Decision()
 
     def _show_partial_words(self) -> None:
         utterance = self._ears.utterance

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from backchat.brain.brain import Part
-from backchat.session.actions import Decision
+from backchat.dialogue.decision import BRAIN
 from backchat.session.events import (
     Committed,
     End,
@@ -23,7 +23,7 @@ from backchat.session.events import (
 )
 from backchat.session.playback import Playback
 from backchat.session.report import ClosedTurn
-from backchat.session.responder import BRAIN, Responder, Task
+from backchat.session.responder import Responder, Task
 from backchat.session.stage import Stage
 from backchat.session.wording import Wording
 from backchat.voice.speaker import Speaker
@@ -40,7 +40,6 @@ class Prompting:
     exchange_id: int
     origin: Origin
     parts: Sequence[Part]  # as the brain gets them; none for an announcement
-    decision: Decision
 
 
 class Exchange:

@@ -8,21 +8,20 @@ from functools import partial
 
 from backchat.brain.brain import Message, Outcome, Part, ToolResult
 from backchat.devices.device import Device
-from backchat.language.punctuation import ends_in_question
-from backchat.session.actions import Actions, Decision
+from backchat.dialogue.decision import BRAIN, CONTROL, Decision
+from backchat.dialogue.dialogue import Dialogue
+from backchat.session.actions import Actions
 from backchat.session.brain_link import BrainLink
 from backchat.session.events import End, Observer, Origin, ToolRequested, ToolUsed, TurnReport
 from backchat.session.exchange import Exchange, Prompting
 from backchat.session.inputs import SAY
 from backchat.session.mouth import Mouth
 from backchat.session.report import ClosedTurn
-from backchat.session.responder import BRAIN, Responder, spoken_failure, spoken_result
+from backchat.session.responder import Responder, spoken_failure, spoken_result
 from backchat.session.setup import Setup
 from backchat.session.stage import Stage
 from backchat.session.wording import Wording
 from backchat.turns.commands import Keep
-
-CONTROL = "control"
 
 
 class Exchanges:
@@ -31,6 +30,7 @@ class Exchanges:
         setup: Setup,
         device: Device,
         brain: BrainLink,
+        dialogue: Dialogue,
         actions: Actions,
         mouth: Mouth,
         emit: Observer,
@@ -39,9 +39,9 @@ class Exchanges:
         """`announce(text, by)` has something said once the floor is free."""
         self.setup = setup
         self.current: Exchange | None = None
-        self.asked_last = False  # the last reply ended in a question
         self._device = device
         self._brain = brain
+        self._dialogue = dialogue
         self._actions = actions
         self._mouth = mouth
         self._emit = emit
@@ -58,19 +58,19 @@ class Exchanges:
         self, origin: Origin, parts: Sequence[Part], decision: Decision, earlier_steps: Sequence[Message] = ()
     ) -> Exchange:
         settings, playback = self.setup.settings, self._mouth.playback
-        prompting = Prompting(self.next_id(), origin, parts, decision)
+        prompting = Prompting(self.next_id(), origin, parts)
         speaker = self._mouth.new_speaker()
         wording = Wording(speaker, playback.rate)
-        by = decision.plan.by if decision.plan else BRAIN
         emit, exchange_id = self._emit, prompting.exchange_id
         responder = Responder(
             parts,
             decision,
             wording,
             self._brain,
+            self._dialogue,
             self._actions,
             self.setup.language.phrases,
-            on_result=partial(self._tool_used, exchange_id, by),
+            on_result=partial(self._tool_used, exchange_id),
             on_request=lambda call: emit(ToolRequested(call, exchange_id=exchange_id)),
             earlier_steps=earlier_steps,
         )
@@ -100,10 +100,7 @@ class Exchanges:
     def commit(self) -> None:
         exchange = self.current
         assert exchange
-        if exchange.prompting.origin is Origin.ANNOUNCED:
-            self._actions.withdraw_question()
-        else:
-            self._actions.commit(exchange.prompting.decision)
+        self._dialogue.commit(exchange.responder.decision)
         exchange.commit()
 
     def finish(self, now_ms: int) -> None:
@@ -147,8 +144,6 @@ class Exchanges:
                 exchange.prompting.parts, "" if exchange.failed else reply, truncated, steps
             )
             self._brain.history_changed()
-        if responder.unconfirmed and exchange.has_said_all:
-            self._actions.await_yes(responder.unconfirmed)
         if responder.by != CONTROL and exchange.said:
             self._mouth.manner.said_last = exchange.said
         return True
@@ -156,17 +151,21 @@ class Exchanges:
     def _end(self, exchange: Exchange, end: End, now_ms: int) -> None:
         self._mouth.playback.stop()
         self.current = None
+        was_committed = exchange.stage is Stage.COMMITTED
         dropouts = self._device.dropouts()
         report = exchange.end(end, now_ms, dropouts - self._dropouts, self._epoch)
         self._dropouts = dropouts
-        if not end.withdrawn:
-            self.asked_last = ends_in_question(report.said)
-            self._actions.brain_asked = self.asked_last and report.by == BRAIN
+        if was_committed:
+            self._dialogue.finish(
+                exchange.responder.decision, report.said, exchange.has_said_all, report.results
+            )
+        elif not end.withdrawn:
+            self._dialogue.dismiss()  # or the "never mind" that stopped it would undo the action before
         if self._report:
             self._report.set_result(report)
             self._report = None
 
-    def _tool_used(self, exchange_id: int, by: str, result: ToolResult) -> None:
+    def _tool_used(self, exchange_id: int, result: ToolResult) -> None:
         is_current = self.current is not None and self.current.prompting.exchange_id == exchange_id
         if self.current and is_current:
             self.current.start()
@@ -176,5 +175,6 @@ class Exchanges:
         # The reply was cut while the tool ran. The history must still be right, and a failure be heard of.
         self._brain.history.settle(result)
         if result.outcome is not Outcome.DONE and self._actions.has_effects(result.call):
+            by = self._dialogue.owner_of(result.call)
             word = spoken_failure if by == BRAIN else spoken_result
             self._announce(word(result, self.setup.language.phrases), by)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from backchat.brain.brain import Message
+from backchat.skills.catalogue import SkillChoice
 from backchat.tools.tool import Tool
 
 
@@ -22,7 +23,8 @@ class ConversationOptions:
     lang: str | None = None  # fixed once the conversation exists
     history: Sequence[Message] = ()  # what has been said before it begins
     tools: Sequence[Tool | Callable[..., Any]] = ()  # for the brain; a typed function will do
-    skills: bool | None = None  # if None they are on, unless the brain is the program's own
+    # All of them, none, or these. If None they are all on, unless the brain is the program's own.
+    skills: bool | Sequence[SkillChoice] | None = None
     trusted: bool = True  # whether the home and the settings' MCP servers are on offer
     speaks: bool = True  # if not, replies are only text
     answers: bool = True  # if not, a spoken turn gives `EndOfUtterance` and `Heard`, and nothing more

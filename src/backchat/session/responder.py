@@ -9,20 +9,19 @@ Any of them may lead to DONE.
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from enum import Enum, auto
 
 from backchat.brain.brain import Message, Outcome, Part, Piece, ReplyStats, ToolCall, ToolResult
+from backchat.dialogue.decision import BRAIN, Call, Decision, Move
+from backchat.dialogue.dialogue import Dialogue
 from backchat.language.language import Phrases
-from backchat.session.actions import Actions, Decision, with_ids
+from backchat.session.actions import Actions, with_id
 from backchat.session.brain_link import BrainLink
 from backchat.session.events import Notice
 from backchat.session.stage import Stage
 from backchat.session.wording import Wording
-from backchat.skills.skill import Plan
 from backchat.turns.events import Stakes
 
-BRAIN = "brain"
 _MOST_ROUNDS = 4  # of calls; a model that needs more is going round in circles
 _WORKING_AFTER_S = 1.0  # a longer silence sounds like a failure
 
@@ -42,6 +41,7 @@ class Responder:
         decision: Decision,
         wording: Wording,
         brain: BrainLink,
+        dialogue: Dialogue,
         actions: Actions,
         phrases: Phrases,
         on_result: Callable[[ToolResult], None],
@@ -49,30 +49,30 @@ class Responder:
         earlier_steps: Sequence[Message] = (),
     ) -> None:
         """`on_request` is given the calls that are the client's to carry out."""
-        self.by = decision.plan.by if decision.plan else BRAIN
+        self.decision = decision  # which the brain's calls replace
         self.task = Task.DONE
         self.stakes = Stakes.TALK
         self.stats = ReplyStats()
         self.failure: Notice | None = None
-        self.unconfirmed: Plan | None = None  # what the reply asks permission for
         self.first_token_at: float | None = None
         self.sign_of_life_at = 0.0  # when the brain last said that it is still getting ready
         self._parts = parts
         self._wording = wording
         self._brain = brain
+        self._dialogue = dialogue
         self._actions = actions
         self._phrases = phrases
         self._on_result = on_result
         self._on_request = on_request
         self._earlier_steps = tuple(earlier_steps)
-        self._plan = Plan(self.by)  # whose calls are being held or made
+        self._calls: tuple[Call, ...] = ()  # those that are being held or made
         self._rounds: list[Message] = []  # the assistant's messages whose calls have been begun
         self._streamed_calls: list[ToolCall] = []
         self._awaited_results = 0
         self._working_due_at: float | None = None
         self._pieces = 0
-        if decision.plan:
-            self._follow(decision.plan, decision.confirmed)
+        if decision.move is not Move.TALK:
+            self._follow(decision)
         elif brain.traits.has_effects:
             self.stakes = Stakes.EFFECTS
             self.task = Task.HOLDING_QUESTION
@@ -80,12 +80,16 @@ class Responder:
             self._ask_brain()
 
     @property
+    def by(self) -> str:
+        return self.decision.by
+
+    @property
     def reply_tokens(self) -> int:
         return self.stats.reply_tokens or self._pieces
 
     @property
     def waits_for_client(self) -> bool:
-        return any(self._actions.is_the_clients(call) for call in self._plan.calls)
+        return any(self._actions.is_the_clients(each.call) for each in self._calls)
 
     @property
     def results(self) -> tuple[ToolResult, ...]:
@@ -126,25 +130,19 @@ class Responder:
         self.failure = Notice(reason, error)
         self._wording.apologise(self._phrases.apology)
 
-    def _follow(self, plan: Plan, confirmed: bool) -> None:
-        question = None if confirmed else self._actions.question_about(plan.calls)
-        if question:
-            self.unconfirmed = plan
-            self._wording.say(question)
+    def _follow(self, decision: Decision) -> None:
+        self.decision = decision
+        self._wording.say(decision.say)
+        if not decision.calls:
             self._finish()
             return
-        self._wording.say(plan.say or "")
-        if not plan.calls:
-            self._finish()
-            return
-        self._plan = replace(plan, calls=with_ids(plan.calls))
+        self._calls = tuple(Call(with_id(each.call), each.is_voiced) for each in decision.calls)
         self.task = Task.HOLDING_CALLS
         if self._has_effects():
-            # A "yes" may be followed by "but", however closed the request was.
-            self.stakes = Stakes.CLOSED_EFFECTS if plan.closed and not confirmed else Stakes.EFFECTS
+            self.stakes = Stakes.CLOSED_EFFECTS if decision.is_closed else Stakes.EFFECTS
 
     def _has_effects(self) -> bool:
-        return any(self._actions.has_effects(call) for call in self._plan.calls)
+        return any(self._actions.has_effects(each.call) for each in self._calls)
 
     def _may_call(self, stage: Stage) -> bool:
         return stage is Stage.COMMITTED or (stage is Stage.RELEASED and not self._has_effects())
@@ -177,10 +175,10 @@ class Responder:
             self.fail(f"the brain was still calling tools after {_MOST_ROUNDS} rounds")
         else:
             self._wording.flush()
-            self._follow(Plan(BRAIN, calls), confirmed=False)
+            self._follow(self._dialogue.decide_calls(self.decision, calls))
 
     def _call(self) -> None:
-        calls = self._plan.calls
+        calls = tuple(each.call for each in self._calls)
         self._rounds.append(Message("assistant", calls))
         self.task = Task.CALLING
         own = [call for call in calls if not self._actions.is_the_clients(call)]
@@ -191,7 +189,7 @@ class Responder:
             self._on_request(call)
         if not own:
             self._finish()
-        elif self._plan.say is None and len(self._rounds) == 1:
+        elif not self.decision.say and len(self._rounds) == 1:
             self._working_due_at = time.monotonic() + _WORKING_AFTER_S
 
     def _take_result(self, result: ToolResult) -> None:
@@ -199,7 +197,8 @@ class Responder:
         if self.task is not Task.CALLING:  # the reply was cut meanwhile
             return
         self._awaited_results -= 1
-        if self.by != BRAIN and (self._plan.say is None or result.outcome is not Outcome.DONE):
+        is_voiced = Call(result.call, is_voiced=True) in self._calls
+        if self.by != BRAIN and (is_voiced or result.outcome is not Outcome.DONE):
             self._wording.say(spoken_result(result, self._phrases))
         if self._awaited_results:
             return

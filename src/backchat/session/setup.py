@@ -1,18 +1,22 @@
 """A conversation's options once they have been looked up, and what it shares with other conversations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from backchat.brain.brain import Brain
 from backchat.hearing.models import HearingModels
 from backchat.language import Language
 from backchat.session.options import ConversationOptions
 from backchat.settings import Settings
+from backchat.skills.catalogue import SkillChoice
 from backchat.skills.schedule import Schedule
-from backchat.skills.skill import Skill
 from backchat.system.scheduler import Scheduler
 from backchat.tools.tool import Tool
 from backchat.voice.voices import PreparedVoice
+
+if TYPE_CHECKING:
+    from backchat.skills.home.connection import HomeConnection
 
 
 @dataclass(frozen=True)
@@ -24,8 +28,9 @@ class Setup:
     voice: PreparedVoice
     hearing: HearingModels
     tools: Sequence[Tool]  # the user's own, besides the skills'
-    has_skills: bool
-    new_home_skill: Callable[[], Skill]
+    skills: Sequence[SkillChoice]
+    home: "HomeConnection | None"
+    is_brain_guarded: bool  # it may not claim what no call did; a program's own prompt or brain may
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal, Protocol
+from typing import Literal
 
 import msgspec
 
 from backchat.brain.brain import ToolCall
 from backchat.errors import BackchatError
+from backchat.skills.legacy import Plan, Request
 from backchat.skills.parsing.words import has, is_negated, is_question, tidy
-from backchat.skills.skill import Plan, Request
+from backchat.skills.surroundings import Controls
 from backchat.skills.tooling import NoArguments, typed_tool
 from backchat.tools.tool import Effects
 
@@ -41,20 +42,6 @@ _QUIET = (
 )
 _FAST = r"fast(?:er)?|quick(?:er|ly)?|speed(?:y|ier)|up|increase|raise|rapid(?:ly)?|hurry|accelerate"
 _SLOW = r"slo+w(?:er|ly|ed)?|down|decrease|reduce|lower|take your time"
-
-
-class Controls(Protocol):
-    """What the conversation lets a request change. It is called from a tool's thread."""
-
-    def last_reply(self) -> str: ...
-
-    def change_volume(self, step_db: float) -> bool:
-        """False if it is already at the limit."""
-
-    def change_speed(self, factor: float) -> bool:
-        """False if it is already at the limit."""
-
-    def start_over(self) -> None: ...
 
 
 class _VolumeChange(msgspec.Struct):

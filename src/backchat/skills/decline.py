@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from backchat.skills.legacy import Plan, Request
 from backchat.skills.parsing.words import has, is_question, is_report, tidy
-from backchat.skills.skill import Plan, Request
 from backchat.tools.tool import Tool
 
 # Each kind's refusal, and the words that confirm it in a question or a short remark.

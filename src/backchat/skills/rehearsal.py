@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from backchat.errors import BackchatError
 from backchat.skills.alarm.tools import AlarmTools
+from backchat.skills.legacy import Plan
 from backchat.skills.schedule import Schedule
-from backchat.skills.skill import Plan
 from backchat.skills.timer.tools import TimerTools
 
 

@@ -3,11 +3,11 @@
 import re
 
 from backchat.brain.brain import ToolCall
+from backchat.skills.legacy import Plan, Request
 from backchat.skills.parsing.durations import DAY_S, MINUTE_S, find_durations, mended, without_durations
 from backchat.skills.parsing.words import as_answer, has, is_negated, is_question, tidy, without
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import skill_of
-from backchat.skills.skill import Plan, Request
 
 # The conversation may have silenced the ring as this very request began. It is still what the request
 # means, and another timer or tomorrow's alarm must not be cancelled in its place.

@@ -1,66 +1,170 @@
-"""The seam to a skill. Planning leaves no trace, since most plans are drafts; only a plan's calls act."""
+"""The interface that every skill is written against, the built-in ones included.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+A skill works in three steps:
+
+1. `read` turns a sentence into a request: a frozen dataclass, in which whatever was not said is left empty.
+2. `plan` turns a request into an answer, a question, a refusal or an action.
+3. The action's calls run the skill's `tools`, once the user has really finished speaking.
+
+Reading and planning happen many times for one turn, on the conversation's thread. So they must be quick and
+must change nothing. A skill keeps no record of the conversation either. The dialogue does that, and it
+resolves "it" and "there", hears "yes" and "no", and joins a fragment to the request before it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, IntEnum, auto
+from typing import Any, Generic, TypeVar
 
 from backchat.brain.brain import ToolCall
+from backchat.skills.parsing.words import tidy
 from backchat.tools.tool import Tool
 
+R = TypeVar("R")
+
+
+class Link(Enum):
+    """How a fragment is tied to the request before it. The words that showed this are taken off."""
+
+    NONE = auto()  # "Add a minute."
+    ANSWER = auto()  # the skill has just asked a question
+    CORRECTION = auto()  # "No, five." "Make it five."
+    ADDITION = auto()  # "And eggs." "What about tomorrow?"
+    ANOTHER = auto()  # "Another one at seven."
+
 
 @dataclass(frozen=True)
-class Request:
+class Sentence:
+    """What the user said, as one skill is given it."""
+
     text: str
-    rivals: tuple[str, ...] = ()  # other transcripts that fit the audio nearly as well
-    # What the router takes it to be about, by meaning: a skill's name, perhaps with a dot and a kind, as
-    # in "home.weather". It is empty if the request seems to be the brain's, and in other languages.
-    topic: str = ""
-    topic_probability: float = 0.0
+    is_meant: bool = False  # the router takes it to be for this skill
+    topic: str = ""  # which of a built-in skill's kinds of request the router takes it for
+    probability: float = 0.0  # how sure the router is that it is for this skill
+    link: Link = Link.NONE
+    has_attention: bool = False  # a bare "stop", "turn it off" or "louder" is meant for this skill
 
-    def is_about(self, skill: str) -> bool:
-        return self.topic.partition(".")[0] == skill
+    @property
+    def tidy(self) -> str:
+        """English in one plain spelling: "Um, could you count to five, please?" is "count to 5"."""
+        return tidy(self.text)
+
+
+class Kind(Enum):
+    """What sort of thing a subject is, which decides the words that can stand for it."""
+
+    THING = auto()  # "it", "that", "them": a timer, a list, a device
+    QUANTITY = auto()  # "it", "that", "that long"
+    PLACE = auto()  # "there", "it"
+    DAY = auto()  # "then", "that"
+    PERSON = auto()  # "she", "him"
 
 
 @dataclass(frozen=True)
-class Plan:
-    """What to do and say about a request."""
+class Subject:
+    """Something that was spoken of. A later "cancel it" is read as "cancel" followed by these words."""
 
-    by: str  # the skill's name
-    calls: tuple[ToolCall, ...] = ()  # run in order, once, at the commit
-    # Spoken at once, so it is given only where the calls cannot fail. If None, their results are spoken.
-    say: str | None = None
-    closed: bool = False  # nothing could sensibly follow the request, so the commit may come sooner
-    # Once this plan is committed, it gets first refusal of the next request: an answer, or a correction.
-    follow_up: "FollowUp | None" = None
+    words: str  # such as "the pasta timer", "Canberra" or "5895 meters"
+    kind: Kind = Kind.THING
 
 
-FollowUp = Callable[[Request], Plan | None]
+@dataclass(frozen=True)
+class _Plan:
+    subjects: Sequence[Subject] = field(default=(), kw_only=True)
+    # The request as it turned out, for a later fragment to build on. By default it is the one that was read.
+    settled: Any = field(default=None, kw_only=True)
 
 
-class Answer(Protocol):
-    def __call__(self, words: str, follow_up: FollowUp | None = None) -> Plan: ...
+@dataclass(frozen=True)
+class Answer(_Plan):
+    """Says something, and changes nothing."""
+
+    words: str
 
 
-def answering(skill: str) -> Answer:
-    """Makes that skill's plans which only speak."""
-    return lambda words, follow_up=None: Plan(skill, say=words, follow_up=follow_up)
+@dataclass(frozen=True)
+class Question(_Plan):
+    """Asks for what is missing. The reply is read as a fragment, unless it picks one of these requests."""
+
+    words: str
+    choices: Mapping[str, Any] = field(default_factory=dict)  # each under the words that would pick it
+    if_all: Any = None  # what "both" or "all of them" picks
+    if_yes: Any = None
 
 
-class Skill(Protocol):
-    """One conversation's. `plan` runs on the conversation's thread, so it must not block."""
+@dataclass(frozen=True)
+class Refusal(_Plan):
+    """Says why not."""
 
-    @property
-    def name(self) -> str: ...
+    words: str
+    lasts: bool = False  # the whole subject is out of reach, so whatever carries it on is refused too
 
-    @property
-    def tools(self) -> Sequence[Tool]: ...
 
-    def plan(self, request: Request) -> Plan | None:
-        """None if the request is not for this skill.
+@dataclass(frozen=True)
+class Action(_Plan):
+    """Calls the skill's tools, in order and once. Unless it has its own words, their results are spoken."""
 
-        Every skill may be asked. One that the request `is_about` answers it, if only with a question. Any
-        other takes it only if its words leave no doubt.
+    summary: str  # as an order, such as "Set a timer for 5 minutes", for asking whether that was meant
+    calls: Sequence[ToolCall]
+    say: str | None = None  # spoken before the calls run, so give it only if they can hardly fail
+    undo: Sequence[ToolCall] = ()  # what takes it back, after "never mind" or "no, the other one"
+    is_guess: bool = False  # a word was unexplained or misspelt, so the user is asked first
+    is_closed: bool = False  # nothing could sensibly follow the sentence, so the calls may run sooner
+
+
+Plan = Answer | Question | Refusal | Action
+
+
+class Attention(IntEnum):
+    """How strongly a skill holds the user's attention just now."""
+
+    NONE = 0
+    BUSY = 1  # music is playing, or a robot is moving
+    URGENT = 2  # something is ringing
+
+
+class Skill(Generic[R]):
+    """One conversation's. Give `name`, `read` and `plan`; the rest is optional."""
+
+    name: str
+    examples: Sequence[str] = ()  # the router sends it the sentences that mean much the same
+    tools: Sequence[Tool] = ()
+    # The request's dataclass. If `read` fails on a sentence that is surely for this skill, a brain may fill
+    # in the fields that have a description, as in `seconds: Annotated[int, "how long"] = 0`.
+    request_type: type[R] | None = None
+    own_fields: Sequence[str] = ()  # those that "another one" does not take over, such as a timer's name
+
+    def read(self, sentence: Sentence) -> R | None:
+        """The request in a sentence that stands alone. None if it is not one, or cannot be read.
+
+        Every skill may be asked. Unless the sentence `is_meant` for it, a skill takes it only if the words
+        leave no doubt. Where its object is only "it" or "there", return None or leave that field empty: the
+        dialogue then tries the sentence again with each recent subject in that word's place.
         """
+        raise NotImplementedError
+
+    def read_fragment(self, fragment: Sentence, earlier: R) -> R | None:
+        """The details in words such as "five minutes" or "tomorrow". None unless every word is explained.
+
+        The dialogue fills the fields that are left empty from the `earlier` request.
+        """
+        return None
+
+    def plan(self, request: R) -> Plan | None:
+        """None leaves the sentence to the other skills and the brain."""
+        raise NotImplementedError
+
+    def rehearse(self, calls: Sequence[ToolCall]) -> Sequence[str] | None:
+        """What each call will return, if that is certain. The reply then need not wait for the calls."""
+        return None
+
+    def subjects_in(self, text: str) -> Sequence[Subject]:
+        """The things that this skill could be asked about, in anything that the user or the brain said."""
+        return ()
+
+    def attention(self) -> Attention:
+        return Attention.NONE
 
     def vocabulary(self) -> Sequence[str]:
         """Words and names that the transcriber should expect."""
+        return ()

@@ -12,10 +12,10 @@ from hassil import RangeSlotList, RecognizeResult, SlotList, TextSlotList
 
 from backchat.brain.brain import ToolCall
 from backchat.skills.grammar import Grammar, load_grammar
+from backchat.skills.legacy import Plan, Request
 from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Timer, timer_names
-from backchat.skills.skill import Plan, Request
 from backchat.skills.timer.requests import MOST_LABEL_CHARACTERS
 from backchat.skills.timer.tools import LONGEST_TIMER_S, TimerTools, start_refusal
 

@@ -53,6 +53,7 @@ ENGLISH = Language(
         done="Your earlier request is done.",
         outcome_unknown="I got no answer, so I don't know whether that worked.",
         confirm="{action}. Shall I go ahead?",
+        did_you_mean="Did you mean: {action}?",
     ),
     writing=EnglishWriting(),
 )

@@ -162,7 +162,7 @@ class Dialogue:
     def _dismissed(self, words: str, now_ms: int) -> None:
         """Over a reply, "that's all" asks for silence. Otherwise it is an answer, which an agent expects."""
         assert self.speech.open
-        has_skills = self.session.setup.has_skills  # then it may have been said to a ringing timer
+        has_skills = self.session.setup.skills  # then it may have been said to a ringing timer
         if self._answers_speech and not (self.speech.open.interrupted or has_skills):
             self._request = self._request or ResponseRequest()
         self.speech.finish(now_ms, words)

@@ -10,6 +10,7 @@ from backchat.errors import BackchatError
 from backchat.skills.alarm.reminders import read_new_reminder, reminder_label
 from backchat.skills.alarm.requests import AlarmRequest
 from backchat.skills.alarm.tools import DAY_CODES, NewAlarm, alarm_call, built_alarm, choice_of, set_words
+from backchat.skills.legacy import Plan, Request, answering
 from backchat.skills.parsing.dates import NamedDay, NoSuchDate
 from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
 from backchat.skills.parsing.times import DayPart, SpokenTime
@@ -17,7 +18,6 @@ from backchat.skills.parsing.when import When, read_when
 from backchat.skills.parsing.words import as_answer, carries_on, is_question, tidy, without
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Alarm
-from backchat.skills.skill import Plan, Request, answering
 from backchat.skills.wording import WEEKDAYS, which_half_words
 
 _say = answering("alarm")

@@ -16,6 +16,7 @@ from backchat.skills.alarm.tools import (
     choice_of,
     list_words,
 )
+from backchat.skills.legacy import Plan, Request, answering
 from backchat.skills.parsing.dates import NamedDay, NoSuchDate
 from backchat.skills.parsing.durations import MINUTE_S
 from backchat.skills.parsing.times import DayPart, SpokenTime
@@ -24,7 +25,6 @@ from backchat.skills.parsing.words import TALK_ABOUT, as_answer, has, is_questio
 from backchat.skills.rings import plan_for_ring
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Alarm
-from backchat.skills.skill import Plan, Request, answering
 from backchat.skills.timer.requests import TIMER_FOR_A_TIME
 from backchat.skills.wording import duration_words
 

@@ -7,12 +7,12 @@ from functools import partial
 
 from backchat.skills.clock.requests import FILLING, read_whereabouts
 from backchat.skills.clock.times import in_place_words, time_at
+from backchat.skills.legacy import Plan, Request, answering
 from backchat.skills.parsing.dates import WEEKDAY, NamedDay, NoSuchDate, find_day
 from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
 from backchat.skills.parsing.times import SpokenTime, find_day_part, find_times
 from backchat.skills.parsing.words import as_answer, has, tidy, without
 from backchat.skills.schedule.schedule import WallClock
-from backchat.skills.skill import Plan, Request, answering
 from backchat.skills.wording import MONTHS, counted, date_words, duration_words, time_words
 
 _say = answering("clock")

@@ -24,8 +24,8 @@ from backchat.skills.convert.requests import (
     read_wanted,
     settled,
 )
+from backchat.skills.legacy import Plan, Request, answering
 from backchat.skills.parsing.words import as_answer, has, is_question, tidy
-from backchat.skills.skill import Plan, Request, answering
 from backchat.skills.tooling import typed_tool
 from backchat.skills.wording import number_words, sentence
 from backchat.tools.tool import Effects

@@ -10,8 +10,8 @@ from backchat.skills.home.commands import uncapitalised
 from backchat.skills.home.english import EnglishReader, either
 from backchat.skills.home.house import House, plain_words, singulars, word_set
 from backchat.skills.home.meaning import HomeReader, Undecided, Understood
+from backchat.skills.legacy import Plan, Request
 from backchat.skills.parsing.words import as_answer, is_negated, is_question, tidy
-from backchat.skills.skill import Plan, Request
 from backchat.tools.tool import Tool
 
 if TYPE_CHECKING:

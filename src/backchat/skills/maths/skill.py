@@ -10,10 +10,10 @@ import msgspec
 
 from backchat.errors import BackchatError
 from backchat.skills.convert.requests import read_conversion
+from backchat.skills.legacy import Plan, Request, answering
 from backchat.skills.maths.sums import ImpossibleSum, NotASum, Worked, work_out
 from backchat.skills.parsing.numbers import NUMBER
 from backchat.skills.parsing.words import MOST_CHARACTERS, as_answer, has, tidy
-from backchat.skills.skill import Plan, Request, answering
 from backchat.skills.tooling import typed_tool
 from backchat.skills.wording import number_words, sentence
 from backchat.tools.tool import Effects

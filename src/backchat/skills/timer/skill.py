@@ -10,13 +10,13 @@ from functools import partial
 from backchat.brain.brain import ToolCall
 from backchat.language import language_for
 from backchat.language.words import words_of
+from backchat.skills.legacy import Plan, Request, answering
 from backchat.skills.parsing.durations import Duration, find_durations, mended, without_durations
 from backchat.skills.parsing.numbers import NUMBER
 from backchat.skills.parsing.words import CORRECTION, TALK_ABOUT, as_answer, carries_on, has, tidy
 from backchat.skills.rings import plan_for_ring
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Timer, timer_names
-from backchat.skills.skill import Plan, Request, answering
 from backchat.skills.timer.requests import TimerRequest, read_timer_request
 from backchat.skills.timer.tools import (
     NO_TIMERS,

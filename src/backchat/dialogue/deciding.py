@@ -1,0 +1,110 @@
+"""Turns readings into a decision: what is said, what is called, and what must be asked first."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from backchat.brain.brain import ToolCall
+from backchat.dialogue.decision import Call, Consent, Decision, Move
+from backchat.dialogue.questions import OpenQuestion, Option, opened_by, option_for
+from backchat.dialogue.reading import Reading, safely
+from backchat.dialogue.references import Candidate
+from backchat.language import Language
+from backchat.language.words import words_of
+from backchat.skills.skill import Action, Answer, Question, Refusal
+from backchat.skills.wording import listed
+from backchat.tools.tool import Effects, Tool
+
+
+class Decider:
+    def __init__(self, tools: Iterable[Tool], language: Language) -> None:
+        self._tools = {tool.schema.name: tool for tool in tools}
+        self._language = language
+
+    def has_effects(self, reading: Reading) -> bool:
+        tools = (self._tools.get(call.name) for call in (reading.action.calls if reading.action else ()))
+        return any(tool is None or tool.effects is not Effects.NONE for tool in tools)
+
+    def decision(self, *readings: Reading) -> Decision:
+        """Several readings are the requests of one sentence. Only the last may ask a question."""
+        parts = [self._part(reading) for reading in readings]
+        calls = tuple(call for part in parts for call in part.calls)
+        last = parts[-1]
+        joined = Decision(
+            Move.ACTION if calls and not last.opens else last.move,
+            parts[0].by,
+            " ".join(dict.fromkeys(part.say for part in parts if part.say)),
+            calls,
+            is_closed=len(parts) == 1 and last.is_closed,
+            readings=tuple(reading for part in parts for reading in part.readings),
+            opens=last.opens,
+        )
+        return self.with_consent(joined)
+
+    def with_consent(self, decision: Decision) -> Decision:
+        """The same decision, or the question that must be answered with a "yes" before its calls run."""
+        questions = [question for each in decision.calls if (question := self._question_before(each.call))]
+        if not questions:
+            return decision
+        return Decision(Move.QUESTION, decision.by, " ".join(questions), opens=Consent(decision))
+
+    def proposal(self, options: Sequence[Option]) -> Decision:
+        """Asks about the first. "Yes" and "no" are hard to mishear, as a second "fifteen or fifty" is not."""
+        phrases = self._language.phrases
+        words = (phrases.did_you_mean or phrases.confirm or "{action}?").format(action=options[0].words)
+        question = OpenQuestion(options[0].chosen(), tuple(options), proposals=tuple(options))
+        return Decision(Move.QUESTION, options[0].skill.name, words, opens=question)
+
+    def choice(self, candidates: Sequence[Candidate]) -> Decision:
+        options = tuple(option_for(each.subject.words, each.reading) for each in candidates)
+        words = f"Do you mean {listed([option.words for option in options], 'or')}?"
+        question = OpenQuestion(candidates[0].reading, options)
+        return Decision(Move.QUESTION, options[0].skill.name, words, opens=question)
+
+    def undoing(self, readings: Sequence[Reading]) -> Decision:
+        undone = [
+            replace(reading, plan=Action("Undo", reading.action.undo), corrects=None)
+            for reading in reversed(readings)
+            if reading.action
+        ]
+        return replace(self.decision(*undone), readings=())
+
+    def _part(self, reading: Reading) -> Decision:
+        plan, by = reading.plan, reading.skill.name
+        match plan:
+            case Answer(words):
+                return Decision(Move.ANSWER, by, words, readings=(reading,))
+            case Refusal(words):
+                return Decision(Move.REFUSAL, by, words, readings=(reading,))
+            case Question(words):
+                return Decision(Move.QUESTION, by, words, readings=(reading,), opens=opened_by(reading, plan))
+        # The question before a call that needs consent says it back anyway.
+        if plan.is_guess and self.has_effects(reading) and not any(map(self._question_before, plan.calls)):
+            return self.proposal([option_for(plan.summary, reading)])
+        undo = _undo_before(plan, reading.corrects)
+        say = plan.say
+        if say is None and (
+            results := safely(reading.skill, lambda: reading.skill.rehearse([*undo, *plan.calls]))
+        ):
+            say = " ".join(results[len(undo) :])
+        calls = (*map(Call, undo), *(Call(call, is_voiced=say is None) for call in plan.calls))
+        return Decision(Move.ACTION, by, say or "", calls, plan.is_closed, readings=(reading,))
+
+    def _question_before(self, call: ToolCall) -> str | None:
+        tool = self._tools.get(call.name)
+        if not (tool and tool.run and tool.needs_consent(call.arguments)):
+            return None
+        if tool.question:
+            with suppress(Exception):  # a model's arguments may not be what the tool's author expects
+                return tool.question(call.arguments)
+        name = " ".join(words_of(call.name)).capitalize()
+        action = ", ".join([name, *(f"{key} {value}" for key, value in call.arguments.items())])
+        return (self._language.phrases.confirm or "{action}?").format(action=action)
+
+
+def _undo_before(action: Action, corrected: Action | None) -> Sequence[ToolCall]:
+    """A correction takes back only an action of its own kind: "actually, add a minute" cancels nothing."""
+    if not corrected:
+        return ()
+    is_same_kind = {call.name for call in corrected.calls} == {call.name for call in action.calls}
+    return corrected.undo if is_same_kind else ()

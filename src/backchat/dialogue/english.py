@@ -1,0 +1,195 @@
+"""The English words that tie a sentence to the conversation: "and", "no", "it", "never mind".
+
+They are closed classes of words, the same for every skill. What a skill's own words mean is in its reader.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from backchat.skills.parsing.words import has, tidy
+from backchat.skills.skill import Kind, Link, Subject
+
+
+def _opening(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:{words})(?![\w'])[\s,.!:;]*", re.IGNORECASE)
+
+
+_PADDING = _opening(
+    r"oh|u+[hm]+|ok(?:ay)?|all ?right|well|so|now|please|great|good|thanks|thank you|yes|yeah"
+)
+# Whichever comes last here wins, if a sentence opens with several: "and another one".
+_LINKS = {
+    Link.ADDITION: _opening(
+        r"and|also|then|(?:what|how) about|same (?:for|with)|(?:do )?the same (?:for|with)"
+    ),
+    Link.CORRECTION: _opening(
+        r"no|nope|sorry|oops|actually|wait(?=[,.])|(?:or )?rather|I meant?|I said|not that|scratch that|"
+        r"not (?:\S+ ){0,2}\S+(?=,)|(?:let's |can you |could you )?(?:make|change|move) (?:it|that)(?: to)?"
+    ),
+    Link.ANOTHER: _opening(
+        r"(?:(?:can you |could you )?(?:set|add|start|make|do|give me|I need|I want) )?"
+        r"(?:another one|a second one|(?:another|one more|one)(?= (?:for|at|on|in|to|called)\b))"
+    ),
+}
+_CLOSING_LINKS = {
+    Link.ADDITION: re.compile(r"[\s,]+(?:too|as well|also)(?:,? please)?\W*$", re.IGNORECASE),
+    Link.CORRECTION: re.compile(r"(?:[\s,]+instead(?: of .*)?|, not [^,]*|,? I meant?)\W*$", re.IGNORECASE),
+}
+_WITHDRAWAL = (
+    r"never ?mind(?: that| it)?|forget (?:about )?(?:it|that)|(?:cancel|scratch|undo) that|undo(?: it)?|"
+    r"take that back|don't bother"
+)
+_ENDS_IN_WITHDRAWAL = re.compile(
+    rf"(?:[,.!?;\u2014-]|\b(?:oh|no|actually|wait|sorry|ah))\s*(?:{_WITHDRAWAL})\W*$|\bnever ?mind\W*$",
+    re.IGNORECASE,
+)
+_THANKS = r"(?:no )?(?:many )?(?:thanks|thank you|cheers)(?: (?:a lot|so much|very much))?"
+_PLEASANTRY = rf"{_THANKS}|(?:that is )?(?:great|good|perfect|lovely|fine|cool|nice|awesome|ok|okay)|I see"
+_AUXILIARY = (
+    r"is|are|was|were|am|does|did|didn't|isn't|has|should|shall|(?:do|have|will|would) (?:i|we|it|they)"
+)
+_ASKING = re.compile(rf"(?:what|when|how|which|why|who|whose|where|{_AUXILIARY})\b(?! about\b)")
+# "Stop", "turn it off" and "louder" name no object, so they are for whatever has the user's attention.
+_STEERING = re.compile(
+    r"(?:stop|pause|cancel|silence|mute|quiet|enough|dismiss)(?: it| that| this)?(?: now)?|"
+    r"(?:turn|switch|shut) (?:it|that|this) (?:off|up|down)(?: a (?:little |bit ?)+| a little)?|"
+    r"(?:a (?:little |bit )+|much |make it )?(?:louder|quieter|softer)|(?:volume )?(?:up|down)|off|volume \d+"
+)
+# "That" stands for something only where no noun or clause follows it: not in "that timer".
+_AFTER_A_PRONOUN = (
+    r"in|into|to|for|off|on|up|down|by|as|at|from|back|again|please|instead|now|be|is|mean|and|"
+    r"times|plus|minus|divided|over|squared|cubed|\d+|later|earlier|tomorrow"
+)
+_NEUTER = frozenset({Kind.THING, Kind.QUANTITY, Kind.PLACE, Kind.DAY})
+_ANY_THAT = rf"(?:that|this|those|these)(?: ones?\b|(?=\s*[,.?!]|\s*$| (?:{_AFTER_A_PRONOUN})\b))"
+# Each kind of word, what it can stand for, and how that subject is put in its place. The narrowest are first.
+_PRONOUNS = [
+    (re.compile(rf"\b(?:{pattern})", re.IGNORECASE), frozenset(kinds), form)
+    for pattern, kinds, form in (
+        (r"(?<!\bis )(?<!\bare )(?:over |in )?there\b(?!'| is| are| be)", {Kind.PLACE}, "in {}"),
+        (r"that (?:city|town|place|country)\b", {Kind.PLACE}, "{}"),
+        (r"(?<=until )then\b|(?<=till )then\b|(?<=by )then\b|that (?:day|date)\b", {Kind.DAY}, "{}"),
+        (r"(?<=\w )then(?=\W*$)", {Kind.DAY}, "on {}"),
+        (r"that (?:long|much|many|(?:amount|length) of time|time|amount|number)\b", {Kind.QUANTITY}, "{}"),
+        (r"(?:she|he|him|her(?=\W*$))\b(?!')", {Kind.PERSON}, "{}"),
+        (r"(?:his|her)\b", {Kind.PERSON}, "{}'s"),
+        (rf"{_ANY_THAT}|(?:(?<=\bis )|(?<='s )|(?<=\bwas ))that\b|(?:it|them|they)\b(?!')", _NEUTER, "{}"),
+    )
+]
+# Where a second request may begin: "set a timer for ten minutes and turn off the lights".
+_SECOND_REQUEST = re.compile(
+    r"(?:,? (?:and then|and also|and|then)|[.?!]) +(?=(?:please |can you |could you )?"
+    r"(?:set|start|cancel|stop|pause|resume|turn|switch|open|close|lock|unlock|dim|play|remind|wake|"
+    r"add .* to\b|put .* on\b|tell(?! me when)|what|how|send|text|order)\b)",
+    re.IGNORECASE,
+)
+# What follows one of these is dictated, so an "and" in it begins no second request.
+_DICTATION = re.compile(r"\b(?:remind\w*|remember|note|forget|saying|text|message|e-?mail)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Linked:
+    link: Link
+    rest: str  # the sentence without the words that link it
+
+
+@dataclass(frozen=True)
+class Pronoun:
+    kinds: frozenset[Kind]
+    before: str
+    form: str
+    after: str
+
+    def replaced_by(self, subject: Subject) -> str:
+        return self.before + self.form.format(subject.words) + self.after
+
+
+def linked(text: str) -> Linked:
+    """Reads "Oh, and eggs too" as an addition of "eggs"."""
+    links, rest = set(), text.strip()
+    while opening := _link_at_start(rest):
+        link, rest = opening
+        links.add(link)
+    for link, closing in _CLOSING_LINKS.items():
+        if match := closing.search(rest):
+            links.add(link)
+            rest = rest[: match.start()]
+    return Linked(next((link for link in reversed(_LINKS) if link in links), Link.NONE), rest)
+
+
+def _link_at_start(text: str) -> tuple[Link, str] | None:
+    for link, pattern in ((Link.NONE, _PADDING), *_LINKS.items()):
+        if (match := pattern.match(text)) and text[match.end() :].strip("?"):
+            return link, text[match.end() :]
+    return None
+
+
+def pronouns_in(text: str) -> Iterator[Pronoun]:
+    for pattern, kinds, form in _PRONOUNS:
+        for match in pattern.finditer(text):
+            yield Pronoun(kinds, text[: match.start()], form, text[match.end() :])
+
+
+def is_asking(text: str) -> bool:
+    """Whether it wants to be told something. "Could you set a timer?" does not."""
+    return bool(_ASKING.match(tidy(text)))
+
+
+def is_withdrawal(text: str) -> bool:
+    return bool(re.fullmatch(rf"(?:(?:no|wait|oops|actually) )*(?:{_WITHDRAWAL})", tidy(text)))
+
+
+def withdraws_itself(text: str) -> bool:
+    """As "Set a timer, oh, forget it" does."""
+    return not is_withdrawal(text) and bool(_ENDS_IN_WITHDRAWAL.search(text))
+
+
+def is_pleasantry(text: str) -> bool:
+    """It changes no subject: after "thanks", "and eggs" still goes on the list."""
+    return bool(re.fullmatch(rf"(?:(?:{_PLEASANTRY}) ?)+", tidy(text), re.IGNORECASE))
+
+
+def is_steering(text: str) -> bool:
+    return bool(_STEERING.fullmatch(tidy(text)))
+
+
+def means_all(text: str) -> bool:
+    return bool(
+        re.fullmatch(r"(?:\w+ )?(?:both|all|every (?:one|1)|everything|everywhere)(?: of them)?", text)
+    )
+
+
+def position_in(text: str) -> int | None:
+    """Of "the second one" among the choices that were read out."""
+    positions = {"1st": 0, "former": 0, "second": 1, "2nd": 1, "3rd": 2, "4th": 3, "last": -1, "latter": -1}
+    return positions.get(re.sub(r"^the | (?:one|1)$", "", text))
+
+
+def is_negative(text: str) -> bool:
+    return has(r"not|don't|neither|none|except", tidy(text))
+
+
+def halves_of(text: str) -> tuple[str, str] | None:
+    """If it may be two requests."""
+    joint = _SECOND_REQUEST.search(text)
+    if not joint or _DICTATION.search(text[: joint.start()]):
+        return None
+    return text[: joint.start()], text[joint.end() :]
+
+
+def is_order(text: str) -> bool:
+    """Whether it opens with a verb that a request could open with, and so is not mere talk."""
+    return bool(_SECOND_REQUEST.match(f". {tidy(text)}"))
+
+
+def contradicts(text: str) -> bool:
+    """Whether a whole request says that the last one was wrong. "Sorry" or "actually" alone does not."""
+    return bool(
+        re.match(r"\W*(?:(?:oh|sorry|wait|oops)\W+)*(?:no|nope|I said|I meant)\b", text, re.IGNORECASE)
+    )
+
+
+def asks_about_that(text: str) -> bool:
+    """As "Is that in the morning?" does."""
+    return bool(re.match(r"(?:is|was|will|does) (?:that|it|this)\b|did you\b", tidy(text)))

@@ -1,0 +1,49 @@
+"""Completes a fragment, such as "and tomorrow?", from a recent request. It works alike for every skill."""
+
+from dataclasses import MISSING, Field, fields, is_dataclass, replace
+from typing import Any
+
+from backchat.dialogue.english import Linked
+from backchat.dialogue.memory import Memory
+from backchat.dialogue.reading import Reading, planned, safely
+from backchat.skills.skill import Link, Sentence
+
+
+def continuing(fragment: Linked, memory: Memory) -> Reading | None:
+    """The fragment as a part of the latest request that can take it."""
+    reaches_back = fragment.link in (Link.ADDITION, Link.ANOTHER)
+    for distance, past in enumerate(memory.recent()):
+        if not reaches_back and (distance or not memory.is_fresh(past)):
+            return None
+        for earlier in reversed(past.readings):
+            if reading := completed(earlier, fragment.rest, fragment.link):
+                # After a change of subject, "and eggs" is only probably for the list.
+                return reading.as_guess() if distance and fragment.link is Link.ADDITION else reading
+        if not past.readings and fragment.link is Link.ADDITION:
+            return None  # "and Spain?" carries on the brain's talk
+    return None
+
+
+def completed(earlier: Reading, text: str, link: Link) -> Reading | None:
+    skill = earlier.skill
+    details = safely(skill, lambda: skill.read_fragment(Sentence(text, link=link), earlier.request))
+    if details is None:
+        return None
+    left_out = skill.own_fields if link is Link.ANOTHER else ()
+    if is_dataclass(details) and type(details) is type(earlier.request):
+        gaps = [
+            each.name for each in fields(details) if _is_empty(details, each) and each.name not in left_out
+        ]
+        details = _with(details, {name: getattr(earlier.request, name) for name in gaps})
+    # An answer goes on with a correction that raised a question, and has not replaced anything yet.
+    corrects = {Link.CORRECTION: earlier.action or earlier.corrects, Link.ANSWER: earlier.corrects}.get(link)
+    return planned(skill, details, corrects)
+
+
+def _is_empty(request: Any, field: Field[Any]) -> bool:
+    empty = field.default if field.default_factory is MISSING else field.default_factory()
+    return bool(getattr(request, field.name) == empty)
+
+
+def _with(request: Any, values: dict[str, Any]) -> Any:
+    return replace(request, **values)

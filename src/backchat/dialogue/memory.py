@@ -1,0 +1,100 @@
+"""What the dialogue remembers of the last few exchanges, and how far back each kind of sentence may reach."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from backchat.dialogue import english
+from backchat.dialogue.decision import Consent, Decision, Move
+from backchat.dialogue.questions import OpenQuestion
+from backchat.dialogue.reading import Reading
+from backchat.skills.skill import Refusal, Subject
+
+_CONSENT_S = 20.0  # a later "yes" may be meant for someone else
+_FRESH_S = 45.0  # long enough to hear a reply and think; a stray "five" after that is about something else
+_RECENT_S = 300.0  # people say "cancel it" or "and eggs" minutes later, and still mean the same thing
+_MOST_EXCHANGES = 6  # further back, nobody expects "it" to be understood
+
+
+@dataclass(frozen=True)
+class Past:
+    """One exchange."""
+
+    decision: Decision
+    at: float
+    said: str = ""
+    readings: tuple[Reading, ...] = ()  # none if its calls failed, since there is nothing to build on
+    # The likeliest first. Those in one group are as likely as each other.
+    subjects: tuple[tuple[Subject, ...], ...] = ()
+    question: OpenQuestion | Consent | None = None
+
+    @property
+    def refusal(self) -> Reading | None:
+        """The refusal of a whole subject, if that is what it was."""
+        last = self.readings[-1] if self.readings else None
+        return last if last and isinstance(last.plan, Refusal) and last.plan.lasts else None
+
+    @property
+    def is_aside(self) -> bool:
+        """It has changed no subject. It is a "thanks", or an announcement such as a ring."""
+        text = self.decision.text
+        return not self.readings and (not text or english.is_pleasantry(text))
+
+
+class Memory:
+    def __init__(self, now: Callable[[], float]) -> None:
+        self.now = now
+        self._pasts: deque[Past] = deque(maxlen=_MOST_EXCHANGES)
+
+    def add(self, past: Past) -> None:
+        self._pasts.append(past)
+
+    def take_last(self) -> Past | None:
+        return self._pasts.pop() if self._pasts else None
+
+    def clear(self) -> None:
+        self._pasts.clear()
+
+    @property
+    def last(self) -> Past | None:
+        """The exchange just before this one, whatever it was."""
+        return self._pasts[-1] if self._pasts and self.is_fresh(self._pasts[-1]) else None
+
+    def is_fresh(self, past: Past) -> bool:
+        return self.now() - past.at < _FRESH_S
+
+    def recent(self) -> Iterator[Past]:
+        """The latest first, without asides. Nothing before a declined subject is referred to after it."""
+        for past in reversed(self._pasts):
+            if self.now() - past.at >= _RECENT_S:
+                return
+            if not past.is_aside:
+                yield past
+            if past.refusal:
+                return
+
+    @property
+    def latest(self) -> Past | None:
+        return next(self.recent(), None)
+
+    @property
+    def consent(self) -> Consent | None:
+        last = self.last
+        is_open = last is not None and self.now() - last.at < _CONSENT_S
+        return last.question if last and is_open and isinstance(last.question, Consent) else None
+
+    @property
+    def open_question(self) -> OpenQuestion | None:
+        """One that asks for a detail outlasts one other exchange. After that exchange, "yes" is no answer."""
+        last = self.last
+        if not last or isinstance(last.question, OpenQuestion):
+            return last.question if last and isinstance(last.question, OpenQuestion) else None
+        earlier = self._pasts[-2] if len(self._pasts) > 1 else None
+        if not earlier or not isinstance(earlier.question, OpenQuestion) or not self.is_fresh(earlier):
+            return None
+        question = earlier.question
+        has_settled_it = question.gap and any(each.skill is question.gap.skill for each in last.readings)
+        if has_settled_it or not (last.is_aside or last.decision.move in (Move.TALK, Move.ANSWER)):
+            return None
+        is_withdrawn = last.decision.move is Move.ANSWER and not last.readings and not last.is_aside
+        return None if is_withdrawn else OpenQuestion(question.gap, question.options, question.if_all)

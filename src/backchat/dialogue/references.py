@@ -1,0 +1,85 @@
+"""Finds what "it", "that" or "there" stands for, by reading the sentence with each recent subject there."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from backchat.dialogue import english
+from backchat.dialogue.decision import Move
+from backchat.dialogue.memory import Past
+from backchat.dialogue.reading import Reading, safely
+from backchat.skills.skill import Kind, Refusal, Skill, Subject
+
+_MOST_CANDIDATES = 3  # of one kind in one reply; a longer list cannot be asked about aloud
+
+
+@dataclass(frozen=True)
+class Candidate:
+    subject: Subject
+    reading: Reading
+
+
+def resolved(text: str, recent: Sequence[Past], read: Callable[[str], Reading | None]) -> list[Candidate]:
+    """The readings with the nearest subjects that fit. There are several only if they differ."""
+    pronouns = list(english.pronouns_in(text))
+    is_past_talk = False
+    for past in recent if pronouns else ():
+        for pronoun in pronouns:
+            for group in past.subjects:
+                candidates = _distinct(_fitting(pronoun, group, read))
+                if is_past_talk:
+                    # "How long is it?" after talk of the Nile is about the river, whatever timer runs.
+                    candidates = [each for each in candidates if _outlasts_talk(each, text)]
+                if candidates and past.decision.move is Move.TALK:
+                    # The brain's words may be wrong, so nothing is done on their strength alone.
+                    return [Candidate(each.subject, each.reading.as_guess()) for each in candidates]
+                if candidates:
+                    return candidates
+        is_past_talk = is_past_talk or past.decision.move is Move.TALK
+    return []
+
+
+def subjects_of(
+    readings: Sequence[Reading], asked: str, said: str, skills: Sequence[Skill[Any]]
+) -> tuple[tuple[Subject, ...], ...]:
+    """An exchange's subjects: what its plans name, then what is new in the reply, then what the user said."""
+    planned = tuple(subject for reading in readings for subject in reading.plan.subjects)
+    if planned:
+        in_reply: tuple[Subject, ...] = ()
+    else:
+        in_reply = _noticed(said, skills)
+    in_request = _noticed(asked, skills)
+    news = tuple(subject for subject in in_reply if subject not in in_request)
+    return tuple(group for group in (planned, news, in_request) if group)
+
+
+def _noticed(text: str, skills: Sequence[Skill[Any]]) -> tuple[Subject, ...]:
+    def noticed_by(skill: Skill[Any]) -> Sequence[Subject]:
+        return safely(skill, lambda: skill.subjects_in(text)) or ()
+
+    return tuple(dict.fromkeys(subject for skill in skills if text for subject in noticed_by(skill)))
+
+
+def _fitting(
+    pronoun: english.Pronoun, subjects: Sequence[Subject], read: Callable[[str], Reading | None]
+) -> Iterator[Candidate]:
+    for kind in Kind:
+        of_kind = [subject for subject in subjects if subject.kind is kind and kind in pronoun.kinds]
+        for subject in of_kind[:_MOST_CANDIDATES]:
+            reading = read(pronoun.replaced_by(subject))
+            # A refusal shows that this subject makes no sense there, as in "10 minutes in feet".
+            if reading and (subject.kind is Kind.THING or not isinstance(reading.plan, Refusal)):
+                yield Candidate(subject, reading)
+
+
+def _distinct(candidates: Iterator[Candidate]) -> list[Candidate]:
+    kept: list[Candidate] = []
+    for candidate in candidates:
+        if all(candidate.reading.outcome != other.reading.outcome for other in kept):
+            kept.append(candidate)
+    return kept
+
+
+def _outlasts_talk(candidate: Candidate, text: str) -> bool:
+    is_an_order = candidate.reading.action is not None and not english.is_asking(text)
+    return is_an_order and candidate.subject.kind is Kind.THING

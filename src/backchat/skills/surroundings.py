@@ -1,0 +1,42 @@
+"""What a skill may be given when a conversation makes it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+from backchat.hearing.embedding import Embedder
+from backchat.settings import Settings
+from backchat.skills.schedule import Schedule
+from backchat.skills.skill import Skill
+
+if TYPE_CHECKING:
+    from backchat.skills.home.connection import HomeConnection
+
+
+class Controls(Protocol):
+    """What the conversation lets a request change. It is called from a tool's thread."""
+
+    def last_reply(self) -> str: ...
+
+    def change_volume(self, step_db: float) -> bool:
+        """False if it is already at the limit."""
+
+    def change_speed(self, factor: float) -> bool:
+        """False if it is already at the limit."""
+
+    def start_over(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    settings: Settings  # with this conversation's language
+    schedule: Schedule  # the room's timers and alarms; its `now` is the clock for every skill
+    controls: Controls
+    is_trusted: bool = True  # the user is of the household, and not a caller from outside
+    brain_may_act: bool = False  # the program's own prompt, brain or tools may do what no skill can
+    home: "HomeConnection | None" = None  # None if there is none, or this user may not reach it
+    embedder: Embedder | None = None  # what an English sentence means, as a vector
+
+
+# It gives None if it has nothing to offer in these surroundings, as in a language that it does not read.
+SkillMaker = Callable[[Surroundings], Skill[Any] | None]
