@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from backchat.audio.cues import ring_cue
 from backchat.brain.brain import Outcome, ToolResult
+from backchat.dialogue.decision import BRAIN
 from backchat.language import Language
 from backchat.language.punctuation import ends_in_question
 from backchat.session.events import Dismissed, EndOfUtterance, Event, Origin, ToolUsed, TurnReport
 from backchat.session.exchange import Exchange
 from backchat.session.inputs import Say
 from backchat.session.playback import Playback
-from backchat.session.responder import BRAIN
 from backchat.skills.schedule import Ring, Schedule
 from backchat.skills.schedule.entries import Ringable
 
