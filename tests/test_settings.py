@@ -35,6 +35,12 @@ def test_a_flag_beats_the_environment_which_beats_the_file(config):
     )
 
 
+@pytest.mark.parametrize("key", ["turn-model", "turn_model"])
+def test_a_file_that_names_the_removed_turn_model_opens_with_its_other_settings(config, key):
+    loaded = load(config(f"[vad]\n{key} = 'turn.onnx'\nsilence = 400"), {}, {})
+    assert loaded.vad.silence_ms == 400
+
+
 def test_a_file_from_notepad_or_a_web_page_reads_as_a_clean_one(config):
     loaded = load(config("profile =\xa0'E2B'\r\n[kwd]\r\nphrase = 'ola\u0301'\r\n", "utf-8-sig"), {}, {})
     assert (loaded.profile, loaded.kwd.phrase) == ("e2b", "olá")

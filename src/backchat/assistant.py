@@ -17,7 +17,6 @@ from backchat.devices.device import Device, DeviceTraits
 from backchat.hearing.embedding import Embedder
 from backchat.hearing.models import HearingModels
 from backchat.hearing.open import open_cancellers, open_detectors, open_transcriber
-from backchat.hearing.smart_turn import SmartTurn
 from backchat.hearing.wake import WakeSpotter, wake_phrases
 from backchat.integrations import Household
 from backchat.language import language_for
@@ -162,8 +161,6 @@ def _check_hearing(settings: Settings, store: Store, threads: int) -> Callable[[
     wake = None if settings.kwd.off else WakeSpotter(wake_phrases(settings.kwd), settings.lang)
     canceller_name, new_canceller = open_cancellers(settings, store)
     detector_name, new_detector = open_detectors(settings, store)
-    turn_model = settings.vad.turn_model or store.find("smart-turn")
-    smart_turn = SmartTurn(turn_model, threads) if turn_model else None
 
     def load_the_rest() -> HearingModels:
         transcriber = open_transcriber(settings, store, threads)
@@ -176,7 +173,6 @@ def _check_hearing(settings: Settings, store: Store, threads: int) -> Callable[[
             new_detector,
             transcriber,
             wake,
-            smart_turn,
             embedder,
         )
 

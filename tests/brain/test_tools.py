@@ -55,6 +55,25 @@ def test_what_no_tool_is_made_for_is_answered_in_words(small, chat, said, answer
     assert answer in text and not calls
 
 
+def test_the_medium_brain_calls_a_tool_late_in_a_conversation_with_its_history_still_cached():
+    if not Store().find("smollm3-3b"):
+        pytest.skip("it needs `backchat models fetch smollm3-3b`")
+    settings = Settings(profile="medium", llm=Llm(predict_tokens=40))
+    with closing(open_brain(settings, PROFILES["medium"], Store(), tools=TOOLS)) as brain:
+        assert brain.traits.calls_tools and not brain.traits.small
+        chat = brain.chat()
+        messages = [*brain.preamble, user("(Monday, May 3, 2027, 9:03 PM)\nWhat is the capital of Japan?")]
+        text, calls, _ = asked(chat, messages)
+        assert "Tokyo" in text and not calls
+        messages += [
+            Message("assistant", (text,)),
+            user("(Monday, May 3, 2027, 9:04 PM)\nDrive the robot to the attic."),
+        ]
+        text, (call,), stats = asked(chat, messages)
+        assert (text, call.name, call.arguments["room"].lower()) == ("", "robot.move", "attic")
+        assert stats.prompt_tokens < 50 < stats.cached_tokens
+
+
 def test_a_model_whose_template_has_no_tools_is_offered_none(gemma):
     with opened(model=gemma.model, threads=1) as brain:
         assert not brain.traits.calls_tools

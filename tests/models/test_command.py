@@ -20,7 +20,7 @@ def models(hub, store, capsys):
 
 def test_the_list_gives_licence_and_state_and_asks_no_hub(models, hub):
     listed = models().out
-    assert re.findall(r"^(\w+):", listed, re.M) == ["tiny", "small", "e2b", "e4b", "12b"]
+    assert re.findall(r"^(\w+):", listed, re.M) == ["tiny", "small", "medium", "e2b", "e4b", "12b"]
     assert re.search(r"gemma-4-e2b +~2.6 GB +Apache-2.0 +not fetched", listed)
     assert hub.requests == []
 

@@ -30,7 +30,7 @@ def checkpoint(hub):
     """The hub serves it, and refuses the makers' GGUF."""
     config = {"hidden_size": WIDTH, "num_attention_heads": HEADS, "num_key_value_heads": HEADS}
     config |= {"max_position_embeddings": 64, "intermediate_size": 32, "num_hidden_layers": 1}
-    config |= {"rms_norm_eps": 1e-5, "rope_theta": 1e4}
+    config |= {"model_type": "llama", "rms_norm_eps": 1e-5, "rope_theta": 1e4}
     tensors = {
         "model.embed_tokens.weight": QUERIES[:3],
         "model.norm.weight": QUERIES[0],
@@ -51,6 +51,21 @@ def test_a_checkpoint_becomes_four_bit_weights_with_their_rotary_pairs_side_by_s
     assert kinds == {"token_embd.weight": "Q8_0", "output_norm.weight": "F32", "blk.0.attn_q.weight": "Q4_0"}
     queries = gguf.dequantize(tensors["blk.0.attn_q.weight"].data, gguf.GGMLQuantizationType.Q4_0)
     assert np.abs(queries[[0, 1, 2, 65]] - QUERIES[[0, 32, 1, 96]]).mean() < 0.1
+
+
+def test_a_checkpoint_in_shards_is_converted_whole_under_one_progress_bar(checkpoint, hub, store, progress):
+    entry, source = entry_named("smollm3-3b"), f"/{entry_named(NAME).repo}/resolve/main/"
+    files = {path.removeprefix(source): data for path, data in hub.files.items()}
+    files["config.json"] = files["config.json"].replace(b'"llama"', b'"smollm3"')
+    files[entry.files[0]] = files["model.safetensors"]
+    files[entry.files[1]] = save({"model.layers.0.self_attn.v_proj.weight": QUERIES})
+    hub.files |= {f"/{entry.repo}/resolve/main/{name}": data for name, data in files.items()}
+    converted = gguf.GGUFReader(store.gguf(entry.name))
+    assert converted.fields["general.architecture"].contents() == "smollm3"
+    assert {"blk.0.attn_q.weight", "blk.0.attn_v.weight"} < {tensor.name for tensor in converted.tensors}
+    done_bytes = [step.done_bytes for step in progress if step.stage == "downloading"]
+    assert done_bytes == sorted(done_bytes)
+    assert done_bytes[-1] == sum(len(files[shard]) for shard in entry.files[:2])
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def unfit(monkeypatch):
 @pytest.fixture
 def choose(hub, store, unfit, monkeypatch):
     """Returns the profile's name and the lines shown."""
-    hub.offer_ready_made("smollm2-360m", "smollm2-1.7b")
+    hub.offer_ready_made("smollm2-360m", "smollm2-1.7b", "smollm3-3b")
 
     def choose(on=WORKSTATION, afresh=False, busy=False, **settings):
         monkeypatch.setattr("backchat.brain.pick.this_machine", lambda: on[0])
@@ -59,6 +59,8 @@ def choose(hub, store, unfit, monkeypatch):
         (WORKSTATION, "e4b", ["gemma-4-e4b", "gemma-4-e4b-mtp", "gemma-4-e4b-mmproj"]),
         ((Machine(8, 8, "Apple M1"), 80), "e2b", ["gemma-4-e2b", "gemma-4-e2b-mtp"]),
         (DESKTOP, "e2b", ["gemma-4-e2b", "gemma-4-e2b-mtp"]),
+        ((Machine(4, 15), 260), "medium", ["smollm3-3b"]),
+        ((Machine(8, 5.7), 110), "medium", ["smollm3-3b"]),
         ((Machine(8, 3.8), 110), "small", ["smollm2-1.7b"]),
         (LAPTOP, "small", ["smollm2-1.7b"]),
         ((Machine(4, 1.9), 110), "tiny", ["smollm2-360m"]),
@@ -99,8 +101,8 @@ def test_a_pick_stays_until_asked_afresh_and_says_how(choose, hub, store):
 def test_a_profile_that_fails_its_proof_is_passed_over(choose, hub, store, unfit):
     hub.offer(*GEMMAS)
     unfit.add("e2b")
-    assert choose(DESKTOP) == ("small", ["e2b is unfit; trying the small profile"])
-    assert remembered_profile(store) == "small"
+    assert choose(DESKTOP) == ("medium", ["e2b is unfit; trying the medium profile"])
+    assert remembered_profile(store) == "medium"
 
 
 def test_nothing_is_remembered_if_even_tiny_fails_its_proof(choose, store, unfit):

@@ -54,7 +54,6 @@ def play(engines, lag_s, at_s=None, how=None, length_s=0.3):
         scene.engines,
         transcriber=Tones(),
         wake=None,
-        smart_turn=None,
         new_canceller=lambda: None,
         new_detector=lambda: SimpleNamespace(process=lambda audio: float(0 < pitches(audio)[0] < 4400)),
     )

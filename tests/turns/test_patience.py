@@ -101,13 +101,6 @@ def test_without_the_network_the_marks_decide(wait_ms):
     assert waits[0] <= 250 < waits[1] < waits[2]
 
 
-def test_intonation_can_shorten_a_wait_as_well_as_lengthen_it(wait_ms):
-    sure, none, unsure = (
-        wait_ms("I went there last year.", finished=chance) for chance in (0.95, None, 0.01)
-    )
-    assert sure < none < unsure
-
-
 @pytest.mark.parametrize("talked_ms", [200, 2500])  # the second with the wake phrase before it
 def test_a_first_word_is_not_taken_for_the_whole_request(wait_ms, talked_ms):
     assert wait_ms("What?", talked_ms=talked_ms, understanding=Understanding.WHOLE) >= 350

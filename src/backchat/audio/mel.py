@@ -1,4 +1,4 @@
-"""The log-mel spectrogram that Whisper and Smart Turn take."""
+"""The log-mel spectrogram that Whisper takes."""
 
 from functools import cache
 

@@ -42,6 +42,7 @@ class _Needs:
 _NEEDS = {
     "e4b": _Needs(memory_gb=14, time_factor=5.2, gpu=True),  # its ears add a hundred tokens to each turn
     "e2b": _Needs(memory_gb=7, time_factor=2.6),
+    "medium": _Needs(memory_gb=5, time_factor=2.1),  # 1.6 times as long a token, and four more tokens
     "small": _Needs(memory_gb=2.8, time_factor=1),
 }
 

@@ -13,7 +13,6 @@ def start_up_block(engines: Engines) -> dict[str, str]:
     is_native = profile.ears == "native"
     ears = "hears your audio" if is_native else "reads a transcript"
     high_pass = f", high-pass at {settings.aec.hpf_hz:g} Hz" if settings.aec.hpf_hz else ""
-    smart_turn = " with Smart Turn" if hearing.smart_turn else ""
     return {
         "profile": profile.name + (f"; {profile.hint}" if profile.hint else ""),
         "llm": f"{brain.name}; {ears}; {brain.context_tokens} tokens of context",
@@ -24,7 +23,7 @@ def start_up_block(engines: Engines) -> dict[str, str]:
         "asr": hearing.transcriber.name + (", for control only" if is_native else ""),
         "tts": voice.voice.name if voice.voice else "off",
         "aec": hearing.canceller_name + high_pass,
-        "vad": f"{hearing.detector_name}{smart_turn}; the words set how long a pause ends a turn",
+        "vad": f"{hearing.detector_name}; the words set how long a pause ends a turn",
         "kwd": " or ".join(f'"{phrase}"' for phrase in hearing.wake.phrases) if hearing.wake else "off",
         "fup": f"{settings.fup.timeout_s:g} s",
         "brg": f"ducks at once, silent after {settings.brg.sustain_ms} ms, cut by words",

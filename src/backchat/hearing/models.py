@@ -7,7 +7,6 @@ from backchat.hearing.activity.activity import VoiceDetector
 from backchat.hearing.asr.transcriber import Transcriber
 from backchat.hearing.echo.cleaner import Canceller
 from backchat.hearing.embedding import Embedder
-from backchat.hearing.smart_turn import SmartTurn
 from backchat.hearing.wake import WakeSpotter
 
 
@@ -19,5 +18,4 @@ class HearingModels:
     new_detector: Callable[[], VoiceDetector]
     transcriber: Transcriber
     wake: WakeSpotter | None
-    smart_turn: SmartTurn | None
     embedder: Embedder | None  # for English only

@@ -47,6 +47,13 @@ def _smollm(size: str, about_mb: int, quantisation: str = "", gguf_mb: int = 0) 
     return Entry(name, repo, files, about_mb, "Apache-2.0", "smollm", ready_made)
 
 
+def _smollm3() -> Entry:
+    shards = ("model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors")
+    files = (*shards, "config.json", "tokenizer.json", "tokenizer_config.json")
+    gguf = Entry("smollm3-3b-gguf", "ggml-org/SmolLM3-3B-GGUF", ("SmolLM3-Q4_K_M.gguf",), 1920, "Apache-2.0")
+    return Entry("smollm3-3b", "HuggingFaceTB/SmolLM3-3B", files, 6150, "Apache-2.0", "smollm", gguf)
+
+
 def _gemma(size: str, head: str, *, trunk_mb: int, head_mb: int, projector_mb: int) -> list[Entry]:
     # A head predicts only the trunk that it was quantised with, so both come from one repository.
     name, repo = f"gemma-4-{size.lower()}", f"unsloth/gemma-4-{size}-it-qat-GGUF"
@@ -63,6 +70,7 @@ _ENTRIES = [
     _smollm("135M", 270),
     _smollm("360M", 720, "q8_0", 390),
     _smollm("1.7B", 3420, "q4_k_m", 1060),
+    _smollm3(),
     *_gemma("E2B", "mtp-gemma-4-E2B-it.gguf", trunk_mb=2600, head_mb=60, projector_mb=990),
     *_gemma("E4B", "MTP/mtp-gemma-4-E4B-it-Q4_0.gguf", trunk_mb=4200, head_mb=60, projector_mb=990),
     *_gemma("12B", "mtp-gemma-4-12B-it.gguf", trunk_mb=6700, head_mb=250, projector_mb=180),
@@ -73,7 +81,6 @@ _ENTRIES = [
     Entry(
         "minilm", "Xenova/all-MiniLM-L6-v2", ("onnx/model_quantized.onnx", "tokenizer.json"), 24, "Apache-2.0"
     ),
-    Entry("smart-turn", "pipecat-ai/smart-turn-v3", ("smart-turn-v3.2-cpu.onnx",), 9, "BSD-2-Clause"),
     Entry("vibevoice", _VIBEVOICE, ("vibevoice-realtime-0.5b-q4_k.gguf",), 640, "MIT"),
     Entry("vibevoice-voice", _VIBEVOICE, ("vibevoice-voice-emma.gguf",), 3, "MIT"),
     Entry("localvqe", "LocalAI-io/LocalVQE", ("localvqe-v1.3-4.8M-f32.gguf",), 19, "Apache-2.0"),

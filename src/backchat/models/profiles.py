@@ -21,6 +21,7 @@ class Profile:
     projector: str | None = None
     context_tokens: int = 4096
     small: bool = False  # it follows examples better than instructions, and copies what it has read
+    erratic: bool = False  # its second choice of word is seldom right, and it may make up a tool
     calls_tools: bool = True  # if its chat template has a place for them
     template: str | None = None  # a file of brain/prompts, in place of the model's chat template
     hint: str = ""  # for the start-up block
@@ -38,6 +39,7 @@ _TINY = Profile(
     "smollm2-360m",
     context_tokens=1024,
     small=True,
+    erratic=True,
     calls_tools=False,
     hint="--profile small gives better answers",
 )
@@ -49,11 +51,16 @@ _SMALL = Profile(
     "smollm2-1.7b",
     context_tokens=1024,
     small=True,
+    erratic=True,
     template="smollm.jinja",
+)
+_MEDIUM = Profile(
+    "medium", "four fast cores, 6 GB", "transcript", "smollm3-3b", erratic=True, template="smollm3.jinja"
 )
 PROFILES = {  # smallest first
     "tiny": _TINY,
     "small": _SMALL,
+    "medium": _MEDIUM,
     "e2b": _gemma("e2b", "a fast processor or a GPU, 8 GB", "transcript"),
     "e4b": _gemma("e4b", "a GPU, 16 GB", "native"),
     "12b": _gemma("12b", "on request", "native"),

@@ -134,11 +134,18 @@ class Store:
             return
         from backchat.models.download import download
 
-        def on_bytes(file: str, done: int, total: int) -> None:
-            if file == entry.files[0]:  # the rest are small
-                self._report(Progress(entry.name, "downloading", done, total or entry.about_mb * 10**6))
-
         folder = self._downloads(entry)
+        # The weights may come in several shards. The other files are small.
+        shards = [file for file in entry.files if file.endswith(".safetensors")] or [entry.files[0]]
+
+        def on_bytes(file: str, done: int, total: int) -> None:
+            if file not in shards:
+                return
+            if not total or len(shards) > 1:
+                total = entry.about_mb * 10**6
+            done += sum((folder / shard).stat().st_size for shard in shards[: shards.index(file)])
+            self._report(Progress(entry.name, "downloading", done, total))
+
         shutil.rmtree(folder / ".cache", ignore_errors=True)  # what a killed download left
         for file in missing:
             (folder / file).unlink(missing_ok=True)

@@ -140,23 +140,19 @@ class Ears:
         utterance = self.utterance
         assert utterance
         audio = utterance.clean.audio[: command.until_ms * SAMPLES_PER_MS - utterance.start]
-        attention, smart_turn = utterance.attention, self._models.smart_turn
+        attention = utterance.attention
 
-        def work(job: Job) -> tuple[FoundRequest, float | None]:
-            found = self._finder.find(utterance.transcription, audio, attention, command.hurry, job.cancelled)
-            return found, smart_turn.finished(audio[found.samples]) if smart_turn and command.hurry else None
+        def work(job: Job) -> FoundRequest:
+            return self._finder.find(utterance.transcription, audio, attention, command.hurry, job.cancelled)
 
-        def done(result: tuple[FoundRequest, float | None]) -> None:
-            found, finished = result
+        def done(found: FoundRequest) -> None:
             if command.hurry:
                 self.answered_at = time.monotonic()
             self._show_pass(found, attention)
             transcript = found.transcript
             clarity = self._clarity(found, self._update(utterance, found))
             on_result(
-                Transcribed(
-                    command.revision, transcript.text, clarity, found.woke, finished, rivals=transcript.rivals
-                )
+                Transcribed(command.revision, transcript.text, clarity, found.woke, rivals=transcript.rivals)
             )
 
         def failed(reason: str) -> None:

@@ -18,7 +18,7 @@ class Settings:
     profile: str | None = setting(
         None,
         "the set of models; picked for this machine if unset",
-        choices=("tiny", "small", "e2b", "e4b", "12b"),
+        choices=("tiny", "small", "medium", "e2b", "e4b", "12b"),
     )
     lang: str = setting("en", "the language that is heard and spoken, as a two-letter code", metavar="CODE")
     verbosity: int = setting(1, "0: replies only; 1: states and timings; 2: everything", within=(0, 2))

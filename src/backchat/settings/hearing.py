@@ -40,7 +40,6 @@ class Vad:
         250, "moves every end-of-turn wait by its difference from the default", within=(50, 5000)
     )
     empty_ms: int = setting(5000, "after a bare wake phrase, wait this long for the request")
-    turn_model: Path | None = setting(None, "a Smart Turn ONNX file, as more evidence that you have finished")
     debug: bool = setting(False, "show what the detector sees")
 
 

@@ -18,6 +18,9 @@ from backchat.settings import Settings
 from backchat.settings.acting import McpServer
 from backchat.settings.declare import Declared, declarations
 
+# Earlier releases had these settings. A file that still names one opens without it.
+_REMOVED_KEYS = ("vad.turn-model",)
+
 
 def default_file() -> Path:
     return platformdirs.user_config_path("backchat") / "config.toml"
@@ -64,6 +67,8 @@ def _from_file(file: Path, environment: Mapping[str, str]) -> Settings:
     settings = Settings(mcp=servers)
     by_key = {declared.key: declared for declared in declarations(Settings)}
     for key, written in _dotted_keys(document).items():
+        if key in _REMOVED_KEYS:
+            continue
         _require_known(key, by_key, f"{file}: unknown key")
         declared = by_key[key]
         value = declared.convert(written, f"{file}: {key}")

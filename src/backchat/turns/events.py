@@ -42,7 +42,6 @@ class Transcribed:
     text: str  # less any wake phrase
     clarity: Clarity = Clarity.CLEAR
     woke: bool = False
-    finished: float | None = None  # an end-of-turn model's probability
     failed: bool = False
     echoed: bool = False  # the reply has just said these very words
     over_question: bool = False  # it was said over the end of a reply that asks something

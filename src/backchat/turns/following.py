@@ -1,7 +1,5 @@
 """Follows a turn from sound to sound, in any phase, and keeps its words up to date."""
 
-from dataclasses import replace
-
 from backchat.language import Language
 from backchat.turns.commands import Listen, Transcribe
 from backchat.turns.end_of_turn import EndOfTurn
@@ -54,8 +52,6 @@ class Follower:
         if isinstance(state, PauseHeard):  # a second look, which may mend the words but not lose them
             if meaning.is_empty:
                 return False
-            if heard.finished is None:
-                heard = replace(heard, finished=state.heard.finished)
             state.heard = heard
             state.wait_ms = self._end_of_turn.wait_ms(heard, turn)
         elif isinstance(state, PauseHinted):

@@ -1,17 +1,27 @@
-"""The start of a reply from SmolLM2, which may be a tool call.
+"""The start of a reply from a SmolLM, which may be a tool call.
 
 When no tool fits, it often makes one up, such as `order_pizza`. Held to the tools on offer, it would call a
 wrong one instead. So its choice is read first, and a made-up tool means that it is to answer in words.
+SmolLM3 also often writes the JSON of a call without the tag around it.
 """
 
 import re
 from collections.abc import Callable
 
 from backchat.brain.brain import Piece
+from backchat.brain.llama.server import Json
 
-NO_CALL_OPTIONS = {"logit_bias": [["<", False]]}
+NO_CALL_OPTIONS = {"logit_bias": [["<", False]], "grammar": r"root ::= [^<{ \n] .*"}
 _NAME = re.compile(r'"name": *"([^"]*)"')
 _LONGEST_OPENING = 120  # characters; a name has at most 64
+
+
+def bare_call_options(function: Json) -> Json:
+    """Options that make a reply the JSON of one call of this function, with no tag around it."""
+    properties = {"name": {"const": function["name"]}, "arguments": function["parameters"]}
+    schema = {"type": "object", "properties": properties, "required": list(properties)}
+    # The function's references, such as "#/$defs/Room", now start from this schema.
+    return {"json_schema": schema | {"$defs": function["parameters"].get("$defs", {})}}
 
 
 class CallOpening:
@@ -28,6 +38,10 @@ class CallOpening:
 
     @property
     def is_call(self) -> bool:
+        return self._text.lstrip().startswith(("<", "{"))
+
+    @property
+    def has_tag(self) -> bool:
         return self._text.lstrip().startswith("<")
 
     @property

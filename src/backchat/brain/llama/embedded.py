@@ -1,13 +1,23 @@
 """The brain that runs in this process."""
 
+import json
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from backchat.brain.brain import BrainTraits, Chat, Message, Piece, ReplyStats, ToolSchema, with_open_turn
+from backchat.brain.brain import (
+    BrainTraits,
+    Chat,
+    Message,
+    Piece,
+    ReplyStats,
+    ToolCall,
+    ToolSchema,
+    with_open_turn,
+)
 from backchat.brain.budget import ContextFull, estimate_tokens, reply_room_tokens, with_room
-from backchat.brain.llama.call_opening import NO_CALL_OPTIONS, CallOpening
+from backchat.brain.llama.call_opening import NO_CALL_OPTIONS, CallOpening, bare_call_options
 from backchat.brain.llama.frame import Framer, Prompt, chat_body, trimmed_conversation
 from backchat.brain.llama.server import Json, LlamaServer
 from backchat.brain.llama.slot import Slot
@@ -55,11 +65,9 @@ class EmbeddedBrain:
             small=profile.small,
         )
         self.preamble = tuple(configured_preamble(settings, self.traits, tools))
-        self.invents_tools = profile.small
+        self.invents_tools = profile.erratic
         self._media_marker: str = props["media_marker"]
-        greedy = (
-            profile.small or settings.sys.prompt == "echo"
-        )  # a small model's second choice is seldom right
+        greedy = profile.erratic or settings.sys.prompt == "echo"
         self.reply_options = sampling(settings.llm.predict_tokens, settings.llm.temp, greedy=greedy)
         room_tokens = reply_room_tokens(self.traits.context_tokens, settings.llm.predict_tokens)
         self.longest_prompt_tokens = self.traits.context_tokens - room_tokens // 2
@@ -171,10 +179,22 @@ class EmbeddedChat:
         stats = self._reply_in_words(prompt, {}, opening.take, lambda: opening.has_ended or cancelled())
         if cancelled() or not opening.is_call:
             return stats
-        offered = {tool["function"]["name"] for tool in trimmed_conversation(messages).tools}
-        if opening.name in offered:
+        conversation = trimmed_conversation(messages)
+        offered = {tool["function"]["name"]: tool["function"] for tool in conversation.tools}
+        if opening.name not in offered:
+            return self._reply_in_words(prompt, NO_CALL_OPTIONS, on_text, cancelled)
+        if opening.has_tag:
             return self._reply_with_tools(messages, prompt, on_text, cancelled)
-        return self._reply_in_words(prompt, NO_CALL_OPTIONS, on_text, cancelled)
+        # The server would take a call with no tag for words, so it is held to its schema and read here.
+        written: list[Piece] = []
+        stats = self._reply_in_words(
+            prompt, bare_call_options(offered[opening.name]), written.append, cancelled
+        )
+        if not cancelled():
+            with _whole_call():
+                call = json.loads("".join(map(str, written)))
+            on_text(ToolCall(conversation.tool_name(call["name"]), call["arguments"]))
+        return stats
 
     def _reply_with_tools(
         self,
@@ -194,12 +214,16 @@ class EmbeddedChat:
             return stats
         if text := stream.held_answer():
             on_text(text)
-        try:
+        with _whole_call():
             calls = stream.calls()
-        except MISSHAPEN:
-            raise BackchatError(
-                "the model's tool call is not whole; --llm-predict may be too small"
-            ) from None
         for call in calls:
             on_text(replace(call, name=conversation.tool_name(call.name)))
         return stats
+
+
+@contextmanager
+def _whole_call() -> Iterator[None]:
+    try:
+        yield
+    except MISSHAPEN:
+        raise BackchatError("the model's tool call is not whole; --llm-predict may be too small") from None

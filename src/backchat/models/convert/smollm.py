@@ -1,4 +1,4 @@
-"""A SmolLM2 checkpoint as a GGUF, without PyTorch and with one tensor in memory at a time."""
+"""A SmolLM2 or SmolLM3 checkpoint as a GGUF, without PyTorch and with one tensor in memory at a time."""
 
 import json
 import math
@@ -12,6 +12,8 @@ VERSION = 1
 # A model this wide loses little at four bits. The narrower ones lose much, and are fast enough at eight.
 _FOUR_BIT_WIDTH = 2048
 _ROWS_AT_ONCE = 1024
+# By the checkpoint's model type: llama.cpp's name for its rules of splitting text into words.
+_PRE_TOKENIZERS = {"llama": "smollm", "smollm3": "smaug-bpe"}
 
 
 def convert(checkpoint_folder: Path, target_folder: Path) -> None:
@@ -20,20 +22,25 @@ def convert(checkpoint_folder: Path, target_folder: Path) -> None:
     from safetensors import safe_open
 
     config = json.loads((checkpoint_folder / "config.json").read_bytes())
-    checkpoint = checkpoint_folder / "model.safetensors"
+    architecture = config["model_type"]
     kinds = gguf.GGMLQuantizationType
     usual_kind = kinds.Q4_0 if config["hidden_size"] >= _FOUR_BIT_WIDTH else kinds.Q8_0
     writer = gguf.GGUFWriter(
-        target_folder / f"{checkpoint_folder.name}-{usual_kind.name}.gguf".lower(), "llama"
+        target_folder / f"{checkpoint_folder.name}-{usual_kind.name}.gguf".lower(), architecture
     )
     writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{usual_kind.name}"])
     _add_sizes(writer, config)
-    _add_tokenizer(writer, checkpoint_folder)
+    _add_tokenizer(writer, checkpoint_folder, _PRE_TOKENIZERS[architecture])
 
     # The file lists every tensor before it holds any.
     names = gguf.TensorNameMap(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    with safe_open(checkpoint, "numpy") as tensors:
-        shapes = {key: tensors.get_slice(key).get_shape() for key in sorted(tensors.keys())}
+    shapes: dict[str, list[int]] = {}
+    shard_of: dict[str, Path] = {}
+    for shard in sorted(checkpoint_folder.glob("model*.safetensors")):
+        with safe_open(shard, "numpy") as tensors:
+            for key in sorted(tensors.keys()):
+                shapes[key] = tensors.get_slice(key).get_shape()
+                shard_of[key] = shard
     kind_of = dict.fromkeys(shapes, usual_kind)
     kind_of["model.embed_tokens.weight"] = kinds.Q8_0  # it also scores the next token, where errors show most
     for key, shape in shapes.items():
@@ -49,7 +56,7 @@ def convert(checkpoint_folder: Path, target_folder: Path) -> None:
     head_width = config["hidden_size"] // config["num_attention_heads"]
     for key, shape in shapes.items():
         # Opened for each tensor, since whatever has been read of a mapped file stays in memory.
-        with safe_open(checkpoint, "numpy") as tensors:
+        with safe_open(shard_of[key], "numpy") as tensors:
             tensor = tensors.get_tensor(key)
         if key.endswith(("q_proj.weight", "k_proj.weight")):
             tensor = _with_rotary_pairs(tensor, head_width)
@@ -77,12 +84,12 @@ def _add_sizes(writer: Any, config: dict[str, Any]) -> None:
     writer.add_rope_freq_base(config["rope_theta"])
 
 
-def _add_tokenizer(writer: Any, checkpoint_folder: Path) -> None:
+def _add_tokenizer(writer: Any, checkpoint_folder: Path, pre_tokenizer: str) -> None:
     import gguf
 
     tokens, kinds = zip(*_vocabulary(checkpoint_folder), strict=True)
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(pre_tokenizer)
     writer.add_token_list(tokens)
     writer.add_token_types(kinds)
     writer.add_add_bos_token(False)
@@ -95,5 +102,8 @@ def _vocabulary(checkpoint_folder: Path) -> list[tuple[str, int]]:
 
     tokenizer = json.loads((checkpoint_folder / "tokenizer.json").read_bytes())
     by_id = {index: (text, TokenType.NORMAL) for text, index in tokenizer["model"]["vocab"].items()}
-    by_id |= {added["id"]: (added["content"], TokenType.CONTROL) for added in tokenizer["added_tokens"]}
+    for added in tokenizer["added_tokens"]:
+        # llama.cpp leaves control tokens out of a reply, and a mark such as <tool_call> must be seen.
+        kind = TokenType.CONTROL if added["special"] else TokenType.USER_DEFINED
+        by_id[added["id"]] = (added["content"], kind)
     return [by_id[index] for index in range(len(by_id))]
