@@ -8,11 +8,11 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from num2words import num2words
 
-from backchat.skills.convert.measures import DEGREES, MEASURES
 from backchat.skills.convert.requests import read_conversion
 from backchat.skills.maths.sums import ImpossibleSum, NotASum, work_out
 from backchat.skills.parsing.dates import find_day
 from backchat.skills.parsing.durations import find_durations
+from backchat.skills.parsing.measures import DEGREES, MEASURES
 from backchat.skills.parsing.when import read_when
 from backchat.skills.parsing.words import tidy
 from backchat.skills.timer.requests import read_timer_request

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from backchat.skills.clock.places import Place, place_like, place_named
+from backchat.skills.parsing.places import Place, place_like, place_named
 
 # The words that any such question may have.
 FILLING = (

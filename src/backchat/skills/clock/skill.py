@@ -8,10 +8,10 @@ import msgspec
 
 from backchat.errors import BackchatError
 from backchat.skills.clock.dates import DateAnswers
-from backchat.skills.clock.places import known_places, place_named
 from backchat.skills.clock.times import TimeAnswers, in_place_words, time_at
 from backchat.skills.legacy import Plan, Request
 from backchat.skills.parsing.dates import NoSuchDate
+from backchat.skills.parsing.places import known_places, place_named
 from backchat.skills.parsing.words import tidy
 from backchat.skills.schedule.schedule import WallClock
 from backchat.skills.tooling import typed_tool

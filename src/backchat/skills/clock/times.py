@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from functools import partial
 from zoneinfo import ZoneInfo
 
-from backchat.skills.clock.places import Place, place_among, place_named
 from backchat.skills.clock.requests import TIME_WORDS, ZONE_WORDS, Whereabouts, read_whereabouts
 from backchat.skills.legacy import Plan, Request, answering
 from backchat.skills.parsing.durations import WEEK_S, Duration, find_durations, without_durations
+from backchat.skills.parsing.places import Place, place_among, place_named
 from backchat.skills.parsing.times import SpokenTime, find_day_part, find_times
 from backchat.skills.parsing.words import as_answer, has, tidy, without
 from backchat.skills.schedule.schedule import WallClock

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from backchat.skills.convert.measures import (
+from backchat.skills.parsing.measures import (
     CELSIUS,
     DEGREES,
     FAHRENHEIT,

@@ -8,14 +8,6 @@ from functools import partial
 import msgspec
 
 from backchat.errors import BackchatError
-from backchat.skills.convert.measures import (
-    DEGREES,
-    GRAMS_PER_CUP,
-    MEASURE_NAMED,
-    SMALLER_UNITS,
-    Dimension,
-    Measure,
-)
 from backchat.skills.convert.requests import (
     Amount,
     Conversion,
@@ -25,6 +17,14 @@ from backchat.skills.convert.requests import (
     settled,
 )
 from backchat.skills.legacy import Plan, Request, answering
+from backchat.skills.parsing.measures import (
+    DEGREES,
+    GRAMS_PER_CUP,
+    MEASURE_NAMED,
+    SMALLER_UNITS,
+    Dimension,
+    Measure,
+)
 from backchat.skills.parsing.words import as_answer, has, is_question, tidy
 from backchat.skills.tooling import typed_tool
 from backchat.skills.wording import number_words, sentence

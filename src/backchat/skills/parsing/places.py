@@ -54,11 +54,23 @@ _UNITED_STATES = (
 class Place:
     name: str
     zone: str
-    within: tuple[str, ...] = ()  # the keys of its country and state
+    regions: tuple[str, ...] = ()  # a town's country, and in the US its state and the state's code
     part_of: str = ""  # a place with several time zones, for which this city stands
 
+    @property
+    def within(self) -> tuple[str, ...]:
+        return tuple(map(key_of, self.regions))
 
-def _key(name: str) -> str:
+    @property
+    def words(self) -> str:
+        """A name that `place_named` resolves to this place, and not to a larger one of the same name."""
+        name = self.part_of or self.name
+        if not self.regions or place_named(name) == self:
+            return name
+        return f"{name}, {self.regions[:2][-1]}"
+
+
+def key_of(name: str) -> str:
     name = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
     name = re.sub(r"\bst\b\.?", "saint", name.removeprefix("the ").replace("'s", ""))
     return " ".join(re.findall(r"[a-z0-9]+", name))
@@ -68,17 +80,19 @@ def _key(name: str) -> str:
 def known_places() -> dict[str, list[Place]]:
     """Under each name, the likeliest first."""
     places = {key: [Place(name, zone)] for name, zone, keys in _OTHER_NAMES for key in keys.split("|")}
-    region_keys = cache(lambda regions: tuple(map(_key, regions.split(","))))
+    split = cache(lambda regions: tuple(regions.split(",")) if regions else ())
     for line in Path(__file__).with_suffix(".tsv").read_text("ascii").splitlines()[1:]:
         name, zone, regions, city = line.split("\t")
-        place = Place(city, zone, part_of=name) if city else Place(name, zone, region_keys(regions))
-        places.setdefault(_key(name), []).append(place)
+        place = Place(city, zone, part_of=name) if city else Place(name, zone, split(regions))
+        places.setdefault(key_of(name), []).append(place)
+    for name, zone, _ in _OTHER_NAMES:
+        places.setdefault(key_of(name), [Place(name, zone)])
     return places
 
 
 def place_named(words: str) -> Place | None:
     """Such as "tokyo", "portland maine" or "southern california". None unless every word is accounted for."""
-    key = _key(re.sub(_UNITED_STATES, "united states", words))
+    key = key_of(re.sub(_UNITED_STATES, "united states", words))
     places = known_places()
     if key in places:
         return places[key][0]
@@ -98,7 +112,9 @@ def place_named(words: str) -> Place | None:
 def place_like(words: str) -> Place | None:
     """The place whose name was misspelt or misheard as `words`."""
     places = known_places()
-    closest = process.extractOne(_key(words), places.keys(), scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS)
+    closest = process.extractOne(
+        key_of(words), places.keys(), scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS
+    )
     return places[closest[0]][0] if closest else None
 
 
@@ -116,6 +132,6 @@ def place_among(words: str) -> Place | None:
 def _region(key: str) -> Place | None:
     places = known_places()
     if len(key) == 2 and key not in places:  # a state's code
-        cities = (place for named in places.values() for place in named if len(place.within) == 3)
-        key = next((place.within[1] for place in cities if place.within[2] == key), key)
-    return next((place for place in places.get(key, ()) if not any(place.within)), None)
+        cities = (place for named in places.values() for place in named if len(place.regions) == 3)
+        key = next((place.within[1] for place in cities if place.regions[2].lower() == key), key)
+    return next((place for place in places.get(key, ()) if not place.regions), None)
