@@ -19,6 +19,7 @@ from wyoming.event import Event, read_event, write_event
 
 from backchat.audio.samples import to_pcm16
 from backchat.servers.wyoming import server as wyoming_server
+from backchat.servers.wyoming.listening import AudioInput
 from backchat.servers.wyoming.server import WyomingServer
 from tests.home.real_home import wait_until
 from tests.speech import spoken
@@ -114,6 +115,12 @@ def test_another_format_a_lone_stop_and_silence(server):
     with connected(server.port) as line:
         line.stream(spoken(12))
         assert line.receive().data["text"] == ""
+
+
+def test_loud_stereo_is_mixed_without_clipping():
+    loud = 0.9 * np.sin(np.arange(1600, dtype=np.float32) / 10)
+    chunk = audio.AudioChunk(16_000, 2, 2, to_pcm16(np.repeat(loud, 2)))
+    assert asyncio.run(AudioInput(None, chunk.event()).next_block()) == pytest.approx(loud, abs=1e-3)
 
 
 def test_only_the_wake_phrase_is_detected(server):

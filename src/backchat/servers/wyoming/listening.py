@@ -5,6 +5,7 @@ from collections.abc import Coroutine
 from typing import Annotated, Any, Literal
 
 import msgspec
+import numpy as np
 from msgspec import Meta
 from wyoming import asr, audio, wake
 from wyoming import event as wire
@@ -50,7 +51,7 @@ class AudioInput:
         self._waiting: wire.Event | None = first
         self._format: _AudioFormat | None = None
         self._resampler: Resampler | None = None
-        self._converter = audio.AudioChunkConverter(width=2, channels=1)
+        self._converter = audio.AudioChunkConverter(width=2)
 
     async def next_block(self) -> Audio | None:
         """None once the client has ended it."""
@@ -72,7 +73,8 @@ class AudioInput:
             raise BackchatError("a chunk of audio ends inside a sample")
         self.timestamp_ms = fields(event, _Stamped).timestamp
         chunk = self._converter.convert(audio.AudioChunk(said.rate, said.width, said.channels, payload))
-        samples = from_pcm16(chunk.audio)
+        # The library's own mix adds the channels, which clips loud stereo.
+        samples = np.reshape(from_pcm16(chunk.audio), (-1, said.channels)).mean(axis=1)
         return self._resampler.process(samples) if self._resampler else samples
 
 
