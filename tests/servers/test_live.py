@@ -7,6 +7,7 @@ import threading
 import time
 import traceback
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
@@ -19,8 +20,9 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from backchat.servers import call, host, listening
 from backchat.servers.access import Access
 from backchat.servers.host import LiveServer
-from backchat.servers.listening import MOST_FRAME_BYTES, MOST_HANDSHAKES
+from backchat.servers.listening import MOST_HANDSHAKES
 from backchat.servers.live import protocol
+from backchat.servers.live.protocol import LIVE, MOST_FRAME_BYTES
 from tests.servers.support import (
     PATIENCE_S,
     QUESTION,
@@ -149,7 +151,8 @@ def test_a_client_that_stops_sending_is_answered_and_hung_up_on_only_after_its_r
 
 
 def test_clients_past_a_limit_are_refused_and_another_does_not_notice(engines, monkeypatch):
-    monkeypatch.setattr(call, "MOST_BURST_S", 10)  # less than the largest frame holds
+    strict = replace(LIVE, most_audio_burst_s=10)  # less than the largest frame holds
+    monkeypatch.setitem(host._PROTOCOLS, "/api/live", strict)
     with served(engines, "Yes.", web_sessions=2) as server, dial(server.url) as bystander:
         ask(bystander)
         for size, code in ((MOST_FRAME_BYTES + 1, 1009), (MOST_FRAME_BYTES, 1008)):

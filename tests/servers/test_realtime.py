@@ -409,7 +409,7 @@ def test_any_frame_is_an_event_or_is_refused(frame):
 
 
 def test_no_run_of_events_ends_the_call_or_loses_an_item(engines, monkeypatch):
-    monkeypatch.setattr(call, "MOST_BURST_S", 1e6)
+    monkeypatch.setattr(call, "MOST_WORK_BURST_S", 1e6)
     with calling(engines) as client:
         client.write("Keep this.", id="kept")
 
@@ -443,6 +443,61 @@ def test_the_token_is_the_api_key_and_the_places_are_shared(engines):
             pytest.raises(ConnectionClosed, match="1013"),
         ):
             second.recv(120)
+
+
+@pytest.mark.parametrize("frame_bytes", [4800, 15 << 20])
+def test_a_whole_recording_may_be_sent_at_once(engines, frame_bytes):
+    with calling(engines) as client:
+        client.append(pcm_of(40, QUESTION, 0.8), frame_bytes)
+        client.until("response.done")
+    assert told(client.brain) == [("user", QUESTION)]
+
+
+def test_the_largest_append_is_taken(engines):
+    with calling(engines) as client:
+        client.detect_turns(None)
+        client.append(bytes(15 << 20), frame_bytes=15 << 20)
+        client.send("input_audio_buffer.clear")
+        client.expect("input_audio_buffer.cleared")
+
+
+def test_a_cameras_frames_are_acknowledged_and_push_no_talk_out(engines, monkeypatch):
+    monkeypatch.setattr(items, "MOST_ITEMS", 3)
+    frame = [{"type": "input_image", "image_url": "data:image/jpeg;base64," + "A" * 1_000_000}]
+    with calling(engines) as client:
+        client.write("Remember this.")
+        for _ in range(5):
+            client.send(
+                "conversation.item.create", item={"type": "message", "role": "user", "content": frame}
+            )
+            assert client.expect("conversation.item.done")["item"]["content"] == [{"type": "input_image"}]
+        client.respond(output_modalities=["text"])
+    assert told(client.brain) == [("user", "Remember this.")]
+
+
+def test_an_mcp_tool_is_left_out_and_the_rest_of_the_update_counts(engines):
+    hosted = {"type": "mcp", "server_label": "notes", "connector_id": "connector_dropbox"}
+    with calling(engines) as client:
+        session = client.update(instructions="Be a pirate.", tools=[hosted, WEATHER])
+    assert session["instructions"] == "Be a pirate."
+    assert [tool["name"] for tool in session["tools"]] == ["get_weather"]
+
+
+def test_a_silent_caller_is_prompted_and_one_who_speaks_is_not(engines):
+    triggered = "input_audio_buffer.timeout_triggered"
+    with calling(engines, "Hi.", "Paris.", "Are you there?") as client:
+        detection = {"type": "server_vad", "idle_timeout_ms": 5000}
+        client.update(output_modalities=["text"], audio={"input": {"turn_detection": detection}})
+        client.respond()
+        client.append(pcm_of(4.0, QUESTION, 0.8))  # the time runs out in mid-sentence
+        assert triggered not in types_of(client.until("response.done"))
+        client.append(pcm_of(5.1))
+        events = client.until("response.done")
+    timeout = only(events, triggered)
+    assert 5000 <= timeout["audio_end_ms"] - timeout["audio_start_ms"] <= 5100
+    assert only(events, "input_audio_buffer.committed")["item_id"] == timeout["item_id"]
+    assert only(events, "response.output_text.done")["text"] == "Are you there?"
+    assert "silent" in told(client.brain)[-1][1]
 
 
 def test_audio_past_the_rate_is_refused(engines):

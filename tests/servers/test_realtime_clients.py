@@ -52,6 +52,7 @@ def test_a_conversation_with_an_interruption_and_a_tool_call(engines, client, se
     # LiveKit also cancels a response that speech has cut, and expects this refusal.
     assert {event["error"]["code"] for event in sent if "error" in event} <= {"response_cancel_not_active"}
     assert "conversation.item.truncated" in [event["type"] for event in sent]
+    assert ("input_image" in json.dumps(sent)) == (client == "pipecat")
     system, *history = server.brain.asked[-1]
     assert system.parts[0] == "You tell stories and the weather."
     assert 1 <= repr(history).count("The old mill") < 9

@@ -19,7 +19,7 @@ from backchat.devices.remote import RemoteDevice
 from backchat.servers.codec import CallParts, Codec, WireProtocol
 from backchat.session.events import Event, Notice, Observer, TimersChanged
 
-MOST_BURST_S = 30  # of audio at once
+MOST_WORK_BURST_S = 30  # of frames other than audio, at once
 _MOST_SPEED = 2  # times real time, in the long run
 _LEAST_FRAME_S = 0.002  # what any frame counts as; a browser's smallest block is longer
 MOST_QUEUED_FRAMES = 1000  # ten seconds or more of a reply that the client has not read
@@ -32,15 +32,17 @@ class _TooFast(Exception):
 
 
 class _RateLimit:
-    def __init__(self) -> None:
-        self._allowed_s = float(MOST_BURST_S)
+    def __init__(self, most_burst_s: float) -> None:
+        self._most_burst_s = most_burst_s
+        self._allowed_s = most_burst_s
         self._checked_at_s = time.monotonic()
 
     def charge(self, cost_s: float) -> None:
         now_s = time.monotonic()
         earned_s = _MOST_SPEED * (now_s - self._checked_at_s)
         self._checked_at_s = now_s
-        self._allowed_s = min(MOST_BURST_S, self._allowed_s + earned_s) - max(_LEAST_FRAME_S, cost_s)
+        self._allowed_s = min(self._most_burst_s, self._allowed_s + earned_s)
+        self._allowed_s -= max(_LEAST_FRAME_S, cost_s)
         if self._allowed_s < 0:
             raise _TooFast
 
@@ -151,7 +153,8 @@ class Call:
             conversation,
             self._device,
             self._send,
-            _RateLimit().charge,
+            _RateLimit(self._protocol.most_audio_burst_s).charge,
+            _RateLimit(MOST_WORK_BURST_S).charge,
             self._observer,
             is_over=lambda: self._farewell is not None,
         )
@@ -166,6 +169,9 @@ class Call:
                 async for frame in self._connection:
                     self._has_sent = True
                     self._sign_of_life.set()
+                    if len(frame) > self._protocol.most_frame_bytes:
+                        self.hang_up(CloseCode.MESSAGE_TOO_BIG, "the frame is too large")
+                        return
                     await codec.receive(frame)
             self.hang_up(CloseCode.NORMAL_CLOSURE, "")
         except _TooFast:

@@ -23,7 +23,9 @@ class CallParts:
     conversation: Conversation
     device: RemoteDevice
     send: Callable[[str | bytes], None]
-    charge: Callable[[float], None]  # seconds, against the client's rate; past the limit it does not return
+    # Each counts seconds against a limit on the client's rate, and past the limit does not return.
+    charge_audio: Callable[[float], None]
+    charge_work: Callable[[float], None]
     observer: Observer  # the server's own
     is_over: Callable[[], bool]
 
@@ -45,3 +47,5 @@ class WireProtocol:
     line: RemoteLine
     options: Callable[[Request, bool], ConversationOptions]  # given whether the caller is trusted
     open_codec: Callable[[CallParts], Awaitable[Codec]]
+    most_frame_bytes: int
+    most_audio_burst_s: float  # how much may come at once

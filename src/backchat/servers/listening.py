@@ -13,10 +13,11 @@ from websockets.protocol import State
 from websockets.typing import Subprotocol
 
 from backchat.errors import BackchatError
+from backchat.wire import realtime
 from backchat.wire.hosts import QUIET
 
-MOST_FRAME_BYTES = 1 << 20  # eleven seconds of audio
 MOST_HANDSHAKES = 64
+_MOST_UNREAD_FRAMES = 4  # so that a client's largest frames cannot fill the memory
 HANDSHAKE_S = 5
 CLOSE_S = 0.3
 _PING_S = 10  # a client that has vanished frees its place within twice this
@@ -40,7 +41,8 @@ async def serve_on(
         select_subprotocol=_select_subprotocol,
         compression=None,
         server_header=None,
-        max_size=MOST_FRAME_BYTES,
+        max_size=realtime.MOST_EVENT_BYTES,  # the largest of any protocol; a call holds to its own
+        max_queue=_MOST_UNREAD_FRAMES,
         open_timeout=HANDSHAKE_S,
         ping_interval=_PING_S,
         ping_timeout=_PING_S,

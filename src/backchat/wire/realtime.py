@@ -13,6 +13,8 @@ from msgspec import Meta, Struct
 PATH = "/v1/realtime"
 PCM_RATE = 24_000
 G711_RATE = 8_000
+MOST_APPENDED_BYTES = 15 << 20  # of audio in one event, as the API allows
+MOST_EVENT_BYTES = 21 << 20  # that much as base64, and the rest of its event
 
 Json = dict[str, Any]
 ItemId = Annotated[str, Meta(min_length=1, max_length=128)]
@@ -51,6 +53,7 @@ class TurnDetection(Struct, frozen=True):
     type: Literal["server_vad", "semantic_vad"] = "server_vad"
     create_response: bool = True
     interrupt_response: bool = True
+    idle_timeout_ms: Annotated[int, Meta(ge=0, lt=2**53)] | None = None
 
 
 class TranscriptionConfig(Struct, frozen=True):
@@ -117,10 +120,25 @@ class SessionConfig(Struct, frozen=True):
         """Whatever `changes` leaves out stays as it is."""
         if beta := _BETA_FIELDS & changes.keys():
             raise BadEvent(f"'{min(beta)}' belongs to the beta protocol; see 'audio'", "unknown_parameter")
+        changes = without_mcp_tools(changes)
         try:
             return msgspec.convert(_merged(msgspec.to_builtins(self), changes), SessionConfig)
         except (msgspec.ValidationError, RecursionError) as error:
             raise BadEvent(str(error)) from None
+
+
+def without_mcp_tools(changes: Json) -> Json:
+    """OpenAI calls an `mcp` tool's server itself, and Backchat does not. The rest of the update counts."""
+    kept = dict(changes)
+    if isinstance(tools := changes.get("tools"), list):
+        kept["tools"] = [tool for tool in tools if not _is_mcp(tool)]
+    if _is_mcp(changes.get("tool_choice")):
+        kept["tool_choice"] = "none"
+    return kept
+
+
+def _is_mcp(tool: object) -> bool:
+    return isinstance(tool, dict) and tool.get("type") == "mcp"
 
 
 def _merged(current: Json, changes: Json) -> Json:
@@ -134,17 +152,18 @@ def _merged(current: Json, changes: Json) -> Json:
 
 
 CONTENT_TYPES = {
-    "user": ("input_text", "input_audio"),
+    "user": ("input_text", "input_audio", "input_image"),
     "assistant": ("output_text", "output_audio"),
     "system": ("input_text",),
 }
 
 
 class ItemContent(Struct, omit_defaults=True):
-    type: Literal["input_text", "input_audio", "output_text", "output_audio"]
+    type: Literal["input_text", "input_audio", "input_image", "output_text", "output_audio"]
     text: str | None = None
     audio: bytes | None = None
     transcript: str | None = None
+    image_url: str | None = None
 
 
 class _Item(Struct, kw_only=True):

@@ -59,6 +59,7 @@ async def main():
     running = asyncio.create_task(PipelineRunner(handle_sigint=False).run(task))
     await task.queue_frame(frames.LLMRunFrame())
     await greeted.wait()
+    await task.queue_frame(frames.InputImageRawFrame(bytes(3 * 64 * 48), (64, 48), "RGB"))  # as from a camera
     async for audio in user.microphone():
         await task.queue_frame(frames.InputAudioRawFrame(audio, RATE, 1))
     user.report()

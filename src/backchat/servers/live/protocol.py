@@ -9,6 +9,8 @@ from backchat.session.events import Event
 from backchat.session.options import ConversationOptions
 from backchat.wire import live
 
+MOST_FRAME_BYTES = 1 << 20  # eleven seconds of audio
+_MOST_AUDIO_BURST_S = 30
 _BYTES_PER_S = 4 * live.RATE
 _INPUTS: dict[live.Verb, CancelRequested | HoldRequested] = {
     live.Verb.CANCEL: CancelRequested(),
@@ -23,7 +25,7 @@ class LiveCodec:
         self._wants_phonemes = query(call.request, "phonemes") == "1"
 
     async def receive(self, frame: str | bytes) -> None:
-        self._call.charge(len(frame) / _BYTES_PER_S)
+        self._call.charge_audio(len(frame) / _BYTES_PER_S)
         if isinstance(frame, bytes):
             self._call.device.receive(frame)
         elif verb := live.verb_of(frame):
@@ -42,4 +44,10 @@ async def _open_codec(call: CallParts) -> LiveCodec:
     return LiveCodec(call)
 
 
-LIVE = WireProtocol(RemoteLine(), lambda _, trusted: ConversationOptions(trusted=trusted), _open_codec)
+LIVE = WireProtocol(
+    RemoteLine(),
+    lambda _, trusted: ConversationOptions(trusted=trusted),
+    _open_codec,
+    MOST_FRAME_BYTES,
+    _MOST_AUDIO_BURST_S,
+)

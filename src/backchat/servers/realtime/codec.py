@@ -26,9 +26,11 @@ from backchat.wire.realtime import BadEvent, CallItem, Json, MessageItem, Sessio
 
 _LONGEST_BUFFER_S = Timings.longest_turn_ms // 1000
 _CLOSING_SILENCE = bytes(PCM_BYTES_PER_S * 3 // 10)  # enough for a turn to pause
-# What any event but audio counts as against the limit on a client's rate, since it may rebuild the history.
+_MOST_AUDIO_BURST_S = wire.MOST_APPENDED_BYTES / PCM_BYTES_PER_S  # clients send whole recordings at once
+# What events count as against the limit on a client's rate. Any but an append may rebuild the history.
 _LEAST_EDIT_S = 0.02
 _EDIT_BYTES_PER_S = 100_000
+_PARSED_BYTES_PER_S = 10_000_000
 _RESPONSE_FIELDS = ("instructions", "output_modalities", "tools", "tool_choice", "audio")
 
 
@@ -41,30 +43,36 @@ class RealtimeCodec:
         self._decoder = AudioDecoder(session.config.audio.input.format)
         self._buffer = bytearray()  # awaiting the client's commit, when turn detection is off
         self._heard_bytes = 0
+        self._notices: set[str] = set()
         self._emit_session("session.created")
 
     def play(self, pcm: bytes) -> None:
         self._dialogue.play(pcm)
 
     def observe(self, event: Event) -> None:
-        self._dialogue.observe(event, self._heard_bytes * 1000 // PCM_BYTES_PER_S)
+        self._dialogue.observe(event, self._heard_ms)
 
     async def receive(self, frame: str | bytes) -> None:
-        cost_s = max(_LEAST_EDIT_S, len(frame) / _EDIT_BYTES_PER_S)
+        self._call.charge_work(len(frame) / _PARSED_BYTES_PER_S)
         try:
             event = wire.parse_client_event(frame)
             if isinstance(event, wire.AppendAudio):
-                self._append(event.audio)
+                await self._append(event.audio)
             else:
-                self._call.charge(cost_s)
+                text_bytes = len(frame) - _media_bytes(event)
+                self._call.charge_work(max(_LEAST_EDIT_S, text_bytes / _EDIT_BYTES_PER_S))
                 await self._take(event)
         except BadEvent as error:
-            self._call.charge(_LEAST_EDIT_S)
+            self._call.charge_work(_LEAST_EDIT_S)
             self._call.send(wire.error_event(error, frame))
 
     @property
     def _config(self) -> SessionConfig:
         return self._dialogue.session.config
+
+    @property
+    def _heard_ms(self) -> int:
+        return self._heard_bytes * 1000 // PCM_BYTES_PER_S
 
     async def _take(self, event: wire.ControlEvent) -> None:
         match event:
@@ -103,17 +111,21 @@ class RealtimeCodec:
         if bool(after.audio.input.turn_detection) != bool(before.audio.input.turn_detection):
             await self._clear()
         if after.tools and not before.tools and not self._call.engines.brain.traits.calls_tools:
-            self._call.observer(Notice("a Realtime client has offered tools, and this brain cannot call any"))
+            self._notify_once("a Realtime client has offered tools, and this brain cannot call any")
         self._dialogue.configure(session)
         self._emit_session("session.updated")
 
     async def _prepared(self, changes: Json) -> PreparedConfig:
         config = self._config.updated(changes)
+        if wire.without_mcp_tools(changes) != changes:
+            self._notify_once(
+                "a Realtime client's `mcp` tools are ignored; name their servers in the settings"
+            )
         return await prepare(config, self._dialogue.session.setup.options, self._call.engines)
 
-    def _append(self, data: bytes) -> None:
+    async def _append(self, data: bytes) -> None:
         pcm = self._decoder.decode(data)
-        self._call.charge(len(pcm) / PCM_BYTES_PER_S)
+        self._call.charge_audio(len(pcm) / PCM_BYTES_PER_S)
         detection, response = self._config.audio.input.turn_detection, self._dialogue.response
         if not detection:
             self._keep(pcm)
@@ -121,6 +133,9 @@ class RealtimeCodec:
             self._hear(bytes(len(pcm)))
         else:
             self._hear(pcm)
+            if self._dialogue.is_idle_too_long(self._heard_ms):
+                await asyncio.wrap_future(self._call.device.all_heard())  # the latest audio may hold speech
+                self._dialogue.prompt_if_idle(self._heard_ms)
 
     def _hear(self, pcm: bytes) -> None:
         self._heard_bytes += len(pcm)
@@ -184,10 +199,11 @@ class RealtimeCodec:
         items.add(record, previous_item_id)
         for kind in ("added", "done"):
             self._emit(f"conversation.item.{kind}", previous_item_id=items.id_before(record), item=item)
-        self._dialogue.items_changed()
+        if not record.is_only_pictures:  # a camera's frames must not disturb the turn that is being heard
+            self._dialogue.items_changed()
 
     async def _said_in(self, item: MessageItem) -> tuple[Part, ...]:
-        """Audio is not kept in the item, so that acknowledging it does not send it back."""
+        """Audio and pictures are not kept in the item, so that acknowledging it does not send them back."""
         said: list[Part] = []
         for content in item.content:
             if content.type not in wire.CONTENT_TYPES[item.role]:
@@ -196,10 +212,12 @@ class RealtimeCodec:
             part: Part = content.text or content.transcript or ""
             if content.audio and not part and item.role == "user":
                 pcm = AudioDecoder(self._config.audio.input.format).decode(content.audio)
-                self._call.charge(len(pcm) / PCM_BYTES_PER_S)
+                self._call.charge_audio(len(pcm) / PCM_BYTES_PER_S)
                 part = await self._words_of(pcm)
                 content.transcript = part if isinstance(part, str) else None
-            content.audio = None
+            if content.type == "input_image":  # at an error, Pipecat would stop listening
+                self._notify_once("a Realtime client sends pictures, which the brain is not shown")
+            content.audio = content.image_url = None
             if part:
                 said += ["\n", part] if said else [part]
         return tuple(said)
@@ -223,12 +241,24 @@ class RealtimeCodec:
             return ResponseRequest(None, metadata)
         return ResponseRequest(await self._prepared(changes), metadata)
 
+    def _notify_once(self, text: str) -> None:
+        if text not in self._notices:
+            self._notices.add(text)
+            self._call.observer(Notice(text))
+
     def _emit_session(self, kind: str) -> None:
         session = msgspec.to_builtins(self._config) | {"object": "realtime.session", "id": self._session_id}
         self._emit(kind, session=session)
 
     def _emit(self, kind: str, **fields: Any) -> None:
         self._call.send(wire.server_event(kind, **fields))
+
+
+def _media_bytes(event: wire.ControlEvent) -> int:
+    """How much of its frame is audio or pictures."""
+    if not (isinstance(event, wire.CreateItem) and isinstance(event.item, MessageItem)):
+        return 0
+    return sum(len(part.audio or b"") * 4 // 3 + len(part.image_url or "") for part in event.item.content)
 
 
 def _options(request: Request, trusted: bool) -> ConversationOptions:
@@ -245,4 +275,4 @@ async def _open_codec(call: CallParts) -> RealtimeCodec:
 
 # Its clients are seldom as punctual as an audio thread, and they drop what is queued at a cut.
 _LINE = RemoteLine(has_reference=False, streams_always=False, lead_s=0.12)
-REALTIME = WireProtocol(_LINE, _options, _open_codec)
+REALTIME = WireProtocol(_LINE, _options, _open_codec, wire.MOST_EVENT_BYTES, _MOST_AUDIO_BURST_S)

@@ -18,11 +18,12 @@ from backchat.servers.realtime.speech import SpeechWriter
 from backchat.session import events, inputs
 from backchat.session.events import Origin, TurnReport
 from backchat.turns.phases import Phase
-from backchat.wire.realtime import BadEvent
+from backchat.wire.realtime import BadEvent, new_id
 
 # A chat model needs a turn to answer, even when a client asks it to speak first or to speak again.
 _FIRST_CUE = "Hello."
 _LATER_CUE = "Go on."
+_IDLE_CUE = "(I have been silent for a while. Ask me briefly whether I am still there.)"
 # LiveKit answers `speech_started` with a cancel that names no response. After a short interruption the next
 # response may have begun by then, so one such cancel is taken to mean the response that was cut.
 _STALE_CANCEL_S = 0.5
@@ -53,6 +54,7 @@ class Dialogue:
         self._utterance: events.EndOfUtterance | None = None  # whose words are about to come
         self._history_is_stale = False
         self._cut_at_s = -math.inf
+        self._idle_since_ms: int | None = None  # of the client's audio, while a reply awaits its answer
         self._settle()
 
     def configure(self, session: PreparedConfig) -> None:
@@ -83,6 +85,24 @@ class Dialogue:
         else:
             raise BadEvent("Cancellation failed: no active response found", "response_cancel_not_active")
 
+    def is_idle_too_long(self, now_ms: int) -> bool:
+        detection = self.session.config.audio.input.turn_detection
+        if not (detection and detection.idle_timeout_ms) or self._idle_since_ms is None:
+            return False
+        is_busy = self.response or self._request or self.speech.open
+        return not is_busy and now_ms - self._idle_since_ms >= detection.idle_timeout_ms
+
+    def prompt_if_idle(self, now_ms: int) -> None:
+        """The silence becomes a turn of the user's, and is answered."""
+        if not self.is_idle_too_long(now_ms):
+            return
+        item_id = new_id("item")
+        span = {"audio_start_ms": self._idle_since_ms, "audio_end_ms": now_ms}
+        self._emit("input_audio_buffer.timeout_triggered", item_id=item_id, **span)
+        self._idle_since_ms = None
+        self.speech.commit(None, 0, item_id).said = (_IDLE_CUE,)
+        self.request_response(ResponseRequest())
+
     def truncate(self, record: ItemRecord, played_ms: int) -> None:
         if self.response and record is self.response.message:
             self.response.truncated_at_ms = played_ms
@@ -111,6 +131,8 @@ class Dialogue:
             case events.PhaseChanged(Phase.WAITING | Phase.ASLEEP):
                 if self.speech.open:  # it held no request
                     self.speech.stop(now_ms)
+                if response and not response.has_calls:  # after a call it is the client that must go on
+                    self._idle_since_ms = now_ms
                 self._close_response("client_cancelled")
                 self._settle()
             case events.EndOfUtterance(origin=Origin.SPOKEN):
@@ -153,7 +175,7 @@ class Dialogue:
         if not self._utterance:
             return
         record = self.speech.finish(self._utterance.speech_end_ms, words)
-        self._utterance = None
+        self._utterance = self._idle_since_ms = None
         if self._answers_speech:
             self._open_response().question = record
         else:
@@ -170,7 +192,7 @@ class Dialogue:
 
     def _open_response(self) -> ResponseWriter:
         request = self._request or ResponseRequest()
-        self._request = None
+        self._request = self._idle_since_ms = None
         if request.submitted:
             request.submitted.cancel()  # unless it is the one that has begun
         config = (self._configured or self.session).config

@@ -41,6 +41,11 @@ class ItemRecord:
         samples = sum(len(part.audio) for part in self.said if isinstance(part, Speech))
         return texts + samples * _CHARACTERS_PER_SPEECH_S // HEARING_RATE
 
+    @property
+    def is_only_pictures(self) -> bool:
+        contents = self.item.content if isinstance(self.item, MessageItem) else []
+        return {content.type for content in contents} == {"input_image"}
+
     def keep_heard(self, played_ms: float) -> None:
         """Keep the whole clauses that end within `played_ms`."""
         assert isinstance(self.item, MessageItem)
@@ -87,9 +92,11 @@ class ItemList:
         self._records.insert(index, record)
         characters = sum(each.characters for each in self._records)
         while len(self._records) > MOST_ITEMS or characters > MOST_CHARACTERS:
-            oldest = next((each for each in self._records if each is not record), None)
-            if oldest is None:
+            others = [each for each in self._records if each is not record]
+            if not others:
                 return
+            # A camera adds an item every second, which must not push out the talk.
+            oldest = next((each for each in others if each.is_only_pictures), others[0])
             characters -= oldest.characters
             self._records.remove(oldest)
 
