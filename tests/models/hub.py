@@ -25,7 +25,7 @@ class Hub(MockServer):
 
     def _offer(self, entries):
         for entry in entries:
-            self.files |= {f"/{entry.repo}/resolve/main/{file}": WEIGHTS for file in entry.files}
+            self.files |= {f"/{entry.repo}/resolve/{entry.revision}/{file}": WEIGHTS for file in entry.files}
 
     def downloads(self):
         return [path for method, path in self.requests if method == "GET" and path in self.files]
@@ -39,7 +39,9 @@ class Hub(MockServer):
             request.begin(403, Content_Length=0)
             return
         size = 10**17 if self.fault == "huge" else len(data)
-        request.begin(200, Content_Length=size, ETag=hashlib.sha256(data).hexdigest(), X_Repo_Commit="c" * 40)
+        revision = request.path.split("/")[4]
+        commit = "c" * 40 if revision == "main" else revision
+        request.begin(200, Content_Length=size, ETag=hashlib.sha256(data).hexdigest(), X_Repo_Commit=commit)
         if request.command == "HEAD":
             return
         request.wfile.write(data[: len(data) // 2] if self.fault else data)

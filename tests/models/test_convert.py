@@ -20,6 +20,7 @@ from backchat.models.sizes import RECORD_NAME
 from backchat.models.store import Store
 
 NAME, VOICE = "smollm2-1.7b", "en_US-kristin-medium"
+FOLDER = f"/{entry_named(NAME).repo}/resolve/{entry_named(NAME).revision}/"  # on the hub
 FETCH = [sys.executable, "-m", "backchat", "models", "fetch"]
 WIDTH, HEADS = 2048, 32
 QUERIES = np.random.default_rng(0).normal(size=(128, WIDTH)).astype(np.float32)
@@ -42,7 +43,7 @@ def checkpoint(hub):
         "tokenizer.json": Tokenizer(models.BPE({"a": 0, "b": 1, "ab": 2}, [("a", "b")])).to_str().encode(),
         "tokenizer_config.json": b"{}",
     }
-    hub.files |= {f"/{entry_named(NAME).repo}/resolve/main/{name}": data for name, data in files.items()}
+    hub.files |= {FOLDER + name: data for name, data in files.items()}
 
 
 def test_a_checkpoint_becomes_four_bit_weights_with_their_rotary_pairs_side_by_side(checkpoint, store):
@@ -54,12 +55,12 @@ def test_a_checkpoint_becomes_four_bit_weights_with_their_rotary_pairs_side_by_s
 
 
 def test_a_checkpoint_in_shards_is_converted_whole_under_one_progress_bar(checkpoint, hub, store, progress):
-    entry, source = entry_named("smollm3-3b"), f"/{entry_named(NAME).repo}/resolve/main/"
-    files = {path.removeprefix(source): data for path, data in hub.files.items()}
+    entry = entry_named("smollm3-3b")
+    files = {path.removeprefix(FOLDER): data for path, data in hub.files.items()}
     files["config.json"] = files["config.json"].replace(b'"llama"', b'"smollm3"')
     files[entry.files[0]] = files["model.safetensors"]
     files[entry.files[1]] = save({"model.layers.0.self_attn.v_proj.weight": QUERIES})
-    hub.files |= {f"/{entry.repo}/resolve/main/{name}": data for name, data in files.items()}
+    hub.files |= {f"/{entry.repo}/resolve/{entry.revision}/{name}": data for name, data in files.items()}
     converted = gguf.GGUFReader(store.gguf(entry.name))
     assert converted.fields["general.architecture"].contents() == "smollm3"
     assert {"blk.0.attn_q.weight", "blk.0.attn_v.weight"} < {tensor.name for tensor in converted.tensors}

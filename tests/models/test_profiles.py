@@ -84,7 +84,10 @@ def test_a_slow_machine_is_told_why_it_gets_tiny(choose):
 
 def test_a_refusal_is_one_line_and_the_next_smaller_is_picked(choose, hub):
     hub.offer("gemma-4-e2b", "gemma-4-e2b-mtp")
-    line = "the hub refused gemma-4-e4b (unsloth/gemma-4-E4B-it-qat-GGUF: HTTP 403); trying the e2b profile"
+    line = (
+        "the hub refused gemma-4-e4b (gemma-4-E4B-it-qat-UD-Q4_K_XL.gguf in unsloth/gemma-4-E4B-it-qat-GGUF: "
+        "HTTP 403); trying the e2b profile"
+    )
     assert choose() == ("e2b", [line])
     assert choose() == ("e2b", [])
 

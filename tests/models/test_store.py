@@ -170,3 +170,12 @@ def test_a_wrong_name_says_what_would_be_right(store, tmp_path):
 def test_any_piper_voice_is_found_from_its_name():
     assert entry_named("en_GB-cori-high").files[0] == "en/en_GB/cori/high/en_GB-cori-high.onnx"
     assert entry_named(default_voice("de")).files[1].endswith("de_DE-thorsten-medium.onnx.json")
+
+
+def test_a_pinned_model_comes_from_its_commit_and_a_refusal_names_the_file(hub, store):
+    hub.offer("minilm")
+    *_, tokenizer = hub.files
+    del hub.files[tokenizer]
+    with pytest.raises(Unavailable, match=r"refused minilm \(tokenizer.json in Xenova/"):
+        store.fetch("minilm")
+    assert {len(path.split("/")[4]) for _, path in hub.requests if "/resolve/" in path} == {40}

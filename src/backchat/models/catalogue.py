@@ -14,6 +14,20 @@ class Refused(Unavailable):
     """The hub does not serve this model, and trying again will not change that."""
 
 
+# Makers rename and replace files, so a repository is read at a commit that is known to work, if one is.
+_REVISIONS = {
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+    "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+    "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "openai/whisper-base.en": "911407f4214e0e1d82085af863093ec0b66f9cd6",
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+}
+
+
 @dataclass(frozen=True)
 class Entry:
     name: str
@@ -23,6 +37,10 @@ class Entry:
     licence: str
     converter: str | None = None  # a module of `convert`, if the files are not used as they are
     ready_made: "Entry | None" = None  # the makers' own conversion, which is taken if the hub serves it
+
+    @property
+    def revision(self) -> str:
+        return _REVISIONS.get(self.repo, "main")
 
 
 def _whisper(size: str, about_mb: int) -> Entry:

@@ -49,28 +49,28 @@ def download(entry: Entry, file: str, folder: Path, on_bytes: Callable[[int, int
     try:
         with warnings.catch_warnings(action="ignore"):
             _look_ahead(entry, file, folder)
-            hf_hub_download(entry.repo, file, local_dir=folder, tqdm_class=bar)
+            hf_hub_download(entry.repo, file, revision=entry.revision, local_dir=folder, tqdm_class=bar)
     except Exception as error:  # the client raises its own, its HTTP library's and Xet's
-        raise _explained(entry, folder, error) from error
+        raise _explained(entry, file, folder, error) from error
 
 
 def _look_ahead(entry: Entry, file: str, folder: Path) -> None:
     """Left to itself the client retries for half a minute when offline, and only warns of a small disk."""
     folder.mkdir(parents=True, exist_ok=True)
     with suppress(HfHubHTTPError):  # the hub is there, and the client knows which answers to retry
-        size_bytes = get_hf_file_metadata(hf_hub_url(entry.repo, file)).size or 0
+        size_bytes = get_hf_file_metadata(hf_hub_url(entry.repo, file, revision=entry.revision)).size or 0
         if size_bytes > shutil.disk_usage(folder).free:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
-def _explained(entry: Entry, folder: Path, error: Exception) -> BackchatError:
+def _explained(entry: Entry, file: str, folder: Path, error: Exception) -> BackchatError:
     if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError | TimeoutError):
         return BackchatError(f"cannot save {entry.name} in {folder}: {error.strerror}")
     if "os error 28" in str(error):  # how Xet reports a full disk
         return BackchatError(f"cannot save {entry.name} in {folder}: No space left on device")
     for cause in (error, error.__cause__):
         if (response := getattr(cause, "response", None)) is not None:
-            detail = f"{entry.name} ({entry.repo}: HTTP {response.status_code})"
+            detail = f"{entry.name} ({file} in {entry.repo}: HTTP {response.status_code})"
             if response.status_code in _LASTING_STATUSES:
                 return Refused(f"the hub refused {detail}")
             return Unavailable(f"the hub cannot serve {detail} just now")
