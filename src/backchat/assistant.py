@@ -77,7 +77,7 @@ class Engines:
                     settings,
                     store,
                     notify,
-                    tools=[tool.schema for tool in self.household.tools((), trusted=True)],
+                    tools=[tool.schema for tool in self.household.tool_source((), trusted=True)()],
                     before_measuring=lambda: (hearing.exception(), voices.exception()),  # which waits
                 )
                 self.brain, self.profile = in_own_thread("loader", lambda: _niced(start, settings)).result()
@@ -100,7 +100,7 @@ class Engines:
         settings = _with_options(self.settings, options)
         language = language_for(settings.lang)
         prompt = self._prompt if options.prompt is None else options.prompt
-        tools = self.household.tools(options.tools, options.trusted)
+        current_tools = self.household.tool_source(options.tools, options.trusted)
         History(settings, self.brain.traits, prompt)  # which refuses a prompt that leaves no room
         hearing, voice = self.hearing, self.voices.default
         if settings.lang != self.settings.lang:
@@ -114,7 +114,19 @@ class Engines:
         home = self.household.home if options.trusted else None
         is_guarded = prompt == "voice" and not self.has_own_brain
         skills = self._chosen_skills(options, prompt)
-        return Setup(options, settings, language, prompt, voice, hearing, tools, skills, home, is_guarded)
+        return Setup(
+            options,
+            settings,
+            language,
+            prompt,
+            voice,
+            hearing,
+            current_tools(),
+            current_tools,
+            skills,
+            home,
+            is_guarded,
+        )
 
     def _chosen_skills(self, options: ConversationOptions, prompt: str) -> Sequence[SkillChoice]:
         chosen = options.skills

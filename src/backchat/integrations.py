@@ -42,12 +42,12 @@ class Household:
                 self._opened.callback(self._room_schedule.close)
             return self._room_schedule
 
-    def tools(self, own: Sequence[Tool | Callable[..., Any]], trusted: bool) -> list[Tool]:
-        """A conversation's `own` tools, and the MCP servers' if it is trusted with them."""
+    def tool_source(
+        self, own: Sequence[Tool | Callable[..., Any]], trusted: bool
+    ) -> Callable[[], list[Tool]]:
+        """Gives a conversation's `own` tools, and the MCP servers' current ones if it is trusted."""
         tools = [tool if isinstance(tool, Tool) else _from_function(tool) for tool in own]
-        if self._mcp and trusted:
-            tools += self._mcp.tools
-        return tools
+        return lambda: tools + (self._mcp.tools if self._mcp and trusted else [])
 
     def close(self) -> None:
         self._opened.close()

@@ -5,13 +5,18 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
 from mcp.types import CallToolResult, TextContent
 
+from backchat import api
+from backchat.brain.brain import ToolSchema
+from backchat.devices.simulated import SimulatedDevice, in_blocks
 from backchat.errors import BackchatError
+from backchat.integrations import Household
 from backchat.settings.acting import McpServer
 from backchat.tools.mcp import McpTools, link
 from backchat.tools.mcp.results import as_text
@@ -19,6 +24,8 @@ from backchat.tools.tool import Effects, OutcomeUnknown
 from tests.brain.real_server import free_port
 from tests.home.real_home import wait_until
 from tests.mock_http import MockServer
+from tests.session.scene import ScriptedBrain, variant
+from tests.speech import spoken
 
 NOTES = str(Path(__file__).with_name("notes_server.py"))
 TIME = Path(sys.prefix) / "mcp-time/bin/mcp-server-time"
@@ -259,6 +266,25 @@ def test_an_empty_page_is_passed_and_a_change_is_followed(monkeypatch):
         server.pages = [["new"]]
         tools["far.act"].run({})
         wait_until(lambda: list(by_name(servers)) == ["far.new"])
+
+
+def test_a_running_conversation_is_offered_a_servers_new_tools(engines, monkeypatch):
+    monkeypatch.setattr(link, "_RELIST_S", 0.01)
+    brain = ScriptedBrain("Yes.")
+    brain.traits = replace(brain.traits, calls_tools=True)
+    other = variant(engines, brain)
+    with ScriptedServer() as server:
+        far = McpServer("far", Path(), url=f"{server.url}/mcp", token="right")
+        with closing(Household(replace(other.settings, mcp=(far,)), print)) as other.household:
+            device = SimulatedDevice("room", in_blocks(spoken(0.2)), realtime=False, always_awake=True)
+            conversation = api.Conversation(other, device, options=api.ConversationOptions(skills=False))
+            current_tools = other.household.tool_source((), trusted=True)
+            server.pages = [["new"]]
+            wait_until(lambda: [tool.schema.name for tool in current_tools()] == ["far.new"])
+            conversation.say("Welcome.")
+            conversation.send_text("Can you do something new?")
+            conversation.run()
+    assert [part.name for part in brain.asked[-1][0].parts if isinstance(part, ToolSchema)] == ["far.new"]
 
 
 def test_too_many_tools_are_reported_and_the_allowed_are_kept():

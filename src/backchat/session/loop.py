@@ -3,7 +3,9 @@
 import threading
 import time
 from collections import deque
+from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from enum import Enum, auto
 
 from backchat.audio.samples import HEARING_RATE, silence
@@ -19,6 +21,7 @@ from backchat.session.ringer import Ringer
 from backchat.session.setup import Setup, Shared
 from backchat.system.scheduler import Demand
 from backchat.system.workers import Doorbell, Jobs
+from backchat.tools.tool import Tool
 from backchat.turns import events
 from backchat.turns.events import Effort
 from backchat.turns.phases import Phase
@@ -57,6 +60,7 @@ class Session:
         self._parts = Assembly(device, setup, shared, self._observe, self.submit, self._jobs)
         self._input_ended_ms: int | None = None
         self._stalled_at: float | None = None
+        self._unfit_tools: Sequence[Tool] | None = None  # they left no room, which is reported only once
         self._tidy_at_ms: int | None = None  # None once an exchange has left something to tidy
         # Timers from before this conversation are news too.
         self._timers_revision = None if shared.schedule.running() else shared.schedule.revision
@@ -116,6 +120,7 @@ class Session:
             self._give_floor()
             parts.director.advance()
             self._share()
+            self._follow_tools()
             self._tidy()
             self._end_if_due()
 
@@ -234,6 +239,16 @@ class Session:
         if parts.machine.phase is Phase.LISTENING or (exchange and not exchange.speaker.caught_up):
             return Demand.ENGINES
         return Demand.NOTHING
+
+    def _follow_tools(self) -> None:
+        """Between turns, and not while a question is open, since a change of tools would forget it."""
+        parts = self._parts
+        if parts.machine.phase not in (Phase.ASLEEP, Phase.WAITING) or parts.dialogue.has_asked:
+            return
+        tools = self.setup.current_tools()
+        if tools not in (self.setup.tools, self._unfit_tools):
+            self._reconfigure(replace(self.setup, tools=tools))
+            self._unfit_tools = None if self.setup.tools == tools else tools
 
     def _tidy(self) -> None:
         parts, now_ms = self._parts, self._parts.machine.now_ms

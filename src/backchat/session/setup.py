@@ -1,6 +1,6 @@
 """A conversation's options once they have been looked up, and what it shares with other conversations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -28,6 +28,7 @@ class Setup:
     voice: PreparedVoice
     hearing: HearingModels
     tools: Sequence[Tool]  # the user's own, besides the skills'
+    current_tools: Callable[[], Sequence[Tool]]  # they differ from `tools` once an MCP server's have changed
     skills: Sequence[SkillChoice]
     home: "HomeConnection | None"
     is_brain_guarded: bool  # it may not claim what no call did; a program's own prompt or brain may
