@@ -3,6 +3,7 @@
 python -m benchmarks.meter                  # every part, in a minute or two
 python -m benchmarks.meter files --hours 1 10
 python -m benchmarks.meter calls files --recordings FOLDER    # real calls, labelled in its manifest.jsonl
+python -m benchmarks.meter assembled --recordings FOLDER      # calls made of its turns, words and noises
 python -m benchmarks.meter live --minutes 10
 """
 
@@ -22,12 +23,13 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import numpy as np
 import psutil
 
-from backchat.audio.files import read_blocks
+from backchat.audio.files import read_blocks, write_wav
 from backchat.audio.samples import to_pcm16
 from backchat.meter.files import from_stereo
 from backchat.meter.options import Options
 from backchat.meter.result import build_result
 from backchat.meter.timeline import Event
+from benchmarks import assembled_calls
 from tests.meter import lanes
 from tests.meter.calls import labelled_calls, matches, true_turns
 from tests.meter.wiring import ScriptedRig, add_two_lanes
@@ -95,6 +97,24 @@ def calls(_, args):
             f"{path.name}: {found} of {len(truth)} turns, {len(turns) - found} false, "
             f"{result['summary']['cut_off']} cut off, p50 {p50_ms} ms for {true_p50_ms:.0f}"
         )
+
+
+def assembled(folder, args):
+    if not args.recordings:
+        return
+    paths = assembled_calls.recordings(args.recordings, args.half)
+    for number, (name, condition) in enumerate(assembled_calls.CONDITIONS.items()):
+        found = asked = cut_off = 0
+        for call in range(args.calls):
+            random = np.random.default_rng([assembled_calls.HALVES.index(args.half), number, call])
+            *both_lanes, truth = assembled_calls.assemble(paths, condition, random)
+            write_wav(folder / "call.wav", assembled_calls.RATE, *both_lanes)
+            result = build_result(from_stereo(folder / "call.wav", Options()), Options())
+            turns = [turn for turn in result["turns"] if turn["counted"]]
+            found += sum(any(matches(turn, each) for turn in turns) for each in truth)
+            asked += len(truth)
+            cut_off += result["summary"]["cut_off"]
+        print(f"{name}: {found} of {asked} turns ({found / asked:.1%}), {cut_off} false cut-offs")
 
 
 def files(folder, args):
@@ -187,10 +207,12 @@ def window(folder, _):
 
 
 def main():
-    parts = {part.__name__: part for part in (accuracy, calls, files, live, window)}
+    parts = {part.__name__: part for part in (accuracy, calls, assembled, files, live, window)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--recordings", type=Path, metavar="FOLDER")
+    parser.add_argument("--half", choices=assembled_calls.HALVES, default="held-out", help="for assembled")
+    parser.add_argument("--calls", type=int, default=30, help="to assemble in each condition")
     parser.add_argument("--hours", type=float, nargs="+", default=[1])
     parser.add_argument("--rate", type=int, default=RATE)
     parser.add_argument("--minutes", type=float, default=0.5)

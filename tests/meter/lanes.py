@@ -9,9 +9,11 @@ from backchat.audio.samples import from_db, rms, silence
 from backchat.meter import exports
 from backchat.meter.files import from_stereo
 from backchat.meter.options import Options
+from backchat.meter.pool import Pool
 from backchat.meter.result import build_result
 from backchat.meter.timeline import Event, Span, Timeline
 
+LONG_NAME = "support/2024-05-17_0930_a_long_name_of_a_call.flac"
 NAMES = ["=1+1", "</script><img src=x onerror=document.title=1>", 'a,"b"\nc', "naïve ✓"]
 
 
@@ -110,4 +112,18 @@ def save_with_events(folder):
     timeline = from_stereo(write_stereo(folder / "<i>.wav", [300, 700]), Options())
     timeline.events += [Event(2.0 + i, name, "test", {}) for i, name in enumerate(NAMES)]
     exports.save(folder, build_result(timeline, Options()), timeline)
+    return folder
+
+
+def save_pool(folder):
+    """Two calls of 20 s. The second has an interruption, a cut-off and an unanswered question."""
+    pool = Pool("calls")
+    for name, user, bot in (
+        ("first.wav", [(10, 11)], [(11.5, 13)]),
+        (LONG_NAME, [(1, 2), (4, 4.5), (7, 10), (14, 15)], [(2.7, 4.4), (8, 8.5), (10.6, 12)]),
+    ):
+        call = Timeline(name, duration_s=20)
+        call.user.blocks, call.bot.blocks = [Span(*s) for s in user], [Span(*s) for s in bot]
+        pool.add(name, call, Options())
+    exports.save(folder, pool.result(Options(max_p95_ms=900)), pool.timeline)
     return folder

@@ -43,6 +43,46 @@ CASES = {
         [(None, ["double_talk", "cut_off"]), (600, ["after_cut_off"])],
     ),
     "a question left alone": ([(0, 1), (9, 10)], [(10.5, 12)], [(None, ["unanswered"]), (500, [])]),
+    "a request that stops the bot and gets no answer": (
+        [(0, 1), (3, 7), (11, 12)],
+        [(1.5, 3.4), (12.5, 14)],
+        [(500, []), (None, ["unanswered"]), (500, [])],
+    ),
+    "a word that stops the bot asks for none": (
+        [(0, 1), (3, 3.4), (11, 12)],
+        [(1.5, 3.6), (12.5, 14)],
+        [(500, []), (500, [])],
+    ),
+    "a request that is talked through and answered late": (
+        [(0, 1), (3, 5)],
+        [(1.5, 10), (13.5, 15)],
+        [(500, []), (8500, ["barge_in"])],
+    ),
+    "a request that is talked through and never answered": (
+        [(0, 1), (3, 5), (14, 15)],
+        [(1.5, 10), (15.5, 17)],
+        [(500, []), (None, ["unanswered"]), (500, [])],
+    ),
+    "a nod is no request": (
+        [(0, 1), (3, 3.4)],
+        [(1.5, 10), (13.5, 15)],
+        [(500, []), (None, ["self_continuation"])],
+    ),
+    "a cut-off that stops and never comes back": (
+        [(0, 6), (12, 13)],
+        [(2, 2.5), (13.5, 15)],
+        [(None, ["double_talk", "cut_off"]), (None, ["after_cut_off", "unanswered"]), (500, [])],
+    ),
+    "asking three times": (
+        [(0, 1), (5, 6), (10, 11)],
+        [(11.6, 13)],
+        [(None, ["unanswered"]), (None, ["unanswered"]), (600, [])],
+    ),
+    "asking three times with less patience": (
+        [(0, 1.5), (4, 5.5), (8, 9.5)],
+        [(10.1, 13)],
+        [(600, ["spoke_again"])],
+    ),
     "a filler": ([(0, 1)], [(1.2, 1.5), (2.2, 4)], [(200, ["filler"])]),
     "a short answer is no filler": ([(0, 1)], [(1.2, 1.5)], [(200, [])]),
 }
@@ -83,6 +123,28 @@ def test_interruptions_have_their_time_to_silence():
 
 def test_a_question_left_alone_is_unanswered():
     assert result_of([(0, 1), (9, 10)], [(10.5, 12)])["summary"]["unanswered"] == 1
+
+
+@pytest.mark.parametrize(
+    ("case", "longest_ms", "passed"),
+    [
+        ("a plain turn", 500, True),
+        ("a filler", 1200, False),
+        ("asking three times with less patience", 8600, False),
+        ("a request that is talked through and answered late", 8500, False),
+        ("a request that stops the bot and gets no answer", None, False),
+    ],
+)
+def test_a_gate_sees_every_wait(case, longest_ms, passed):
+    [gate] = result_of(*CASES[case][:2], Options(max_wait_ms=1000))["gates"]
+    assert (gate["value"], gate["passed"]) == (longest_ms, passed)
+
+
+@pytest.mark.parametrize(("last_s", "unanswered"), [(0.6, 0), (4, 1)])
+def test_hanging_up_after_a_request_is_a_wait_and_after_a_goodbye_is_not(last_s, unanswered):
+    timeline = Timeline("test", duration_s=5 + last_s + 4)
+    timeline.user.blocks, timeline.bot.blocks = [Span(0, 1), Span(5, 5 + last_s)], [Span(1.5, 4)]
+    assert build_result(timeline, Options())["summary"]["unanswered"] == unanswered
 
 
 def test_the_distribution():

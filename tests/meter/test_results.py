@@ -110,7 +110,8 @@ def test_ignoring_a_turn_cannot_pass_the_gate():
     assert result_gates([300] * 5, {"unanswered": 0}, limit)[0]["passed"]
     assert result_gates([300] * 50, {"unanswered": 1}, limit)[0]["passed"]
     [gate] = result_gates([300] * 5, {"unanswered": 1}, limit)
-    assert (gate["passed"], gate["message"]) == (False, "unanswered turns: 1 of 6")
+    assert not gate["passed"]
+    assert gate["message"].startswith("p95 falls on an unanswered turn (1 unanswered, 5 measured)")
 
 
 def test_a_result_with_no_turn_passes_no_gate():

@@ -59,13 +59,26 @@ def test_every_kind_of_call_pools_and_the_pool_compares(meter, calls, tmp_path):
     assert meter("compare", tmp_path / "out", calls / "session", "--json").json["a"]["measured"] == 8
 
 
-def test_one_bad_file_costs_no_other_call_and_is_an_error(meter, calls, tmp_path):
-    (calls / "c.wav").write_text("not audio")
+@pytest.mark.parametrize(
+    ("name", "text"), [("c.wav", "not audio"), ("c.mp3", ""), ("c.m4a", ""), ("c.flac", "")]
+)
+def test_one_bad_file_costs_no_other_call_and_is_an_error(meter, calls, tmp_path, name, text):
+    (calls / name).write_text(text)
     with pytest.raises(BackchatError, match="1 of 3 calls"):
         meter("analyze", calls, "--out", tmp_path / "out")
     result = json.loads(next(tmp_path.glob("out/*/result.json")).read_text())
     assert result["summary"]["measured"] == 3
-    assert "c.wav is damaged" in result["warnings"][0]
+    assert f"{name} is damaged" in result["warnings"][0]
+    assert result["source"] == "calls: 2 of 3 calls"
+    with pytest.raises(BackchatError, match="1 of 2 calls"):
+        meter("analyze", calls / name, calls / "a.wav", "--no-save")
+
+
+def test_a_call_in_which_the_bot_never_spoke_is_unanswered(meter, calls):
+    write_wav(calls / "c.wav", RATE, *lanes([(1, 2), (6, 7)], [], 8))
+    done = meter("analyze", calls, "--json", "--no-save", "--max-p95", 1000)
+    assert [call["unanswered"] for call in done.json["calls"]] == [0, 0, 2]
+    assert (done.json["summary"]["unanswered"], done.json["source"], done.status) == (2, "calls: 3 calls", 3)
 
 
 @pytest.mark.parametrize("offset_ms", [1000, -1700, 6500])

@@ -98,6 +98,29 @@ def test_a_voice_in_the_other_lane_changes_no_turn(hear, clean_ms, in_mic_db, in
     assert f"{-(in_mic_db or in_bot_db)} dB down" in result["warnings"][0]
 
 
+@pytest.mark.parametrize("lane", ["user", "bot"])
+def test_a_distant_voice_in_the_gap_is_no_turn_and_no_reply(hear, clean_ms, lane):
+    mic, bot, starts = conversation()
+    distant = from_db(-28) * say("No.")
+    (mic if lane == "user" else bot)[starts[0] - 13000 :][: len(distant)] += distant
+    assert latencies(hear(mic, bot)) == approx(clean_ms, abs=15)
+
+
+def test_one_burst_of_echo_is_no_reply(hear, clean_ms):
+    mic, bot, _ = conversation()
+    burst = slice(RATE + 4000, 2 * RATE)
+    bot[burst] += delayed(mic, 0.2, -16)[burst]
+    assert latencies(hear(mic, bot)) == approx(clean_ms, abs=15)
+
+
+def test_talk_in_the_background_does_not_lengthen_a_turn(hear, clean_ms):
+    mic, bot, _ = conversation()
+    voices = [np.resize(say(text), len(mic)) for text in ANSWERS]
+    result = hear(mic + from_db(-28) * sum(voices), bot)
+    assert latencies(result) == approx(clean_ms, abs=300)
+    assert (result["summary"]["cut_off"], result["interruptions"]) == (0, [])
+
+
 def test_an_interruption_is_heard_over_a_faint_echo(hear):
     mic, bot, starts = conversation()
     mic += Room(RATE, -30).process(bot)

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.meter.lanes import NAMES, save_hour, save_with_events
+from tests.meter.lanes import LONG_NAME, NAMES, save_hour, save_pool, save_with_events
 
 PHONE = {"width": 360, "height": 740}
 
@@ -11,6 +11,12 @@ PHONE = {"width": 360, "height": 740}
 @pytest.fixture
 def hour(page, tmp_path):
     page.goto((save_hour(tmp_path) / "report.html").as_uri())
+    return page
+
+
+@pytest.fixture
+def pool(page, tmp_path):
+    page.goto((save_pool(tmp_path) / "report.html").as_uri())
     return page
 
 
@@ -103,3 +109,41 @@ def test_printing_keeps_every_row(hour):
     hour.emulate_media(media="print")
     assert hour.locator("#turns tbody tr:visible").count() == 459
     assert hour.locator("#turns .scroll").evaluate("(box) => box.scrollHeight <= box.clientHeight")
+
+
+def test_a_pool_gives_every_time_on_its_own_calls_clock(pool):
+    places = pool.locator("#turns .place").all_inner_texts()
+    assert places[:2] == ["first.wav 0:11.0", f"{LONG_NAME} 0:02.0"]
+    pool.locator("#interruptions .place", has_text=f"{LONG_NAME} 0:04.0").click()
+    assert pool.inner_text("#view") == f"Showing {LONG_NAME} 0:02.0 to {LONG_NAME} 0:06.4"
+
+
+def test_the_counts_add_up_and_a_failed_gate_names_its_figure(pool):
+    assert pool.inner_text("#tally").startswith(
+        "Rows: 5 (3 measured, 1 cut off, 1 unanswered). The user's turns: 4, because"
+    )
+    assert "1 of the user's 4 turns" in pool.locator(".tile", has_text="Unanswered").inner_text()
+    assert "p95 falls on an unanswered turn (1 unanswered, 3 measured)" in pool.inner_text(".failed")
+
+
+def test_a_phone_shows_a_pools_calls_and_has_room_for_a_finger(pool):
+    pool.set_viewport_size(PHONE)
+    assert pool.locator("#turns .scroll").evaluate("(box) => box.scrollWidth <= box.clientWidth")
+    boxes = [each.bounding_box() for each in pool.locator("button, select, [data-zoom]").all()]
+    assert min(min(box["width"], box["height"]) for box in boxes) >= 44
+
+
+def test_the_filter_and_its_rows_agree_after_back(hour):
+    hour.select_option("#filter", "left-out")
+    hour.goto("about:blank")
+    hour.go_back()
+    expect(hour.locator("#filter")).to_have_value("left-out")
+    expect(hour.locator("#turns tbody tr:visible")).to_have_count(2)
+
+
+def test_a_dot_says_what_it_is_and_a_long_table_that_it_scrolls(hour):
+    hour.hover("canvas", position=hour.evaluate("dotOf(data.turns[300])"))
+    expect(hour.locator("canvas")).to_have_attribute("title", "Turn 301 at 39:02.0: 2,500 ms")
+    expect(hour.locator("#turns .more")).to_have_text("The table scrolls down for more rows.")
+    hour.select_option("#filter", "left-out")
+    expect(hour.locator("#turns .more")).to_be_hidden()

@@ -27,6 +27,9 @@ def open_media(path: Path) -> Iterator[InputContainer]:
         raise BackchatError(f"cannot read {path}: {error.strerror}") from None
     options = {"protocol_whitelist": "none"}
     try:
+        if not file.peek(1):  # FFmpeg would seek before its start, and fail with no name
+            file.close()
+            raise BackchatError(f"{path} is damaged or not a supported media file (it is empty)")
         with file, av.open(file, "r", container_options=options, metadata_errors="replace") as container:
             yield container
     except av.FFmpegError as error:

@@ -1,13 +1,12 @@
 """`backchat meter`: its flags. With no further word it opens the window."""
 
 import argparse
-from importlib import import_module
 from pathlib import Path
 
+from backchat.cli.exit_status import GATE_BROKEN
 from backchat.cli.flags import add_settings, within
 from backchat.wire.rtvi import PORT
 
-GATE_BROKEN = 3  # an error is 1, and a wrong command line 2
 _UNSET = argparse.SUPPRESS  # so that a flag given before the command's word is not reset by it
 
 
@@ -72,7 +71,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    commands = import_module("backchat.cli.meter_commands")
+    from backchat.cli import meter_commands as commands  # not at the top, so that --help is instant
+
     name = next((flag for flag in ("list_devices", "diagnose") if flag in args), args.meter_command)
     status: int = getattr(commands, name or "window")(args)
     return status
@@ -143,7 +143,9 @@ def _add_gates(parser: argparse.ArgumentParser, compares: bool = False) -> None:
         metavar="PERCENT",
         help=f"{whose} turns cut off",
     )
-    if compares:
+    if not compares:
+        add("--max-wait", dest="max_wait_ms", type=milliseconds, metavar="MS", help="the longest wait of all")
+    else:
         add("--max-slowdown", type=milliseconds, metavar="MS", help="how far B's p50 or p95 may be over A's")
         add("--max-cut-off-rise", type=percent, metavar="POINTS", help="the same for the percentage cut off")
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from backchat.audio.samples import to_db
 from backchat.cli import meter_output as output
-from backchat.cli.meter import GATE_BROKEN
+from backchat.cli.exit_status import GATE_BROKEN
 from backchat.errors import BackchatError
 from backchat.meter import compare as comparing
 from backchat.meter import exports, gates, sources, words

@@ -76,7 +76,7 @@ def result(found: Result, with_turns: bool) -> None:
         rows = [
             [
                 str(turn["turn"]),
-                words.turn_clock(turn),
+                words.turn_place(turn),
                 *(words.ms(turn[name]) for name in columns),
                 words.flags(turn["flags"]),
             ]

@@ -8,8 +8,9 @@ from msgspec import Struct
 from backchat.errors import BackchatError
 from backchat.meter.detector import bot_detector, user_detector
 from backchat.meter.options import Options
-from backchat.meter.pairing import TURN_CLOSED, join
+from backchat.meter.pairing import TURN_CLOSED
 from backchat.meter.pieces import read_whole
+from backchat.meter.spans import join
 from backchat.meter.stored import Count, Seconds, parsed
 from backchat.meter.timeline import Event, Timeline
 

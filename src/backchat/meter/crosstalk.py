@@ -2,6 +2,7 @@
 
 A leak is speech, so Silero cannot reject it. It shows as a level that follows the other lane's, at a fixed
 delay and gain. Once one is found, a sound must be louder than it to count, so interruptions are still heard.
+The other lane's turns also show this lane's background, because its own speaker is then mostly silent.
 """
 
 from collections import deque
@@ -32,6 +33,9 @@ _AUDIBLE = from_db(-75)  # no threshold is lower, so a fainter leak does no harm
 _OVER_NOISE = from_db(8)
 _SPOKEN_RANGE = from_db(-20)  # under the loudest moment of the stretch
 _MARGIN = from_db(8)  # a room passes some pitches this much better than others
+_BACKGROUND_SECONDS = 20  # of the other lane's turns
+_LONGEST_CLICK = 10  # keys and dishes are loud for less of each second than this, and Silero rejects them
+_OVER_BACKGROUND = from_db(5)  # its louder seconds are this far over its median one
 # How a sound lingers, window by window: in full for 0.15 s, then as in a room that rings for a second.
 _LINGERING = (10 ** (-3 * WINDOW_S * np.maximum(0, np.arange(80) - 15))).astype(np.float32)
 
@@ -78,6 +82,8 @@ class LeakFinder:
         self._source, self._victim = source, victim
         self._votes: deque[Coupling | None] = deque(maxlen=_VOTES)
         self._next = _HOP - _STRETCH
+        self._listening: deque[int] = deque(maxlen=_BACKGROUND_SECONDS)  # where each such second begins
+        self._peaks: list[float] = []  # of the victim, in each of them
 
     def update(self, ended: bool = False) -> None:
         """Take in what the two logs have gained."""
@@ -96,6 +102,28 @@ class LeakFinder:
         ceiling: Audio = lingering[causes - causes[0]] * np.float32(self.coupling.gain * _MARGIN)
         return ceiling
 
+    def source_peaks(self, moments_s: NDArray[np.float64]) -> Audio:
+        """The loudest that the source has been within an echo's delay before each of these moments."""
+        windows = np.rint(moments_s / WINDOW_S).astype(np.intp) + _DELAY_SPREAD
+        source = self._source.between(windows[0] - _LONGEST_DELAY + 1, windows[-1] + 1)
+        peaks: Audio = sliding_window_view(source, _LONGEST_DELAY).max(axis=1)[windows - windows[0]]
+        return peaks
+
+    def background(self, loudest: float) -> float:
+        """What the victim's lane reaches while its speaker is listening: music, a café, a television.
+
+        A second that is louder than `loudest` holds the speaker, and is left out.
+        """
+        peaks = sorted(peak for peak in self._peaks if peak < loudest)
+        if len(peaks) < _LEAST_VOTES:
+            return 0.0
+        return min(peaks[len(peaks) // 2] * _OVER_BACKGROUND, loudest)
+
+    def _peak_beside_leak(self, first: int) -> float:
+        victim = self._victim.between(first, first + _HOP)
+        leak = self.ceiling(np.arange(first, first + _HOP) * WINDOW_S)
+        return float(np.sort(victim * (victim > leak))[-_LONGEST_CLICK])
+
     def _vote(self, first: int) -> None:
         source = self._source.between(first, first + _STRETCH)
         victim = self._victim.between(first, first + _STRETCH + _LONGEST_DELAY)
@@ -108,6 +136,8 @@ class LeakFinder:
             return
         self._votes.append(_coupling(source, victim, spoken))
         self.coupling = _majority(self._votes)
+        self._listening.append(first + _HOP // 2)
+        self._peaks = [self._peak_beside_leak(second) for second in self._listening]
 
 
 def _coupling(source: Audio, victim: Audio, spoken: NDArray[np.bool_]) -> Coupling | None:

@@ -5,7 +5,6 @@ was speech, and each edge is moved to the sample at which the level crosses the 
 """
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,12 +12,14 @@ from numpy.typing import NDArray
 
 from backchat.audio.samples import Audio, from_db, silence, to_db, window_rms
 from backchat.meter.band import WINDOW_S, Band, band
-from backchat.meter.edges import REACH_AFTER, REACH_BEFORE, EdgeFinder
+from backchat.meter.crosstalk import LeakFinder
+from backchat.meter.edges import REACH_AFTER, REACH_BEFORE, SILERO_LAG, EdgeFinder
 from backchat.meter.options import Options
 from backchat.meter.speech import LEAD_S, TAIL_S, SpeechFinder
 from backchat.meter.threshold import Threshold
 from backchat.meter.timeline import HANGOVER_S, Lane, Span
 from backchat.meter.trace import LevelTrace, Readings, crossing_amplitude
+from backchat.meter.voice_level import VoiceLevel
 
 Windows = NDArray[np.intp]
 
@@ -26,10 +27,11 @@ _HANGOVER_WINDOWS = round(HANGOVER_S / WINDOW_S)
 _LEAD_WINDOWS, _TAIL_WINDOWS = round(LEAD_S / WINDOW_S), round(TAIL_S / WINDOW_S)
 _FILTER_WINDOWS = 5  # placing an edge needs this much audio beyond it
 _LONGEST_WINDOWS = 2000  # a sound that never pauses is judged in parts, so that it takes no more memory
+_PRIMING_WINDOWS = 100  # Silero hears this much around the loudest moment of a sample
 _CLICK_WINDOWS = 5  # a key or a lip smack is shorter than this, and the shortest word is longer
 _BOT_CLICK_WINDOWS = 3  # only the filter's own ringing is shorter, so a test signal may be a short beep
-# A generated sound keeps its median this near its peak. A sentence, a chime and a knock do not.
-_STEADY = from_db(-7)
+# Three quarters of a generated sound are this near its peak. That is not so of a sentence, chime or knock.
+_STEADY = from_db(-8)
 
 
 @dataclass
@@ -62,8 +64,8 @@ class Detector:
         self.onsets_s: list[float] = []  # of the latest piece
         self.longest_pauses_s: dict[float, float] = {}  # inside each finished block, by its end
         self.automatic = Threshold()
-        # Given moments, how loud the other lane's voice may be in this one.
-        self.leak: Callable[[NDArray[np.float64]], Audio] | None = None
+        self.other_lane: LeakFinder | None = None
+        self._voice = VoiceLevel()
         self._speech = SpeechFinder(rate) if speech_only else None
         self._shortest_windows = shortest_windows
         self._trace = LevelTrace(rate, start_s)
@@ -73,11 +75,16 @@ class Detector:
         self._breaks: list[int] = []
 
     def prime(self, audio: Audio) -> None:
-        """Learn the noise floor from a sample of the lane: its opening, or what came just before."""
+        """Learn the noise floor and the speaker's level from the lane's opening, or what came just before."""
         window = self._trace.window_samples
         windows = len(audio) // window
         whole = audio[: windows * window] if windows >= _FILTER_WINDOWS else silence(_FILTER_WINDOWS * window)
-        self.automatic.prime(self._band.levels(whole))
+        levels = self._band.levels(whole)
+        self.automatic.prime(levels)
+        first = max(0, int(levels.argmax()) - _PRIMING_WINDOWS // 2)
+        loudest = whole[first * window : (first + _PRIMING_WINDOWS) * window]
+        if self._speech and windows >= _PRIMING_WINDOWS and self._speech.find(loudest):
+            self._voice.hear(self._trace.seconds(0), float(levels.max()))
 
     def process_whole(self, audio: Audio, primer: Audio) -> None:
         self.prime(primer)
@@ -127,8 +134,19 @@ class Detector:
             thresholds = np.full_like(levels, from_db(self.threshold_db))
         self.level, self.threshold = float(levels.max()), float(thresholds[-1])
         self.loudest = max(self.loudest, self.level)
-        leaks = self.leak(start_s + step_s * np.arange(len(levels))) if self.leak else silence(len(levels))
+        leaks = self._others_ceiling(windows)
         return Readings(levels, np.maximum(thresholds, leaks), floors, leaks)
+
+    def _others_ceiling(self, windows: range) -> Audio:
+        """How loud an echo or the background may be in each of these windows."""
+        if not self.other_lane:
+            return silence(len(windows))
+        moments_s = self._trace.moments_s(windows)
+        echo = self.other_lane.ceiling(moments_s)
+        if self.threshold_db is not None:
+            return echo
+        background = self.other_lane.background(self._voice.loudest_background(moments_s[0]))
+        return np.maximum(echo, np.float32(background))
 
     def _apart(self, active: Windows) -> NDArray[np.bool_]:
         """Whether a sound ends between each of these windows and the next."""
@@ -164,10 +182,11 @@ class Detector:
             return
         windows = range(sound.first_window, last + 1)
         level, threshold, _, _ = self._trace.readings(windows)
-        steady = np.median(level[level > threshold]) > _STEADY * level.max()
-        phrases = self._phrases(self._speech, windows)
-        if phrases and steady:  # Silero takes only parts of a generated voice for speech
+        steady = np.quantile(level[level > threshold], 0.25) > _STEADY * level.max()
+        phrases = self._phrases(self._speech, windows, float(level.max()))
+        if phrases and steady and not lane.has_speech:  # Silero takes only parts of a generated voice
             phrases = [windows]
+        phrases = [own for phrase in phrases if (own := self._speakers_part(phrase))]
         spoken = self._edges(phrases, windows) if phrases else []
         for span in spoken:
             self._file(lane.blocks, span)
@@ -176,10 +195,25 @@ class Detector:
         elif not steady:
             lane.has_speech = True
 
-    def _phrases(self, speech: SpeechFinder, sound: range) -> list[range]:
+    def _phrases(self, speech: SpeechFinder, sound: range, peak: float) -> list[range]:
         first = sound.start - _LEAD_WINDOWS
-        found = speech.find(self._trace.audio(first, sound.stop + _TAIL_WINDOWS))
-        return [range(first + round(start / WINDOW_S), first + round(end / WINDOW_S)) for start, end in found]
+        sureness = self._voice.least_sureness(self._trace.seconds(first), peak)
+        found = speech.find(self._trace.audio(first, sound.stop + _TAIL_WINDOWS), sureness)
+        edges = ((first + round(start / WINDOW_S), first + round(end / WINDOW_S)) for start, end in found)
+        return [range(max(0, start), min(self._trace.end, end)) for start, end in edges]
+
+    def _speakers_part(self, phrase: range) -> range | None:
+        """The phrase without any beginning or end that is too faint to be this lane's speaker."""
+        trace = self._trace
+        if not phrase or self.threshold_db is not None:
+            return phrase
+        moments_s, level = trace.moments_s(phrase), trace.readings(phrase).level
+        other = self.other_lane.source_peaks(moments_s) if self.other_lane else silence(len(phrase))
+        loud = np.flatnonzero(level > self._voice.loudest_echo(moments_s[0], other))
+        if not len(loud) or level.max() < self._voice.softest(moments_s[0]):
+            return None
+        self._voice.hear(moments_s[-1], float(level.max()))
+        return phrase[loud[0] : loud[-1] + 1 + SILERO_LAG]
 
     def _edges(self, phrases: list[range], sound: range) -> list[Span]:
         """An edge may move outward, but not across a break."""

@@ -32,8 +32,8 @@ class Detectors:
         self.user.threshold_db, self.bot.threshold_db = options.mic_threshold_db, options.bot_threshold_db
         self.user.speech_band = self.bot.speech_band = options.speech_band
         self._gates_echo = options.echo_gate != "off"
-        self.user.leak = self._leaks["user"].ceiling if self._gates_echo else None
-        self.bot.leak = self._leaks["bot"].ceiling if self._gates_echo else None
+        self.user.other_lane = self._leaks["user"] if self._gates_echo else None
+        self.bot.other_lane = self._leaks["bot"] if self._gates_echo else None
 
     def process(self, mic: Audio, bot: Audio) -> None:
         self.preview(mic, bot)

@@ -16,7 +16,7 @@ from backchat.meter.trace import LevelTrace, crossing_amplitude
 # These are in windows of 10 ms.
 REACH_BEFORE = 30  # Silero may miss an opening "s" or "h"
 REACH_AFTER = 45  # or a closing one, which lasts longer
-_SILERO_LAG = 8  # it still says speech this long after the last sound
+SILERO_LAG = 8  # it still says speech this long after the last sound
 _CLOSURE = 8  # the silence inside a "t" or a "k"; a sound further off is not part of the word
 _QUIET = 15  # from these, before or after the sound, the noise is learnt
 
@@ -46,7 +46,7 @@ class EdgeFinder:
         in_band = level > low_threshold
         active = (level > threshold) | _lasting(in_band | (self._high_levels > high_threshold))
         inside = np.flatnonzero(active[first:end]) + first
-        last = max(inside[inside < end - _SILERO_LAG], default=inside[0])
+        last = max(inside[inside < end - SILERO_LAG], default=inside[0])
         onset = inside[0] - _reach(active[inside[0] :: -1], level[inside[0] :: -1], REACH_BEFORE)
         offset = last + _reach(active[last:], level[last:], REACH_AFTER)
 

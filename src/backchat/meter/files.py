@@ -34,6 +34,14 @@ class Placement:
     offset_ms: float = 0.0  # how long after the user's lane the bot's begins
 
 
+class BotNeverSpoke(BackchatError):
+    """In one call this is most likely a wrong lane. Among many calls it is a failure of the bot's."""
+
+    def __init__(self, message: str, timeline: Timeline) -> None:
+        super().__init__(message)
+        self.timeline = timeline
+
+
 class _Track(NamedTuple):
     name: str
     rate: int
@@ -136,9 +144,10 @@ def _detect(timeline: Timeline, options: Options, placement: Placement, *tracks:
     mic = _primed(detectors.user, mic, delay_s=max(0, -placement.offset_ms / 1000))
     bot = _primed(detectors.bot, bot, delay_s=max(0, placement.offset_ms / 1000))
     _feed(detectors, zip_longest(mic.pieces, bot.pieces, fillvalue=silence(0)))
-    for detector, who, track in ((detectors.user, "mic", mic), (detectors.bot, "bot", bot)):
-        if not detector.lane.all_blocks:
-            raise BackchatError(f"the {who} lane ({track.name}) {why_silent(detector, who)}")
+    if not timeline.user.all_blocks:
+        raise BackchatError(f"the mic lane ({mic.name}) {why_silent(detectors.user, 'mic')}")
+    if not timeline.bot.all_blocks:
+        raise BotNeverSpoke(f"the bot lane ({bot.name}) {why_silent(detectors.bot, 'bot')}", timeline)
     if _same_sound(timeline.user.all_blocks, timeline.bot.all_blocks):
         raise BackchatError(f"{mic.name} and {bot.name} hold the same sound: each voice needs its own lane")
     floors = detectors.user.automatic.floor, detectors.bot.automatic.floor

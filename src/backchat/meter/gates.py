@@ -22,6 +22,8 @@ def result_gates(measured_ms: Sequence[float], summary: dict[str, Any], options:
     gates = []
     if options.max_p95_ms is not None:
         gates.append(_p95_gate(measured_ms, summary["unanswered"], options.max_p95_ms))
+    if options.max_wait_ms is not None:
+        gates.append(_wait_gate(summary, options.max_wait_ms))
     if options.max_cut_off_percent is not None:
         gates.append(_cut_off_gate(summary, options.max_cut_off_percent))
     return gates
@@ -56,19 +58,29 @@ def cut_off_rise_gate(comparison: dict[str, Any], limit_points: float) -> Gate:
 def _p95_gate(measured_ms: Sequence[float], unanswered: int, limit_ms: float) -> Gate:
     """An unanswered turn is slower than any limit."""
     if not measured_ms:
-        return _unmeasured("max-p95", limit_ms, "no turn was measured")
+        return _unmeasured("max-p95", limit_ms, "there is no p95, because no turn was measured")
     if _p95_is_unanswered(len(measured_ms), unanswered):
-        return _unmeasured(
-            "max-p95", limit_ms, f"unanswered turns: {unanswered} of {len(measured_ms) + unanswered}"
-        )
+        counts = f"{unanswered} unanswered, {len(measured_ms)} measured"
+        why = f"p95 falls on an unanswered turn ({counts}), which is over the limit of {limit_ms:g} ms"
+        return _unmeasured("max-p95", limit_ms, why)
     p95_ms = round(float(np.percentile([*measured_ms, *[max(measured_ms)] * unanswered], 95)), 1)
     name = "p95, with the unanswered turns as the slowest," if unanswered else "p95"
     return _gate("max-p95", limit_ms, p95_ms, f"{name} is {p95_ms:.1f} ms", " ms")
 
 
+def _wait_gate(summary: dict[str, Any], limit_ms: float) -> Gate:
+    if unanswered := summary["unanswered"]:
+        return _unmeasured("max-wait", limit_ms, f"the longest wait never ended ({unanswered} unanswered)")
+    if (longest_ms := summary["longest_wait_ms"]) is None:
+        return _unmeasured("max-wait", limit_ms, "there is no longest wait, because no turn was measured")
+    return _gate("max-wait", limit_ms, longest_ms, f"the longest wait is {longest_ms:.1f} ms", " ms")
+
+
 def _cut_off_gate(summary: dict[str, Any], limit_percent: float) -> Gate:
     if not summary["user_turns"]:
-        return _unmeasured("max-cut-off", limit_percent, "no turn was found")
+        return _unmeasured(
+            "max-cut-off", limit_percent, "there is no share cut off, because no turn was found"
+        )
     percent = round(100 * summary["cut_off"] / summary["user_turns"], 4)
     return _gate(
         "max-cut-off", limit_percent, percent, f"{words.cut_offs(summary)} of turns were cut off", "%"

@@ -19,4 +19,5 @@ class Options:
     merge_gap_s: MergeGap = 1.0  # longer than a voice's pause between sentences
     echo_gate: Literal["auto", "on", "off"] = "auto"
     max_p95_ms: Milliseconds | None = None  # the gates
+    max_wait_ms: Milliseconds | None = None
     max_cut_off_percent: Annotated[float, Meta(ge=0, le=100)] | None = None

@@ -3,26 +3,26 @@
 Odd ones are flagged, never dropped.
 """
 
+import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 
+from backchat.meter import waits
 from backchat.meter.options import Options
+from backchat.meter.spans import Spans, join
+from backchat.meter.time_gate import hears_echo, without_early_leak, without_echo
 from backchat.meter.timeline import HANGOVER_S, Span, Timeline
 from backchat.wire import rtvi
 
 TURN_CLOSED = "turn_closed"  # the event with which an agent says that it has stopped waiting for more
 
-_ECHO_DELAY_S = 0.35  # a Bluetooth speaker's delay
-_ECHO_TAIL_S = 0.45  # that or a room's reverberation
 _SPOKE_ALONE_S = 0.2  # a word: a pause in which the user says one and stops is no sentence pause
-_REACTION_S = 0.4  # someone who speaks sooner than this after the bot began was going to speak anyway
 _TALKED_THROUGH_S = 2.0  # a bot still going this long after the user's last word took no notice
 FILLER_S = 0.6  # "Well," and "Hmm" are shorter
 _FILLER_WAIT_S = 10.0  # speech that comes later than this after a blip is a reply of its own
-_UNANSWERED_S = 5.0  # a user who goes on sooner was only pausing
 _HEARD_OUT_S = 1.0  # a user who lets a reply run this long and end has given up the turn that it cut off
 _EVENT_SLACK_S = 0.5  # how far on the wrong side of an edge an agent may report it
 
@@ -40,6 +40,7 @@ class PairedTurn:
     playout_delta_ms: float | None = None
     end_of_turn_ms: float | None = None
     after_end_of_turn_ms: float | None = None
+    waited_ms: float | None = None  # since the user first stopped, if they spoke again before the reply
 
     @property
     def moment_s(self) -> float:
@@ -68,31 +69,6 @@ def milliseconds(seconds: float) -> float:
     return round(seconds * 1000, 1)
 
 
-def join(spans: Sequence[Span], gap_s: float) -> list[Span]:
-    joined: list[Span] = []
-    for span in spans:
-        if joined and span.start_s - joined[-1].end_s < gap_s:
-            joined[-1] = Span(joined[-1].start_s, max(span.end_s, joined[-1].end_s))
-        else:
-            joined.append(span)
-    return joined
-
-
-class Spans:
-    """Spans in order, searchable by time."""
-
-    def __init__(self, spans: Sequence[Span]) -> None:
-        self.all = spans
-        self._starts = [span.start_s for span in spans]
-
-    def last_begun(self, moment_s: float) -> Span | None:
-        index = bisect_left(self._starts, moment_s)
-        return self.all[index - 1] if index else None
-
-    def starting(self, start_s: float, end_s: float) -> Sequence[Span]:
-        return self.all[bisect_left(self._starts, start_s) : bisect_left(self._starts, end_s)]
-
-
 def responses(bot: Sequence[Span], user: Spans, gap_s: float, starts_s: Sequence[float] = ()) -> list[Span]:
     """The bot's blocks, joined across its sentence pauses."""
     found: list[Span] = []
@@ -114,37 +90,9 @@ def sustained_start_s(blocks: Sequence[Span]) -> float:
     return next((block for block in blocks if block.length_s >= FILLER_S), blocks[-1]).start_s
 
 
-def hears_echo(user: Spans, bot: Sequence[Span]) -> bool:
-    """Whether the microphone starts and stops with the bot, time after time, as no person does."""
-    sounds = join(bot, 1.0)
-    echoed = sum(
-        bool(user.starting(sound.start_s - 0.02, sound.start_s + _ECHO_DELAY_S))
-        and (last := user.last_begun(sound.end_s + _ECHO_DELAY_S)) is not None
-        and abs(last.end_s - sound.end_s) < _ECHO_TAIL_S
-        for sound in sounds
-    )
-    return echoed >= 2 and echoed > len(sounds) / 2
-
-
-def without_echo(user: Sequence[Span], bot: Sequence[Span]) -> list[Span]:
-    deaf = Spans(join([Span(block.start_s - 0.02, block.end_s + _ECHO_TAIL_S) for block in bot], 0))
-    kept = []
-    for block in user:
-        start_s, end_s = block
-        if (first := deaf.last_begun(start_s)) and first.end_s > start_s:
-            start_s = first.end_s
-        for gate in deaf.starting(start_s, end_s):
-            # Where the echo took over from the user's voice, the bot began before the user had finished.
-            kept.append(Span(start_s, min(end_s, gate.start_s + 0.03)))
-            start_s = gate.end_s
-        if end_s - start_s > (0 if start_s == block.start_s else _SPOKE_ALONE_S):
-            kept.append(Span(start_s, end_s))
-    return kept
-
-
 def pair(timeline: Timeline, options: Options) -> Pairing:
     bot = timeline.bot.all_blocks
-    heard = _without_early_leak(timeline)
+    heard = without_early_leak(timeline)
     gated = options.echo_gate == "on" or (options.echo_gate == "auto" and hears_echo(Spans(heard), bot))
     user = Spans(join(without_echo(heard, bot) if gated else heard, HANGOVER_S))
     replies = Spans(responses(bot, user, options.merge_gap_s, timeline.reply_starts_s))
@@ -154,33 +102,22 @@ def pair(timeline: Timeline, options: Options) -> Pairing:
         for index, reply in enumerate(replies.all)
     ]
     _find_fillers(turns, Spans(bot), user)
-    turns = sorted(
-        turns + _unanswered(utterances, replies, timeline.duration_s), key=lambda turn: turn.moment_s
+    _find_longer_waits(turns, utterances, replies)
+    cut_offs = Spans(
+        [reply for reply, turn in zip(replies.all, turns, strict=True) if "cut_off" in turn.flags]
     )
+    for utterance in waits.unanswered(utterances, replies, timeline.duration_s):
+        turns.append(_unanswered(utterance, cut_offs))
+    turns.sort(key=lambda turn: turn.moment_s)
     interruptions = _interruptions(replies, user, options.merge_gap_s)
     pairing = Pairing(turns, interruptions, list(user.all), echo_gated=gated)
     annotate(pairing, timeline)
     return pairing
 
 
-def _without_early_leak(timeline: Timeline) -> list[Span]:
-    """A live meter finds the bot's echo only after hearing some, so until then it is gated by time."""
-    heard = timeline.user.all_blocks
-    found_s = next((leak.found_s for leak in timeline.leaks if leak.lane == "user"), 0)
-    early = bisect_left(heard, found_s, key=lambda block: block.start_s)
-    return without_echo(heard[:early], timeline.bot.all_blocks) + heard[early:] if early else heard
-
-
-def _unanswered(utterances: Spans, replies: Spans, duration_s: float) -> list[PairedTurn]:
-    turns = []
-    for utterance, following in zip_longest(utterances.all, utterances.all[1:]):
-        until_s = following.start_s if following else duration_s
-        earlier = replies.last_begun(utterance.start_s)
-        over_reply = earlier and earlier.end_s >= utterance.start_s  # "stop" asks for no answer
-        waited = until_s > utterance.end_s + _UNANSWERED_S
-        if waited and not over_reply and not replies.starting(utterance.start_s, until_s):
-            turns.append(PairedTurn(utterance.end_s, None, flags=["unanswered"]))
-    return turns
+def _unanswered(utterance: Span, cut_offs: Spans) -> PairedTurn:
+    flags = ["after_cut_off"] if cut_offs.starting(utterance.start_s, utterance.end_s) else []
+    return PairedTurn(utterance.end_s, None, flags=[*flags, "unanswered"])
 
 
 def _turn(reply: Span, previous: Span | None, user: Spans, utterances: Spans) -> PairedTurn:
@@ -190,7 +127,7 @@ def _turn(reply: Span, previous: Span | None, user: Spans, utterances: Spans) ->
     flags = []
     if previous:
         if said.end_s <= previous.start_s or said.end_s + _TALKED_THROUGH_S < previous.end_s:
-            return PairedTurn(None, reply.start_s, flags=["self_continuation"])
+            return _after_talking_on(reply, previous, utterances)
         if _same_turn_as(previous, reply, user):
             flags.append("after_cut_off")
         elif user.starting(max(previous.start_s, utterance.start_s), previous.end_s):
@@ -203,6 +140,15 @@ def _turn(reply: Span, previous: Span | None, user: Spans, utterances: Spans) ->
     return PairedTurn(
         said.end_s, reply.start_s, milliseconds(reply.start_s - said.end_s), flags, "cut_off" not in flags
     )
+
+
+def _after_talking_on(reply: Span, previous: Span, utterances: Spans) -> PairedTurn:
+    """The bot spoke last. This is a late answer if the user asked for something over the previous reply."""
+    for utterance in reversed(utterances.starting(previous.start_s, previous.end_s)):
+        if waits.interrupts_with_request(utterance, previous):
+            latency_ms = milliseconds(reply.start_s - utterance.end_s)
+            return PairedTurn(utterance.end_s, reply.start_s, latency_ms, ["barge_in"], counted=True)
+    return PairedTurn(None, reply.start_s, flags=["self_continuation"])
 
 
 def _same_turn_as(previous: Span, reply: Span, user: Spans) -> bool:
@@ -221,7 +167,7 @@ def _same_turn_as(previous: Span, reply: Span, user: Spans) -> bool:
 
 def _carried_on(said: Span, resumed: Span, reply: Span) -> bool:
     """Whether the reply came in a pause of the user's turn."""
-    soon = resumed.start_s < min(reply.start_s + _REACTION_S, reply.end_s)
+    soon = resumed.start_s < min(reply.start_s + waits.REACTION_S, reply.end_s)
     return soon and resumed.start_s - said.end_s < _TALKED_THROUGH_S
 
 
@@ -236,6 +182,17 @@ def _find_fillers(turns: list[PairedTurn], bot: Spans, user: Spans) -> None:
         turn.sustained_ms = milliseconds(start_s - turn.user_end_s)
         if start_s > turn.bot_start_s:
             turn.flags.append("filler")
+
+
+def _find_longer_waits(turns: list[PairedTurn], utterances: Spans, replies: Spans) -> None:
+    """There is a turn for each reply."""
+    previous_s = -math.inf
+    for turn, reply in zip(turns, replies.all, strict=True):
+        asked = utterances.starting(previous_s, reply.start_s)
+        if asked and (since_s := waits.waiting_since_s(asked[:-1], asked[-1], replies)) is not None:
+            turn.waited_ms = milliseconds(reply.start_s - since_s)
+            turn.flags.insert(0, "spoke_again")
+        previous_s = reply.start_s
 
 
 def _interruptions(replies: Spans, user: Spans, gap_s: float) -> list[Interruption]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from backchat.meter.options import Options
-from backchat.meter.pairing import Pairing
+from backchat.meter.pairing import PairedTurn, Pairing
 from backchat.meter.result import Result, analyse, describe, summarise, warnings
 from backchat.meter.timeline import Span, Timeline
 
@@ -18,17 +18,25 @@ class Pool:
         self.left_out: list[str] = []  # why, for each call that could not be measured
         self._pairing = Pairing([], [], [])
         self._calls: list[dict[str, Any]] = []
-        self._places: list[dict[str, Any]] = []  # of each turn in its own call
+        # Where each row of these two tables lies in its own call.
+        self._places: dict[str, list[dict[str, Any]]] = {"turns": [], "interruptions": []}
         self._warned: defaultdict[str, list[str]] = defaultdict(list)
 
     def add(self, name: str, call: Timeline, options: Options) -> None:
         pairing, start_s = analyse(call, options), self.timeline.duration_s
+        if pairing.user and not call.bot.all_blocks:
+            _leave_last_unanswered(pairing)
         summary = summarise(pairing)
         row = {"call": name, "start_s": round(start_s, 4), "duration_s": round(call.duration_s, 3)}
         row |= {key: summary[key] for key in ("user_turns", "measured", "cut_off", "unanswered")}
         row |= {f"{key}_ms": (summary["latency_ms"] or {}).get(key) for key in ("p50", "p95")}
         self._calls.append(row)
-        self._places += [{"call": name, "call_at_s": round(turn.moment_s, 4)} for turn in pairing.turns]
+        moments_s = {
+            "turns": [turn.moment_s for turn in pairing.turns],
+            "interruptions": [each.start_s for each in pairing.interruptions],
+        }
+        for table, places in self._places.items():
+            places += [{"call": name, "call_at_s": round(at_s, 4)} for at_s in moments_s[table]]
         for warning in warnings(call, pairing):
             self._warned[warning].append(name)
         self._append(call, pairing, start_s)
@@ -37,9 +45,13 @@ class Pool:
         notes = [f"Left out: {why}." for why in self.left_out]
         notes += [f"{_some(names)}: {warning}" for warning, names in self._warned.items()]
         result = describe(self.timeline, self._pairing, options)
-        for turn, place in zip(result["turns"], self._places, strict=True):
-            turn |= place
-        return result | {"warnings": notes, "calls": self._calls}
+        for table, places in self._places.items():
+            for row, place in zip(result[table], places, strict=True):
+                row |= place
+        given = len(self._calls) + len(self.left_out)
+        count = f"{len(self._calls)} of {given}" if self.left_out else given
+        source = f"{self.timeline.source}: {count} calls"
+        return result | {"source": source, "warnings": notes, "calls": self._calls}
 
     def _append(self, call: Timeline, pairing: Pairing, start_s: float) -> None:
         def later(moment_s: float | None) -> float | None:
@@ -69,6 +81,13 @@ class Pool:
             )
         pooled.malformed_events += call.malformed_events
         pooled.duration_s += call.duration_s
+
+
+def _leave_last_unanswered(pairing: Pairing) -> None:
+    """A caller who hangs up on a bot that never spoke was not saying goodbye, however soon they did it."""
+    end_s = pairing.user[-1].end_s
+    if all(turn.user_end_s != end_s for turn in pairing.turns):
+        pairing.turns.append(PairedTurn(end_s, None, flags=["unanswered"]))
 
 
 def _some(names: list[str]) -> str:

@@ -9,9 +9,10 @@ const HINT = matchMedia("(pointer: coarse)").matches
   ? "Pinch to zoom, drag to move, or tap a dot or a row."
   : "Ctrl+scroll or + and - to zoom; drag or the arrow keys to move; click a dot or a row.";
 // From the top, in pixels: every turn of the recording, then the stretch in view.
-const OVERVIEW = 84, EVENTS_TOP = OVERVIEW + 6, LANES_TOP = EVENTS_TOP + 14, LANE = 104, MIDDLE = 44;
+const OVERVIEW = 104, EVENTS_TOP = OVERVIEW + 6, LANES_TOP = EVENTS_TOP + 14, LANE = 104, MIDDLE = 44;
 const LANES_HEIGHT = 2 * LANE + MIDDLE;
 const laneTops = { user: LANES_TOP, bot: LANES_TOP + LANE + MIDDLE };
+const SCALE_WIDTH = 64, DOT_REACH = 10;
 const SHORTEST_VIEW_S = 0.5, OPENING_VIEW_S = 60, AROUND_ROW_S = 2;
 const TICK_STEPS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 14400, 86400];
 
@@ -20,6 +21,9 @@ const view = { startS: 0, lengthS: wholeS };
 const hiddenCategories = new Set(["metrics"]);
 const turnRows = [...document.querySelectorAll("#turns [data-zoom]")];
 const slowestMs = data.turns.reduce((most, turn) => Math.max(most, turn.latency_ms ?? 0), 1);
+// The overview's scale ends at a round number of milliseconds.
+const roundMs = 10 ** Math.floor(Math.log10(slowestMs));
+const scaleMs = Math.ceil(slowestMs / roundMs) * roundMs;
 const outlines = Object.entries(data.outlines).map(([name, [stepS, encoded]]) => {
   const heights = Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0));
   return { name, stepS, heights, tallest: heights.reduce((a, b) => Math.max(a, b), 60) };
@@ -34,6 +38,15 @@ function clock(seconds, decimals = 0) {
   const hours = Math.floor(rounded / 3600), minutes = Math.floor(rounded / 60) % 60;
   const rest = (rounded % 60).toFixed(decimals).padStart(decimals ? 3 + decimals : 2, "0");
   return hours ? `${hours}:${String(minutes).padStart(2, "0")}:${rest}` : `${minutes}:${rest}`;
+}
+
+// A pool's calls lie end to end, and each has a clock of its own. A single call has no name.
+const calls = data.calls.length ? data.calls : [{ name: "", start_s: 0 }];
+const endOfCall = (index) => calls[index + 1]?.start_s ?? wholeS;
+
+function place(seconds, decimals) {
+  const call = calls.findLast(({ start_s }) => start_s <= seconds) ?? calls[0];
+  return `${call.name} ${clock(seconds - call.start_s, decimals)}`.trim();
 }
 
 // Drawing
@@ -54,21 +67,29 @@ function write(text, colour, x, y, align = "center") {
   pen.fillText(text, x, y);
 }
 
+const overviewXOf = (seconds) => SCALE_WIDTH + seconds / wholeS * (canvas.clientWidth - SCALE_WIDTH);
+const yOfShare = (share) => OVERVIEW - 8 - share * (OVERVIEW - 34);
+
 // A turn with no latency lies along the top if it was never answered, and otherwise along the bottom.
 function dotOf(turn) {
-  const share = turn.bot_start_s === null ? 1 : (turn.latency_ms ?? 0) / slowestMs;
-  return { x: turn.at_s / wholeS * canvas.clientWidth, y: OVERVIEW - 5 - share * (OVERVIEW - 26) };
+  const share = turn.bot_start_s === null ? 1 : (turn.latency_ms ?? 0) / scaleMs;
+  return { x: overviewXOf(turn.at_s), y: yOfShare(share) };
 }
 
 function drawOverview() {
   const width = canvas.clientWidth;
   fill(colours.page, 1, 0, 0, width, OVERVIEW);
-  fill(colours.text, 0.16, view.startS / wholeS * width, 0, Math.max(3, view.lengthS / wholeS * width), OVERVIEW);
+  const viewX = overviewXOf(view.startS);
+  fill(colours.text, 0.16, viewX, 0, Math.max(3, overviewXOf(view.startS + view.lengthS) - viewX), OVERVIEW);
+  for (const share of [0, 0.5, 1]) {
+    fill(colours.dim, 0.35, SCALE_WIDTH, yOfShare(share), width, 1);
+    write(`${(share * scaleMs).toLocaleString("en")} ms`, colours.dim, SCALE_WIDTH - 4, yOfShare(share), "right");
+  }
   for (const turn of data.turns) {
     const { x, y } = dotOf(turn);
-    fill(colourOf(turn), 1, x - 2, y - 2, 4, 4);
+    fill(colourOf(turn), 1, x - 2.5, y - 2, 5, 5);
   }
-  write("EVERY TURN: HIGHER IS SLOWER", colours.dim, 8, 10, "left");
+  write("THE LATENCY OF EVERY TURN", colours.dim, SCALE_WIDTH + 6, 10, "left");
 }
 
 function drawLane({ name, stepS, heights, tallest }) {
@@ -118,7 +139,11 @@ function drawMarks() {
   for (const { start_s, end_s } of data.discontinuities) {
     band(colours.alert, 0.25, start_s, end_s, LANES_TOP, LANES_HEIGHT);
   }
-  for (const startS of data.call_starts_s) band(colours.text, 0.6, startS, startS, LANES_TOP, LANES_HEIGHT);
+  data.calls.forEach(({ name, start_s }, index) => {
+    band(colours.text, 0.6, start_s, start_s, LANES_TOP, LANES_HEIGHT);
+    const x = Math.max(0, xOf(start_s)) + 8, room = Math.min(canvas.clientWidth, xOf(endOfCall(index))) - x;
+    if (pen.measureText(name).width < room) write(name, colours.text, x, LANES_TOP + LANE - 14, "left");
+  });
   for (const [atS, , category] of data.events) {
     if (hiddenCategories.has(category)) continue;
     band(data.event_colours[category], 1, atS, atS, EVENTS_TOP, 10);
@@ -130,9 +155,12 @@ function drawAxis() {
   const mostTicks = canvas.clientWidth / 80;
   const stepS = TICK_STEPS_S.find((step) => view.lengthS / step < mostTicks) ?? view.lengthS;
   const labels = [];
-  for (let tick = Math.ceil(view.startS / stepS); tick * stepS < view.startS + view.lengthS; tick++) {
-    labels.push({ atS: tick * stepS, text: clock(tick * stepS, stepS < 1 ? 1 : 0), colour: colours.dim });
-  }
+  calls.forEach(({ start_s }, index) => {
+    const untilS = Math.min(view.startS + view.lengthS, endOfCall(index) - (index + 1 < calls.length ? stepS / 2 : 0));
+    for (let tick = Math.max(0, Math.ceil((view.startS - start_s) / stepS)); start_s + tick * stepS < untilS; tick++) {
+      labels.push({ atS: start_s + tick * stepS, text: clock(tick * stepS, stepS < 1 ? 1 : 0), colour: colours.dim });
+    }
+  });
   drawLabels(labels, LANES_TOP + LANES_HEIGHT + 13);
 }
 
@@ -155,8 +183,9 @@ function show(startS, lengthS) {
   view.lengthS = Math.min(wholeS, Math.max(SHORTEST_VIEW_S, lengthS));
   view.startS = Math.min(wholeS - view.lengthS, Math.max(0, startS));
   const endS = view.startS + view.lengthS, decimals = view.lengthS < 5 ? 1 : 0;
-  const part = view.lengthS < wholeS ? `${clock(view.startS, decimals)} to ${clock(endS, decimals)}` : "all";
-  byId("view").textContent = `Showing ${part} of ${clock(wholeS)}`;
+  const part = view.lengthS < wholeS ? `${place(view.startS, decimals)} to ${place(endS, decimals)}` : "all";
+  const whole = data.calls.length ? "" : ` of ${clock(wholeS)}`;
+  byId("view").textContent = `Showing ${part}${whole}`;
   canvas.dataset.view = `${view.startS.toFixed(2)} ${endS.toFixed(2)}`;
   draw();
 }
@@ -180,14 +209,21 @@ function showRow(row) {
 
 function showTurn(index) {
   const row = turnRows[index], box = row.closest(".scroll");
-  if (!row.offsetParent) filterTurns("");
+  if (!row.offsetParent) byId("filter").value = "";
   box.scrollTop = row.offsetTop - box.clientHeight / 2;
   showRow(row);
 }
 
-function showNearestDot(x, y) {
+function nearestDot(x, y) {
   const distances = data.turns.map(dotOf).map((dot) => Math.hypot(dot.x - x, dot.y - y));
-  if (distances.length) showTurn(distances.indexOf(distances.reduce((a, b) => Math.min(a, b))));
+  const distance = distances.reduce((a, b) => Math.min(a, b), Infinity);
+  return { index: distances.indexOf(distance), distance };
+}
+
+function describeWhatIsAt({ x, y }) {
+  const { index, distance } = nearestDot(x, y);
+  canvas.title = distance <= DOT_REACH ? data.turns[index].hover : "";
+  byId("hint").textContent = (y <= OVERVIEW ? canvas.title : eventsNear(x)) || HINT;
 }
 
 // A plain wheel scrolls the page. A trackpad's pinch arrives as Ctrl+wheel.
@@ -209,7 +245,7 @@ for (const ending of ["pointerup", "pointercancel"]) {
 }
 canvas.addEventListener("pointermove", (event) => {
   const before = fingers.get(event.pointerId), now = { x: event.offsetX, y: event.offsetY };
-  if (!before) return nameEventsNear(now.x);
+  if (!before) return describeWhatIsAt(now);
   const other = [...fingers.values()].find((finger) => finger !== before);
   const apart = (finger) => Math.max(10, Math.hypot(finger.x - other.x, finger.y - other.y));
   fingers.set(event.pointerId, now);
@@ -217,7 +253,7 @@ canvas.addEventListener("pointermove", (event) => {
   else if (now.y > OVERVIEW) pan(before.x - now.x);
 });
 canvas.addEventListener("click", (event) => {
-  if (event.offsetY <= OVERVIEW) showNearestDot(event.offsetX, event.offsetY);
+  if (event.offsetY <= OVERVIEW && data.turns.length) showTurn(nearestDot(event.offsetX, event.offsetY).index);
 });
 
 // Any other key, and any shortcut of the browser's, is left alone.
@@ -244,9 +280,9 @@ addEventListener("resize", draw);
 
 // The agent's own events
 
-function nameEventsNear(x) {
+function eventsNear(x) {
   const near = data.events.filter(([atS, , category]) => !hiddenCategories.has(category) && Math.abs(xOf(atS) - x) < 4);
-  byId("hint").textContent = near.slice(0, 3).map(([atS, name]) => `${name} at ${atS.toFixed(3)} s`).join(" · ") || HINT;
+  return near.slice(0, 3).map(([atS, name]) => `${name} at ${place(atS, 3)}`).join(" · ");
 }
 
 if (data.events.length) byId("categories").append("The agent's own events:");
@@ -265,8 +301,12 @@ for (const category of new Set(data.events.map((event) => event[2]))) {
 
 // The tables
 
-function filterTurns(kind) {
-  byId("turns").dataset.filter = byId("filter").value = kind;
+// Many browsers hide a scroll bar until it is used.
+function sayIfItScrolls(box) {
+  const ways = [];
+  if (box.scrollHeight > box.clientHeight + 1) ways.push("down for more rows");
+  if (box.scrollWidth > box.clientWidth + 1) ways.push("sideways for more columns");
+  Object.assign(box.nextElementSibling, { hidden: !ways.length, textContent: `The table scrolls ${ways.join(", and ")}.` });
 }
 
 // The largest comes first. A cell with no figure stays last either way.
@@ -291,7 +331,11 @@ for (const row of document.querySelectorAll("[data-zoom]")) {
 for (const button of document.querySelectorAll("th button")) {
   button.addEventListener("click", () => sortBy(button.parentElement));
 }
-byId("filter").addEventListener("change", (event) => filterTurns(event.target.value));
+for (const box of document.querySelectorAll(".scroll")) {
+  const observer = new ResizeObserver(() => sayIfItScrolls(box));
+  observer.observe(box);
+  observer.observe(box.firstElementChild);
+}
 
 byId("hint").textContent = HINT;
 show(0, OPENING_VIEW_S);

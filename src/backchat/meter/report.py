@@ -34,7 +34,6 @@ def render_report(result: Result, timeline: Timeline) -> str:
         legend=_legend(result),
         histogram=_histogram(result["summary"]["histogram"]),
         figures=tables.figures_table(result["summary"]),
-        turn_count=f"{len(result['turns']):,}",
         turns=tables.turns_table(result),
         calls=_card("Calls", tables.calls_table(calls)) if calls else "",
         interruptions=_card("Interruptions", tables.interruptions_table(interruptions))
@@ -55,15 +54,16 @@ def _drawn(result: Result, timeline: Timeline) -> dict[str, Any]:
             if turn["latency_ms"] is None
             else f"{words.ms(turn['latency_ms'])} ms"
         )
+        hover = f"Turn {turn['turn']} at {words.turn_place(turn)}: {label}"
         drawn = {key: turn[key] for key in ("bot_start_s", "latency_ms", "counted")}
-        turns.append(drawn | {"at_s": words.turn_moment_s(turn), "label": label})
+        turns.append(drawn | {"at_s": words.turn_moment_s(turn), "label": label, "hover": hover})
     return {name: result[name] for name in ("duration_s", "blocks", "ignored", "discontinuities")} | {
         "turns": turns,
         "interruptions": [
             [each["start_s"], each["bot_end_s"], f"{words.ms(each['stop_ms'])} ms"]
             for each in result["interruptions"]
         ],
-        "call_starts_s": [call["start_s"] for call in result.get("calls", ())],
+        "calls": [{"name": call["call"], "start_s": call["start_s"]} for call in result.get("calls", ())],
         "events": [[event["at_s"], event["name"], event["category"]] for event in result["events"]],
         "outlines": {
             name: [lane.envelope.step_s, base64.b64encode(lane.envelope.heights.tobytes()).decode()]
@@ -90,14 +90,12 @@ def _tiles(result: Result) -> list[str]:
     ]
     if counted := [turn for turn in result["turns"] if turn["counted"]]:
         slowest = max(counted, key=lambda turn: turn["latency_ms"])
-        place = f"turn {slowest['turn']} at {words.turn_clock(slowest)}"
-        if "call" in slowest:
-            place += f" of {escape(slowest['call'])}"
+        place = escape(f"turn {slowest['turn']} at {words.turn_place(slowest)}")
         button = f'<button id="slowest" data-index="{slowest["turn"] - 1}">{place}</button>'
         tiles.append(_tile("Slowest", words.ms(slowest["latency_ms"]), "ms", button))
     for label, count in (("Cut off", summary["cut_off"]), ("Unanswered", summary["unanswered"])):
         share = escape(words.percent(count, asked)) if asked else "N/A"
-        tiles.append(_tile(label, share, "%", f"{count:,} of {asked:,} turns"))
+        tiles.append(_tile(label, share, "%", f"{count:,} of the user's {asked:,} turns"))
     stop_ms = words.ms((summary["stop_ms"] or {}).get("p50"))
     return [*tiles, _tile("Time to silence", stop_ms, "ms", f"interruptions: {summary['interruptions']:,}")]
 
@@ -114,7 +112,7 @@ def _legend(result: Result) -> str:
     if result["interruptions"]:
         meanings["interruption"] = "an interruption, until the bot is silent"
     if any(result["ignored"].values()):
-        meanings["dim"] = "underlined: a sound that is not speech"
+        meanings["dim"] = "underlined: a sound that is not this party's speech"
     if "calls" in result:
         meanings["text"] = "the start of a call"
     return "".join(

@@ -20,27 +20,24 @@ def turns_table(result: Result) -> str:
     texts = [key for key in _WORD_COLUMNS if any(clip[key] for clip in clips)]
     headings = [*map(_sorting_heading, ("Turn", "At", "Latency")), _text_heading("Flags")]
     headings += [*map(_sorting_heading, extras.values()), *(_text_heading(key.title()) for key in texts)]
-    if "calls" in result:
-        headings.append(_text_heading("Call"))
     rows = []
     for index, turn in enumerate(turns):
         at_s, flags = words.turn_moment_s(turn), words.flags(turn["flags"])
-        cells = [_figure(turn["turn"], str(turn["turn"])), _figure(at_s, words.turn_clock(turn))]
+        cells = [_figure(turn["turn"], str(turn["turn"])), _place(turn, at_s)]
         cells.append(_ms(turn["latency_ms"], "latency"))
         cells.append(
             f'<td class="text">{flags if turn["counted"] else f"<strong>left out:</strong> {flags}"}</td>'
         )
         cells += [_ms(turn[key]) for key in extras]
         cells += [_words(clips[index][key]) for key in texts]
-        if "call" in turn:
-            cells.append(_words(turn["call"]))
         kind = "counted" if turn["counted"] else "left-out"
         rows.append(_zooming_row(at_s, turn["bot_start_s"] or at_s, cells, kind))
     meanings = (
         {"left out": "Not in the latency figures."} if not all(turn["counted"] for turn in turns) else {}
     )
     meanings |= _flag_meanings(turns) | {label: words.COLUMN_MEANINGS[key] for key, label in extras.items()}
-    return _table(headings, rows) + _glossary({"Latency": words.COLUMN_MEANINGS["latency_ms"]} | meanings)
+    glossary = _glossary({"Latency": words.COLUMN_MEANINGS["latency_ms"]} | meanings)
+    return f'<p id="tally" class="dim">{words.tally(turns)}</p>{_table(headings, rows)}{glossary}'
 
 
 def interruptions_table(interruptions: list[dict[str, Any]]) -> str:
@@ -52,7 +49,7 @@ def interruptions_table(interruptions: list[dict[str, Any]]) -> str:
         meanings["Noticed after"] = words.COLUMN_MEANINGS["noticed_ms"]
     rows = []
     for each in interruptions:
-        cells = [_figure(each["start_s"], words.clock(each["start_s"], 1)), _ms(each["stop_ms"])]
+        cells = [_place(each, each["start_s"]), _ms(each["stop_ms"])]
         cells += [f'<td class="text">{words.flags(each["flags"])}</td>', *(_ms(each[key]) for key in noticed)]
         rows.append(_zooming_row(each["start_s"], each["bot_end_s"], cells))
     return _table(headings, rows) + _glossary(meanings | _flag_meanings(interruptions))
@@ -91,8 +88,9 @@ def _glossary(meanings: dict[str, str]) -> str:
 
 
 def _table(headings: Iterable[str], rows: Iterable[str]) -> str:
+    more = '<p class="more dim" hidden></p>'  # the script says here when the table scrolls
     head = f"<thead><tr>{''.join(headings)}</tr></thead>"
-    return f'<div class="scroll"><table>{head}<tbody>{"".join(rows)}</tbody></table></div>'
+    return f'<div class="scroll"><table>{head}<tbody>{"".join(rows)}</tbody></table></div>{more}'
 
 
 def _sorting_heading(label: str) -> str:
@@ -106,6 +104,11 @@ def _text_heading(label: str) -> str:
 def _zooming_row(start_s: float, end_s: float, cells: Iterable[str], kind: str = "") -> str:
     zoom = f"{min(start_s, end_s)} {max(start_s, end_s)}"
     return f'<tr class="{kind}" tabindex="0" data-zoom="{zoom}">{"".join(cells)}</tr>\n'
+
+
+def _place(row: dict[str, Any], at_s: float) -> str:
+    """A pool's rows sort by call, and then by time."""
+    return _figure(at_s, words.place(row, at_s), "place" if "call" in row else "")
 
 
 def _ms(value_ms: float | None, kind: str = "") -> str:

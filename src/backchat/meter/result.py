@@ -20,6 +20,7 @@ STATISTICS = ("mean", *(f"p{percentile}" for percentile in _PERCENTILES))
 # The other figures of a turn that get a distribution, as they are named for people.
 SIDE_FIGURES = {
     "sustained_ms": "To sustained speech",
+    "waited_ms": "Whole wait",
     "perceived_ms": "Perceived (estimate)",
     "end_of_turn_ms": "End-of-turn wait",
     "after_end_of_turn_ms": "After the wait",
@@ -73,6 +74,12 @@ def summarise(pairing: Pairing) -> dict[str, Any]:
     ]
     cut_off = sum("cut_off" in turn.flags for turn in asked)
     stops_ms = [each.stop_ms for each in pairing.interruptions if "discontinuity" not in each.flags]
+    waits_ms = [
+        wait_ms
+        for turn in pairing.turns
+        for wait_ms in (turn.latency_ms, turn.sustained_ms, turn.waited_ms)
+        if wait_ms is not None and "discontinuity" not in turn.flags
+    ]
     return {
         "user_turns": len(asked),
         "measured": len(counted),
@@ -82,6 +89,7 @@ def summarise(pairing: Pairing) -> dict[str, Any]:
         "interruptions": len(pairing.interruptions),
         "latency_ms": distribution(measured_ms),
         **{name: distribution(getattr(turn, name) for turn in counted) for name in SIDE_FIGURES},
+        "longest_wait_ms": max(waits_ms, default=None),
         "stop_ms": distribution(stops_ms),
         "histogram": histogram(measured_ms),
         "flags": dict(Counter(flag for turn in pairing.turns for flag in turn.flags)),

@@ -22,7 +22,7 @@ _ALSO_MEDIA = {".flac", ".m4a", ".mka", ".mkv", ".oga", ".ogg", ".opus"}  # not 
 
 def find_calls(paths: Sequence[Path]) -> list[Source]:
     """Two files are the lanes of one call, unless either holds both voices."""
-    if len(paths) == 2 and not any(path.is_dir() or files.holds_both_voices(path) for path in paths):
+    if len(paths) == 2 and not any(_is_whole_call(path) for path in paths):
         return [tuple(paths)]
     calls: dict[Path, Source] = {}  # a call that is named twice counts once
     for path in paths:
@@ -48,7 +48,9 @@ def read_call(source: Source, chosen: dict[str, Any], placement: Placement) -> t
     if _DETECTION & chosen.keys():
         raise BackchatError("detecting again needs the audio: analyze the session's mic.wav and bot.wav")
     timeline, options = journal.from_journal(path)
-    return timeline, replace(replace(options, max_p95_ms=None, max_cut_off_percent=None), **chosen)
+    return timeline, replace(
+        replace(options, max_p95_ms=None, max_wait_ms=None, max_cut_off_percent=None), **chosen
+    )
 
 
 def pool_calls(
@@ -57,17 +59,27 @@ def pool_calls(
     """A call that cannot be measured costs none of the others."""
     places = [(source[0].parent if len(source) == 2 else source[0]).absolute() for source in sources]
     root = Path(os.path.commonpath([place.parent for place in places]))
-    pool = Pool(f"{root.name or root}: {len(sources)} calls")
+    pool = Pool(root.name or str(root))
     for source, place in zip(sources, places, strict=True):
         name = str(place.relative_to(root))
         on_call(name)
         try:
             pool.add(name, *read_call(source, chosen, placement))
-        except BackchatError as error:
+        except files.BotNeverSpoke as error:
+            error.timeline.warn("The bot never spoke, so the user's turns count as unanswered.")
+            pool.add(name, error.timeline, Options(**chosen))
+        except (BackchatError, OSError) as error:
             pool.left_out.append(str(error))
     if len(pool.left_out) == len(sources):
         raise BackchatError(f"none of the {len(sources)} calls can be measured: {pool.left_out[0]}")
     return pool
+
+
+def _is_whole_call(path: Path) -> bool:
+    try:
+        return path.is_dir() or files.holds_both_voices(path)
+    except BackchatError:  # it is named when it is read, and the other file decides
+        return False
 
 
 def _calls_in(folder: Path) -> list[Source]:

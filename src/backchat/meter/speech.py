@@ -10,7 +10,7 @@ from backchat.meter.timeline import Span
 FRAME_S = WINDOW_SAMPLES / HEARING_RATE
 LEAD_S, TAIL_S = 0.3, 0.13  # the quiet that it needs to hear before a sound, and after
 SPEECH_ON, SPEECH_OFF = 0.5, 0.35  # Silero's own thresholds
-_SURE = 0.75  # a door or a chime may pass SPEECH_ON for a moment, and seldom this
+SURE = 0.75  # a door or a chime may pass SPEECH_ON for a moment, and seldom this
 _LEAST_FRAMES = 3  # no word is shorter
 _LONGEST_PAUSE_FRAMES = 10  # between the words of one phrase
 _LOUDEST_FRAME = from_db(-18)  # every sound is brought to this level, so that a soft word is judged alike
@@ -32,17 +32,19 @@ class SpeechFinder:
         self._silero = Silero()
         self._resampler = Resampler(rate, HEARING_RATE)
 
-    def find(self, audio: Audio) -> list[Span]:
+    def find(self, audio: Audio, least_sureness: float = SURE) -> list[Span]:
         """The phrases in a sound that begins `LEAD_S` into this audio, timed from the audio's start."""
         audio = self._resampler.process(audio)
         audio = audio - audio.mean()
         audio *= _LOUDEST_FRAME / max(float(window_rms(audio, WINDOW_SAMPLES).max()), 1e-6)
         looks = [self._phrases(audio, _SKIPPED_S[0])]
-        if looks[0] and _surest(looks[0]) < _BEYOND_DOUBT and len(audio) < _LONGEST_DOUBTED_S * HEARING_RATE:
+        doubted = (looks[0] or least_sureness < SURE) and _surest(looks[0]) < _BEYOND_DOUBT
+        if doubted and len(audio) < _LONGEST_DOUBTED_S * HEARING_RATE:
             looks += [self._phrases(audio, skipped_s) for skipped_s in _SKIPPED_S[1:]]
-        if np.mean([_surest(look) for look in looks]) < _SURE:
+        if np.mean([_surest(look) for look in looks]) < least_sureness:
             return []
-        return [phrase for phrase, sureness in max(looks, key=_surest).items() if sureness >= _SURE]
+        best = max(looks, key=_surest)
+        return [phrase for phrase, sureness in best.items() if sureness >= least_sureness]
 
     def _phrases(self, audio: Audio, skipped_s: float) -> dict[Span, float]:
         """What may be speech, with how sure Silero is of each."""
@@ -78,7 +80,7 @@ class SpeechFinder:
         while len(frames) - known > 2 * _FRAMES_BEFORE_LEAP:
             landing = min(known + _LEAP_FRAMES, len(frames))
             sample = frames[landing - _FRAMES_BEFORE_LEAP : landing]
-            if not all(self._silero.process(frame) > _SURE for frame in sample):
+            if not all(self._silero.process(frame) > SURE for frame in sample):
                 break
             known = landing
         return known

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from backchat.audio.samples import Audio, silence
 from backchat.meter.band import Band, band
@@ -15,7 +16,7 @@ class Readings(NamedTuple):
     level: Audio
     threshold: Audio
     floor: Audio  # the lane's own noise
-    leak: Audio  # as loud as the other lane's voice may be in this one
+    leak: Audio  # as loud as the other lane's voice, or the background, may be in this one
 
 
 class LevelTrace:
@@ -71,6 +72,9 @@ class LevelTrace:
 
     def seconds(self, window: int, samples: int = 0) -> float:
         return self._start_s + max(0, window * self.window_samples + samples) / self.rate
+
+    def moments_s(self, windows: range) -> NDArray[np.float64]:
+        return self.seconds(windows.start) + np.arange(len(windows)) * (self.window_samples / self.rate)
 
     def window_at(self, moment_s: float) -> int:
         return int((moment_s - self._start_s) * self.rate / self.window_samples)

@@ -1,11 +1,13 @@
 """Figures as people read them, the same in the terminal, the window and the report."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 # A turn's columns beyond its latency. The bridge's two are always shown, so that their absence is too.
 _TURN_COLUMNS = {
     "sustained_ms": "Sustained",
+    "waited_ms": "Whole wait",
     "perceived_ms": "Perceived",
     "end_of_turn_ms": "Wait",
     "after_end_of_turn_ms": "After wait",
@@ -15,6 +17,7 @@ _TURN_COLUMNS = {
 COLUMN_MEANINGS = {
     "latency_ms": "Milliseconds from the user's last sound to the reply's first.",
     "sustained_ms": "The same, to the speech that follows a filler.",
+    "waited_ms": "From when the user first stopped and waited, to the reply.",
     "perceived_ms": "The latency plus the delays that the two sound devices report.",
     "end_of_turn_ms": "The part of the latency in which the assistant waited for more speech.",
     "after_end_of_turn_ms": "The rest of the latency.",
@@ -26,7 +29,8 @@ COLUMN_MEANINGS = {
 FLAG_MEANINGS = {
     "barge_in": "The user's turn began over the last reply.",
     "filler": "The reply opens with a short word and a gap.",
-    "after_cut_off": "The answer to a turn that had been cut off.",
+    "spoke_again": "The user waited 2 s or more, and spoke again before the reply.",
+    "after_cut_off": "The rest of a turn that had been cut off. It is not a turn of its own.",
     "cut_off": "The bot began before the user had finished, or in a pause of theirs.",
     "double_talk": "The user was still speaking as the bot began.",
     "unanswered": "The user spoke and waited, and no reply came.",
@@ -37,6 +41,7 @@ FLAG_MEANINGS = {
     "self_interrupted": "The bot cancelled its reply while nobody was speaking.",
     "talked_through": "The bot took no notice of the interruption.",
 }
+_KINDS_OF_ROW = "measured", "cut off", "unanswered", "with lost audio", "in which the bot spoke unasked"
 
 
 def ms(value_ms: float | None) -> str:
@@ -74,9 +79,35 @@ def turn_moment_s(turn: dict[str, Any]) -> float:
     return float(turn["bot_start_s"] if turn["user_end_s"] is None else turn["user_end_s"])
 
 
-def turn_clock(turn: dict[str, Any]) -> str:
-    """Where the turn is found in its own recording."""
-    return clock(turn.get("call_at_s", turn_moment_s(turn)), 1)
+def place(row: dict[str, Any], moment_s: float) -> str:
+    """Where a turn or an interruption is found. In a pool, that is its call and the time within that call."""
+    return f"{row['call']} {clock(row['call_at_s'], 1)}" if "call" in row else clock(moment_s, 1)
+
+
+def turn_place(turn: dict[str, Any]) -> str:
+    return place(turn, turn_moment_s(turn))
+
+
+def tally(turns: list[dict[str, Any]]) -> str:
+    """How the rows of the table of turns add up to the other counts."""
+    kinds = Counter(_kind_of_row(turn) for turn in turns)
+    parts = ", ".join(f"{kinds[kind]:,} {kind}" for kind in _KINDS_OF_ROW if kinds[kind])
+    asked = sum(turn["user_end_s"] is not None for turn in turns)
+    continued = sum("after_cut_off" in turn["flags"] for turn in turns)
+    text = f"Rows: {len(turns):,} ({parts}). The user's turns: {asked - continued:,}"
+    if continued:
+        text += f", because a row marked “after cut off” ({continued:,}) is part of the turn before it"
+    return text + "."
+
+
+def _kind_of_row(turn: dict[str, Any]) -> str:
+    if turn["counted"]:
+        return "measured"
+    if turn["user_end_s"] is None:
+        return "in which the bot spoke unasked"
+    if "unanswered" in turn["flags"]:
+        return "unanswered"
+    return "cut off" if "cut_off" in turn["flags"] else "with lost audio"
 
 
 def calls_table(calls: list[dict[str, Any]]) -> list[list[str]]:

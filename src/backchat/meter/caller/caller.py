@@ -15,8 +15,9 @@ from backchat.meter.detector import bot_detector
 from backchat.meter.exports import save
 from backchat.meter.journal import Journal
 from backchat.meter.options import Options
-from backchat.meter.pairing import FILLER_S, Spans, milliseconds, responses, sustained_start_s
+from backchat.meter.pairing import FILLER_S, milliseconds, responses, sustained_start_s
 from backchat.meter.result import Result, build_result
+from backchat.meter.spans import Spans
 from backchat.meter.timeline import Span, Timeline
 
 _LONGEST_REPLY_S = 120
