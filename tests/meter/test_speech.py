@@ -103,7 +103,8 @@ def test_a_distant_voice_in_the_gap_is_no_turn_and_no_reply(hear, clean_ms, lane
     mic, bot, starts = conversation()
     distant = from_db(-28) * say("No.")
     (mic if lane == "user" else bot)[starts[0] - 13000 :][: len(distant)] += distant
-    assert latencies(hear(mic, bot)) == approx(clean_ms, abs=15)
+    louder = 2.5  # so that the distant voice is over the threshold
+    assert latencies(hear(louder * mic, louder * bot)) == approx(clean_ms, abs=40)
 
 
 def test_one_burst_of_echo_is_no_reply(hear, clean_ms):

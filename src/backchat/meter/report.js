@@ -12,7 +12,7 @@ const HINT = matchMedia("(pointer: coarse)").matches
 const OVERVIEW = 104, EVENTS_TOP = OVERVIEW + 6, LANES_TOP = EVENTS_TOP + 14, LANE = 104, MIDDLE = 44;
 const LANES_HEIGHT = 2 * LANE + MIDDLE;
 const laneTops = { user: LANES_TOP, bot: LANES_TOP + LANE + MIDDLE };
-const SCALE_WIDTH = 64, DOT_REACH = 10;
+const SCALE_WIDTH = 46, DOT_REACH = 10;
 const SHORTEST_VIEW_S = 0.5, OPENING_VIEW_S = 60, AROUND_ROW_S = 2;
 const TICK_STEPS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 14400, 86400];
 
@@ -22,7 +22,7 @@ const hiddenCategories = new Set(["metrics"]);
 const turnRows = [...document.querySelectorAll("#turns [data-zoom]")];
 const slowestMs = data.turns.reduce((most, turn) => Math.max(most, turn.latency_ms ?? 0), 1);
 // The overview's scale ends at a round number of milliseconds.
-const roundMs = 10 ** Math.floor(Math.log10(slowestMs));
+const roundMs = 2 * 10 ** Math.floor(Math.log10(slowestMs / 2));
 const scaleMs = Math.ceil(slowestMs / roundMs) * roundMs;
 const outlines = Object.entries(data.outlines).map(([name, [stepS, encoded]]) => {
   const heights = Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0));
@@ -70,9 +70,9 @@ function write(text, colour, x, y, align = "center") {
 const overviewXOf = (seconds) => SCALE_WIDTH + seconds / wholeS * (canvas.clientWidth - SCALE_WIDTH);
 const yOfShare = (share) => OVERVIEW - 8 - share * (OVERVIEW - 34);
 
-// A turn with no latency lies along the top if it was never answered, and otherwise along the bottom.
+// A turn with no latency lies above the scale if it was never answered, and otherwise along the bottom.
 function dotOf(turn) {
-  const share = turn.bot_start_s === null ? 1 : (turn.latency_ms ?? 0) / scaleMs;
+  const share = turn.bot_start_s === null ? 1.3 : (turn.latency_ms ?? 0) / scaleMs;
   return { x: overviewXOf(turn.at_s), y: yOfShare(share) };
 }
 
@@ -83,7 +83,7 @@ function drawOverview() {
   fill(colours.text, 0.16, viewX, 0, Math.max(3, overviewXOf(view.startS + view.lengthS) - viewX), OVERVIEW);
   for (const share of [0, 0.5, 1]) {
     fill(colours.dim, 0.35, SCALE_WIDTH, yOfShare(share), width, 1);
-    write(`${(share * scaleMs).toLocaleString("en")} ms`, colours.dim, SCALE_WIDTH - 4, yOfShare(share), "right");
+    write(`${share * scaleMs / 1000} s`, colours.dim, SCALE_WIDTH - 4, yOfShare(share), "right");
   }
   for (const turn of data.turns) {
     const { x, y } = dotOf(turn);
