@@ -121,7 +121,7 @@ class LeakFinder:
 
     def _peak_beside_leak(self, first: int) -> float:
         victim = self._victim.between(first, first + _HOP)
-        leak = self.ceiling(np.arange(first, first + _HOP) * WINDOW_S)
+        leak = self.ceiling(np.arange(first, first + _HOP, dtype=np.float64) * WINDOW_S)
         return float(np.sort(victim * (victim > leak))[-_LONGEST_CLICK])
 
     def _vote(self, first: int) -> None:

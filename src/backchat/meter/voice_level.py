@@ -46,7 +46,8 @@ class VoiceLevel:
 
     def loudest_echo(self, at_s: float, other_lane: Audio) -> Audio:
         """What may be an echo in each window, given how loud the other lane has just been."""
-        return np.minimum(other_lane * _LOUDEST_ECHO, self.usual(at_s) * _SOFTEST_OVER_OTHER)
+        echo: Audio = np.minimum(other_lane * _LOUDEST_ECHO, self.usual(at_s) * _SOFTEST_OVER_OTHER)
+        return echo
 
     def loudest_background(self, at_s: float) -> float:
         return self.usual(at_s) * _LOUDEST_BACKGROUND
