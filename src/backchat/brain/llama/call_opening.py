@@ -11,7 +11,10 @@ from collections.abc import Callable
 from backchat.brain.brain import Piece
 from backchat.brain.llama.server import Json
 
-NO_CALL_OPTIONS = {"logit_bias": [["<", False]], "grammar": r"root ::= [^<{ \n] .*"}
+# With tools on offer, SmolLM3 may also drift into code that is neither words nor a call: ("name", {...}).
+_WORD_START = r"[0-9A-Za-z\u00A1-\uFFFF]"
+LOOK_OPTIONS = {"grammar": f"root ::= ({_WORD_START} | [<{{]) .*"}
+NO_CALL_OPTIONS = {"grammar": f"root ::= {_WORD_START} .*", "logit_bias": [["<", False]]}
 _NAME = re.compile(r'"name": *"([^"]*)"')
 _LONGEST_OPENING = 120  # characters; a name has at most 64
 

@@ -17,7 +17,7 @@ from backchat.brain.brain import (
     with_open_turn,
 )
 from backchat.brain.budget import ContextFull, estimate_tokens, reply_room_tokens, with_room
-from backchat.brain.llama.call_opening import NO_CALL_OPTIONS, CallOpening, bare_call_options
+from backchat.brain.llama.call_opening import LOOK_OPTIONS, NO_CALL_OPTIONS, CallOpening, bare_call_options
 from backchat.brain.llama.frame import Framer, Prompt, chat_body, trimmed_conversation
 from backchat.brain.llama.server import Json, LlamaServer
 from backchat.brain.llama.slot import Slot
@@ -176,7 +176,9 @@ class EmbeddedChat:
     ) -> ReplyStats:
         """Let the model write freely at first, to see whether the tool that it wants is one that it has."""
         opening = CallOpening(on_text)
-        stats = self._reply_in_words(prompt, {}, opening.take, lambda: opening.has_ended or cancelled())
+        stats = self._reply_in_words(
+            prompt, LOOK_OPTIONS, opening.take, lambda: opening.has_ended or cancelled()
+        )
         if cancelled() or not opening.is_call:
             return stats
         conversation = trimmed_conversation(messages)
