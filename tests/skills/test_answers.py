@@ -2,6 +2,8 @@
 
 import pytest
 
+from backchat.skills.parsing.places import key_of, known_places, place_named
+
 
 @pytest.mark.parametrize(
     ("text", "reply"),
@@ -45,6 +47,19 @@ import pytest
         ("How many ounces in a cup of flour?", "1 cup of flour is about 4.41 ounces."),
         ("How many pints in a litre?", "1 liter is about 2.11 US pints."),
         ("How many weeks are in 3 months?", "3 months is about 13.04 weeks."),
+        ("What's 3 pm in Tokyo?", "3:00 PM here is 12:00 AM in Tokyo, the next day."),
+        ("What's 3 pm Tokyo time?", "3:00 PM in Tokyo is 6:00 AM here."),
+        ("What's a 15% tip on $45.50?", "15 percent of 45.50 is about 6.83 dollars."),
+        ("What's 17 divided by 5 with remainder?", "17 divided by 5 is 3, remainder 2."),
+        ("Is 91 a prime number?", "No, 91 is not prime. It's 7 times 13."),
+        ("Is 97 prime?", "Yes, 97 is prime."),
+        ("Is 1 a prime number?", "No, 1 is not prime. Primes start at 2."),
+        ("Is a trillion prime?", "That number is too big for me to work out."),
+        ("What are the factors of 12?", "12 divides by 1, 2, 3, 4, 6 and 12."),
+        ("What are the prime factors of 60?", "60 is 2 times 2 times 3 times 5."),
+        ("What's half of three quarters of a cup?", "1/2 of 3/4 is 3/8 of a cup, or 6 tablespoons."),
+        ("What's 3 feet plus 4 inches?", "36 plus 4 is 40 inches."),
+        ("What's 10 miles divided by 2 miles?", "10 divided by 2 is 5."),
         ("Convert 5 kilos to miles.", "I can't convert those: kilograms measure weight, and miles length."),
     ],
 )
@@ -57,13 +72,22 @@ def test_the_answer(house, text, reply):
     [
         "What's the sum of 3 and 4 times 2?",
         "What's nineteen eighty four plus ten?",
-        "What's 3 feet plus 4 inches?",
-        "How many grams in 2 cups?",
         "Convert 3 or 4 miles to kilometers.",
+        "What's 3 feet times 4 feet?",
+        "What's 3 feet plus 4 pounds?",
+        "Thursday.",
+        "Christmas Day.",
+        "This week.",
+        "The amount is $135.",
+        "Seven thirty.",
+        "Half a cup.",
+        "I brush them 3 times a day.",
+        "If I share 24 cookies among 6 friends, how many does each get?",
+        "What country is the Jordan in?",
     ],
 )
-def test_what_could_mean_two_things_is_asked_about(house, text):
-    assert house.say(text).endswith("?")
+def test_what_cannot_be_read_for_certain_goes_to_the_brain(house, text):
+    assert house.say(text) is None
 
 
 @pytest.mark.parametrize(
@@ -76,9 +100,130 @@ def test_what_could_mean_two_things_is_asked_about(house, text):
         ("What's 15 times 3?", "No, fifty.", "50 times 3 is 150."),
         ("How many grams in 2 cups?", "Butter.", "2 cups of butter is about 454 grams."),
         ("Convert 5 miles.", "Kilometers.", "5 miles is about 8.05 kilometers."),
+        ("What time is it in Rome?", "Which country is that in?", "Rome is in Italy."),
+        ("What time is it in Rome?", "What's the time difference?", "Rome is 1 hour ahead of here."),
+        ("What's the date?", "Thursday.", None),
+        ("What's the date?", "And tomorrow?", "Tomorrow is Thursday, March 11th, 2027."),
+        ("Wake me at 7 tomorrow morning.", "How long until then?", "16 hours and 55 minutes until 7:00 AM."),
+        ("What's 15 times 3?", "Double that.", "2 times 45 is 90."),
+        ("What's 5 minus 19?", "Square that.", "Negative 14 squared is 196."),
+        ("What's 1 divided by 3?", "Multiply that by 3.", "1/3 times 3 is 1."),
+        ("What's 17 divided by 5?", "What's the remainder?", "17 divided by 5 is 3, remainder 2."),
+        ("How many tablespoons in a cup?", "Half of that.", "1/2 of 16 is 8 tablespoons."),
+        ("What's 5 miles in kilometers?", "What's that in meters?", "5 miles is 8,046.72 meters."),
+        ("What time is it there?", "Rome.", "It's 3:05 PM in Rome."),
+        ("What's that in feet?", "3 yards.", "3 yards is 9 feet."),
+        ("Double that.", "21.", "2 times 21 is 42."),
+        ("How long until then?", "Friday.", "2 days until Friday, March 12th."),
         ("What's 6 inches in cm?", "What about 10?", "10 inches is 25.4 centimeters."),
     ],
 )
 def test_a_follow_up(house, first, second, reply):
     house.say(first)
     assert house.say(second) == reply
+
+
+@pytest.mark.parametrize(
+    ("asked", "told", "then", "reply"),
+    [
+        (
+            "What's the capital of Australia?",
+            "The capital of Australia is Canberra.",
+            "What time is it there?",
+            "It's 1:05 AM on Thursday in Canberra.",
+        ),
+        (
+            "What's the capital of Norway?",
+            "Oslo.",
+            "Do you know what time it is there?",
+            "It's 3:05 PM in Oslo.",
+        ),
+        (
+            "Where is the Louvre?",
+            "It is in Paris, France.",
+            "What time is it there?",
+            "It's 3:05 PM in Paris.",
+        ),
+        ("Where was he born?", "In Portland, Maine.", "What time is it there?", "It's 9:05 AM in Portland."),
+        ("my sister lives in tokyo", "How nice.", "what time is it there", "It's 11:05 PM in Tokyo."),
+        (
+            "How tall is Kilimanjaro?",
+            "It is 5,895 meters tall.",
+            "What's that in feet?",
+            "5,895 meters is about 19,340.55 feet.",
+        ),
+        (
+            "How tall is Everest?",
+            "It is 8,849 m (29,032 feet).",
+            "What's that in miles?",
+            "8,849 meters is about 5.5 miles.",
+        ),
+        (
+            "How tall is Everest?",
+            "It is 29,032 feet (8,849 m).",
+            "What's that in feet?",
+            "That's 29,032 feet.",
+        ),
+        (
+            "How much flour do I need?",
+            "Use 2 cups of flour.",
+            "What's that in grams?",
+            "2 cups of flour is about 250 grams.",
+        ),
+        ("How much flour do I need?", "Use 2 cups of flour.", "Double that.", "2 times 2 is 4 cups."),
+        ("How many bones have I got?", "An adult has 206.", "What's half of that?", "1/2 of 206 is 103."),
+        (
+            "When is Bastille Day?",
+            "It is on July 14.",
+            "How long until then?",
+            "126 days until Wednesday, July 14th.",
+        ),
+        (
+            "When was the moon landing?",
+            "It was on July 20, 1969.",
+            "What day was that?",
+            "That was Sunday, July 20th, 1969.",
+        ),
+    ],
+)
+def test_a_subject_comes_from_the_talk(house, asked, told, then, reply):
+    assert house.say(asked, brain=told) is None
+    assert house.say(then) == reply
+
+
+@pytest.mark.parametrize(
+    "told",
+    [
+        "Nice to meet you, Victoria.",
+        "Jack London wrote it.",
+        "Paris Hilton is in a film with Michael Jordan.",
+        "Reading is good for you, and so is being interested in reading.",
+        "George Washington was the first president.",
+        "Turkey needs a hot oven.",
+        "It is in Charlotte's room.",
+    ],
+)
+def test_words_and_people_are_not_places(house, told):
+    house.say("Tell me something.", brain=told)
+    assert house.say("What time is it there?") == "Which place do you mean?"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "What time is it there?",
+        "What's that in feet?",
+        "Double that.",
+        "How long until then?",
+        "How many grams in 2 cups?",
+    ],
+)
+def test_what_is_missing_is_asked_for(house, text):
+    house.say("Tell me a joke.", brain="I know none.")
+    assert house.say(text).endswith("?")
+
+
+def test_a_place_said_back_is_the_same_place():
+    places = [place for namesakes in known_places().values() for place in namesakes]
+    firsts = {(key_of(place.name), place.regions): place for place in reversed(places) if place.regions}
+    assert [place for place in firsts.values() if place_named(place.words).zone != place.zone] == []

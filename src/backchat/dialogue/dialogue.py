@@ -230,6 +230,8 @@ class Dialogue:
         )
         if fragment and leans_back and not (whole and whole.action and whole.skill is not fragment.skill):
             return self._decider.decision(fragment)
+        if fragment and whole and whole.skill is not fragment.skill and not self._read(text, Topic()):
+            whole = None  # it rests on the router's opinion, whereas the fragment explains every word
         if whole and (whole.action or isinstance(whole.plan, Answer)):
             return self._decider.decision(whole)
         if referring := self._referring(text, list(self._memory.recent()), topic):

@@ -68,8 +68,13 @@ _PRONOUNS = [
     (re.compile(rf"\b(?:{pattern})", re.IGNORECASE), frozenset(kinds), form)
     for pattern, kinds, form in (
         (r"(?<!\bis )(?<!\bare )(?:over |in )?there\b(?!'| is| are| be)", {Kind.PLACE}, "in {}"),
+        (r"(?<=\bit is )there\b", {Kind.PLACE}, "in {}"),
         (r"that (?:city|town|place|country)\b", {Kind.PLACE}, "{}"),
-        (r"(?<=until )then\b|(?<=till )then\b|(?<=by )then\b|that (?:day|date)\b", {Kind.DAY}, "{}"),
+        (
+            r"(?<=until )then\b|(?<=till )then\b|(?<=by )then\b|(?<=since )then\b|that (?:day|date)\b",
+            {Kind.DAY},
+            "{}",
+        ),
         (r"(?<=\w )then(?=\W*$)", {Kind.DAY}, "on {}"),
         (r"that (?:long|much|many|(?:amount|length) of time|time|amount|number)\b", {Kind.QUANTITY}, "{}"),
         (r"(?:she|he|him|her(?=\W*$))\b(?!')", {Kind.PERSON}, "{}"),

@@ -44,10 +44,7 @@ def subjects_of(
 ) -> tuple[tuple[Subject, ...], ...]:
     """An exchange's subjects: what its plans name, then what is new in the reply, then what the user said."""
     planned = tuple(subject for reading in readings for subject in reading.plan.subjects)
-    if planned:
-        in_reply: tuple[Subject, ...] = ()
-    else:
-        in_reply = _noticed(said, skills)
+    in_reply = _noticed(said, skills)
     in_request = _noticed(asked, skills)
     news = tuple(subject for subject in in_reply if subject not in in_request)
     return tuple(group for group in (planned, news, in_request) if group)

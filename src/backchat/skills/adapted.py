@@ -72,24 +72,6 @@ def alarm(surroundings: Surroundings) -> Skill[Any] | None:
     return _english(AlarmSkill(surroundings.schedule), surroundings)
 
 
-def convert(surroundings: Surroundings) -> Skill[Any] | None:
-    from backchat.skills.convert.skill import ConvertSkill
-
-    return _english(ConvertSkill(), surroundings)
-
-
-def maths(surroundings: Surroundings) -> Skill[Any] | None:
-    from backchat.skills.maths.skill import MathsSkill
-
-    return _english(MathsSkill(), surroundings)
-
-
-def clock(surroundings: Surroundings) -> Skill[Any] | None:
-    from backchat.skills.clock.skill import ClockSkill
-
-    return _english(ClockSkill(surroundings.schedule.now), surroundings)
-
-
 def control(surroundings: Surroundings) -> Skill[Any] | None:
     from backchat.skills.control import ControlSkill
 

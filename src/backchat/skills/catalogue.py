@@ -15,9 +15,9 @@ _GROUP = "backchat.skills"
 _BUILT_IN = {
     "timer": "backchat.skills.adapted:timer",
     "alarm": "backchat.skills.adapted:alarm",
-    "convert": "backchat.skills.adapted:convert",
-    "maths": "backchat.skills.adapted:maths",
-    "clock": "backchat.skills.adapted:clock",
+    "convert": "backchat.skills.convert.skill:make",
+    "maths": "backchat.skills.maths.skill:make",
+    "clock": "backchat.skills.clock.skill:make",
     "control": "backchat.skills.adapted:control",
     "home": "backchat.skills.adapted:home",
     "decline": "backchat.skills.adapted:decline",

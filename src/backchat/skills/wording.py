@@ -91,7 +91,7 @@ def number_words(value: Fraction, decimals: int, exact_decimals: int, is_exact: 
 
 
 def _digits(value: Fraction, decimals: int) -> str:
-    digits = format(Decimal(f"{round(abs(value) * 10**decimals)}e-{decimals}"), ",f")
+    digits = format(Decimal(f"{math.floor(abs(value) * 10**decimals + Fraction(1, 2))}e-{decimals}"), ",f")
     if "." in digits:
         digits = digits.rstrip("0").rstrip(".")
     return f"-{digits}" if value < 0 else digits

@@ -1,9 +1,12 @@
-"""The places in a question about the time or the date, and whatever else it says."""
+"""A question about the time or the date, and the places that one names."""
 
 import re
 from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated
 
-from backchat.skills.parsing.places import Place, place_like, place_named
+from backchat.skills.parsing.places import place_like, place_named
+from backchat.skills.parsing.times import SpokenTime
 
 # The words that any such question may have.
 FILLING = (
@@ -18,11 +21,39 @@ TIME_WORDS = r"time(?: of (?:the )?day)?|hour|clock|oclock|watch|late|early"
 ZONE_WORDS = r"(?:standard |daylight )?(?:time ?zones?|zone)|(?:standard|daylight)(?: time)?"
 _COMPARING = r"differen(?:ce|t)|between|ahead|behind|apart|many|hours|far|from|today"
 _BETWEEN_NAMES = re.compile(rf"(?<![\w'])(?:{ZONE_WORDS}|{TIME_WORDS}|{_COMPARING}|{FILLING})(?![\w'])")
+# These stand in a request for the user's own place, and for a place or a day that has to be asked for.
+HERE, THERE, THEN = "here", "there", "then"
+
+
+class Asks(StrEnum):
+    TIME = "time"
+    DATE = "date"
+    BOTH = "both"
+    WEEK = "week"
+    MONTH = "month"
+    YEAR = "year"
+    ZONE = "zone"
+    DIFFERENCE = "difference"
+    COUNTRY = "country"
+    COUNTDOWN = "countdown"
+
+
+@dataclass(frozen=True)
+class ClockRequest:
+    asks: Annotated[Asks, "what is asked for"]
+    places: Annotated[tuple[str, ...], "cities or countries, if not here"] = ()
+    day: Annotated[str, "the day as it was said, if not today"] = ""
+    looks_back: bool = False  # a day with no year is the last such day, and not the next
+    first_day: str = ""  # where a countdown starts, if not today
+    unit: str = ""  # of a countdown, in the plural
+    time: SpokenTime | None = None  # to count down to, or to convert from `origin`
+    origin: str = ""
+    shift_s: float = 0.0  # of "what time will it be in an hour?"
 
 
 @dataclass(frozen=True)
 class Whereabouts:
-    places: tuple[Place, ...] = ()
+    places: tuple[str, ...] = ()
     unknown_place: str = ""  # words that stand where a place would
     stray_words: str = ""
 
@@ -34,6 +65,7 @@ class Whereabouts:
 def read_whereabouts(text: str) -> Whereabouts:
     text = re.sub(r"\b(?:tell|give|let|show) us\b", "", text)
     text = re.sub(r"\b([lu]) ([as])(?: a)?\b", r"\1\2", text)
+    text, pointers = re.subn(r"(?<!^)\bthere\b(?! is\b)|\bthat (?:city|town|place|country)\b", "", text)
     # These names have an "of" or an "and" of their own.
     joined = re.sub(r"\b(isle|republic|states|district|trinidad|bosnia) (of|and) ", r"\1_\2_", text)
     places, unknown, stray = [], [], []
@@ -42,10 +74,12 @@ def read_whereabouts(text: str) -> Whereabouts:
         if not words:
             continue
         follows_in = re.search(rf"\b(?:in|zone (?:for|of|is)) (?:the )?{re.escape(words)}", text)
-        if place := place_named(words) or (place_like(words) if follows_in else None):
-            places.append(place)
+        if place_named(words) or (follows_in and place_like(words)):
+            places.append(words)
         elif follows_in:
             unknown.append(words)
         else:
             stray.append(words)
+    if pointers and (not places or "between" in text):
+        places.append(THERE)
     return Whereabouts(tuple(places), " ".join(unknown), " ".join(stray))

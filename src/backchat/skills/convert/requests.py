@@ -11,22 +11,15 @@ from backchat.skills.parsing.measures import (
     GRAMS_PER_CUP,
     LIQUIDS,
     MEASURE_NAMED,
-    MEASURES,
-    SMALLER_UNITS,
     Dimension,
     Measure,
 )
-from backchat.skills.parsing.numbers import AMOUNT_WORDS, NUMBER
+from backchat.skills.parsing.quantities import Amount, Mention, find_quantities
 from backchat.skills.parsing.words import has, without
 
-_UNIT = re.compile("|".join(rf"(?<!')\b({measure.spellings})\b" for measure in MEASURES))
-_AMOUNT = re.compile(
-    r"(?:(?<![\d.:/])\b(?P<sign>minus |negative )?|(?<!\d )(?P<dash>- ))(?:an? )?"
-    rf"(?P<amount>{NUMBER}|{'|'.join(AMOUNT_WORDS)})(?: of)?(?: an?| 1)? $"
-)
 _FILLING = (
     r"what|how (?:many|much|long|far|hot|cold|warm|heavy|tall|fast|big)|how|is|are|there|in|into|to|from|of|"
-    r"the|an?|do|does|i|you|me|it|that|this|would|will|be|can|convert(?:ed|ing)?|conversion|difference|"
+    r"the|an?|do|does|i|you|me|it|that|this|those|would|will|be|can|convert(?:ed|ing)?|conversion|difference|"
     r"change|turn|translate|makes?|up|equals?|equivalent|same|as|and|for|between|tell|know|need|want|help|"
     r"give|get|go|goes|fit|per|exactly|about|weighs?|if|have|with|understand|way|easy|calculate|figure out|"
     r"work out|amount|number|temperature|oven|show|roughly|measurements?|units?|comes?|like|correct|proper|"
@@ -41,34 +34,19 @@ _REWORDINGS = [
 
 
 @dataclass(frozen=True)
-class Amount:
-    count: Fraction
-    measure: Measure
-
-
-@dataclass(frozen=True)
 class Conversion:
     given: tuple[Amount, ...]  # "5 feet 10 inches" is two
     wanted: tuple[Measure, ...]  # and so is "feet and inches"; empty if it was not said
     ingredient: str
-    has_count: bool  # it was not "convert miles to kilometers"
-    stray_words: str
-
-
-@dataclass(frozen=True)
-class _Mention:
-    measure: Measure
-    count: Fraction | None
-    is_article: bool  # its count is only "a"
-    start: int
-    end: int
+    has_count: bool = True  # it was not "convert miles to kilometers"
+    stray_words: str = ""
 
 
 def read_conversion(text: str) -> Conversion | None:
     """None unless it has one thing to convert and at most one way to convert it."""
     for pattern, replacement in _REWORDINGS:
         text = re.sub(pattern, replacement, text)
-    groups = _grouped(_mentions(text), text)
+    groups = find_quantities(text)
     if not 1 <= len(groups) <= 2:
         return None
     rest = text
@@ -95,7 +73,7 @@ def read_conversion(text: str) -> Conversion | None:
 
 def read_wanted(text: str) -> tuple[Measure, ...]:
     """The unit of "and in grams?"; empty if the text says anything more."""
-    groups = _grouped(_mentions(text), text)
+    groups = find_quantities(text)
     if len(groups) != 1 or groups[0][0].count is not None:
         return ()
     rest = f"{text[: groups[0][0].start]} {text[groups[0][-1].end :]}"
@@ -128,49 +106,7 @@ def settled(conversion: Conversion) -> Conversion:
     return replace(conversion, given=given, wanted=wanted)
 
 
-def _mentions(text: str) -> list[_Mention]:
-    mentions: list[_Mention] = []
-    for unit in _UNIT.finditer(text):
-        measure = MEASURES[(unit.lastindex or 1) - 1]
-        free_from = mentions[-1].end if mentions else 0
-        amount = _AMOUNT.search(text[: unit.start()], free_from)
-        if not amount:
-            mentions.append(_Mention(measure, None, False, *unit.span()))
-            continue
-        count = Fraction(AMOUNT_WORDS.get(amount["amount"], amount["amount"]))
-        end = unit.end()
-        if extra := re.match(r" and (\d/[1-9])\b(?! (?:of )?(?:an? )?(?:inch|ounce))", text[end:]):
-            count, end = count + Fraction(extra[1]), end + extra.end()
-        count = -count if amount["sign"] or amount["dash"] else count
-        mentions.append(_Mention(measure, count, amount["amount"] in ("a", "an"), amount.start(), end))
-        # The inches go unsaid in "5 foot 10".
-        unsaid = re.match(rf" ({NUMBER})(?= (?:in|to|into|is)\b(?! (?:to|in|into) )|$)", text[end:])
-        if unsaid and measure.singular in SMALLER_UNITS:
-            smaller = MEASURE_NAMED[SMALLER_UNITS[measure.singular]]
-            mentions.append(_Mention(smaller, Fraction(unsaid[1]), False, end + 1, end + unsaid.end()))
-    return mentions
-
-
-def _grouped(mentions: list[_Mention], text: str) -> list[list[_Mention]]:
-    groups: list[list[_Mention]] = []
-    for mention in mentions:
-        last = groups[-1][-1] if groups else None
-        continues = (
-            last
-            and text[last.end : mention.start] in (" ", " and ")
-            and last.measure.dimension is mention.measure.dimension
-            and last.measure.size > mention.measure.size
-            and (last.count is None) == (mention.count is None)
-            and (len(mentions) > 2 or mention.count is not None)
-        )
-        if continues:
-            groups[-1].append(mention)
-        else:
-            groups.append([mention])
-    return groups
-
-
-def _rank(mention: _Mention, text: str) -> tuple[bool, bool, bool]:
+def _rank(mention: Mention, text: str) -> tuple[bool, bool, bool]:
     """Sorts the unit that is asked for after the one that is given."""
     follows_how_many = bool(re.search(r"\b(?:how (?:many|much)(?: of)?|number of) $", text[: mention.start]))
     return follows_how_many, mention.count is None, mention.is_article

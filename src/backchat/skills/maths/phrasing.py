@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from fractions import Fraction
 
+from backchat.skills.parsing.measures import GRAMS_PER_CUP, Measure
 from backchat.skills.parsing.numbers import NUMBER
+from backchat.skills.parsing.quantities import find_quantities
 from backchat.skills.parsing.words import has, without
 
 _N = rf"(?:minus |negative |- )?(?:{NUMBER}|pi)"
@@ -32,12 +35,12 @@ _SYNONYMS = [
     (rf"{_TO_THE} second(?: power)?\b", "squared"),
     (rf"{_TO_THE} (?:power (?:of )?)?((?:minus |negative )?\d+)(?:st|nd|rd|th| power)\b(?: power)?", r"^ \1"),
     (rf"\b(?:raised )?to (?:the )?power(?: of)?\b|\braised to\b|{_TO_THE}(?= {_N})", "power"),
-    (r"\b(square|cube)(?: of)? (\d[\d.]*)", r"\2 \1d"),
+    (rf"\b(square|cube)(?: of)? ({_N})", r"\2 \1d"),
     (r"\bfactorial(?: of)? (\d[\d.]*)", r"\1 factorial"),
     (r"\bmod(?:ulo)?\b", "modulo"),
     (r"\bopen (?:bracket|paren\w*)", "("),
     (r"\bclosed? (?:bracket|paren\w*)", ")"),
-    (r"\b(?:half|1/2) an?(?= \d)|\bhalf(?: of)?(?= \d)", "1/2 of"),
+    (r"\b(?:half|1/2) an?(?= \d)|\bhalf(?: of)?(?= \d| negative)", "1/2 of"),
     (r"\bhalf\b", "1/2"),
     (r"\bpercentage\b", "percent"),
 ]
@@ -124,7 +127,42 @@ def sum_tokens(text: str) -> list[str]:
     return [_SYMBOLS.get(token, token) for token in _TOKEN.findall(text)]
 
 
+def without_measure(text: str) -> tuple[str, Measure | None, list[str]]:
+    """Writes each quantity as a bare number of the smallest unit. Also gives that unit and those numbers.
+
+    Units that cannot be brought to one stay in the text, so that reading it fails.
+    """
+    quantities = find_quantities(text)
+    mentions = [mention for quantity in quantities for mention in quantity]
+    # "Twice a day" and "3 times a week" are not sums.
+    is_a_rate = any(
+        each.is_article and not has("(?:of|double|triple)$", text[: each.start].strip()) for each in mentions
+    )
+    if is_a_rate or any(each.count is None for each in mentions):
+        return text, None, []
+    if len({(each.measure.dimension, each.measure.zero) for each in mentions}) != 1:
+        return text, None, []
+    measure = min((each.measure for each in mentions), key=lambda measure: measure.size)
+    numbers: list[str] = []
+    for quantity in reversed(quantities):
+        start, end = quantity[0].start, quantity[-1].end
+        count = sum(((each.count or 0) * each.measure.size for each in quantity), Fraction(0)) / measure.size
+        number = exact_words(count, as_fraction="." not in text[start:end])
+        numbers.insert(0, number)
+        share = f"{number} of 1" if " of 1 " in text[start:end] else number
+        text = text[:start] + share + text[end:]
+    return without(f"of (?:{'|'.join(GRAMS_PER_CUP)})", text), measure, numbers
+
+
+def exact_words(value: Fraction, as_fraction: bool = False) -> str:
+    """The value as a sum could give it again: "negative 14", "2.5" or "1/3"."""
+    size = abs(value)
+    decimal = Decimal(size.numerator) / size.denominator
+    is_decimal = decimal == size and not (as_fraction and size < 1)
+    return ("negative " if value < 0 else "") + (format(decimal, "f") if is_decimal else str(size))
+
+
 def _without_things_counted(text: str) -> str:
-    """Apples plus apples is a sum. Feet plus inches keeps its words, and is not."""
+    """Apples plus apples is a sum. Apples plus pears keeps its words, and is not."""
     things = set(_THINGS.findall(text))
     return without(f"{things.pop()}s?", text) if len(things) == 1 else text

@@ -1,50 +1,52 @@
-"""Requests for a sum. The answer says the sum back, so that a mishearing shows."""
+"""Requests for a sum."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import msgspec
 
 from backchat.errors import BackchatError
-from backchat.skills.convert.requests import read_conversion
-from backchat.skills.legacy import Plan, Request, answering
-from backchat.skills.maths.sums import ImpossibleSum, NotASum, Worked, work_out
+from backchat.skills.maths.steps import answer_words, in_steps, next_step, result_words
+from backchat.skills.maths.sums import ImpossibleSum, NotASum, Worked
+from backchat.skills.maths.whole_numbers import answer_about
+from backchat.skills.parsing.durations import find_durations
 from backchat.skills.parsing.numbers import NUMBER
-from backchat.skills.parsing.words import MOST_CHARACTERS, as_answer, has, tidy
+from backchat.skills.parsing.quantities import find_quantities
+from backchat.skills.parsing.words import MOST_CHARACTERS, has, tidy
+from backchat.skills.skill import Answer, Kind, Link, Plan, Question, Refusal, Sentence, Skill, Subject
+from backchat.skills.surroundings import Surroundings
 from backchat.skills.tooling import typed_tool
-from backchat.skills.wording import number_words, sentence
 from backchat.tools.tool import Effects
 
-_NAME = "maths"
-_say = answering(_NAME)
-_DECIMALS, _EXACT_DECIMALS = 4, 8
-_OPERATORS = r"plus|minus|times|divided|over|multiplied|[-+*/x]|squared|cubed|to the"
-_NEXT_STEP = re.compile(r" (?:and then|then|and(?= (?:add|subtract|multiply|divide|double) )|all(?= [dt])) ")
 _NAMES = re.compile(r"[a-z ]*(?:9/11|24/7|50 - 50|7 (?:- )?11|20/20)")  # they only look like sums
 _MAYBE_A_DATE = re.compile(r"(?:what is )?[\d /-]+")  # or a score, or a phone number
 _SOUND_ALIKE = [{f"1{digit}", f"{digit}0"} for digit in range(3, 10)]
-# How a request carries on from the last answer, and the sum that it then is.
-_STEPS = [
-    (rf"(?:(?:what is )?(?:that|it|this) )?((?:{_OPERATORS}) ?.*)", r"\1"),
-    (r"add (.+?)(?: to (?:that|it))?", r"plus \1"),
-    (r"(?:subtract|take away|take off) (.+?)(?: from (?:that|it))?", r"minus \1"),
-    (r"(?:multiply|times) (?:that |it )?by (.+)", r"times \1"),
-    (r"divide (?:that |it )?by (.+)", r"divided by \1"),
-    (r"double (?:that|it)", "times 2"),
-    (r"hal(?:f|ve) (?:of )?(?:that|it)", "divided by 2"),
-    (r"square (?:that|it)", "squared"),
-]  # fmt: skip
+_MAY_BE_A_SUM = r"\d+|pi|half .+|too?|double|triple|halve|squared?|cubed?|root|prime"
+_MISSING_NUMBER = re.compile(r"\b(?:that|it|this)\b(?: number)?")
+_LONE_NUMBER = re.compile(rf"(?<![\w.:/])(?<!- ){NUMBER}(?![\w.:/])(?: percent| dollars| euros)?")
+
+
+@dataclass(frozen=True)
+class SumRequest:
+    expression: Annotated[str, "numbers and operators, such as (2 + 3) * 4"]
+    lacks_number: bool = False  # the expression has a "that" where a number belongs
+    before: Worked | None = None  # the result that the expression carries on from, if it is only a step
+    result: Worked | None = None
 
 
 class _Sum(msgspec.Struct, forbid_unknown_fields=True):
     expression: Annotated[str, msgspec.Meta(max_length=MOST_CHARACTERS, description="such as (2 + 3) * 4")]
 
 
-class MathsSkill:
-    name = _NAME
+def make(surroundings: Surroundings) -> "MathsSkill | None":
+    return MathsSkill() if surroundings.settings.lang == "en" else None
+
+
+class MathsSkill(Skill[SumRequest]):
+    name = "maths"
+    request_type = SumRequest
 
     def __init__(self) -> None:
         self.tools = [
@@ -54,87 +56,84 @@ class MathsSkill:
     def vocabulary(self) -> Sequence[str]:
         return ("plus", "minus", "times", "divided by", "percent of", "square root", "squared")
 
-    def plan(self, request: Request) -> Plan | None:
-        text = tidy(request.text)
-        is_meant = request.is_about(_NAME)
-        is_spaced = " - " in request.text
-        if _NAMES.fullmatch(text) or (_MAYBE_A_DATE.fullmatch(text) and not is_meant and not is_spaced):
+    def read(self, sentence: Sentence) -> SumRequest | None:
+        text = sentence.tidy
+        is_spaced = " - " in sentence.text
+        if _NAMES.fullmatch(text) or (
+            _MAYBE_A_DATE.fullmatch(text) and not sentence.is_meant and not is_spaced
+        ):
             return None
-        if has(r"\d+|pi|half .+|too?", text) and (plan := _answer(text)):
-            return plan
-        if not is_meant or read_conversion(text):
+        if not has(_MAY_BE_A_SUM, text):
             return None
-        if has(r"\d+", text):
-            return _say("I couldn't follow that sum. Can you say just its numbers and operations?")
-        wants_help = has("maths?|calculat(?:e|ion|or)|sum|arithmetic|equation", text)
-        return _say("What's the sum?") if wants_help and has("help|solve|do", text) else None
+        with_number, missing = _MISSING_NUMBER.subn("2", text, count=1)
+        if missing and _answer(SumRequest(with_number)):
+            return SumRequest(text, lacks_number=True)
+        return SumRequest(text)
+
+    def read_fragment(self, fragment: Sentence, earlier: SumRequest) -> SumRequest | None:
+        text = fragment.tidy
+        is_number = re.fullmatch(rf"({NUMBER})(?: percent)?", text)
+        if earlier.lacks_number:
+            return SumRequest(_MISSING_NUMBER.sub(text, earlier.expression, count=1)) if is_number else None
+        if has("remainder$", text):
+            return SumRequest(f"{earlier.expression} {text}")
+        if is_number and fragment.link is not Link.NONE:
+            return SumRequest(_with_other_number(earlier.expression, text))
+        return SumRequest(text, before=earlier.result) if earlier.result and not is_number else None
+
+    def plan(self, request: SumRequest) -> Plan | None:
+        if request.lacks_number and _MISSING_NUMBER.search(request.expression):
+            return Question("Which number do you mean?")
+        return _answer(
+            replace(request, expression=tidy(request.expression[:MOST_CHARACTERS]), lacks_number=False)
+        )
+
+    def subjects_in(self, text: str) -> Sequence[Subject]:
+        """A number, if it is the only one. With a unit, it is another skill's to notice."""
+        text = tidy(text[:MOST_CHARACTERS])
+        numbers = _LONE_NUMBER.findall(text)
+        if (
+            len(numbers) != 1
+            or len(re.findall(NUMBER, text)) != 1
+            or numbers == ["1"]
+            or find_durations(text)
+        ):
+            return ()
+        has_unit = any(each[0].count is not None and not each[0].is_article for each in find_quantities(text))
+        return (
+            ()
+            if has_unit or has("am|pm|oclock|minus|negative", text)
+            else [Subject(numbers[0], Kind.QUANTITY)]
+        )
+
+
+def _answer(request: SumRequest) -> Plan | None:
+    text = request.expression
+    try:
+        if told := answer_about(text):
+            words, number = told
+            subjects = [] if number is None else [Subject(str(number), Kind.QUANTITY)]
+            return Answer(words, subjects=subjects, settled=SumRequest(text))
+        worked = next_step(request.before, text) if request.before else in_steps(text)
+    except ImpossibleSum as error:
+        return Refusal(str(error))
+    except NotASum:
+        return None
+    subject = Subject(result_words(worked), Kind.QUANTITY)
+    return Answer(answer_words(worked), subjects=[subject], settled=replace(request, result=worked))
+
+
+def _with_other_number(expression: str, said: str) -> str:
+    """Fifteen and fifty are heard for each other. Any other slip is likeliest in the last number."""
+    numbers = list(re.finditer(rf"{NUMBER} percent" if "percent" in said else NUMBER, expression))
+    if not numbers:
+        return said
+    slip = next((number for number in numbers if {number[0], said} in _SOUND_ALIKE), numbers[-1])
+    return expression[: slip.start()] + said + expression[slip.end() :]
 
 
 def _calculate(asked: _Sum) -> str:
-    try:
-        return _words(_in_steps(tidy(asked.expression)))
-    except ImpossibleSum as error:
-        raise BackchatError(str(error)) from None
-    except NotASum:
-        raise BackchatError("That is not a sum of numbers.") from None
-
-
-def _answer(text: str, last: Worked | None = None) -> Plan | None:
-    try:
-        worked = _step(last, text) if last else _in_steps(text)
-    except ImpossibleSum as error:
-        return _say(str(error))
-    except NotASum:
-        return None
-    return _say(_words(worked), partial(_hear_more, text, last, worked))
-
-
-def _in_steps(text: str) -> Worked:
-    """Reads "2 plus 3, then times 4" as 20."""
-    first, *steps = _NEXT_STEP.split(text)
-    worked = work_out(first)
-    for step in steps:
-        after = _step(worked, step)
-        worked = replace(after, words=f"{_words(worked)[:-1]}, and {after.words}")
-    return worked
-
-
-def _step(last: Worked, text: str) -> Worked:
-    steps = (match.expand(form) for pattern, form in _STEPS if (match := re.fullmatch(pattern, text)))
-    step = next(steps, None)
-    if not step or last.is_percentage:
-        raise NotASum
-    exact = f"( {last.value.numerator} divided by {last.value.denominator} )"
-    worked = work_out(f"{exact} {step}")
-    words = _value_words(replace(last, currency="")).removeprefix("about ") + worked.words.partition(")")[2]
-    return replace(worked, words=words, is_exact=worked.is_exact and last.is_exact, currency=last.currency)
-
-
-def _hear_more(text: str, before: Worked | None, worked: Worked, request: Request) -> Plan | None:
-    """Another step, or a correction such as "no, 50" to the sum in `text`."""
-    said = tidy(request.text)
-    answer = as_answer(said)
-    numbers = list(re.finditer(NUMBER, text))
-    if not re.fullmatch(NUMBER, answer) or answer == said or not numbers:
-        return _answer(answer, worked)
-    # Fifteen and fifty are heard for each other. Any other slip is likeliest in the last number.
-    alike = (number for number in numbers if {number[0], answer} in _SOUND_ALIKE)
-    slip = next(alike, numbers[-1])
-    return _answer(text[: slip.start()] + answer + text[slip.end() :], before)
-
-
-def _words(worked: Worked) -> str:
-    value = _value_words(worked)
-    is_a_fraction = worked.is_exact and not worked.is_percentage and 1 < worked.value.denominator <= 100
-    if "/" in worked.words and is_a_fraction and abs(worked.value) < 1:  # it was asked in fractions
-        value = f"{worked.value}, or {value}"
-    return sentence(f"{worked.words} is {value}")
-
-
-def _value_words(worked: Worked) -> str:
-    if worked.is_percentage:
-        return f"{number_words(worked.value * 100, 2, _DECIMALS, worked.is_exact)} percent"
-    if worked.currency and 1 < abs(worked.value) < 10**9:
-        amount = number_words(worked.value, 2, 2, worked.is_exact)
-        return re.sub(r"\.\d$", r"\g<0>0", amount) + f" {worked.currency}s"
-    return number_words(worked.value, _DECIMALS, _EXACT_DECIMALS, worked.is_exact)
+    plan = _answer(SumRequest(tidy(asked.expression)))
+    if not isinstance(plan, Answer):
+        raise BackchatError(plan.words if isinstance(plan, Refusal) else "That is not a sum of numbers.")
+    return plan.words

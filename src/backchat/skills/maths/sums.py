@@ -9,7 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from backchat.skills.maths.phrasing import sum_tokens
+from backchat.skills.maths.phrasing import sum_tokens, without_measure
+from backchat.skills.parsing.measures import Measure
 from backchat.skills.parsing.numbers import NUMBER
 
 _LARGEST_EXPONENT_OF_TEN = 300  # within a float's range, and far past what anyone wants to hear
@@ -34,12 +35,17 @@ class Worked:
     is_exact: bool = True
     is_percentage: bool = False
     currency: str = ""
+    measure: Measure | None = None
 
 
 def work_out(text: str) -> Worked:
     """Raises `NotASum`, or `ImpossibleSum` for one such as a division by zero or a tower of powers."""
+    text, measure, measured_numbers = without_measure(text)
     tokens = sum_tokens(text)
-    if re.fullmatch(r"(?:minus |negative )?[\d.]+|pi", " ".join(tokens)):
+    lone_number = (
+        NUMBER if measure else r"[\d.]+"
+    )  # "what is 3/4?" asks for a decimal, "3/4 of a cup" does not
+    if re.fullmatch(rf"(?:minus |negative )?(?:{lone_number})|pi", " ".join(tokens)):
         raise NotASum
     if "out of" in tokens and "percent" in text:
         split = tokens.index("out of")
@@ -49,9 +55,23 @@ def work_out(text: str) -> Worked:
     worked = _Reader(tokens).whole()
     if worked.is_percentage:
         raise NotASum
+    if measure:
+        return replace(worked, measure=_unit_of_result(tokens, measure, measured_numbers))
     currencies = re.findall(r"\b(dollar|euro)s?\b", text)
     is_a_ratio = len(currencies) > 1 and "divided by" in tokens
     return replace(worked, currency=currencies[0]) if currencies and not is_a_ratio else worked
+
+
+def _unit_of_result(tokens: list[str], measure: Measure, measured_numbers: list[str]) -> Measure | None:
+    """Raises `NotASum` where it would be another unit, as for feet times feet."""
+    operators = set(tokens) & {"times", "divided by", "modulo", "power", "squared", "cubed", "square root"}
+    is_divisor = tokens[-2:] == ["divided by", measured_numbers[-1]]
+    if len(measured_numbers) == 2 and len(tokens) == 3 and is_divisor:
+        return None
+    may_scale = len(measured_numbers) == 1 and not is_divisor
+    if operators - ({"times", "divided by"} if may_scale else set()):
+        raise NotASum
+    return measure
 
 
 class _Reader:
@@ -102,11 +122,9 @@ class _Reader:
         return _combined(left, "of", right, left.value * right.value)
 
     def _power(self) -> Worked:
-        if sign := self._take("minus", "negative"):
+        if self._take("minus"):
             inner = self._nested(self._power)
-            if sign == "negative" and inner.words.endswith("squared"):  # the sign is part of its name
-                return Worked(inner.value, f"negative {inner.words}", inner.is_exact)
-            return Worked(-inner.value, f"{sign} {inner.words}", inner.is_exact, inner.is_percentage)
+            return Worked(-inner.value, f"minus {inner.words}", inner.is_exact, inner.is_percentage)
         base = self._operand()
         while suffix := self._take("squared", "cubed", "factorial", "percent"):
             base = _with_suffix(base, suffix)
@@ -121,6 +139,9 @@ class _Reader:
         if not self._tokens:
             raise NotASum
         token = self._tokens.pop()
+        if token == "negative":  # it is a part of the number's name, so "negative 3 squared" is 9
+            inner = self._nested(self._operand)
+            return Worked(-inner.value, f"negative {inner.words}", inner.is_exact)
         if token == "(":
             inner = self._nested(self._sum)
             if not self._take(")"):

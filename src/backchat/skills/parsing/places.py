@@ -62,6 +62,10 @@ class Place:
         return tuple(map(key_of, self.regions))
 
     @property
+    def is_a_zone(self) -> bool:
+        return self.name.endswith((" Time", "UTC"))
+
+    @property
     def words(self) -> str:
         """A name that `place_named` resolves to this place, and not to a larger one of the same name."""
         name = self.part_of or self.name
