@@ -17,5 +17,6 @@ def hass(tmp_path_factory):
 @pytest.fixture(scope="module")
 def home(hass):
     with closing(open_home(hass.settings())) as connection:
+        connection.look_s = 60  # A machine that stalls must not fail a test.
         real_home.wait_until(lambda: connection.house)
         yield connection

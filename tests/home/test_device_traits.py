@@ -1,18 +1,15 @@
 """Traits of real devices and routines, against a real Home Assistant. The entities are in `quirks/`."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 import pytest
 
 from backchat.brain.brain import ToolCall
 from backchat.errors import BackchatError
 from backchat.session.options import ConversationOptions
-from backchat.skills.home.skill import HomeSkill
 from backchat.tools.tool import OutcomeUnknown
 from tests.home.real_home import wait_until
-from tests.home.test_home_assistant import say, tools_of
+from tests.home.talking import alone, say
 from tests.session.scene import Scene
 
 
@@ -30,7 +27,7 @@ def quirks(hass, home):
 
 @pytest.fixture
 def change(home):
-    return tools_of(HomeSkill(home))["home.change"]
+    return alone(home).tools["home.change"]
 
 
 def attribute(hass, entity, name):
@@ -173,15 +170,3 @@ def test_a_blind_that_only_tilts_is_opened_by_tilting(hass, home):
     for text, percent in (("open the slats", 100), ("set the slats to 40%", 40), ("close the slats", 0)):
         say(home, text)
         assert attribute(hass, "cover.q_slats", "current_tilt_position") == percent
-
-
-@pytest.mark.parametrize("zone", ["Pacific/Honolulu", "Pacific/Kiritimati", "UTC"])
-def test_tomorrow_is_the_homes_tomorrow_in_daily_and_hourly_forecasts(hass, home, zone):
-    hass.command("config/core/update", time_zone=zone)
-    wait_until(lambda: home.house.time_zone == zone)
-    weather = tools_of(HomeSkill(home))["home.weather"].run
-    assert weather({"place": "weather.q_daily", "day": "tomorrow"}).endswith("rainy, with a high of 20.")
-    assert weather({"place": "weather.q_hourly", "day": "tomorrow"}).endswith("a high of 20 and a low of 6.")
-    only_its_morning = f"{datetime.now(ZoneInfo(zone)) + timedelta(2):%A}"
-    with pytest.raises(BackchatError, match="no forecast for then"):
-        weather({"place": "weather.q_hourly", "day": only_its_morning})

@@ -9,25 +9,9 @@ import pytest
 from backchat.errors import BackchatError
 from backchat.settings.acting import Home
 from backchat.skills.home.connection import open_home
-from backchat.skills.home.skill import HomeSkill
-from backchat.skills.legacy import Request
 from backchat.tools.tool import OutcomeUnknown
 from tests.home.real_home import wait_until
-
-
-def tools_of(skill):
-    return {tool.schema.name: tool for tool in skill.tools}
-
-
-def say(home, text, lang="en", topic="home.device"):
-    """The user agrees to whatever is asked."""
-    skill = HomeSkill(home, lang)
-    plan = skill.plan(Request(text, topic=topic))
-    calls = [(tools_of(skill)[call.name], call.arguments) for call in plan.calls]
-    for tool, arguments in calls:
-        if tool.needs_consent(arguments):
-            tool.question(arguments)
-    return plan.say or " ".join(tool.run(arguments) for tool, arguments in calls)
+from tests.home.talking import alone, say
 
 
 @pytest.mark.parametrize(
@@ -52,35 +36,11 @@ def test_a_command_reaches_its_device(hass, home, text, entity, attribute, value
 
 def test_planning_changes_nothing_and_an_answer_is_never_stale(hass, home):
     hass.call("light.turn_on", "light.office_rgbw_lights")
-    assert HomeSkill(home).plan(Request("turn off all lights in the office")).calls
+    assert alone(home).dialogue.decide("turn off all lights in the office").calls
     assert say(home, "are the office lights on?") == "Yes. The Office RGBW Lights are on."
     hass.call("light.turn_off", "light.office_rgbw_lights")
     assert say(home, "are the office lights on?") == "No. The Office RGBW Lights are off."
     assert say(home, "what is the outdoor humidity") == "The Outdoor Humidity is 61%."
-
-
-def test_resume_wakes_only_what_pause_stopped(hass, home):
-    hass.call("media_player.turn_off", "media_player.bedroom")
-    say(home, "pause")
-    assert (hass.state("media_player.walkman"), hass.state("media_player.bedroom")) == ("paused", "off")
-    say(home, "resume")
-    assert (hass.state("media_player.walkman"), hass.state("media_player.bedroom")) == ("playing", "off")
-
-
-def test_the_weather_is_never_given_for_another_place(home):
-    assert say(home, "what's the weather like in New York", topic="home.weather").startswith(
-        "It's sunny and 22"
-    )
-    assert "a high of" in say(home, "what's the forecast this week", topic="home.weather")
-    assert say(home, "weather in Tokyo", topic="home.weather") == "I only have the weather for your home."
-
-
-def test_a_list_is_added_to_read_and_taken_from(home):
-    say(home, "add milk and eggs and jam to my shopping list")
-    assert say(home, "add eggs to the shopping list") == "The Shopping list already has eggs."
-    say(home, "take the egg off the shopping list")
-    say(home, "cross jam off the shopping list")
-    assert say(home, "what's on my shopping list") == "The Shopping list has milk."
 
 
 @pytest.mark.parametrize(
@@ -90,7 +50,6 @@ def test_a_list_is_added_to_read_and_taken_from(home):
         ("lock the poorly installed door", "jammed"),
         ("set the heat pump to 90", "only goes from 7 to 35"),
         ("arm the alarm", "may need a code"),
-        ("remove caviar from the shopping list", "I don't see caviar"),
     ],
 )
 def test_what_did_not_happen_is_a_failure(home, text, message):
@@ -99,7 +58,7 @@ def test_what_did_not_happen_is_a_failure(home, text, message):
 
 
 def test_a_brain_reaches_only_what_is_exposed_and_opens_nothing_without_consent(hass, home):
-    change = tools_of(HomeSkill(home))["home.change"]
+    change = alone(home).tools["home.change"]
     assert (
         change.run({"action": "turn_on", "devices": ["lights in the bedroom"]}) == "Turned on the Bed Light."
     )
@@ -127,7 +86,7 @@ def test_french_is_answered_in_french(hass, home):
 
 def test_the_picture_follows_the_house(hass, home):
     hass.command("config/entity_registry/update", entity_id="light.bed_light", aliases=[None, "Glow Worm"])
-    wait_until(lambda: "Glow Worm" in HomeSkill(home).vocabulary())
+    wait_until(lambda: "Glow Worm" in alone(home).dialogue.vocabulary())
     hass.expose("switch.ac", exposed=False)
     wait_until(lambda: "switch.ac" not in home.house.entities)
 

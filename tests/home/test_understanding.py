@@ -1,14 +1,12 @@
 """What requests are taken to mean, in a house that is only a picture."""
 
-from types import SimpleNamespace
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from backchat.skills.home.house import Entity, HomePlace, House
-from backchat.skills.home.skill import HomeSkill
-from backchat.skills.legacy import Request
+from backchat.skills.skill import Link, Sentence
+from tests.home.talking import Picture, alone, needs_consent
 
 UPSTAIRS = HomePlace(("First Floor", "Premier étage"), is_floor=True)
 KITCHEN, DEN, BEDROOM = (
@@ -42,34 +40,29 @@ ENTITIES = [
 EVERY_LIGHT = "light.kitchen light.desk light.floor light.bed"
 
 
-def skill(lang="en", room=""):
-    return HomeSkill(SimpleNamespace(house=House(ENTITIES, [UPSTAIRS, KITCHEN, DEN, BEDROOM], room)), lang)
+def picture(room=""):
+    return Picture(House(ENTITIES, [UPSTAIRS, KITCHEN, DEN, BEDROOM], room))
 
 
-CHANGE = skill().tools[0]
-
-
-def changes(plan):
-    """Such as "set_color light.kitchen red"; a call that needs consent ends in "?"."""
+def changes(household):
+    """Such as "set_color light.kitchen red"; a call that waits for consent ends in "?"."""
+    is_waiting = needs_consent(household)
     written = []
-    for call in plan.calls if plan else ():
-        given = call.arguments
-        if call.name == "home.change_list":
-            written.append(f"{given['change']} {'+'.join(given['items'])}")
-        elif "action" in given:
+    for each in (household.decision.opens.decision if is_waiting else household.decision).calls:
+        given = each.call.arguments
+        if "action" in given:
             value = given.get("value", "")
             value = value if isinstance(value, str) else f"{value:g}"
-            mark = "?" if CHANGE.needs_consent(given) else ""
-            written.append(f"{given['action']} {' '.join(given['devices'])} {value}".strip() + mark)
+            action = "undo" if each.call.name == "home.undo" else given["action"]
+            written.append(f"{action} {' '.join(given['devices'])} {value}".strip() + "?" * is_waiting)
     return "; ".join(written)
 
 
-def talk(*texts, home=None, topic="home.device"):
-    home, plan = home or skill(), None
+def talk(*texts, lang="en", room="", is_meant=True):
+    household = alone(picture(room), lang, is_meant)
     for text in texts:
-        request = text if isinstance(text, Request) else Request(text, topic=topic)
-        plan = (plan and plan.follow_up and plan.follow_up(request)) or home.plan(request)
-    return plan
+        household.say(text)
+    return household
 
 
 @pytest.mark.parametrize(
@@ -88,23 +81,18 @@ def talk(*texts, home=None, topic="home.device"):
         ("turn the desk lamp down by 10%", "change_brightness light.desk -10"),
         ("make the den blue", "set_color light.floor blue"),
         ("set the floor lamp to light blue", "set_color light.floor light blue"),
-        ("open the kitchen and den blinds", "open cover.kitchen; open cover.den"),
+        ("open the kitchen and den blinds", "open cover.kitchen cover.den"),
         ("turn on the floor lamp and make it red", "turn_on light.floor; set_color light.floor red"),
         ("lower the den blind", "close cover.den"),
         ("set the heat pump to 20.5", "set_temperature climate.pump 20.5"),
         ("turn the heating up two degrees", "change_temperature climate.pump 2"),
         ("set the thermostat to cool", "set_mode climate.pump cool"),
         ("turn the TV down", "change_volume media_player.tv -10"),
-        ("pause", "pause media_player.tv"),
+        ("pause the TV", "pause media_player.tv"),
         ("lock the doors", "lock lock.front lock.back"),
         ("close the garage", "close cover.garage"),
         ("activate lights off late", "turn_on scene.out"),
         ("Run part of time.", "turn_on script.party"),
-        ("put milk and two eggs on my grocery list", "add milk+2 eggs"),
-        ("take the bread off the shopping list", "remove the bread"),
-        ("I'm out of rice so put that on my shopping list", "add rice"),
-        ("skip this song and play the next one", "next media_player.tv"),
-        ("put the music on", "resume media_player.tv"),
         ("light the kitchen", "turn_on light.kitchen"),
         ("make sure the doors are locked", "lock lock.front lock.back"),
         ("change the floor lamp from blue to white", "set_color light.floor white"),
@@ -118,7 +106,7 @@ def talk(*texts, home=None, topic="home.device"):
     ],
 )
 def test_a_plain_command_needs_no_help_from_the_router(text, expected):
-    assert changes(talk(text, topic="")) == expected
+    assert changes(talk(text, is_meant=False)) == expected
 
 
 @pytest.mark.parametrize(
@@ -143,10 +131,6 @@ def test_a_plain_command_needs_no_help_from_the_router(text, expected):
         "turn off all the lights except the cellar",
         "turn on the lamp",
         "turn on the time",
-        "is milk on the shopping list",
-        "did I add milk to the shopping list",
-        "delete everything from my shopping list",
-        "on my shopping list, remove bread and add milk",
         "start the car",
         "Turn out kitchen lights.",
         "Turn of the kitchen lights.",
@@ -174,7 +158,7 @@ def test_a_question_or_a_doubt_changes_nothing(text):
     ],
 )
 def test_what_is_not_the_homes_is_left_alone(text):
-    assert talk(text, topic="") is None
+    assert alone(picture(), is_meant=False).say(text) in (None, "")
 
 
 @pytest.mark.parametrize(
@@ -201,35 +185,33 @@ def test_an_answer_or_a_sequel_completes_a_request(texts, expected):
 
 
 def test_on_and_off_that_sound_alike_are_asked_about():
-    close = Request("Turn on kitchen lights.", rivals=("Turn off kitchen lights.",))
-    assert (talk(close).say, talk(close).calls) == (
-        "Turn on the Kitchen Lights, or turn off the Kitchen Lights?",
-        (),
-    )
-    assert changes(talk(close, "Off.")) == "turn_off light.kitchen"
-    assert changes(talk(close, "Yes.")) == ""
-    assert changes(talk(close, Request("On.", rivals=("Off.",)))) == ""
-    same = Request("Turn on kitchen lights.", rivals=("Turn on kitchen light.",))
-    assert changes(talk(same)) == "turn_on light.kitchen"
+    household = talk()
+    asked = household.say("Turn on kitchen lights.", ["Turn off kitchen lights."])
+    assert ("on the Kitchen Lights?" in asked, household.calls) == (True, [])
+    household.say("No.")
+    household.say("Yes.")
+    assert changes(household) == "turn_off light.kitchen"
+    household.say("Turn on kitchen lights.", ["Turn on kitchen light."])
+    assert changes(household) == "turn_on light.kitchen"
 
 
 def test_a_name_and_a_measure_are_a_question():
-    (call,) = talk("heat pump temperature", topic="").calls
-    assert (call.name, call.arguments) == ("home.look", {"devices": ["climate.pump"], "about": "temperature"})
+    ((name, arguments),) = talk("heat pump temperature", is_meant=False).calls
+    assert (name, arguments["devices"], arguments["about"]) == ("home.look", ["climate.pump"], "temperature")
 
 
 def test_the_question_before_an_unlocking_is_about_what_would_be_unlocked():
-    home = skill("fr")
-    (call,) = talk("Déverrouille la porte d'entrée.", home=home).calls
-    question = next(tool.question for tool in home.tools if tool.schema.name == call.name)
-    assert question(call.arguments) == "Déverrouille la porte d'entrée. Vous confirmez ?"
-    assert question({**call.arguments, "wording": {"said": "Allume la lumière"}}) == "Unlock the Front Door?"
+    household = talk("Déverrouille la porte d'entrée.", lang="fr")
+    assert household.reply == "Déverrouille la porte d'entrée. Vous confirmez ?"
+    (waiting,) = household.decision.opens.decision.calls
+    reworded = {**waiting.call.arguments, "wording": {"said": "Allume la lumière"}}
+    assert household.tools["home.change"].question(reworded) == "Unlock the Front Door?"
 
 
 def test_the_lights_are_those_of_the_room_that_backchat_stands_in():
-    assert changes(talk("turn off the lights", home=skill(room="den"))) == "turn_off light.desk light.floor"
-    assert changes(talk("turn on the fan", home=skill(room="den"))) == "turn_on fan.den"
-    assert changes(talk("turn off all the lights", home=skill(room="den"))) == f"turn_off {EVERY_LIGHT}"
+    assert changes(talk("turn off the lights", room="den")) == "turn_off light.desk light.floor"
+    assert changes(talk("turn on the fan", room="den")) == "turn_on fan.den"
+    assert changes(talk("turn off all the lights", room="den")) == f"turn_off {EVERY_LIGHT}"
     assert changes(talk("turn off the lights")) == f"turn_off {EVERY_LIGHT}"
 
 
@@ -245,7 +227,7 @@ def test_the_lights_are_those_of_the_room_that_backchat_stands_in():
     ],
 )
 def test_only_a_request_that_nothing_would_follow_is_closed(text, closed):
-    assert talk(text).closed is closed
+    assert talk(text).decision.is_closed is closed
 
 
 @pytest.mark.parametrize(
@@ -265,46 +247,77 @@ def test_only_a_request_that_nothing_would_follow_is_closed(text, closed):
     ],
 )
 def test_other_languages(lang, text, expected):
-    assert changes(talk(text, home=skill(lang, room="Kitchen"), topic="")) == expected
+    assert changes(talk(text, lang=lang, room="Kitchen", is_meant=False)) == expected
 
 
 def test_a_word_as_near_to_lock_as_to_unlock_does_neither_unasked():
-    assert changes(talk("Viverouille la porte d'entrée.", home=skill("fr"), topic="")) in (
+    assert changes(talk("Viverouille la porte d'entrée.", lang="fr", is_meant=False)) in (
         "",
         "unlock lock.front?",
     )
 
 
 @pytest.mark.parametrize(
-    ("lang", "text", "topic", "said"),
+    ("lang", "text", "is_meant", "said"),
     [
-        ("en", "turn on the lights", "", "not connected"),
-        ("en", "brew me an espresso", "home.device", "not connected"),
-        ("en", "is it going to rain", "home.weather", "not connected"),
-        ("fr", "Éteins la lumière dans le salon.", "", "connecté à aucune"),
+        ("en", "turn on the lights", False, "not connected"),
+        ("en", "turn off the bedroom lights in an hour", False, "not connected"),
+        ("en", "switch on the coffee maker", True, "not connected"),
+        ("en", "is the front door locked?", True, "not connected"),
+        ("fr", "Éteins la lumière dans le salon.", False, "connecté à aucune"),
     ],
 )
-def test_with_no_home_it_says_so(lang, text, topic, said):
-    home = HomeSkill(None, lang)
-    plan = home.plan(Request(text, topic=topic))
-    assert (said in plan.say, plan.calls, home.tools) == (True, (), ())
-    assert home.plan(Request("Quelle est la capitale du Pérou ?")) is None
+def test_with_no_home_it_says_so(lang, text, is_meant, said):
+    household = alone(None, lang, is_meant)
+    assert household.say("Quelle est la capitale du Pérou ?") is None
+    assert (said in household.say(text), household.calls, household.tools) == (True, [], {})
+    assert household.decision.readings[0].plan.lasts
+
+
+@pytest.mark.parametrize("home", [None, picture()], ids=["unconnected", "connected"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Can I get a coffee?",
+        "Is it done?",
+        "What am I allergic to?",
+        "What is your battery level?",
+        "Open the gripper.",
+        "turn left",
+        "pause",
+        "next",
+        "turn it up",
+        "play some jazz in the kitchen",
+        "put the music on",
+        "add milk to the shopping list",
+        "is it going to rain",
+    ],
+)
+def test_what_is_not_plainly_for_a_home_is_left_even_if_the_router_says_so(home, text):
+    assert alone(home).say(text) is None
+
+
+def test_with_no_home_a_programs_own_tools_get_the_lights():
+    assert alone(None, skills=["home"], brain_may_act=True).say("turn on the lights") is None
 
 
 WORDS = """turn on off the all and except kitchen den lights lamp door open unlock lock to by 50 1/2 percent
 it no play list add from in weather light blue heat up dim allume éteins la porte d'entrée cuisine 80%"""
 SENTENCES = st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=6), max_size=9).map(" ".join)
-TOPICS = st.sampled_from(["", "home.device", "home.media", "home.list", "home.weather"])
 
 
-@given(SENTENCES, SENTENCES, TOPICS, st.sampled_from(["en", "fr"]))
-def test_any_words_give_a_plan_that_opens_nothing_unasked(first, second, topic, lang):
-    plan = talk(first, second, home=skill(lang), topic=topic)
-    assert plan is None or plan.say or plan.calls
-    for change in changes(plan).split("; "):
+@given(SENTENCES, SENTENCES, st.booleans(), st.sampled_from(["en", "fr"]))
+def test_any_words_give_a_plan_that_opens_nothing_unasked(first, second, is_meant, lang):
+    household = talk(first, lang=lang, is_meant=is_meant)
+    (skill,) = household.skills
+    if request := skill.read(Sentence(second)):  # the dialogue would hide an exception
+        skill.plan(request)
+        skill.read_fragment(Sentence(first, link=Link.CORRECTION), request)
+    household.say(second)
+    for change in changes(household).split("; "):
         assert change.endswith("?") or not change.startswith(("unlock", "disarm", "open cover.garage"))
 
 
-@given(st.sampled_from(["is", "are", "did you", "what if I", "why"]), SENTENCES, TOPICS)
-def test_no_question_changes_anything(opening, rest, topic):
-    assert changes(talk("turn on the desk lamp", f"{opening} {rest}", topic=topic)) == ""
+@given(st.sampled_from(["is", "are", "did you", "what if I", "why"]), SENTENCES, st.booleans())
+def test_no_question_changes_anything(opening, rest, is_meant):
+    assert changes(talk("turn on the desk lamp", f"{opening} {rest}", is_meant=is_meant)) == ""

@@ -9,8 +9,8 @@ from backchat.errors import BackchatError
 from backchat.language.generic import NAMES
 from backchat.skills.home.actions import HomeAction
 from backchat.skills.home.house import Entity, House
-from backchat.skills.home.skill import HomeSkill
 from backchat.skills.home.ways_in import WaysIn, _words
+from tests.home.talking import alone
 
 
 def is_way_in(name, lang="en", domain="switch", **more):
@@ -58,7 +58,7 @@ def test_the_kind_of_thing_decides_what_its_name_means():
 
 def test_consent_covers_only_what_the_question_was_about():
     home = SimpleNamespace(house=House([Entity("lock.shed", ("Shed",))]))
-    change, arguments = HomeSkill(home).tools[0], {"action": "unlock", "devices": ["all locks"]}
+    change, arguments = alone(home).tools["home.change"], {"action": "unlock", "devices": ["all locks"]}
     assert change.question(arguments) == "Unlock the Shed?"
     home.house = House([Entity("lock.shed", ("Shed",)), Entity("lock.front", ("Front",))])
     with pytest.raises(BackchatError, match="consent"):
@@ -67,7 +67,7 @@ def test_consent_covers_only_what_the_question_was_about():
 
 def test_a_way_in_among_many_devices_is_named_in_the_question():
     switches = [Entity(f"switch.{name.lower()}", (name,)) for name in ("Pump", "Kettle", "Iron", "Gate")]
-    change = HomeSkill(SimpleNamespace(house=House(switches))).tools[0]
+    change = alone(SimpleNamespace(house=House(switches))).tools["home.change"]
     arguments = {"action": "turn_on", "devices": ["all switches"], "value": None}
     assert change.needs_consent(arguments)
     assert change.question(arguments) == "Turn on 4 devices, including the Gate?"

@@ -36,7 +36,7 @@ def test_for_the_brain(house, text):
 
 @pytest.mark.parametrize(
     "text",
-    ["Make it warmer in here.", "Do I need an umbrella?", "Put on some jazz.", "Is the back door locked?"],
+    ["Make it warmer in here.", "Is the back door locked?"],
 )
 def test_for_the_home_even_with_none_connected(house, text):
     assert "not connected" in house.say(text)

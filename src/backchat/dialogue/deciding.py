@@ -106,5 +106,8 @@ def _undo_before(action: Action, corrected: Action | None) -> Sequence[ToolCall]
     """A correction takes back only an action of its own kind: "actually, add a minute" cancels nothing."""
     if not corrected:
         return ()
-    is_same_kind = {call.name for call in corrected.calls} == {call.name for call in action.calls}
-    return corrected.undo if is_same_kind else ()
+    return corrected.undo if _kind_of(corrected) == _kind_of(action) else ()
+
+
+def _kind_of(action: Action) -> object:
+    return action.kind or {call.name for call in action.calls}

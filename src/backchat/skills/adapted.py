@@ -78,12 +78,6 @@ def control(surroundings: Surroundings) -> Skill[Any] | None:
     return _english(ControlSkill(surroundings.controls), surroundings)
 
 
-def home(surroundings: Surroundings) -> Skill[Any] | None:
-    from backchat.skills.home.skill import HomeSkill
-
-    return Adapted(HomeSkill(surroundings.home, surroundings.settings.lang), surroundings)
-
-
 def decline(surroundings: Surroundings) -> Skill[Any] | None:
     from backchat.skills.decline import DeclineSkill
 

@@ -19,7 +19,7 @@ _BUILT_IN = {
     "maths": "backchat.skills.maths.skill:make",
     "clock": "backchat.skills.clock.skill:make",
     "control": "backchat.skills.adapted:control",
-    "home": "backchat.skills.adapted:home",
+    "home": "backchat.skills.home.skill:make",
     "decline": "backchat.skills.adapted:decline",
 }
 BUILT_IN_SKILLS = tuple(_BUILT_IN)

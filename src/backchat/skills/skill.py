@@ -108,6 +108,8 @@ class Action(_Plan):
     calls: Sequence[ToolCall]
     say: str | None = None  # spoken before the calls run, so give it only if they can hardly fail
     undo: Sequence[ToolCall] = ()  # what takes it back, after "never mind" or "no, the other one"
+    # A correction undoes only an action of its own kind. By default, that is one that calls the same tools.
+    kind: str = field(default="", kw_only=True)
     is_guess: bool = False  # a word was unexplained or misspelt, so the user is asked first
     is_closed: bool = False  # nothing could sensibly follow the sentence, so the calls may run sooner
 

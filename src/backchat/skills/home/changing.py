@@ -1,22 +1,22 @@
 """Carries out an action, and reports only what Home Assistant took."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
 from backchat.errors import BackchatError
 from backchat.skills.home.actions import FOLLOW_THE_MUSIC, RECIPES, STEPS, HomeAction, Value, describe, named
-from backchat.skills.home.connection import HomeConnection
+from backchat.skills.home.connection import ANSWER_S, HomeConnection
 from backchat.skills.home.house import Entity, EntityState
-from backchat.skills.home.players import play, players_in_use
+from backchat.skills.home.players import players_in_use
 from backchat.skills.home.service_calls import nearest_fan_percent, service_calls
 from backchat.skills.wording import sentence
 from backchat.tools.tool import OutcomeUnknown
 
 _A = HomeAction
-_TAKE_WORDS = {_A.SET_COLOR, _A.SET_MODE, _A.ARM, _A.PLAY}
+_TAKE_WORDS = {_A.SET_COLOR, _A.SET_MODE, _A.ARM}
 _RANGES = {_A.SET_KELVIN: (1000, 12000), _A.SET_TEMPERATURE: (-100, 1000)} | dict.fromkeys(STEPS, (-100, 100))
 _MOST_CALLS_AT_ONCE = 32  # Enough for a floor's lights to change together.
 _MOST_REASONS = 2  # More are tiring to hear.
@@ -43,17 +43,17 @@ def checked_value(action: HomeAction, value: Value) -> Value:
     return number
 
 
-def carry_out(home: HomeConnection, action: HomeAction, entities: Sequence[Entity], value: Value) -> str:
-    """`value` has been through `checked_value`."""
+def carry_out(
+    home: HomeConnection, action: HomeAction, before: Mapping[Entity, EntityState], value: Value
+) -> str:
+    """`before` holds each entity to change, with its state. `value` has been through `checked_value`."""
+    entities, states = list(before), list(before.values())
     by_id = {entity.id: entity for entity in entities}
-    states = home.states(entities)
     # Home Assistant skips an unavailable entity, and still reports success.
     available = [state for state in states if state.is_available]
     if not available:
         raise BackchatError(sentence(f"{named(entities)} can't be reached"))
     chosen = {by_id[state.entity_id]: state for state in _in_use(action, available)}
-    if action is _A.PLAY:
-        return play(home, next(iter(chosen)), str(value))
     # One call for several entities would report only the first error, and not whose it was.
     with ThreadPoolExecutor(_MOST_CALLS_AT_ONCE) as pool:
         errors = pool.map(partial(_attempt, home, action, value), chosen, chosen.values())
@@ -105,7 +105,7 @@ def _attempt(
 def _has_started(home: HomeConnection, automation: Entity, before: EntityState) -> bool:
     """Home Assistant answers only when an automation ends, and one with a delay outlasts the wait."""
     with suppress(BackchatError):
-        (now,) = home.states([automation])
+        (now,) = home.states([automation], ANSWER_S)
         return now.attributes.get("last_triggered") not in (None, before.attributes.get("last_triggered"))
     return False
 
@@ -113,7 +113,7 @@ def _has_started(home: HomeConnection, automation: Entity, before: EntityState) 
 def _jam(home: HomeConnection, lock: Entity) -> BackchatError | None:
     """A lock that jams does not make its call fail."""
     try:
-        (state,) = home.states([lock])
+        (state,) = home.states([lock], ANSWER_S)
     except BackchatError:
         return OutcomeUnknown(f"I couldn't check whether {named([lock])} turned.")
     return BackchatError(sentence(f"{named([lock])} jammed")) if state.state == "jammed" else None

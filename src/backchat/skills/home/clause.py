@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from backchat.skills.home.house import House, Words, singular, singulars, word_set
 from backchat.skills.home.targets import KINDS, SCOPE_WORDS
-from backchat.skills.home.verbs import is_command_word
+from backchat.skills.home.verbs import is_command_word, wishes
 
-PRONOUNS = {"it", "them", "that", "those", "they", "these"}
-_FILLERS = PRONOUNS | word_set(
+_PRONOUNS = {"it", "them", "that", "those", "they", "these"}
+_FILLERS = _PRONOUNS | word_set(
     "the a an my our your this of in into at to for from by with inside on upon over around i we you me us "
     "need want like id would could can will be sure remember dont forget help now right just again back "
     "also too then only so as well way bit little lot more some very instead slightly completely fully "
@@ -24,6 +24,10 @@ class SortedWords:
     rest: str  # the sentence, with "_" for each word of a name
     unknown: Words
     stranger: str  # a thing or place that it names and the house lacks, such as "closet light"
+
+    @property
+    def has_pronoun(self) -> bool:
+        return not _PRONOUNS.isdisjoint(self.rest.split())
 
 
 def rejoined(words: Words, house: House) -> Words:
@@ -48,6 +52,32 @@ def names_in(words: Words, house: House) -> set[int]:
             if stems[start:end] in house.names:
                 positions.update(range(start, end))
     return positions
+
+
+def clauses_of(words: Words, house: House, opens_a_list: str = "$^") -> list[Words]:
+    """Splits at each "and" that is neither part of a name nor after the words that `opens_a_list` matches."""
+    in_names = names_in(words, house)
+    clauses: list[list[str]] = [[]]
+    for at, word in enumerate(words):
+        if word == "and" and at not in in_names and not re.search(opens_a_list, " ".join(clauses[-1])):
+            clauses.append([])
+        else:
+            clauses[-1].append(word)
+    return [tuple(clause) for clause in clauses if clause]
+
+
+def with_borrowed_kind(clause: SortedWords, others: list[SortedWords], house: House) -> Words:
+    """A clause that names only a place takes the kind of thing from one that shares its verb."""
+    for other in others if singulars(clause.target) in house.places_by_name else ():
+        shares_a_verb = not (wishes(clause.rest) and wishes(other.rest))
+        if shares_a_verb and (kinds := kinds_in(other.target, house)):
+            return clause.target + kinds
+    return clause.target
+
+
+def kinds_in(words: Words, house: House) -> Words:
+    """The words for kinds of thing, but not one that is also a place, as "garage" may be."""
+    return tuple(word for word in words if singular(word) in KINDS and (word,) not in house.places_by_name)
 
 
 def sort_words(
@@ -85,7 +115,10 @@ def _is_noun_here(words: Words, at: int, house: House) -> bool:
         return follows_article or (bool(before) and _describes(before[-1], house) and before[-1] != "lock")
     if word.isdecimal():
         follows_kind = bool(before) and before[-1] in KINDS and singular(before[-1]) == before[-1]
-        return follows_kind and after not in (("percent",), ("degrees",)) and word in house.words
+        is_numbered = follows_kind and any(
+            name[-2:-1] == before[-1:] and name[-1].isdecimal() for name in house.names
+        )
+        return is_numbered and after not in (("percent",), ("degrees",))
     precedes_kind = bool(after) and singular(after[0]) in KINDS
     return follows_article and precedes_kind and word in house.words
 
@@ -94,7 +127,7 @@ def _commands_here(words: Words, at: int) -> bool:
     """A word that could name a thing, and here does not: "set it to heat", "light the hall"."""
     if at == 0 and words[:2] == ("light", "the"):
         return True
-    if words[at] == "home" and "arm" in words:
+    if words[at] == "home" and not {"arm", "send", "return", "go"}.isdisjoint(words):
         return True
     nearby = " ".join(words[max(0, at - 1) : at + 2])
     return bool(re.match(r"to (heat(ing)?|cooling|light (blue|green))\b", nearby))

@@ -7,8 +7,8 @@ over the REST API, on the caller's thread, so that no answer comes from a cache.
 import itertools
 import json
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import httpx
@@ -18,12 +18,14 @@ from websockets.sync.client import ClientConnection, connect
 from backchat.errors import BackchatError
 from backchat.settings.acting import Home
 from backchat.skills.home.house import Entity, EntityState, House, read_house
+from backchat.system.workers import in_own_thread
 from backchat.tools.tool import OutcomeUnknown
 from backchat.wire.hosts import QUIET, excerpt
 from backchat.wire.http import MISSHAPEN, http_url
 from backchat.wire.route import route_to
 
-_ANSWER_S = 8.0  # a motorised lock answers once it has turned
+ANSWER_S = 8.0  # a motorised lock answers once it has turned
+_LOOK_S = 1.7  # so that even a question that gets no answer has its reply within two seconds
 _CONNECT_S = 3.0
 _RETRY_S = (1, 2, 5, 15)
 _SETTLE_S = 0.5  # changes come in bursts
@@ -41,6 +43,7 @@ _CHANGES = (
     "service_registered",  # An edited script raises no other event.
 )
 _UNREACHABLE = "I can't reach Home Assistant."
+NONSENSE = "Home Assistant gave an answer that I don't understand."
 
 
 def open_home(settings: Home, notify: Callable[[str], None] = lambda _: None) -> "HomeConnection | None":
@@ -65,6 +68,7 @@ class HomeConnection:
     def __init__(self, url: httpx.URL, token: str, room: str, notify: Callable[[str], None]) -> None:
         self.house: House | None = None  # the latest picture, which outlasts a lost connection
         self.trouble = _UNREACHABLE  # why there is none yet
+        self.look_s = _LOOK_S  # how long a question may take
         self._url, self._token, self._room, self._notify = url, token, room, notify
         self._failures = 0  # in a row
         self._link: ClientConnection | None = None
@@ -73,7 +77,7 @@ class HomeConnection:
         self._http = httpx.Client(
             base_url=url,
             headers={"Authorization": f"Bearer {token}"},
-            timeout=httpx.Timeout(_ANSWER_S, connect=_CONNECT_S),
+            timeout=httpx.Timeout(ANSWER_S, connect=_CONNECT_S),
             **self._route.http_options,
         )
         self._thread = threading.Thread(target=self._follow, name="home", daemon=True)
@@ -87,18 +91,17 @@ class HomeConnection:
         self._thread.join(_CONNECT_S)
         self._http.close()
 
-    def states(self, entities: Sequence[Entity]) -> list[EntityState]:
+    def states(self, entities: Sequence[Entity], wait_s: float | None = None) -> list[EntityState]:
         """In the order given. An entity that has gone is unavailable."""
         is_single = len(entities) == 1
-        try:
-            response = self._http.get(f"api/states/{entities[0].id}" if is_single else "api/states")
+        path = f"api/states/{entities[0].id}" if is_single else "api/states"
+        with _reported():
+            response = self._within(wait_s, lambda: self._http.get(path))
             if is_single and response.status_code == httpx.codes.NOT_FOUND:
                 return [_state(entities[0], None)]
             listed = [_body(response)] if is_single else _body(response)
             by_id = {state["entity_id"]: state for state in listed}
             return [_state(entity, by_id.get(entity.id)) for entity in entities]
-        except (httpx.HTTPError, *MISSHAPEN):
-            raise BackchatError(_UNREACHABLE) from None
 
     def call(self, service: str, data: dict[str, Any]) -> None:
         """Change something, as with "light.turn_on". It is never sent twice."""
@@ -116,12 +119,19 @@ class HomeConnection:
 
     def query(self, service: str, entity: Entity, **data: Any) -> Any:
         """What a service that only looks, such as "todo.get_items", says of an entity."""
+        return self.query_each(service, [entity], **data)[0]
+
+    def query_each(self, service: str, entities: Sequence[Entity], **data: Any) -> list[Any]:
         path = f"api/services/{service.replace('.', '/')}?return_response"
-        try:
-            response = self._http.post(path, json={"entity_id": entity.id, **data})
-            return _body(response)["service_response"][entity.id]
-        except (httpx.HTTPError, *MISSHAPEN):
-            raise BackchatError(_UNREACHABLE) from None
+        ids = [entity.id for entity in entities]
+        with _reported():
+            response = self._within(None, lambda: self._http.post(path, json={"entity_id": ids, **data}))
+            answers = _body(response)["service_response"]
+            return [answers[entity_id] for entity_id in ids]
+
+    def _within(self, wait_s: float | None, request: Callable[[], httpx.Response]) -> httpx.Response:
+        """The HTTP client's own limits are for each step, so a server that trickles would outlast them."""
+        return in_own_thread("home", request).result(wait_s or self.look_s)
 
     def _follow(self) -> None:
         while not self._closed.is_set():
@@ -188,15 +198,15 @@ class _HomeCommands:
         self._link = link
         self._ids = itertools.count(1)
         self._has_changed = False
-        if self._receive(_ANSWER_S)["type"] != "auth_required":
+        if self._receive(ANSWER_S)["type"] != "auth_required":
             raise ValueError("this is not Home Assistant")
         link.send(json.dumps({"type": "auth", "access_token": token}))
-        if self._receive(_ANSWER_S)["type"] != "auth_ok":
+        if self._receive(ANSWER_S)["type"] != "auth_ok":
             raise _TokenRefused
 
     def ask(self, kind: str, **fields: Any) -> Any:
         self._link.send(json.dumps({"id": next(self._ids), "type": kind, **fields}))
-        while (message := self._receive(_ANSWER_S))["type"] != "result":
+        while (message := self._receive(ANSWER_S))["type"] != "result":
             self._has_changed = True
         if message["success"]:
             return message["result"]
@@ -214,6 +224,19 @@ class _HomeCommands:
 
     def _receive(self, timeout_s: float) -> Any:
         return json.loads(self._link.recv(timeout_s))
+
+
+@contextmanager
+def _reported() -> Iterator[None]:
+    """Turns whatever goes wrong with a question into a sentence."""
+    try:
+        yield
+    except (TimeoutError, httpx.ReadTimeout):
+        raise BackchatError("Home Assistant is taking too long to answer.") from None
+    except httpx.HTTPError:
+        raise BackchatError(_UNREACHABLE) from None
+    except MISSHAPEN:
+        raise BackchatError(NONSENSE) from None
 
 
 def _body(response: httpx.Response) -> Any:

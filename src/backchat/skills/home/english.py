@@ -1,97 +1,152 @@
 """Reads English: decides what kind of request it is, and mends what the transcriber misspelt."""
 
-import math
 import re
 from dataclasses import replace
+from datetime import date
 from functools import lru_cache
 
-from backchat.skills.home.actions import HomeAction, can_do, describe
-from backchat.skills.home.clause import names_in, rejoined, sort_words
-from backchat.skills.home.commands import label, read_command, uncapitalised, which_question
-from backchat.skills.home.house import House, Words, plain_words, singulars
-from backchat.skills.home.list_requests import read_list_request
-from backchat.skills.home.meaning import Declined, HomeMeaning, Undecided, Understood, change_call
-from backchat.skills.home.questions import read_bare_reading, read_question, read_weather
+from backchat.skills.home.actions import STEPS
+from backchat.skills.home.clause import kinds_in, names_in, rejoined, sort_words
+from backchat.skills.home.commands import ends_on_color, read_command
+from backchat.skills.home.house import House, Words, plain_words, singular, singulars
+from backchat.skills.home.questions import read_bare_reading, read_question
+from backchat.skills.home.request import Change, HomeRequest, Look, Objection, Target, Timing
 from backchat.skills.home.spelling import Speller
-from backchat.skills.home.targets import KINDS, select
-from backchat.skills.home.verbs import is_verb
-from backchat.skills.parsing.words import has, is_negated, is_question, tidy
+from backchat.skills.home.targets import KINDS, is_of_a_home, place_in, select_for
+from backchat.skills.home.timing import OF_TIME, without_timing
+from backchat.skills.home.verbs import is_verb, says_both_ways, wishes
+from backchat.skills.parsing.words import has, is_negated, is_question, is_report
+from backchat.skills.skill import Link, Sentence
 
-_ADVICE = r"why|how (?:do|does|can|could|would|should|to)|should (?:i|we)(?! .*\b(?:wear|bring|take))|explain"
-_PLAIN_WEATHER = re.compile(
-    r"(?:(?:what|how) is )?(?:the )?(?:weather|forecast)(?: like)?(?: today| tomorrow)?"
-)
-_ENSURING = {
-    "locked": "lock",
-    "closed": "close",
-    "shut": "close",
-    "on": "turn on",
-    "off": "turn off",
-    "set": "set",
-}
+_ADVICE = r"why|how (?:do|does|can|could|would|should|to)|should (?:i|we)|explain|what if"
+# These belong to the music, and to lists, unless they are part of a device's name.
+_OF_OTHER_SKILLS = r"^play|playing|music|songs?|tracks?|tunes?|playlists?|podcasts?|albums?|lists?|remind\w*"
+_ENSURING = {"locked": "lock", "closed": "close", "shut": "close", "on": "turn on", "off": "turn off"}
+_ENSURING |= {"set": "set"}
 _CHECKING = "check|verify|confirm|see|tell|status|state"
 _STATING = "is|are|was|were|has|been|did|isnt|arent"
+_REMARK = r"(?:it is|i am|i'm|we are|we're|i can't|i feel)\b"
+_ORDER = r"(?:turn|switch|put|set|make|open|close|shut|lock|dim|brighten|raise|lower|start|crank|bump)\b"
+# A reason for a command, before it or after it: "It's freezing in here, turn the heat up."
+_WITH_A_REMARK = [
+    re.compile(
+        rf"(?P<remark>{_REMARK}.+?) (?:so |and )?(?:(?:can|could|would|will) you )?(?P<order>{_ORDER}.+)"
+    ),
+    re.compile(rf"(?P<order>{_ORDER}.+?) (?:because |as |since )?(?P<remark>{_REMARK}.+)"),
+]
+_ONCE_MORE = r"(?:(?:a|little|bit|even|some) )*(?:more|again|further)"
 
 
-class EnglishReader:
-    def prepare(self, house: House) -> None:
-        _speller(house)
+def prepare(house: House) -> None:
+    """Indexes the house now, which in a large one would hold up the first request."""
+    _speller(house)
 
-    def read(self, text: str, topic: str, house: House) -> HomeMeaning | None:
-        tidied = tidy(text)
-        is_ours = topic.partition(".")[0] == "home"
-        if has(_ADVICE, tidied):
-            return None
-        words = rejoined(plain_words(tidied), house)
-        if topic == "home.weather" or _PLAIN_WEATHER.fullmatch(tidied):
-            # "What's the outdoor humidity" may be a sensor's name.
-            reading = read_question(words, house, is_ours=False)
-            return reading if isinstance(reading, Understood) else read_weather(words, house)
-        if topic == "home.list" or has("lists?", tidied):
-            return read_list_request(tidied, house, topic == "home.list")
-        if order := _as_an_order(tidied):
-            tidied, words = order, rejoined(plain_words(order), house)
-        is_asked = _is_asked(text, tidied, words, house)
-        if is_negated(tidied) and not is_asked:
-            return Declined("Okay, I'll leave it as it is.") if is_ours else None
-        read = read_question if is_asked else read_command
-        meaning = read(words, house, is_ours)
-        if isinstance(meaning, Undecided) or (isinstance(meaning, Understood) and meaning.is_sure):
-            return meaning
-        if meaning is None and not is_asked and (reading := read_bare_reading(words, house)):
-            return reading
-        if not words or not (is_ours or is_verb(words[0])):
-            return meaning
-        if topic == "home.media" and not is_asked and words[0] == "play" and not has("next|previous", tidied):
-            return _play(words[1:], house)
-        respelt = _respelt(words, house, is_asked, is_ours)
-        return respelt or meaning or (_not_understood(tidied) if is_ours else None)
+
+def read(sentence: Sentence, house: House, today: date) -> HomeRequest | None:
+    tidied, is_meant = sentence.tidy, sentence.is_meant
+    if not (is_meant or _may_be_for_the_home(tidied, house)) or has(_ADVICE, tidied):
+        return None
+    tidied, place = _without_remark(_as_an_order(tidied), house)
+    words = _words(tidied, house)
+    in_names = names_in(words, house)
+    unnamed = " ".join(word for at, word in enumerate(words) if at not in in_names)
+    if not words or has(_OF_OTHER_SKILLS, unnamed):
+        return None
+    if _is_asked(sentence.text, tidied, unnamed):
+        request = read_question(words, house, is_meant)
+        return _respelt(request, words, house, is_meant, is_asked=True)
+    if is_negated(tidied):
+        is_refused = is_meant and is_of_a_home(words, house)
+        return HomeRequest(Objection("Okay, I'll leave it as it is."), is_plain=True) if is_refused else None
+    command, timing = without_timing(tidied, today)
+    words = _words(command, house)
+    request = read_command(words, house, is_meant) if words else None
+    request = _respelt(request or read_bare_reading(words, house), words, house, is_meant, is_asked=False)
+    if request and place and request.target and not place_in(request.target.words, house):
+        request = replace(request, target=replace(request.target, words=request.target.words + place))
+    if request and timing:
+        return None if isinstance(request.aim, Look) else replace(request, timing=timing, is_closed=False)
+    return request
+
+
+def read_fragment(fragment: Sentence, earlier: HomeRequest, house: House, today: date) -> HomeRequest | None:
+    """Other devices, another setting or another time: "the office", "brighter", "in ten minutes"."""
+    tidied, is_linked = fragment.tidy, fragment.link is not Link.NONE
+    if is_question(tidied) or is_negated(tidied) or isinstance(earlier.aim, Objection):
+        return None
+    if re.fullmatch(_ONCE_MORE, tidied):
+        is_step = isinstance(earlier.aim, Change) and earlier.aim.wishes[0].action in STEPS
+        return HomeRequest(timing=Timing(), before=()) if is_step else None
+    if is_linked and isinstance(earlier.aim, Change) and (timing := _new_timing(fragment, earlier, today)):
+        return HomeRequest(timing=timing)
+    words = _words(tidied, house)
+    clause = sort_words(words, house)
+    if clause.unknown or says_both_ways(clause.rest) or has(OF_TIME, clause.rest):
+        return None
+    wished = wishes(clause.rest)
+    if clause.target and is_linked and not any(map(is_verb, clause.rest.split()[:1])):
+        aim = Change(tuple(wished)) if wished else None
+        return HomeRequest(aim, _new_target(clause.target, fragment.link, earlier.target, house), before=())
+    # A lone "stop" or "last" has other uses, and so has a lone number.
+    is_adjustment = has("on|off|percent|degrees|[a-z]+er", clause.rest) or ends_on_color(clause.rest)
+    if clause.target or not wished or not (is_linked or is_adjustment) or has("go on|keep on", clause.rest):
+        return None
+    # What is said later is for now, unless it answers or corrects the request that has the timing.
+    keeps_timing = fragment.link in (Link.ANSWER, Link.CORRECTION)
+    return HomeRequest(Change(tuple(wished)), timing=None if keeps_timing else Timing(), before=())
+
+
+def _new_timing(fragment: Sentence, earlier: HomeRequest, today: date) -> Timing | None:
+    old = earlier.timing or Timing()
+    if has(r"^(?:do it )?(?:right )?now$", fragment.text.lower().strip(" .!")):
+        return Timing(end=old.end) if old.start else None
+    leads = ["", *(["in ", "at "] if old.start else ["for ", "until "] if old.end else [])]
+    for lead in leads:
+        rest, new = without_timing(lead + fragment.tidy, today)
+        if new and not rest:
+            start = old.start.updated(new.start) if old.start and new.start else new.start or old.start
+            return Timing(start, new.end or old.end)
+    return None
+
+
+def _new_target(words: Words, link: Link, earlier: Target | None, house: House) -> Target:
+    """A place alone keeps the kind of thing: "close the den blind", "and the kitchen"."""
+    if earlier and singulars(words) in house.places_by_name:
+        return Target(words + (earlier.words if link is Link.ANSWER else kinds_in(earlier.words, house)))
+    return Target(words)
+
+
+def _may_be_for_the_home(tidied: str, house: House) -> bool:
+    words = tidied.split()
+    names_something = any(singular(word) in KINDS or singular(word) in house.words for word in words)
+    return names_something or any(map(is_verb, words[:1])) or has("temperature|humidity|in here", tidied)
+
+
+def _words(tidied: str, house: House) -> Words:
+    return rejoined(plain_words(re.sub(r"(?<!\d )- (?=\d)", "minus ", tidied)), house)
 
 
 def _as_an_order(tidied: str) -> str:
     """ "Make sure the doors are locked" is "lock the doors"."""
     wanted = re.fullmatch(rf"make sure (?:that )?(.+) (?:is|are) ({'|'.join(_ENSURING)})\b(.*)", tidied)
-    return f"{_ENSURING[wanted[2]]} {wanted[1]}{wanted[3]}" if wanted else ""
+    return f"{_ENSURING[wanted[2]]} {wanted[1]}{wanted[3]}" if wanted else tidied
 
 
-def _not_understood(tidied: str) -> Declined:
-    if has("set|change|adjust", tidied) and not has("to", tidied):
-        return Declined("To what?", unfinished=f"{tidied} to")
-    if tidied.startswith(("turn ", "switch ")):
-        return Declined("On or off?", unfinished=tidied)
-    return Declined("I'm not sure what to do there.")
+def _without_remark(tidied: str, house: House) -> tuple[str, Words]:
+    """The command, and the place that its remark names. A remark that says when is part of the command."""
+    match = next(filter(None, (pattern.fullmatch(tidied) for pattern in _WITH_A_REMARK)), None)
+    if not match or has(f"{OF_TIME}|(?:to|i|will|not|never|don't|\\w+'ll)$", match["remark"]):
+        return tidied, ()
+    return match["order"], place_in(plain_words(match["remark"]), house)
 
 
-def _is_asked(text: str, tidied: str, words: Words, house: House) -> bool:
+def _is_asked(text: str, tidied: str, unnamed: str) -> bool:
     """A statement, such as "the lights are on", is taken as a question too, since that is harmless."""
-    in_names = names_in(words, house)
-    rest = " ".join(word for at, word in enumerate(words) if at not in in_names)
-    if is_question(tidied) or has(_CHECKING, rest):
+    if is_question(tidied) or is_report(tidied) or has(_CHECKING, unnamed):
         return True
-    if has(_STATING, rest):
-        return not has("when|if|once|until|after", rest)
-    starts_with_verb = bool(words) and is_verb(words[0])
-    return text.rstrip().endswith("?") and not starts_with_verb
+    if has(_STATING, unnamed):
+        return not has("when|if|once|until|after", unnamed)
+    return text.rstrip().endswith("?") and not is_verb(tidied.partition(" ")[0])
 
 
 @lru_cache(maxsize=2)
@@ -102,25 +157,34 @@ def _speller(house: House) -> Speller:
     return Speller({*names, *house.places_by_name, *((word,) for word in words | plurals)})
 
 
-def _respelt(words: Words, house: House, is_asked: bool, is_ours: bool) -> HomeMeaning | None:
-    read = read_question if is_asked else read_command
-    heard = sort_words(words, house)
-    unknown = set(heard.unknown) - set(words[:2] if is_asked else ())
-    options: dict[str, Understood] = {}
-    fewest_edits = math.inf
+def _respelt(
+    request: HomeRequest | None, words: Words, house: House, is_meant: bool, is_asked: bool
+) -> HomeRequest | None:
+    """The nearest sentence that names real devices, if the one that was heard does not."""
+    if not words or (request and _is_understood(request, house)) or not (is_meant or is_verb(words[0])):
+        return request
+    unknown = set(sort_words(words, house).unknown) - set(words[:2] if is_asked else ())
+    found: list[HomeRequest] = []
+    fewest_edits = 0
     for respelling in _speller(house).respell(words, lambda word: word not in unknown):
-        is_likely = respelling.is_sure or is_ours
-        if respelling.edits > fewest_edits or not (is_likely and _is_fair(words, respelling.words, house)):
+        if found and respelling.edits > fewest_edits:
+            break
+        if not ((respelling.is_sure or is_meant) and _is_fair(words, respelling.words, house)):
             continue
-        meaning = read(respelling.words, house, False)
-        if isinstance(meaning, Undecided) and respelling.is_sure and not options:
-            return meaning
-        if isinstance(meaning, Understood) and meaning.is_sure:
+        mended = (read_question if is_asked else read_command)(respelling.words, house, False)
+        if mended and _is_understood(mended, house):
+            found.append(replace(mended, is_guess=not respelling.is_sure))
             fewest_edits = respelling.edits
-            options.setdefault(meaning.summary, replace(meaning, is_sure=respelling.is_sure))
-    if len(options) > 1:
-        return either(*list(options.values())[:2])
-    return next(iter(options.values()), None)
+    if not found:
+        return request
+    meanings = {select_for(each.aim, each.target, house)[1].entities for each in found}
+    return replace(found[0], is_guess=found[0].is_guess or len(meanings) > 1)
+
+
+def _is_understood(request: HomeRequest, house: House) -> bool:
+    if request.is_guess or (request.target and request.target.stranger):
+        return False
+    return bool(select_for(request.aim, request.target, house)[1].entities)
 
 
 def _is_fair(words: Words, respelt: Words, house: House) -> bool:
@@ -130,32 +194,3 @@ def _is_fair(words: Words, respelt: Words, house: House) -> bool:
     keeps_verbs = list(filter(is_verb, words)) == list(filter(is_verb, respelt))
     is_whole_name = singulars(sort_words(respelt, house).target) in house.names
     return keeps_verbs and (is_whole_name or bool(sort_words(words, house).target))
-
-
-def either(first: Understood, second: Understood) -> Undecided:
-    question = f"{first.summary}, or {uncapitalised(second.summary)}?"
-    return Undecided(question, {first.summary: first, second.summary: second})
-
-
-def _play(words: Words, house: House) -> HomeMeaning:
-    """ "Play some jazz in the kitchen"."""
-    players = [entity for entity in house.entities.values() if can_do(entity, HomeAction.PLAY)]
-    if not players:
-        return Declined("None of your players can search for music.")
-    wanted, where = words, Words()
-    for at, word in enumerate(words):
-        tail = sort_words(words[at:], house)
-        if at and word in ("on", "in") and tail.target and not tail.unknown:
-            wanted, where = words[:at], tail.target
-            break
-    query = re.sub(r"^(?:(?:me|some|a|the song|the album) )+", "", " ".join(wanted))
-    found = select(where, players, house).entities
-    if not found or not query:
-        return Declined("I can't search for music there.")
-    options = {
-        label(player): Understood(
-            (change_call(HomeAction.PLAY, [player], query),), describe(HomeAction.PLAY, [player], query)
-        )
-        for player in found
-    }
-    return Undecided(which_question(found), options) if len(found) > 1 else options[label(found[0])]

@@ -109,8 +109,9 @@ class House:
         room: str = "",
         language: str = "en",
         time_zone: str = "UTC",
+        temperature_unit: str = "°C",
     ) -> None:
-        self.language, self.time_zone = language, time_zone
+        self.language, self.time_zone, self.temperature_unit = language, time_zone, temperature_unit
         self.entities = {entity.id: entity for entity in entities}
         self.places = tuple(places)
         self.places_by_name = {name: place for place in self.places for name in place.spellings}
@@ -120,8 +121,8 @@ class House:
         self.words = set().union(*self.places_by_name, *(entity.words for entity in self.entities.values()))
 
     def is_same_as(self, other: "House") -> bool:
-        has_same_settings = (self.language, self.time_zone) == (other.language, other.time_zone)
-        return has_same_settings and (self.entities, self.places) == (other.entities, other.places)
+        parts = ("language", "time_zone", "temperature_unit", "entities", "places")
+        return all(getattr(self, part) == getattr(other, part) for part in parts)
 
     def of_domain(self, *domains: str) -> list[Entity]:
         return [entity for entity in self.entities.values() if entity.domain in domains]
@@ -167,7 +168,8 @@ def read_house(ask: Callable[..., Any], room: str) -> House:
         if entity_id in exposed
     ]
     config = ask("get_config")
-    return House(entities, places, room, config["language"], config["time_zone"])
+    temperature_unit = config["unit_system"]["temperature"]
+    return House(entities, places, room, config["language"], config["time_zone"], temperature_unit)
 
 
 def _other_names(entry: Mapping[str, Any], devices: Mapping[Any, Mapping[str, Any]]) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 from backchat.skills.home.actions import named
 from backchat.skills.home.connection import HomeConnection
 from backchat.skills.home.house import Entity, EntityState
-from backchat.skills.home.meaning import Aspect
+from backchat.skills.home.request import Aspect
 from backchat.skills.wording import listed, sentence
 
 _MOST_READINGS = 4  # more is tiring to hear
@@ -33,12 +33,9 @@ _OPPOSITES = ({"on", "off"}, {"open", "closed"}, {"locked", "unlocked"})
 def report(home: HomeConnection, entities: Sequence[Entity], about: Aspect, asked: str = "") -> str:
     """`asked` is the state in a question such as "is it open?"."""
     states = home.states(entities)
-    if about == "playing":
-        playing = [state for state in states if state.state == "playing"]
-        return " ".join(map(_now_playing, playing[:_MOST_READINGS])) or "Nothing is playing."
     by_reading: dict[str, list[Entity]] = defaultdict(list)
     for entity, state in zip(entities, states, strict=True):
-        by_reading[_reading(state, about)].append(entity)
+        by_reading[_reading(state, about, asked)].append(entity)
     readings = sorted(by_reading, key=lambda reading: reading != asked)[:_MOST_READINGS]
     told = " ".join(_statement(by_reading[reading], reading) for reading in readings)
     if untold := len(entities) - sum(len(by_reading[reading]) for reading in readings):
@@ -55,16 +52,16 @@ def _statement(entities: list[Entity], reading: str) -> str:
     return sentence(f"{named(entities)} {'are' if is_plural else 'is'} {reading}")
 
 
-def _reading(state: EntityState, about: Aspect) -> str:
+def _reading(state: EntityState, about: Aspect, asked: str) -> str:
     attributes = state.attributes
     if state.state in ("unavailable", "unknown"):
         return _STATES[state.state]
     if unit := attributes.get("unit_of_measurement"):
         return _measure(state.state, unit)
-    if about == "temperature":
+    if about == "temperature" or (about == "state" and not asked and state.domain == "climate"):
         now, target = attributes.get("current_temperature"), attributes.get("temperature")
         parts = [] if now is None else [f"at {_number(now)} degrees"]
-        parts += [] if target is None else [f"set to {_number(target)}"]
+        parts += ["off"] if state.state == "off" else [] if target is None else [f"set to {_number(target)}"]
         if parts:
             return listed(parts)
     if about == "humidity" and attributes.get("current_humidity") is not None:
@@ -90,10 +87,3 @@ def _number(value: Any) -> str:
         return f"{float(value):.1f}".removesuffix(".0") if abs(float(value)) >= 1 else f"{float(value):.3g}"
     except ValueError:
         return str(value)
-
-
-def _now_playing(state: EntityState) -> str:
-    title, artist = state.attributes.get("media_title"), state.attributes.get("media_artist")
-    if not title:
-        return f"The {state.name} is playing something with no title."
-    return f"The {state.name} is playing {title}{f' by {artist}' if artist else ''}."

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from backchat.skills.home.actions import SHADING
+from backchat.skills.home.actions import RECIPES, SHADING, can_do
 from backchat.skills.home.house import Entity, HomePlace, House, Words, singular, singulars, word_set
+from backchat.skills.home.request import Aim, Change, Look, Target, Wish
 
 
 def _kinds(words: str, *domains_and_classes: str) -> dict[str, set[str]]:
@@ -26,7 +27,7 @@ KINDS = {
     **_kinds("boiler", "water_heater"),
     **_kinds("humidifier", "humidifier"),
     **_kinds("tv television telly", "tv"),
-    **_kinds("speaker player stereo music song track tune playlist playback podcast radio", "media_player"),
+    **_kinds("speaker player stereo", "media_player"),
     **_kinds("vacuum roomba hoover", "vacuum"),
     **_kinds("mower lawnmower", "lawn_mower"),
     **_kinds("alarm security system", "alarm_control_panel"),
@@ -42,12 +43,82 @@ _EVERY = word_set("all every both each any everywhere house home flat apartment 
 _HERE = {"here", "room"}
 SCOPE_WORDS = _EVERY | _HERE | set(_SAME_THING)
 _BY_WHOLE_NAME = ("scene", "script", "automation")  # "time" must not run Party Time
+# Words that hardly anyone says to an assistant except about a home.
+_ONLY_IN_HOMES = word_set(
+    "light lighting lamp bulb fan plug socket outlet blind shade curtain drape shutter awning door "
+    "gate garage deadbolt thermostat heating heat heater furnace ac aircon boiler humidifier tv television "
+    "telly vacuum roomba hoover lawnmower"
+)
+_NEVER_LOOKED_AT = ("scene", "todo", "weather", "button", "calendar")
 
 
 @dataclass(frozen=True)
 class Selection:
     entities: tuple[Entity, ...] = ()
     is_ambiguous: bool = False  # one of them is meant, and the words do not say which
+
+
+def is_of_a_home(words: Words, house: House) -> bool:
+    stems = singulars(words)
+    return not _ONLY_IN_HOMES.isdisjoint(stems) or stems in house.names or bool(place_in(words, house))
+
+
+def place_in(words: Words, house: House) -> Words:
+    """The name of the area or floor that they hold, if any."""
+    place, _ = _take_place(words, house)
+    return place.spellings[0] if place else ()
+
+
+def select_for(aim: Aim | None, target: Target | None, house: House) -> tuple[Wish | Look | None, Selection]:
+    """The devices to look at, or the first wish that some of the devices can grant, with those devices."""
+    target = target or Target()
+    if isinstance(aim, Look):
+        return aim, Selection(_looked_at(aim, target, house))
+    for wish in aim.wishes if isinstance(aim, Change) else ():
+        selection = _changed_by(wish, target, house)
+        if selection.entities:
+            return wish, selection
+    return None, Selection()
+
+
+def _changed_by(wish: Wish, target: Target, house: House) -> Selection:
+    able = [entity for entity in house.entities.values() if can_do(entity, wish.action)]
+    if target.ids:
+        return Selection(tuple(entity for entity in able if entity.id in target.ids))
+    if not target.words and (wish.needs_target or target.is_pronoun):
+        return Selection()
+    if not target.words:  # "the temperature" is the room's, not the hot water's
+        able = [entity for entity in able if entity.domain != "water_heater"]
+    # A place alone stands for its lights, if the action suits lights.
+    return select(target.words, able, house, "light" if "light" in RECIPES[wish.action].services else "")
+
+
+def _looked_at(look: Look, target: Target, house: House) -> tuple[Entity, ...]:
+    if target.ids:
+        return tuple(entity for entity in house.entities.values() if entity.id in target.ids)
+    able = [entity for entity in house.entities.values() if _tells(entity, look)]
+    if look.about in ("temperature", "humidity") and set(target.words) <= _EVERY | _HERE:
+        indoors = [entity for entity in able if not entity.words & {"outside", "outdoor"}]
+        here = [entity for entity in indoors if house.room in entity.places]
+        return tuple(here or [entity for entity in indoors if entity.domain == "climate"] or indoors)
+    words = target.words or ("everything",)
+    if look.state not in ("on", "off"):  # "everything" that is locked is not the lights
+        words = tuple("all" if word == "everything" else word for word in words)
+    return select(words, able, house).entities
+
+
+def _tells(entity: Entity, look: Look) -> bool:
+    if look.about in ("temperature", "humidity"):
+        domains = ("climate", "water_heater") if look.about == "temperature" else ("humidifier",)
+        return entity.domain in domains or entity.device_class == look.about or look.about in entity.words
+    if look.about != "state":
+        return entity.domain == ("light" if look.about == "brightness" else "media_player")
+    if look.state in ("locked", "unlocked"):
+        return "lock" in (entity.domain, entity.device_class)
+    if look.state in ("open", "closed"):
+        is_opening = entity.domain == "binary_sensor" and entity.device_class not in ("motion", "moisture")
+        return is_opening or entity.domain in ("cover", "valve", "lock")
+    return entity.domain not in _NEVER_LOOKED_AT
 
 
 def select(words: Words, candidates: Sequence[Entity], house: House, place_means: str = "") -> Selection:
@@ -112,6 +183,10 @@ def _described_by(words: Words, entities: list[Entity]) -> list[Entity]:
             for entity in found
             if entity.words & {word, _SAME_THING.get(word)} or word in (entity.domain, entity.device_class)
         ]
+        if word not in KINDS:  # "Emma's light" is in Emma's Room
+            literal = literal or [
+                e for e in found if any(word in name for p in e.places for name in p.spellings)
+            ]
         kinds = KINDS.get(word, set())
         of_kind = [entity for entity in found if {entity.domain, entity.device_class} & kinds]
         # "Lock the doors" must not pass over a lock that is called Deadbolt.

@@ -1,28 +1,26 @@
 """The home's tools, for the skill and for a brain. They reach only what Home Assistant exposes."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
-from zoneinfo import ZoneInfo
 
 import msgspec
 from msgspec import Meta
 
 from backchat.errors import BackchatError
 from backchat.language import Language
-from backchat.skills.home import meaning
 from backchat.skills.home.actions import MOST_NAMED, HomeAction, Value, can_do, describe, named
+from backchat.skills.home.calls import CHANGE, LOOK, UNDO
 from backchat.skills.home.changing import carry_out, checked_value
 from backchat.skills.home.clause import sort_words
-from backchat.skills.home.connection import HomeConnection
-from backchat.skills.home.forecast import weather
-from backchat.skills.home.house import Entity, House, plain_words
-from backchat.skills.home.lists import change_list, read_list
+from backchat.skills.home.connection import ANSWER_S, NONSENSE, HomeConnection
+from backchat.skills.home.house import Entity, EntityState, House, plain_words
 from backchat.skills.home.looking import report
-from backchat.skills.home.meaning import Aspect, ListChange
-from backchat.skills.home.targets import select
+from backchat.skills.home.request import Aspect, HomeRequest, Wish
+from backchat.skills.home.targets import select, select_for
+from backchat.skills.home.undoing import reversal
 from backchat.skills.home.ways_in import WaysIn
 from backchat.skills.tooling import checked_arguments, typed_tool
 from backchat.skills.wording import listed, sentence
@@ -57,20 +55,9 @@ class _DeviceLook(_Worded):
     state: str = ""
 
 
-class _WeatherLook(_Worded):
-    day: Annotated[str, Meta(description="now, today, tomorrow, a weekday, weekend or week")] = "now"
-    place: Annotated[str, Meta(description="leave out for the home")] = ""
-
-
-class _ListLook(_Worded):
-    name: str
-    item: str = ""
-
-
-class _ListEdit(_Worded):
-    name: str
-    change: ListChange
-    items: Annotated[list[str], Meta(min_length=1)]
+class _Undoing(_Worded):
+    action: str
+    devices: list[str]
 
 
 class HomeTools:
@@ -82,22 +69,16 @@ class HomeTools:
         self._home, self._phrases, self._translator = home, language.phrases, translator
         self._lang = language.code
         self._asked_about: set[tuple[HomeAction, Entity]] = set()
+        self._before: dict[tuple[str, Entity], EntityState] = {}  # each action's latest on each entity
         self._ways_in()  # It reads files, which should not wait for the first request.
         purpose = "Change devices in the home. The user is asked first if that may let someone in."
-        change = self._tool(meaning.CHANGE, purpose, _DeviceChange, self._change, Effects.CONFIRMED)
-        looks, acts = Effects.NONE, Effects.ALLOWED
+        change = self._tool(CHANGE, purpose, _DeviceChange, self._change, Effects.CONFIRMED)
         self.all = [
             replace(change, question=self._question, is_harmless=self._is_harmless),
             self._tool(
-                meaning.LOOK, "The state of devices; with none, their names.", _DeviceLook, self._look, looks
+                LOOK, "The state of devices; with none, their names.", _DeviceLook, self._look, Effects.NONE
             ),
-            self._tool(meaning.WEATHER, "The weather at the home.", _WeatherLook, self._weather, looks),
-            self._tool(
-                meaning.READ_LIST, "Read a shopping or to-do list.", _ListLook, self._read_list, looks
-            ),
-            self._tool(
-                meaning.CHANGE_LIST, "Change a shopping or to-do list.", _ListEdit, self._edit_list, acts
-            ),
+            self._tool(UNDO, "Take back an action on devices.", _Undoing, self._undo, Effects.ALLOWED),
         ]
 
     def _tool(
@@ -114,7 +95,7 @@ class HomeTools:
         except BackchatError as error:
             failure = error
         except MISSHAPEN:
-            failure = BackchatError("Home Assistant gave an answer that I don't understand.")
+            failure = BackchatError(NONSENSE)
         if not (self._translator and arguments.wording):
             raise failure
         if isinstance(failure, OutcomeUnknown):
@@ -144,9 +125,9 @@ class HomeTools:
         if self._translator and change.wording:
             # A brain could have written these words, so they are used only if they mean this very call.
             said = str(change.wording.get("said"))
-            read = self._translator.read(said, "", self._house)
-            this_call = meaning.Understood((meaning.change_call(action, entities, value),))
-            if isinstance(read, meaning.Understood) and read.effects == this_call.effects:
+            read = self._translator.read(said, self._house) or HomeRequest()
+            wish, selection = select_for(read.aim, read.target, self._house)
+            if wish == Wish(action, value) and set(selection.entities) == set(entities):
                 return (self._phrases.confirm or "{action}?").format(action=said)
         question = describe(action, entities, value)
         risky = [entity for entity in entities if (action, entity) in openings]
@@ -161,8 +142,31 @@ class HomeTools:
         if not openings <= self._asked_about:
             raise BackchatError("That may let someone in, and I haven't asked for your consent.")
         self._asked_about -= openings
-        done = carry_out(self._home, action, entities, value)
+        before = self._states(entities)
+        self._before |= {(action, entity): state for entity, state in before.items()}
+        done = carry_out(self._home, action, before, value)
         return self._translated(change, entities) or done
+
+    def _undo(self, undoing: _Undoing) -> str:
+        entities = self._find(undoing.devices, list(self._house.entities.values()))
+        by_reversal: dict[tuple[HomeAction, Value], list[Entity]] = defaultdict(list)
+        for entity in entities:
+            before = self._before.pop((undoing.action, entity), None)
+            if before and not before.is_available:
+                continue  # It was not changed.
+            found = reversal(HomeAction(undoing.action), entity, before) if before else None
+            if not found:
+                raise BackchatError(f"I don't know how {named([entity])} was before.")
+            if self._openings(found[0], [entity]):
+                raise BackchatError(f"Putting {named([entity])} back may let someone in, so I've left it.")
+            by_reversal[found].append(entity)
+        for (action, value), alike in by_reversal.items():
+            carry_out(self._home, action, self._states(alike), value)
+        return f"I've put {named(entities)} back as before."
+
+    def _states(self, entities: Sequence[Entity]) -> dict[Entity, EntityState]:
+        """A change is worth a longer wait than a question."""
+        return dict(zip(entities, self._home.states(entities, ANSWER_S), strict=True))
 
     def _resolved(self, change: _DeviceChange) -> tuple[HomeAction, list[Entity], Value]:
         action = HomeAction(change.action)
@@ -180,24 +184,6 @@ class HomeTools:
                 return answer
             raise BackchatError("There is no answer to give.")
         return report(self._home, entities, look.about, look.state)
-
-    def _weather(self, look: _WeatherLook) -> str:
-        stations = self._house.of_domain("weather")
-        if not stations:
-            raise BackchatError("Home Assistant doesn't share any weather with me.")
-        station = self._find([look.place], stations)[0] if look.place else stations[0]
-        is_home = "home" in station.words or (len(stations) == 1 and len(station.names) == 1)
-        where = "at home" if is_home else f"in {station.names[-1]}"
-        local_now = datetime.now(ZoneInfo(self._house.time_zone))
-        return weather(self._home, station, look.day.lower(), where, local_now)
-
-    def _read_list(self, look: _ListLook) -> str:
-        return read_list(self._home, self._find([look.name], self._house.of_domain("todo"))[0], look.item)
-
-    def _edit_list(self, edit: _ListEdit) -> str:
-        todo = self._find([edit.name], self._house.of_domain("todo"))[0]
-        done = change_list(self._home, todo, edit.change, edit.items)
-        return self._translated(edit, [todo]) or done
 
     def _translated(self, arguments: _Worded, entities: Sequence[Entity]) -> str:
         if not (self._translator and arguments.wording):

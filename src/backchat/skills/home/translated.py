@@ -11,12 +11,11 @@ from hassil.expression import Alternative, Expression, Group, RuleReference, Sen
 from hassil.intents import TextSlotList, WildcardSlotList
 from jinja2 import TemplateError
 
-from backchat.brain.brain import ToolCall
 from backchat.language.words import words_of
 from backchat.skills.grammar import Grammar, load_grammar
 from backchat.skills.home.actions import FOLLOW_THE_MUSIC, STEPS, HomeAction, Value, can_do
 from backchat.skills.home.house import Entity, EntityState, House, plain_words, singulars
-from backchat.skills.home.meaning import CHANGE_LIST, LOOK, Declined, HomeMeaning, Understood, change_call
+from backchat.skills.home.request import Change, HomeRequest, Look, Objection, Target, Wish
 from backchat.skills.home.spelling import Speller
 
 _A = HomeAction
@@ -42,21 +41,14 @@ _ACTIONS = {
     "HassVacuumStart": {"": _A.TURN_ON},
     "HassVacuumReturnToBase": {"": _A.DOCK},
 }
-_LIST_CHANGES = {
-    "HassListAddItem": "add",
-    "HassShoppingListAddItem": "add",
-    "HassListRemoveItem": "remove",
-    "HassListCompleteItem": "complete",
-    "HassShoppingListCompleteItem": "complete",
-}
 _QUESTIONS = {"HassGetState", "HassClimateGetTemperature", "HassGetWeather"}
 _DOMAINS = {
     "HassClimateGetTemperature": "climate",
     "HassGetWeather": "weather",
     "HassVacuumStart": "vacuum",
     "HassMediaPause": "media_player",
-} | dict.fromkeys(_LIST_CHANGES, "todo")
-_INTENTS = frozenset({*_SWITCHING, *_ACTIONS, *_LIST_CHANGES, *_QUESTIONS})
+}
+_INTENTS = frozenset({*_SWITCHING, *_ACTIONS, *_QUESTIONS})
 # The grammars take "all the lights" to mean this room's, or lack it. These are its words in the commonest.
 _ALL = re.compile(r"\b(?:tous|toutes|alle|tod[ao]s|tutt[ei]) ", re.IGNORECASE)
 _UNSAID = "\0"  # the area, where a sentence names none
@@ -83,11 +75,11 @@ class TranslatedReader:
         for example in self._grammar.examples("HassTurnOn", per_template=1):
             self._match(example, slot_lists)
 
-    def read(self, text: str, topic: str, house: House) -> HomeMeaning | None:
+    def read(self, text: str, house: House) -> HomeRequest | None:
         slot_lists, speller, known = self._for_house(house)
         if match := self._match(text, slot_lists):
-            return self._meaning(match, text, house)
-        nearest: Understood | None = None
+            return self._request(match, text, house)
+        nearest: HomeRequest | None = None
         fewest_edits = 0
         words = words_of(text.replace("%", " PERCENT"))
         for respelling in speller.respell(words, lambda word: word in known or word[0].isdigit()):
@@ -95,13 +87,13 @@ class TranslatedReader:
                 break
             respelt = " ".join(respelling.words).replace(" percent", "%")
             match = self._match(respelt, slot_lists)
-            meaning = self._meaning(match, respelt, house) if match else None
-            if not isinstance(meaning, Understood):
+            request = self._request(match, respelt, house) if match else None
+            if not request or isinstance(request.aim, Objection):
                 continue
             if nearest is None:
-                nearest, fewest_edits = replace(meaning, is_sure=respelling.is_sure), respelling.edits
-            elif meaning.effects != nearest.effects:
-                nearest = replace(nearest, is_sure=False)
+                nearest, fewest_edits = replace(request, is_guess=not respelling.is_sure), respelling.edits
+            elif (request.aim, request.target) != (nearest.aim, nearest.target):
+                nearest = replace(nearest, is_guess=True)
         return nearest or self._about_something_unknown(text)
 
     def error(self, key: str = "handle_error") -> str:
@@ -151,7 +143,7 @@ class TranslatedReader:
         known = self._words | {word for name in names for word in name} | {"percent"}
         return slot_lists, Speller(names | {(word,) for word in known}), known
 
-    def _meaning(self, match: RecognizeResult, text: str, house: House) -> Understood | Declined:
+    def _request(self, match: RecognizeResult, text: str, house: House) -> HomeRequest:
         intent = match.intent.name
         slots = {name: entity.value for name, entity in match.entities.items() if entity.value != _UNSAID}
         wording = {
@@ -172,21 +164,18 @@ class TranslatedReader:
             may_be_elsewhere = action is None or action in FOLLOW_THE_MUSIC
             entities = entities if may_be_elsewhere and not here else here
         if not entities:
-            return Declined(self._grammar.error("no_entity", entity=slots.get("name", text)))
+            return _refused(self._grammar.error("no_entity", entity=slots.get("name", text)))
         if len(entities) > 1 and "name" in slots:
-            return Declined(self._grammar.error("duplicate_entities", entity=slots["name"]))
-        if action:
-            call = change_call(action, entities, value, wording=wording)
-        elif intent in _LIST_CHANGES:
-            items = [str(slots.get("item", "")).strip()]
-            arguments = {"name": entities[0].id, "change": _LIST_CHANGES[intent], "items": items}
-            call = ToolCall(CHANGE_LIST, arguments | {"wording": wording})
-        else:
-            call = ToolCall(LOOK, {"devices": [entity.id for entity in entities], "wording": wording})
-        closed = bool(action) and is_particular and not text.rstrip(" .!")[-1:].isdigit()
-        return Understood((call,), _as_sentence(text), closed=closed)
+            return _refused(self._grammar.error("duplicate_entities", entity=slots["name"]))
+        return HomeRequest(
+            Change((Wish(action, value),)) if action else Look(),
+            Target(ids=tuple(entity.id for entity in entities)),
+            is_closed=is_particular and not text.rstrip(" .!")[-1:].isdigit(),
+            is_plain=True,
+            wording=wording,
+        )
 
-    def _about_something_unknown(self, text: str) -> Declined | None:
+    def _about_something_unknown(self, text: str) -> HomeRequest | None:
         """It has the shape of a command, with a room or a lock that is not in the house."""
         anything = WildcardSlotList(None)
         slot_lists = {"name": anything, "area": anything, "floor": _slot_list(())}
@@ -199,10 +188,14 @@ class TranslatedReader:
             ):
                 continue
             if name := match.entities.get("name"):
-                return Declined(self._grammar.error("no_entity", entity=name.text))
+                return _refused(self._grammar.error("no_entity", entity=name.text))
             if area := match.entities.get("area"):
-                return Declined(self._grammar.error("no_area", area=area.text))
+                return _refused(self._grammar.error("no_area", area=area.text))
         return None
+
+
+def _refused(reason: str) -> HomeRequest:
+    return HomeRequest(Objection(reason), is_plain=True)
 
 
 def _targets(intent: str, slots: Mapping[str, Any], house: House) -> list[Entity]:
@@ -216,8 +209,6 @@ def _targets(intent: str, slots: Mapping[str, Any], house: House) -> list[Entity
         entities = [entity for entity in entities if entity.domain in _listed(domain)]
     if "device_class" in slots:
         entities = [entity for entity in entities if entity.device_class in _listed(slots["device_class"])]
-    if intent.startswith("HassShoppingList"):
-        entities = [entity for entity in entities if entity.id == "todo.shopping_list"]
     return entities
 
 

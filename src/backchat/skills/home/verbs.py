@@ -1,23 +1,13 @@
 """What an English command asks for, once the names have been taken out of it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import replace
 
-from backchat.skills.home.actions import STEPS, HomeAction, Value
+from backchat.skills.home.actions import STEPS, HomeAction
+from backchat.skills.home.request import Wish
 from backchat.skills.parsing.words import has
 
 _A = HomeAction
-
-
-@dataclass(frozen=True)
-class Wish:
-    """One way to take a command. "Turn it up" has several, and the device decides between them."""
-
-    action: HomeAction
-    value: Value = None
-    needs_target: bool = True  # "dim" can only mean lights, and needs none
-
-
 _COLORS = (
     "(?:dark|light) (?:blue|green)|dark red|sky blue|hot pink|red|orange|yellow|green|blue|purple|pink|white|"
     "violet|magenta|cyan|turquoise|teal|gold|lime|indigo|lavender|crimson|brown"
@@ -37,14 +27,15 @@ _SETTINGS = {
 # Words that say which setting is meant.
 _ASPECTS = {
     _A.SET_BRIGHTNESS: "brightness|bright(?:er|en)?|dim(?:mer)?|darke[nr]",
-    _A.SET_TEMPERATURE: "temp|temperature|degrees?|celsius|fahrenheit|warmer|cooler|colder|hotter",
+    _A.SET_TEMPERATURE: "temp|temperature|degrees?|celsius|centigrade|fahrenheit|c|f|"
+    "warmer|cooler|colder|hotter",
     _A.SET_POSITION: "position|open|close",
     _A.SET_SPEED: "speed|faster|slower",
     _A.SET_VOLUME: "volume|sound|louder|quieter|softer",
     _A.SET_HUMIDITY: "humidity",
 }
 _UP = "up|raise|increase|higher|boost|brighte[nr]|warmer|hotter|louder|faster"
-_DOWN = "down|lower|decrease|reduce|dim(?:mer)?|darke[nr]|cooler|colder|quieter|softer|slower"
+_DOWN = "down|minus|lower|decrease|reduce|dim(?:mer)?|darke[nr]|cooler|colder|quieter|softer|slower"
 _SWITCH = "turn|switch|put|power|flip|shut"
 # The first that is found is the command. Those that come before the numbers' turn take no amount.
 _BEFORE_AMOUNTS = {
@@ -52,11 +43,11 @@ _BEFORE_AMOUNTS = {
     "disarm": [Wish(_A.DISARM, needs_target=False)],
     "unmute": [Wish(_A.UNMUTE)],
     "mute|silence": [Wish(_A.MUTE)],
-    "dock|charge|charger|base": [Wish(_A.DOCK)],
-    "pause": [Wish(_A.PAUSE, needs_target=False)],
-    "resume|unpause": [Wish(_A.RESUME, needs_target=False)],
+    "dock|charge|charger|base|(?:send|return|go) (?:\\S+ ){0,4}home": [Wish(_A.DOCK)],
+    "pause": [Wish(_A.PAUSE)],
+    "resume|unpause": [Wish(_A.RESUME)],
     "previous|last|go back": [Wish(_A.PREVIOUS)],
-    "next|skip|go forward|go past": [Wish(_A.NEXT, needs_target=False)],
+    "next|skip|go forward|go past": [Wish(_A.NEXT)],
     "(?:shut|power) down": [Wish(_A.TURN_OFF)],
     "(?:start|fire|power|light) up|^light(?= the)": [Wish(_A.TURN_ON)],
     "lock|secure|engage": [Wish(_A.LOCK)],
@@ -67,11 +58,11 @@ _AFTER_AMOUNTS = {
     "close|shut": [Wish(_A.CLOSE)],
     "open": [Wish(_A.OPEN), Wish(_A.UNLOCK)],
     "stop|halt": [Wish(_A.PAUSE), Wish(_A.STOP), Wish(_A.TURN_OFF)],
-    "play|continue": [Wish(_A.RESUME)],
+    "continue": [Wish(_A.RESUME)],
     "on|activate|enable|press": [Wish(_A.TURN_ON)],
     "start|run|launch|trigger": [Wish(_A.RUN), Wish(_A.TURN_ON)],
 }
-_DO = f"{_SWITCH}|set|make|change|adjust|send|return|bring|move|go|get|give|keep|leave"
+_DO = f"{_SWITCH}|set|make|change|adjust|send|return|bring|move|go|get|give|keep|leave|crank|bump"
 _VERBS = "|".join([*_BEFORE_AMOUNTS, *_AFTER_AMOUNTS, _UP, _DOWN, _DO, "arm"])
 _SAID_OF_VALUES = "|".join(
     [
@@ -114,7 +105,8 @@ def wishes(text: str) -> list[Wish]:
     if has("off", text):
         return _OFF
     if settings := _colors_and_modes(text) + _amounts(text):
-        return settings
+        scale = "°F" if has("fahrenheit|f", text) else "°C" if has("celsius|centigrade|c", text) else ""
+        return [replace(wish, scale=scale) for wish in settings]
     for pattern, found in _AFTER_AMOUNTS.items():
         if has(pattern, text):
             return found
@@ -142,7 +134,7 @@ def _amounts(text: str) -> list[Wish]:
     settings = said or list(_SETTINGS)
     if has("percent", text):
         settings = [setting for setting in settings if setting is not _A.SET_TEMPERATURE]
-    needs_target = not said or said == [_A.SET_POSITION]
+    needs_target = not said or said in ([_A.SET_POSITION], [_A.SET_VOLUME])
     sign = 1 if has(_UP, text) else -1 if has(_DOWN, text) else 0
     number = re.search(r"(?:\b(to|at|by) )?(?:level )?(?<![\w/])(\d+(?:\.\d+)?)(?![\w/])", text)
     if number and number[0] == "1" and not has("1 (?:percent|degrees?)", text):
