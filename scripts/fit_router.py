@@ -2,18 +2,19 @@
 
 Run: python -m scripts.fit_router FOLDER
 
-FOLDER holds clinc.jsonl (CLINC150) and slurp.jsonl (SLURP), with a "text" and an "intent" on each line. A
-quarter of their sentences is held out, for benchmarks/skills.py.
+FOLDER holds these sets, with one JSON object a line. A quarter of each is held out, for the benchmarks.
+
+    clinc.jsonl, slurp.jsonl   CLINC150 and SLURP: "text" and "intent"
+    top.jsonl                  TOPv2: "text" and "domain"
+    questions.jsonl            WebQuestions: "question"
+    dialogues.jsonl            Schema-Guided Dialogue: "service", and "turns" with "speaker" and "text"
 """
 
-import json
 import random
 import re
 import sys
-import zlib
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -21,11 +22,12 @@ from hassil import parse_sentence
 from hassil.sample import sample_sentence
 
 from backchat.dialogue.decision import BRAIN
-from backchat.dialogue.topics import WEIGHTS_PATH
+from backchat.dialogue.topics import CARRYING_ON, WEIGHTS_PATH
 from backchat.hearing.embedding import Embedder
 from backchat.models.store import Store
 from backchat.skills.parsing.words import tidy
-from scripts.fitting import Weights, fit_network, save_weights
+from scripts.corpora import common_words, fitted_dialogues, is_held_out, rows_of, templated_sentences
+from scripts.fitting import fit_classifier, save_weights
 
 # Any other intent is the brain's.
 INTENTS = {
@@ -40,11 +42,12 @@ INTENTS = {
     "control.help": "what_can_i_ask_you",
     "home.device": "smart_home iot_cleaning iot_coffee iot_wemo_on iot_wemo_off iot_hue_lightchange "
     "iot_hue_lightdim iot_hue_lightoff iot_hue_lighton iot_hue_lightup hue_lightup hue_lightoff cleaning",
-    "home.media": "play_music next_song what_song update_playlist play_radio play_podcasts play_audiobook "
+    "music": "play_music next_song what_song update_playlist play_radio play_podcasts play_audiobook "
     "music music_settings podcasts",
-    "home.list": "shopping_list shopping_list_update todo_list todo_list_update lists_query lists_remove "
+    "lists": "shopping_list shopping_list_update todo_list todo_list_update lists_query lists_remove "
     "lists_createoradd",
-    "home.weather": "weather weather_query",
+    "weather": "weather weather_query",
+    "words": "spelling flip_coin roll_dice",
     "decline.message": "text make_call share_location email_sendemail email_query email_addcontact "
     "social_post",
     "decline.order": "order order_checks order_status book_flight book_hotel car_rental uber "
@@ -53,8 +56,26 @@ INTENTS = {
     "decline.calendar": "calendar calendar_update schedule_meeting meeting_schedule pto_request calendar_set "
     "calendar_remove calendar_query",
     "decline.account": "transfer pay_bill freeze_account balance transactions spending_history bill_balance "
-    "report_lost_card travel_notification credit_limit_change",
+    "report_lost_card travel_notification credit_limit_change account_blocked application_status apr "
+    "bill_due card_declined credit_limit credit_score damaged_card expiration_date income insurance "
+    "insurance_change interest_rate min_payment new_card payday pin_change pto_balance pto_request_status "
+    "pto_used redeem_rewards report_fraud rewards_balance routing",
+    "decline.live": "traffic flight_status current_location how_busy exchange_rate travel_alert news_query "
+    "qa_stock qa_currency transport_traffic transport_query recommendation_events recommendation_locations "
+    "social_query takeaway_query",
     "decline.device": "find_phone sync_device reset_settings",
+}
+TOP_DOMAINS = {
+    "alarm": "alarm", "reminder": "alarm", "timer": "timer", "weather": "weather", "music": "music",
+    "messaging": "decline.message", "navigation": "decline.live", "event": "decline.live",
+}  # fmt: skip
+# Each service's topic, and the words by which a turn in the midst of its dialogue names that topic again.
+SERVICES = {
+    "Banks": ("decline.account", r"balance|transfer|account"),
+    "Restaurants": ("decline.order", r"reserv|book|table"),
+    "Weather": ("weather", r"weather|forecast"),
+    "Music": ("music", r"play|listen"),
+    "Alarm": ("alarm", r"alarm"),
 }
 TOPIC_OF = {intent: topic for topic, intents in INTENTS.items() for intent in intents.split()}
 # These mix several topics.
@@ -68,8 +89,7 @@ LEFT_OUT = {
     "music_likeness",
     "cancel",
 }
-SENTENCES_PER_TEMPLATE = 24
-COMMON_WORDS = 14000
+SENTENCES_PER_TEMPLATE = 30
 SENTENCES_PER_FRAME = 110
 # Each {} is any word at all. Without these, a subject that it has never seen goes to any class.
 QUESTION_FRAMES = (
@@ -108,25 +128,20 @@ COMMAND_FRAMES = {
     "alarm": ("remind me to {} the {}", "remind me about {} {} at 5 pm"),
     "clock": ("what time is it in {}",),
     "home.device": ("turn on the {}", "switch the {} light off"),
-    "home.media": ("play {} {}", "play the {} by {}"),
-    "home.list": ("add {} to my list",),
-    "home.weather": ("what is the weather in {}",),
+    "music": ("play {} {}", "play the {} by {}"),
+    "lists": ("add {} to my list", "put {} and {} on the {} list"),
+    "notes": ("remember that the {} is in the {}", "make a note that {} {} {}"),
+    "words": ("how do you spell {}", "how many letters are in {}"),
+    "weather": ("what is the weather in {}",),
     "decline.message": ("text {} that the {} is {}", "send {} a message about {}"),
     "decline.order": ("order me some {}",),
 }
-HIDDEN_UNITS, EPOCHS, BATCH = 192, 24, 128
-LEARNING_RATE, WEIGHT_DECAY, DROPOUT = 0.004, 0.02, 0.2
 EMBEDDING_SCALE = 12.0  # gives the inputs about unit variance
-
-
-def is_held_out(text: str) -> bool:
-    return zlib.crc32(text.encode()) % 4 == 0
 
 
 def public_sentences(path: Path) -> Iterator[tuple[str, str, str]]:
     """Each one's text, intent and topic."""
-    for line in path.read_text().splitlines():
-        row = json.loads(line)
+    for row in rows_of(path):
         text, intent = row["text"], row["intent"]
         if intent in LEFT_OUT:
             continue
@@ -137,19 +152,16 @@ def public_sentences(path: Path) -> Iterator[tuple[str, str, str]]:
         yield text, intent, topic
 
 
-def own_sentences() -> Iterator[tuple[str, str]]:
-    chance = random.Random(0)
-    rules = {}
-    label = ""
-    for line in Path(__file__).with_name("router_sentences.txt").read_text().splitlines():
-        if rule := re.fullmatch(r"<(\w+)> (\(.*\))", line):
-            rules[rule[1]] = parse_sentence(rule[2])
-        elif line.startswith("= "):
-            label = line[2:]
-        elif line and not line.startswith("#"):
-            sentences = sorted(set(islice(sample_sentence(parse_sentence(line), None, rules), 20000)))
-            for text in chance.sample(sentences, min(len(sentences), SENTENCES_PER_TEMPLATE)):
-                yield text, label
+def dialogue_sentences(folder: Path) -> Iterator[tuple[str, str]]:
+    for dialogue in fitted_dialogues(folder):
+        topic, naming = SERVICES[dialogue["service"].partition("_")[0]]
+        first, *later = (turn["text"] for turn in dialogue["turns"] if turn["speaker"] == "user")
+        yield first, topic
+        for text in later:
+            if re.search(naming, text, re.IGNORECASE):
+                yield text, topic
+            elif topic.startswith("decline") and not re.search(r"(?i)thank|bye|that('s| is) (all|it)", text):
+                yield text, CARRYING_ON
 
 
 def open_sentences(words: list[str]) -> Iterator[tuple[str, str]]:
@@ -168,7 +180,11 @@ def open_sentences(words: list[str]) -> Iterator[tuple[str, str]]:
 
 def training_set(folder: Path, words: list[str]) -> list[tuple[str, str]]:
     """The brain keeps its intents as classes: one class for all of them would have no shape."""
-    rows = [*own_sentences(), *open_sentences(words)]
+    own = templated_sentences(Path(__file__).with_name("router_sentences.txt"), SENTENCES_PER_TEMPLATE)
+    rows = [*own, *open_sentences(words), *dialogue_sentences(folder)]
+    public = [(row["text"], TOP_DOMAINS[row["domain"]]) for row in rows_of(folder / "top.jsonl")]
+    public += [(row["question"], f"{BRAIN}.facts") for row in rows_of(folder / "questions.jsonl")]
+    rows += [(text, topic) for text, topic in public if not is_held_out(text)]
     for name in ("clinc", "slurp"):
         for text, intent, topic in public_sentences(folder / f"{name}.jsonl"):
             is_another_list = (
@@ -179,37 +195,15 @@ def training_set(folder: Path, words: list[str]) -> list[tuple[str, str]]:
     return rows
 
 
-def fit(meanings: np.ndarray, classes: np.ndarray, class_count: int) -> Weights:
-    def errors_of(scores: np.ndarray, batch: np.ndarray) -> np.ndarray:
-        chances = np.exp(scores - scores.max(axis=1, keepdims=True))
-        chances /= chances.sum(axis=1, keepdims=True)
-        chances[np.arange(len(batch)), classes[batch]] -= 1
-        return chances
-
-    weights = fit_network(
-        meanings * np.float32(EMBEDDING_SCALE),
-        errors_of,
-        hidden_units=HIDDEN_UNITS,
-        outputs=class_count,
-        epochs=EPOCHS,
-        batch_size=BATCH,
-        dropout=DROPOUT,
-        learning_rate=LEARNING_RATE,
-        weight_decay=WEIGHT_DECAY,
-    )
-    weights["hidden"] *= EMBEDDING_SCALE
-    return weights
-
-
 def main() -> None:
     model = Store().fetch("minilm")
-    vocabulary = json.loads((model.parents[1] / "tokenizer.json").read_text())["model"]["vocab"]
-    words = [word for word in vocabulary if re.fullmatch("[a-z]{4,}", word)][:COMMON_WORDS]
-    rows = training_set(Path(sys.argv[1]), words)
+    rows = training_set(Path(sys.argv[1]), common_words(model))
     embedder = Embedder(model)
     meanings = np.stack([embedder.embed(tidy(text)) for text, _ in rows])
     labels, classes = np.unique([label for _, label in rows], return_inverse=True)
-    weights = fit(meanings, classes, len(labels))
+    scaled = meanings * np.float32(EMBEDDING_SCALE)
+    weights = fit_classifier(scaled, classes, hidden_units=192, epochs=24, weight_decay=0.02)
+    weights["hidden"] *= EMBEDDING_SCALE
     save_weights(WEIGHTS_PATH, weights, topics=labels)
     sys.stdout.write(f"{dict(Counter(label.partition('.')[0] for _, label in rows))}\n")
 

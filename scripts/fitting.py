@@ -63,5 +63,29 @@ def fit_network(
     return weights
 
 
+def fit_classifier(
+    inputs: np.ndarray, classes: np.ndarray, *, hidden_units: int, epochs: int, weight_decay: float
+) -> Weights:
+    """`classes` numbers each input's class, from 0."""
+
+    def errors_of(scores: np.ndarray, batch: np.ndarray) -> np.ndarray:
+        chances = np.exp(scores - scores.max(axis=1, keepdims=True))
+        chances /= chances.sum(axis=1, keepdims=True)
+        chances[np.arange(len(batch)), classes[batch]] -= 1
+        return chances
+
+    return fit_network(
+        inputs,
+        errors_of,
+        hidden_units=hidden_units,
+        outputs=int(classes.max()) + 1,
+        epochs=epochs,
+        batch_size=128,
+        dropout=0.2,
+        learning_rate=0.004,
+        weight_decay=weight_decay,
+    )
+
+
 def save_weights(path: Path, weights: Weights, **names: np.ndarray) -> None:
     np.savez_compressed(path, **names, **{name: each.astype(np.float16) for name, each in weights.items()})

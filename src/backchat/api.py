@@ -54,16 +54,33 @@ from backchat.session.events import (
 from backchat.session.options import ConversationOptions
 from backchat.settings import Settings
 from backchat.settings.load import load as load_settings
+from backchat.skills.catalogue import BUILT_IN_SKILLS
+from backchat.skills.skill import (
+    Action,
+    Answer,
+    Attention,
+    Kind,
+    Link,
+    Plan,
+    Question,
+    Refusal,
+    Sentence,
+    Skill,
+    Subject,
+)
+from backchat.skills.surroundings import Surroundings
 from backchat.tools.function import function_tool
 from backchat.tools.tool import Effects, Tool
 from backchat.turns.phases import Phase
 
 __all__ = [
-    "BackchatError", "Block", "Brain", "BrainTraits", "CancelRequested", "Chat", "Committed", "Conversation",
-    "ConversationOptions", "Debug", "Device", "DeviceTraits", "Dismissed", "Effects", "End", "EndOfUtterance",
-    "Engines", "Event", "Heard", "HoldRequested", "HungUp", "InputEnded", "LiveServer", "Message", "Notice",
-    "Origin", "Outcome", "PartialTranscript", "Phase", "PhaseChanged", "Phonemes", "RawText", "ReplyStats",
-    "Settings", "SimpleBrain", "Sleep", "SoundCard", "Stalled", "Start", "Text", "TimersChanged", "Tool",
-    "ToolCall", "ToolRequested", "ToolResult", "ToolSchema", "ToolUsed", "TurnReport", "Wake", "file_device",
-    "function_tool", "load_settings",
+    "BUILT_IN_SKILLS", "Action", "Answer", "Attention", "BackchatError", "Block", "Brain", "BrainTraits",
+    "CancelRequested", "Chat", "Committed", "Conversation", "ConversationOptions", "Debug", "Device",
+    "DeviceTraits", "Dismissed", "Effects", "End", "EndOfUtterance", "Engines", "Event", "Heard",
+    "HoldRequested", "HungUp", "InputEnded", "Kind", "Link", "LiveServer", "Message", "Notice", "Origin",
+    "Outcome", "PartialTranscript", "Phase", "PhaseChanged", "Phonemes", "Plan", "Question", "RawText",
+    "Refusal", "ReplyStats", "Sentence", "Settings", "SimpleBrain", "Skill", "Sleep", "SoundCard", "Stalled",
+    "Start", "Subject", "Surroundings", "Text", "TimersChanged", "Tool", "ToolCall", "ToolRequested",
+    "ToolResult", "ToolSchema", "ToolUsed", "TurnReport", "Wake", "file_device", "function_tool",
+    "load_settings",
 ]  # fmt: skip

@@ -127,14 +127,13 @@ def test_a_hundred_turns_in_a_small_context_and_none_pays_for_the_trimming(gemma
     assert "080" * 10 not in kept
 
 
-def test_a_small_model_is_shown_nothing_that_it_should_not_copy():
+def test_a_small_model_too_is_shown_what_was_refused_and_what_was_done():
     history = started(replace(TRAITS, small=True))
     examples = texts(history)[:-1]
     history.record(["Buy milk."], "I can't buy things.", truncated=False)
-    history.record(["Pause."], "I'm pausing.", truncated=False)
     history.record(["Lamp on."], "Turned on the lamp.", truncated=False, steps=LAMP_STEPS)
-    history.record(["Count."], "One, two,", truncated=True)
-    assert texts(history, "What time is it?") == [*examples, "Count.", "One, two,", "What time is it?"]
+    said = ["Buy milk.", "I can't buy things.", "Lamp on.", "Turned on the lamp."]
+    assert texts(history, "What time is it?") == [*examples, *said, "What time is it?"]
 
 
 @pytest.mark.parametrize("small", [False, True])

@@ -203,7 +203,7 @@ def test_a_short_answer_to_the_brains_question_goes_back_to_it(engines):
 @pytest.mark.parametrize(
     ("text", "prompt", "by"),
     [
-        ("I need to check my account balance.", None, "control"),
+        ("I need to check my account balance.", None, "decline"),
         ("I need to check my account balance.", "You are a bank's teller.", "brain"),
         ("My sister is coming to visit next week.", None, "brain"),
         ("Yesterday I walked all the way to the station with my brother.", None, "brain"),

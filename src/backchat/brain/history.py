@@ -3,7 +3,6 @@
 Everything that would spoil the brain's cached prefix waits for `tidy`, which runs while nobody is talking.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -23,12 +22,6 @@ _TIDY_DOWN_TO = 0.35
 _OPENING_TOKENS = 40  # the clock and the note
 _LEAST_ROOM_TOKENS = 64
 _CLOCK_TOLERANCE = timedelta(minutes=3)  # a turn keeps the time it began at, unless it is this old
-# After reading a few of these in its history, a small model refuses everything.
-_REFUSAL = re.compile(
-    r"\bI (can.?t|cannot|don.t have)\b|\b(not able|unable) to\b|\bsorry, |\bas an? AI\b", re.I
-)
-# After one of these, such as "I'm pausing.", it says that it is doing whatever it is asked.
-_CLAIM = re.compile(r"I('m| am) \w+ing\b|I('ve| have) \w+ed\b|I('ll| will) ")
 
 
 @dataclass(frozen=True)
@@ -75,7 +68,7 @@ class History:
         would_copy_notes = prompt == "echo" or traits.small
         self._tells_time = not would_copy_notes
         self._note = "" if would_copy_notes else settings.brg.note.strip()
-        self._offers_tools = bool(tools)
+        self.offers_tools = bool(tools)
         self._is_small = traits.small
         self._forget_after = timedelta(minutes=settings.llm.forget_min)
         reserved = reply_room_tokens(traits.context_tokens, settings.llm.predict_tokens)
@@ -102,10 +95,7 @@ class History:
         kept = self._entries
         while sum(entry.tokens for entry in kept) > max(0, room_tokens):
             kept = kept[(len(kept) + 1) // 2 :]  # by halves, so that a growing turn stays prefilled
-        if self._is_small and not self._offers_tools:
-            # Shown "Turned on the lamp" as words of its own, it would say the like of things that nobody did.
-            kept = [entry for entry in kept if not entry.steps]
-        messages = [message for entry in kept for message in entry.messages(self._offers_tools)]
+        messages = [message for entry in kept for message in entry.messages(self.offers_tools)]
         is_fresh = self._tidied_at and abs(now - self._tidied_at) < _CLOCK_TOLERANCE
         clock = self._clock(self._tidied_at if is_fresh else now, kept)
         messages += [_user_message(clock, self._next_note(), said), *_answered(steps)]
@@ -119,8 +109,7 @@ class History:
         said, reply = clipped(user_parts, self._room_tokens), reply.strip()
         if said and truncated and not reply and not self._is_small:  # a small model would copy the dots
             reply = "..."  # cut inside its first clause, and what comes next may refer to the question
-        sets_bad_example = self._is_small and bool(_REFUSAL.search(reply) or _CLAIM.match(reply))
-        if not steps and (not reply or sets_bad_example):
+        if not steps and not reply:
             return
         clock = self._clock(self._tidied_at, self._entries) if said else ""
         self._entries.append(_Entry(said, tuple(steps), reply, truncated, clock, self._next_note()))

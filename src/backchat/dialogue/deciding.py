@@ -21,9 +21,12 @@ class Decider:
         self._tools = {tool.schema.name: tool for tool in tools}
         self._language = language
 
+    def is_an_effect(self, call: ToolCall) -> bool:
+        tool = self._tools.get(call.name)
+        return tool is None or tool.effects is not Effects.NONE
+
     def has_effects(self, reading: Reading) -> bool:
-        tools = (self._tools.get(call.name) for call in (reading.action.calls if reading.action else ()))
-        return any(tool is None or tool.effects is not Effects.NONE for tool in tools)
+        return reading.action is not None and any(map(self.is_an_effect, reading.action.calls))
 
     def decision(self, *readings: Reading) -> Decision:
         """Several readings are the requests of one sentence. Only the last may ask a question."""
@@ -52,18 +55,35 @@ class Decider:
         """Asks about the first. "Yes" and "no" are hard to mishear, as a second "fifteen or fifty" is not."""
         phrases = self._language.phrases
         words = (phrases.did_you_mean or phrases.confirm or "{action}?").format(action=options[0].words)
-        question = OpenQuestion(options[0].chosen(), tuple(options), proposals=tuple(options))
-        return Decision(Move.QUESTION, options[0].skill.name, words, opens=question)
+        question = OpenQuestion(words, options[0].chosen(), tuple(options), proposals=tuple(options))
+        return Decision(Move.QUESTION, options[0].asked_about.skill.name, words, opens=question)
 
     def choice(self, candidates: Sequence[Candidate]) -> Decision:
         options = tuple(option_for(each.subject.words, each.reading) for each in candidates)
         words = f"Do you mean {listed([option.words for option in options], 'or')}?"
-        question = OpenQuestion(candidates[0].reading, options)
-        return Decision(Move.QUESTION, options[0].skill.name, words, opens=question)
+        question = OpenQuestion(words, candidates[0].reading, options)
+        return Decision(Move.QUESTION, options[0].asked_about.skill.name, words, opens=question)
+
+    def checked_against(self, decision: Decision, rivals: Sequence[Decision]) -> Decision:
+        """Asks first if a transcript that fits nearly as well would do something else."""
+        actions: list[Reading] = []
+        for each in (decision, *rivals):
+            reading = each.readings[0] if len(each.readings) == 1 else None
+            if reading and self.has_effects(reading) and all(reading.outcome != a.outcome for a in actions):
+                actions.append(reading)
+        is_contested = len(actions) > 1 and actions[0] in decision.readings
+        # What was written may make no sense where something that sounds the same does.
+        is_misheard = bool(actions) and decision.move in (Move.TALK, Move.REFUSAL)
+        if not (is_contested or is_misheard):
+            return decision
+        return self.proposal([option_for(each.action.summary, each) for each in actions if each.action])
+
+    def not_done(self, by: str) -> Decision:
+        return Decision(Move.ANSWER, by, self._language.phrases.not_done or "OK.")
 
     def undoing(self, readings: Sequence[Reading]) -> Decision:
         undone = [
-            replace(reading, plan=Action("Undo", reading.action.undo), corrects=None)
+            replace(reading, plan=Action("Undo", reading.action.undo), corrects=None).as_agreed()
             for reading in reversed(readings)
             if reading.action
         ]
@@ -79,7 +99,7 @@ class Decider:
             case Question(words):
                 return Decision(Move.QUESTION, by, words, readings=(reading,), opens=opened_by(reading, plan))
         # The question before a call that needs consent says it back anyway.
-        if plan.is_guess and self.has_effects(reading) and not any(map(self._question_before, plan.calls)):
+        if reading.is_guess and self.has_effects(reading) and not any(map(self._question_before, plan.calls)):
             return self.proposal([option_for(plan.summary, reading)])
         undo = _undo_before(plan, reading.corrects)
         say = plan.say

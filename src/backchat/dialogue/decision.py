@@ -5,6 +5,7 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 from backchat.brain.brain import ToolCall
+from backchat.dialogue.guard import Scrutiny
 from backchat.dialogue.reading import Reading
 from backchat.skills.skill import Skill
 
@@ -39,6 +40,7 @@ class Decision:
     is_closed: bool = False  # nothing could follow the sentence, so the commit may come sooner
     # The skill that the sentence is surely for, though its reader failed. The brain may fill in its request.
     second_chance: Skill[Any] | None = None
+    scrutiny: Scrutiny = Scrutiny.TALK  # of the brain's reply
     # The rest is what the dialogue remembers, if this decision is committed.
     text: str = ""
     readings: tuple[Reading, ...] = ()

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from backchat.language.words import words_of
 from backchat.skills.parsing.words import has, tidy
 from backchat.skills.skill import Kind, Link, Subject
 
@@ -197,4 +198,21 @@ def contradicts(text: str) -> bool:
 
 def asks_about_that(text: str) -> bool:
     """As "Is that in the morning?" does."""
-    return bool(re.match(r"(?:is|was|will|does) (?:that|it|this)\b|did you\b", tidy(text)))
+    return bool(re.match(r"(?:is|was|will|does) that\b|did you\b|is it (?:set|done)\b", tidy(text)))
+
+
+def is_scrap(text: str) -> bool:
+    """So few words, with no question among them, say nothing by themselves."""
+    return len(words_of(text)) <= 3 and not is_asking(text)
+
+
+def asks_for_a_fact(text: str) -> bool:
+    """Whether it is a question about the world at large, and not about the speakers or the moment."""
+    is_near = has(r"i|me|my|we|our|you|your|it|that|this|here|now|today|tonight|tomorrow", tidy(text))
+    return is_asking(text) and not is_near
+
+
+def is_statement(text: str) -> bool:
+    """Whether it tells something, as "My flight is at six" does, and wishes for nothing."""
+    is_a_wish = has(r"need|want|like|must|should|can|could|would|please", text.lower())
+    return bool(re.match(r"(?:i|we|my|our|the|she|he|they)\b", tidy(text))) and not is_a_wish

@@ -26,18 +26,19 @@ def continuing(fragment: Linked, memory: Memory) -> Reading | None:
 
 def completed(earlier: Reading, text: str, link: Link) -> Reading | None:
     skill = earlier.skill
-    details = safely(skill, lambda: skill.read_fragment(Sentence(text, link=link), earlier.request))
+    details = safely(skill, lambda: skill.read_fragment(Sentence(text, link=link), earlier.settled))
     if details is None:
         return None
     left_out = skill.own_fields if link is Link.ANOTHER else ()
-    if is_dataclass(details) and type(details) is type(earlier.request):
+    if is_dataclass(details) and type(details) is type(earlier.settled):
         gaps = [
             each.name for each in fields(details) if _is_empty(details, each) and each.name not in left_out
         ]
-        details = _with(details, {name: getattr(earlier.request, name) for name in gaps})
-    # An answer goes on with a correction that raised a question, and has not replaced anything yet.
-    corrects = {Link.CORRECTION: earlier.action or earlier.corrects, Link.ANSWER: earlier.corrects}.get(link)
-    return planned(skill, details, corrects)
+        details = _with(details, {name: getattr(earlier.settled, name) for name in gaps})
+    if link is Link.ANSWER:
+        return earlier.answered_by(details)
+    reading = planned(skill, details)
+    return replace(reading, corrects=earlier.action) if reading and link is Link.CORRECTION else reading
 
 
 def _is_empty(request: Any, field: Field[Any]) -> bool:

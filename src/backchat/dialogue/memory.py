@@ -2,12 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from backchat.dialogue import english
-from backchat.dialogue.decision import Consent, Decision, Move
+from backchat.dialogue.decision import BRAIN, Consent, Decision, Move
 from backchat.dialogue.questions import OpenQuestion
 from backchat.dialogue.reading import Reading
+from backchat.language.punctuation import ends_in_question
 from backchat.skills.skill import Refusal, Subject
 
 _CONSENT_S = 20.0  # a later "yes" may be meant for someone else
@@ -23,10 +24,13 @@ class Past:
     decision: Decision
     at: float
     said: str = ""
-    readings: tuple[Reading, ...] = ()  # none if its calls failed, since there is nothing to build on
     # The likeliest first. Those in one group are as likely as each other.
     subjects: tuple[tuple[Subject, ...], ...] = ()
     question: OpenQuestion | Consent | None = None
+
+    @property
+    def readings(self) -> tuple[Reading, ...]:
+        return self.decision.readings
 
     @property
     def refusal(self) -> Reading | None:
@@ -38,7 +42,9 @@ class Past:
     def is_aside(self) -> bool:
         """It has changed no subject. It is a "thanks", or an announcement such as a ring."""
         text = self.decision.text
-        return not self.readings and (not text or english.is_pleasantry(text))
+        if self.readings or self.decision.move is Move.DISMISSAL:
+            return False
+        return not text or english.is_pleasantry(text)
 
 
 class Memory:
@@ -87,14 +93,25 @@ class Memory:
     def open_question(self) -> OpenQuestion | None:
         """One that asks for a detail outlasts one other exchange. After that exchange, "yes" is no answer."""
         last = self.last
-        if not last or isinstance(last.question, OpenQuestion):
+        if not last or last.question:
             return last.question if last and isinstance(last.question, OpenQuestion) else None
         earlier = self._pasts[-2] if len(self._pasts) > 1 else None
-        if not earlier or not isinstance(earlier.question, OpenQuestion) or not self.is_fresh(earlier):
+        question = earlier.question if earlier and self.is_fresh(earlier) else None
+        if not isinstance(question, OpenQuestion) or not question.gap or self.has_asked:
             return None
-        question = earlier.question
-        has_settled_it = question.gap and any(each.skill is question.gap.skill for each in last.readings)
-        if has_settled_it or not (last.is_aside or last.decision.move in (Move.TALK, Move.ANSWER)):
-            return None
-        is_withdrawn = last.decision.move is Move.ANSWER and not last.readings and not last.is_aside
-        return None if is_withdrawn else OpenQuestion(question.gap, question.options, question.if_all)
+        is_other_answer = last.readings and all(
+            each.skill is not question.gap.skill for each in last.readings
+        )
+        is_elsewhere = last.is_aside or last.decision.move is Move.TALK or is_other_answer
+        return replace(question, proposals=()) if is_elsewhere else None
+
+    @property
+    def has_asked(self) -> bool:
+        """Whether the last reply was a question. Only the brain's own words can show that of the brain."""
+        last = self.last
+        return last is not None and (last.question is not None or ends_in_question(last.said))
+
+    def answers_the_brain(self, text: str) -> bool:
+        """As "Monday" does after "Which day suits you?"."""
+        last = self.last
+        return last is not None and last.decision.by == BRAIN and self.has_asked and english.is_scrap(text)

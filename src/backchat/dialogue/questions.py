@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from backchat.dialogue import english
-from backchat.dialogue.reading import Reading, planned
+from backchat.dialogue.reading import Reading
 from backchat.language.words import words_of
 from backchat.skills.parsing.words import tidy
-from backchat.skills.skill import Action, Question, Skill
+from backchat.skills.skill import Question
 
 _PADDING = frozenset({"the", "one", "1", "in", "for", "just", "it", "them", "my", "that", "oclock", "00"})
 
@@ -16,17 +16,16 @@ _PADDING = frozenset({"the", "one", "1", "in", "for", "just", "it", "them", "my"
 @dataclass(frozen=True)
 class Option:
     words: str  # those that pick it
-    skill: Skill[Any]
+    asked_about: Reading
     request: Any
-    corrects: Action | None = None
 
     def chosen(self) -> Reading | None:
-        """It is planned afresh, since the world may have changed while the user thought."""
-        return planned(self.skill, self.request, self.corrects)
+        return self.asked_about.answered_by(self.request)
 
 
 @dataclass(frozen=True)
 class OpenQuestion:
+    words: str
     gap: Reading | None = None  # a fragment completes its request
     options: tuple[Option, ...] = ()
     if_all: Option | None = None
@@ -45,9 +44,10 @@ class OpenQuestion:
 
 def opened_by(reading: Reading, question: Question) -> OpenQuestion:
     def option(words: str, request: Any) -> Option:
-        return Option(words, reading.skill, request, reading.corrects)
+        return Option(words, reading, request)
 
     return OpenQuestion(
+        question.words,
         reading,
         tuple(option(words, request) for words, request in question.choices.items()),
         None if question.if_all is None else option("", question.if_all),
@@ -56,7 +56,7 @@ def opened_by(reading: Reading, question: Question) -> OpenQuestion:
 
 
 def option_for(words: str, reading: Reading) -> Option:
-    return Option(words, reading.skill, reading.request, reading.corrects)
+    return Option(words, reading, reading.request)
 
 
 def _only_fitting(said: set[str], options: Sequence[Option]) -> Option | None:

@@ -21,7 +21,8 @@ class Router:
     def __init__(self, skills: Sequence[Skill[Any]], embedder: Embedder | None) -> None:
         self.skills = skills
         examples = {skill.name: skill.examples for skill in skills if skill.examples}
-        self._classifier = TopicClassifier(embedder, examples) if embedder and skills else None
+        self._classifier = TopicClassifier(embedder, examples) if embedder else None
+        self.reads_english = embedder is not None
 
     def topic(self, text: str) -> Topic:
         return self._classifier.topic(text) if self._classifier else Topic()

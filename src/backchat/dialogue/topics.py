@@ -4,10 +4,9 @@ The built-in subjects are known to a small network on the sentence's embedding, 
 fits. Any skill can also give examples, and gets the sentences that lie close to one of them.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 from backchat.dialogue.decision import BRAIN
 from backchat.hearing.embedding import Embedder
 from backchat.skills.parsing.words import tidy
-from backchat.system.network import load_weights, outputs_of
+from backchat.system.network import load_weights, probabilities_of
 
 WEIGHTS_PATH = Path(__file__).with_suffix(".npz")
 CARRYING_ON = f"{BRAIN}.carrying_on"  # the class of remarks that only go on with some task: "for two, please"
@@ -26,8 +25,6 @@ _LEAST_PROBABILITY = 0.5
 # The cosine between two sentences. Rewordings mostly lie above the first, and requests that only share a
 # verb below it. Above the second they are so alike that an example outranks the network.
 _ALIKE, _NEARLY_THE_SAME = 0.6, 0.8
-
-_weights = cache(lambda: load_weights(WEIGHTS_PATH))
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ class TopicClassifier:
     def __init__(self, embedder: Embedder, examples: Mapping[str, Sequence[str]]) -> None:
         """`examples` are under their skills' names."""
         self._embedder = embedder
-        self._classes = [str(name) for name in _weights()["topics"]]
+        self._classes = [str(name) for name in load_weights(WEIGHTS_PATH)["topics"]]
         self._examples = {
             name: np.stack([embedder.embed(tidy(text)) for text in texts]) for name, texts in examples.items()
         }
@@ -58,15 +55,16 @@ class TopicClassifier:
         return fitted
 
     def _fitted_topic(self, meaning: NDArray[np.float32]) -> Topic:
-        scores = outputs_of(meaning, _weights())
-        odds = np.exp(scores - scores.max())
-        by_class: Counter[str] = Counter()
-        by_skill: Counter[str] = Counter()
-        for name, probability in zip(self._classes, (odds / odds.sum()).tolist(), strict=True):
+        by_class: defaultdict[str, float] = defaultdict(float)
+        by_skill: defaultdict[str, float] = defaultdict(float)
+        for name, probability in zip(
+            self._classes, probabilities_of(meaning, load_weights(WEIGHTS_PATH)), strict=True
+        ):
             by_class[name] += probability
             by_skill[name.partition(".")[0]] += probability
-        [(skill, probability)] = by_skill.most_common(1)
-        likeliest = next(name for name, _ in by_class.most_common() if name.partition(".")[0] == skill)
+        skill, probability = max(by_skill.items(), key=lambda item: item[1])
+        of_skill = [name for name in by_class if name.partition(".")[0] == skill]
+        likeliest = max(of_skill, key=lambda name: by_class[name])
         if skill == BRAIN or probability < _LEAST_PROBABILITY:
             return Topic(carries_on=likeliest == CARRYING_ON)
         return Topic(skill, likeliest.partition(".")[2], probability)

@@ -14,7 +14,6 @@ from backchat.session.actions import Actions
 from backchat.session.brain_link import BrainLink
 from backchat.session.events import End, Observer, Origin, ToolRequested, ToolUsed, TurnReport
 from backchat.session.exchange import Exchange, Prompting
-from backchat.session.inputs import SAY
 from backchat.session.mouth import Mouth
 from backchat.session.report import ClosedTurn
 from backchat.session.responder import Responder, spoken_failure, spoken_result
@@ -69,7 +68,7 @@ class Exchanges:
             self._brain,
             self._dialogue,
             self._actions,
-            self.setup.language.phrases,
+            self.setup,
             on_result=partial(self._tool_used, exchange_id),
             on_request=lambda call: emit(ToolRequested(call, exchange_id=exchange_id)),
             earlier_steps=earlier_steps,
@@ -137,13 +136,10 @@ class Exchanges:
             self._mouth.manner.said_last = ""
             return False
         responder = exchange.responder
-        # A small brain that has read "Five minutes left" in its history goes on to say such things itself.
-        sets_bad_example = self._brain.traits.small and responder.by not in (BRAIN, SAY) and not steps
-        if not sets_bad_example:
-            self._brain.history.record(
-                exchange.prompting.parts, "" if exchange.failed else reply, truncated, steps
-            )
-            self._brain.history_changed()
+        self._brain.history.record(
+            exchange.prompting.parts, "" if exchange.failed else reply, truncated, steps
+        )
+        self._brain.history_changed()
         if responder.by != CONTROL and exchange.said:
             self._mouth.manner.said_last = exchange.said
         return True

@@ -146,6 +146,8 @@ class Session:
                 parts.director.tell(events.TurnAbandoned())
             case inputs.ReplaceHistory(messages, last_was_cut):
                 parts.brain.history.replace(messages, last_was_cut)
+                if not messages:
+                    parts.dialogue.forget()
                 self._outdate_draft()
             case inputs.Reconfigure(setup):
                 self._reconfigure(setup)

@@ -12,12 +12,16 @@ from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
 from backchat.brain.brain import Message, Outcome, Part, Piece, ReplyStats, ToolCall, ToolResult
+from backchat.dialogue import forms
 from backchat.dialogue.decision import BRAIN, Call, Decision, Move
 from backchat.dialogue.dialogue import Dialogue
+from backchat.dialogue.evidence import truth_instead
+from backchat.dialogue.guard import ClaimGuard
 from backchat.language.language import Phrases
 from backchat.session.actions import Actions, with_id
 from backchat.session.brain_link import BrainLink
 from backchat.session.events import Notice
+from backchat.session.setup import Setup
 from backchat.session.stage import Stage
 from backchat.session.wording import Wording
 from backchat.turns.events import Stakes
@@ -43,7 +47,7 @@ class Responder:
         brain: BrainLink,
         dialogue: Dialogue,
         actions: Actions,
-        phrases: Phrases,
+        setup: Setup,
         on_result: Callable[[ToolResult], None],
         on_request: Callable[[ToolCall], None],
         earlier_steps: Sequence[Message] = (),
@@ -61,7 +65,9 @@ class Responder:
         self._brain = brain
         self._dialogue = dialogue
         self._actions = actions
-        self._phrases = phrases
+        self._phrases = setup.language.phrases
+        self._evidence = dialogue.evidence if setup.is_brain_guarded else None
+        self._guard: ClaimGuard | None = None
         self._on_result = on_result
         self._on_request = on_request
         self._earlier_steps = tuple(earlier_steps)
@@ -76,6 +82,8 @@ class Responder:
         elif brain.traits.has_effects:
             self.stakes = Stakes.EFFECTS
             self.task = Task.HOLDING_QUESTION
+        elif decision.second_chance and brain.traits.calls_tools:
+            self._ask_for_form(forms.form_for(decision.second_chance))
         else:
             self._ask_brain()
 
@@ -96,6 +104,11 @@ class Responder:
         return tuple(result for message in self._rounds for result in self._results_of(message))
 
     @property
+    def _all_results(self) -> list[ToolResult]:
+        """With those that the client has given."""
+        return [part for step in self.steps for part in step.parts if isinstance(part, ToolResult)]
+
+    @property
     def steps(self) -> tuple[Message, ...]:
         """What has been done, as the history holds it."""
         steps = list(self._earlier_steps)
@@ -110,7 +123,7 @@ class Responder:
             self._ask_brain()
         elif self.task is Task.HOLDING_CALLS and self._may_call(stage):
             self._call()
-        elif self.task is Task.CALLING and self._working_due_at and time.monotonic() >= self._working_due_at:
+        elif self.task is not Task.DONE and self._working_due_at and time.monotonic() >= self._working_due_at:
             self._working_due_at = None
             self._wording.say(self._phrases.working or "")
 
@@ -147,7 +160,31 @@ class Responder:
     def _may_call(self, stage: Stage) -> bool:
         return stage is Stage.COMMITTED or (stage is Stage.RELEASED and not self._has_effects())
 
+    def _ask_for_form(self, form: str) -> None:
+        """Nothing that the brain writes here is spoken."""
+        written: list[str] = []
+
+        def take(piece: Piece) -> None:
+            self.sign_of_life_at = time.monotonic()
+            written.append(piece if isinstance(piece, str) else "")
+            if forms.is_filled_in("".join(written)):
+                self._brain.cancel()
+                done(ReplyStats())
+
+        def done(_: ReplyStats | Exception) -> None:
+            self._working_due_at = None
+            if decision := self._dialogue.decide_form(self.decision, "".join(written)):
+                self._follow(decision)
+            else:
+                self._ask_brain()
+
+        self.task = Task.WRITING
+        self.sign_of_life_at = time.monotonic()
+        self._working_due_at = time.monotonic() + _WORKING_AFTER_S
+        self._brain.reply([*self._parts, form], (), take, done)
+
     def _ask_brain(self) -> None:
+        self._guard = self._evidence.guard_for(self.decision, self._all_results) if self._evidence else None
         self.task = Task.WRITING
         self.sign_of_life_at = time.monotonic()
         self._brain.reply(self._parts, self.steps, self._take_piece, self._brain_done)
@@ -158,7 +195,11 @@ class Responder:
         elif piece:
             self.first_token_at = self.first_token_at or time.monotonic()
             self._pieces += 1
-            self._wording.write(piece)
+            self._wording.write(self._guard.feed(piece) if self._guard else piece)
+            # With tools it is heard out, since "I'll do that" may be followed by the call that does it.
+            if self._guard and self._guard.stopped_at and not self._brain.history.offers_tools:
+                self._brain.cancel()
+                self._brain_done(ReplyStats())
         else:
             self.sign_of_life_at = time.monotonic()
 
@@ -169,7 +210,12 @@ class Responder:
         self.stats = ending
         calls = tuple(self._streamed_calls)
         self._streamed_calls.clear()
+        if self._guard:
+            self._wording.write(self._guard.finish())
         if not calls:
+            if self._guard and self._guard.stopped_at:
+                self._wording.flush()
+                self._wording.say(truth_instead(self._guard, self.decision, self._all_results))
             self._finish()
         elif len(self._rounds) >= _MOST_ROUNDS:
             self.fail(f"the brain was still calling tools after {_MOST_ROUNDS} rounds")

@@ -70,15 +70,3 @@ def alarm(surroundings: Surroundings) -> Skill[Any] | None:
     from backchat.skills.alarm.skill import AlarmSkill
 
     return _english(AlarmSkill(surroundings.schedule), surroundings)
-
-
-def control(surroundings: Surroundings) -> Skill[Any] | None:
-    from backchat.skills.control import ControlSkill
-
-    return _english(ControlSkill(surroundings.controls), surroundings)
-
-
-def decline(surroundings: Surroundings) -> Skill[Any] | None:
-    from backchat.skills.decline import DeclineSkill
-
-    return None if surroundings.brain_may_act else _english(DeclineSkill(), surroundings)

@@ -18,9 +18,9 @@ _BUILT_IN = {
     "convert": "backchat.skills.convert.skill:make",
     "maths": "backchat.skills.maths.skill:make",
     "clock": "backchat.skills.clock.skill:make",
-    "control": "backchat.skills.adapted:control",
+    "control": "backchat.skills.control:make",
     "home": "backchat.skills.home.skill:make",
-    "decline": "backchat.skills.adapted:decline",
+    "decline": "backchat.skills.decline:make",
 }
 BUILT_IN_SKILLS = tuple(_BUILT_IN)
 
@@ -43,6 +43,7 @@ def make_skills(choices: Sequence[SkillChoice], surroundings: Surroundings) -> l
     built_in = [name for name in _BUILT_IN if name in choices]
     others = [choice for choice in choices if choice not in built_in]
     skills = [skill for choice in (*others, *built_in) if (skill := _made(choice, surroundings))]
+    surroundings.skills.extend(skills)
     names = [skill.name for skill in skills]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise BackchatError(f"two skills are called {repeated[0]!r}")

@@ -2,32 +2,30 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
-from typing import Literal
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from backchat.brain.brain import ToolCall
 from backchat.errors import BackchatError
-from backchat.skills.legacy import Plan, Request
-from backchat.skills.parsing.words import has, is_negated, is_question, tidy
-from backchat.skills.surroundings import Controls
+from backchat.skills.parsing.words import has, is_negated, is_question
+from backchat.skills.skill import Action, Answer, Plan, Question, Refusal, Sentence, Skill
+from backchat.skills.surroundings import Surroundings
 from backchat.skills.tooling import NoArguments, typed_tool
+from backchat.skills.wording import listed
 from backchat.tools.tool import Effects
 
-_NAME = "control"
 _VOLUME_STEP_DB = 4.0  # plainly audible, and three steps span a quiet room and a noisy one
 _SPEED_STEP = 1.15
-_ABILITIES = (
-    "I can set timers, alarms and reminders, tell the time and date, do sums, convert units, and run your "
-    "home if it's connected. You can also ask me questions, or tell me to speak louder or slower."
-)
+_LEVELS_DB = (-24, -20, -16, -12, -8, -4, 0, 3, 6, 9)  # "volume 1" to "volume 10"
 # The sentences that need no classifier to be sure of.
 _A_BIT = r"(?:speak |talk |be )?(?:a (?:little |bit )+)?"
 _PLAIN = {
     "repeat": r"(?:say|repeat) (?:that|it|yourself)(?: again)?|repeat|say again|come again|pardon(?: me)?|"
     r"what|huh|what did you (?:just )?say|what was that|1 more time",
-    "volume": rf"{_A_BIT}(?:louder|quieter|softer)|speak up|volume (?:up|down)",
+    "volume": rf"{_A_BIT}(?:louder|quieter|softer)|speak up|volume (?:up|down)|"
+    r"(?:set )?(?:the |your )?volume (?:to )?\d+(?: percent)?|turn (?:it|yourself) (?:up|down)",
     "speed": rf"{_A_BIT}(?:slower|faster|more slowly)|slow down|speed up|(?:back to )?normal speed",
     "start_over": r"start (?:over|again|afresh|fresh)|new conversation|forget everything",
     "help": r"help|what (?:else )?can you do|what can i (?:say|ask(?: you)?)",
@@ -44,19 +42,41 @@ _FAST = r"fast(?:er)?|quick(?:er|ly)?|speed(?:y|ier)|up|increase|raise|rapid(?:l
 _SLOW = r"slo+w(?:er|ly|ed)?|down|decrease|reduce|lower|take your time"
 
 
+_OPPOSITES = {"louder": "quieter", "quieter": "louder", "faster": "slower", "slower": "faster"}
+# Without one of these, what the router takes for "say that again" or "help" is some other remark.
+_CONFIRMING = {
+    "repeat": r"again|repeat\w*|said|say|catch|hear|heard|missed|pardon|what was|just|understand|excuse",
+    "help": r"(?:can|could) (?:you|i)|you (?:can|able|capable|do|know)|your|commands|options",
+    "start_over": r"start|forget|new|reset|clear|begin|fresh|wipe|erase|restart",
+}
+
+
+@dataclass(frozen=True)
+class ControlRequest:
+    kind: str = ""  # one of the keys of `_PLAIN`
+    direction: str = ""
+    level: int | None = None
+
+
 class _VolumeChange(msgspec.Struct):
-    direction: Literal["louder", "quieter"]
+    direction: Literal["louder", "quieter"] | None = None
+    level: Annotated[int, msgspec.Meta(ge=1, le=len(_LEVELS_DB))] | None = None
 
 
 class _SpeedChange(msgspec.Struct):
     direction: Literal["faster", "slower", "normal"]
 
 
-class ControlSkill:
-    name = _NAME
+def make(surroundings: Surroundings) -> Skill[Any] | None:
+    return ControlSkill(surroundings) if surroundings.settings.lang == "en" else None
 
-    def __init__(self, controls: Controls) -> None:
-        self._controls = controls
+
+class ControlSkill(Skill[ControlRequest]):
+    name = "control"
+
+    def __init__(self, surroundings: Surroundings) -> None:
+        self._controls = surroundings.controls
+        self._skills = surroundings.skills
         self._speed = 1.0
         acts = Effects.ALLOWED
         self.tools = [
@@ -70,48 +90,46 @@ class ControlSkill:
     def vocabulary(self) -> Sequence[str]:
         return ("louder", "quieter", "slower", "faster", "start over")
 
-    def plan(self, request: Request) -> Plan | None:
-        text = tidy(request.text)
+    def read(self, sentence: Sentence) -> ControlRequest | None:
+        text = sentence.tidy
         kind = next((kind for kind, pattern in _PLAIN.items() if re.fullmatch(pattern, text)), "")
-        if not kind and request.is_about(_NAME):
-            kind = request.topic.partition(".")[2]
-        match kind:
-            case "repeat" if last_reply := self._controls.last_reply():
-                return Plan(_NAME, say=last_reply)
-            case "repeat" if not has("try", text):  # after a failure, "try again" is the brain's
-                return Plan(_NAME, say="I haven't said anything yet.")
-            case "help" if not text.startswith("help me"):
-                return Plan(_NAME, say=_ABILITIES)
-            case "start_over" if has(r"start|forget|new|reset|clear|begin|fresh|wipe|erase|restart", text):
-                if is_negated(text) or is_question(text):
-                    return None
-                return Plan(_NAME, (ToolCall("control.start_over", {}),))
-            case "volume" | "speed":
-                is_named = has(r"volume|voices?|speed|speech|speak\w*|talk\w*|noise", text)
-                return self._adjust(kind, request) or (self._ask_direction(kind) if is_named else None)
-        return None
+        if kind in ("volume", "speed") or (not kind and sentence.topic in ("volume", "speed")):
+            return _read_change(kind or sentence.topic, text)
+        if kind or sentence.topic not in _CONFIRMING or not has(_CONFIRMING[sentence.topic], text):
+            return ControlRequest(kind) if kind else None
+        is_something_else = {
+            "repeat": has("try", text),  # after a failure, "try again" is the brain's
+            "help": text.startswith("help me") or has("i (?:can )?help you", text),
+            "start_over": is_negated(text) or is_question(text),
+        }
+        return None if is_something_else[sentence.topic] else ControlRequest(sentence.topic)
 
-    def _adjust(self, kind: str, request: Request) -> Plan | None:
-        text = tidy(request.text)
-        direction = _volume_direction(text) if kind == "volume" else _speed_direction(text)
-        if not direction or _is_enquiry(text):
+    def read_fragment(self, fragment: Sentence, earlier: ControlRequest) -> ControlRequest | None:
+        text = fragment.tidy
+        if earlier.direction and re.fullmatch(r"(?:even |a (?:little |bit )+|some )?more|again", text):
+            return ControlRequest()
+        if earlier.kind not in ("volume", "speed") or len(text.split()) > 2:
             return None
-        call = ToolCall(f"control.{kind}", {"direction": direction})
-        return Plan(_NAME, (call,), follow_up=partial(self._hear_more, call))
+        change = _read_change(earlier.kind, f"volume {text}" if text.isdecimal() else text)
+        return change if change and (change.direction or change.level is not None) else None
 
-    def _ask_direction(self, kind: str) -> Plan:
-        def hear(request: Request) -> Plan | None:
-            return self._adjust(kind, request) if len(tidy(request.text).split()) <= 3 else None
-
-        question = "Louder or quieter?" if kind == "volume" else "Faster or slower?"
-        return Plan(_NAME, say=f"I change that a step at a time. {question}", follow_up=hear)
-
-    def _hear_more(self, call: ToolCall, request: Request) -> Plan | None:
-        if not re.fullmatch(r"(?:even |a (?:little |bit )+|some )?more|again", tidy(request.text)):
-            return None
-        return Plan(_NAME, (call,), follow_up=partial(self._hear_more, call))
+    def plan(self, request: ControlRequest) -> Plan:
+        match request.kind:
+            case "repeat":
+                return Answer(self._controls.last_reply() or "I haven't said anything yet.")
+            case "help":
+                abilities = [skill.ability for skill in self._skills if skill.ability]
+                return Answer(f"I can {listed([*abilities, 'answer questions'])}.")
+            case "start_over":
+                return Action("Start over", [ToolCall("control.start_over", {})])
+        return _plan_change(request)
 
     def _volume(self, change: _VolumeChange) -> str:
+        if change.level:
+            self._controls.change_volume(_LEVELS_DB[change.level - 1] - self._controls.volume_db)
+            return f"Volume {change.level}."
+        if not change.direction:
+            raise BackchatError("Louder or quieter?")
         is_louder = change.direction == "louder"
         if not self._controls.change_volume(_VOLUME_STEP_DB if is_louder else -_VOLUME_STEP_DB):
             raise BackchatError(f"This is as {'loud' if is_louder else 'quiet'} as I go.")
@@ -133,6 +151,33 @@ class ControlSkill:
     def _start_over(self, _: NoArguments) -> str:
         self._controls.start_over()
         return "Starting over."
+
+
+def _read_change(kind: str, text: str) -> ControlRequest | None:
+    if _is_enquiry(text):
+        return None
+    if kind == "volume" and (number := re.search(r"\b(?:volume|to|at|level) (\d{1,3})( percent)?$", text)):
+        is_a_percentage = number[2] or int(number[1]) > len(_LEVELS_DB)
+        return ControlRequest(
+            kind, level=max(1, round(int(number[1]) / 10)) if is_a_percentage else int(number[1])
+        )
+    direction = _volume_direction(text) if kind == "volume" else _speed_direction(text)
+    is_named = has(r"volume|voices?|speed|speech|speak\w*|talk\w*|noise", text)
+    return ControlRequest(kind, direction or "") if direction or is_named else None
+
+
+def _plan_change(request: ControlRequest) -> Plan:
+    tool = f"control.{request.kind}"
+    if request.level is not None and not 1 <= request.level <= len(_LEVELS_DB):
+        return Refusal(f"My volume goes from 1 to {len(_LEVELS_DB)}.", settled=ControlRequest(request.kind))
+    if request.level:
+        call = ToolCall(tool, {"level": request.level})
+        return Action(f"Volume {request.level}", [call], settled=ControlRequest(request.kind))
+    if not request.direction:
+        return Question("Louder or quieter?" if request.kind == "volume" else "Faster or slower?")
+    opposite = _OPPOSITES.get(request.direction)
+    undo = [ToolCall(tool, {"direction": opposite})] if opposite else []
+    return Action(f"Speak {request.direction}", [ToolCall(tool, {"direction": request.direction})], undo=undo)
 
 
 def _is_enquiry(text: str) -> bool:

@@ -1,11 +1,12 @@
-"""Requests that nothing here can carry out. A small brain would cheerfully claim to have done them."""
+"""Requests that nothing here can carry out. Refusing them is quicker and clearer than any brain."""
 
 import re
-from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
-from backchat.skills.legacy import Plan, Request
-from backchat.skills.parsing.words import has, is_question, is_report, tidy
-from backchat.tools.tool import Tool
+from backchat.skills.parsing.words import has, is_question, is_report
+from backchat.skills.skill import Plan, Refusal, Sentence, Skill
+from backchat.skills.surroundings import Surroundings
 
 # Each kind's refusal, and the words that confirm it in a question or a short remark.
 _KINDS = {
@@ -29,6 +30,11 @@ _KINDS = {
     "account": (
         "I can't see or change your accounts.",
         r"accounts?|bank|bills?|pay|transfer|card|balance|transactions?|spen[dt]\w*|owe|savings|checking|limit|dollars",
+    ),
+    "live": (
+        "I can't look that up, because I have no live information.",
+        r"traffic|news|headlines|today|tonight|tomorrow|weekend|now|current\w*|latest|near\w*|around|here|local|"
+        r"directions|route|stocks?|exchange rate|next (?:train|bus)|flight",
     ),
     "device": (
         "I can't do that from here.",
@@ -60,27 +66,40 @@ _OWN = r"i|me|my|we|us|our|any|anyone|anybody"
 _EMERGENCY = r"911|999|112|ambulance|police|emergency|fire (?:brigade|department)"
 
 
-class DeclineSkill:
+@dataclass(frozen=True)
+class ImpossibleRequest:
+    kind: str  # one of the keys of `_KINDS`
+    is_emergency: bool = False
+
+
+def make(surroundings: Surroundings) -> Skill[Any] | None:
+    return DeclineSkill() if surroundings.settings.lang == "en" and not surroundings.brain_may_act else None
+
+
+class DeclineSkill(Skill[ImpossibleRequest]):
     name = "decline"
-    tools: Sequence[Tool] = ()
 
-    def vocabulary(self) -> Sequence[str]:
-        return ()
-
-    def plan(self, request: Request) -> Plan | None:
-        text = tidy(request.text)
+    def read(self, sentence: Sentence) -> ImpossibleRequest | None:
+        text = sentence.tidy
         kind = next((kind for kind, pattern in _PLAIN.items() if re.match(pattern, text)), "")
-        if request.is_about(self.name) and not re.match(_ASKS_FOR_ADVICE, text):
-            likely = request.topic.partition(".")[2]
-            is_own_affair = request.topic_probability > _SURE and has(_OWN, text)
-            is_asked_for = is_own_affair or _is_request(text, is_confirmed=has(_KINDS[likely][1], text))
-            if is_asked_for and len(text.split()) <= _MOST_REQUEST_WORDS:
-                kind = likely
-        if not kind:
-            return None
-        if has(_EMERGENCY, text) and has("call|ring|dial|phone|get", text):
-            return Plan("control", say="I can't make calls. Use a phone to call the emergency number now.")
-        return Plan("control", say=_KINDS[kind][0])
+        if (
+            sentence.is_meant
+            and not re.match(_ASKS_FOR_ADVICE, text)
+            and len(text.split()) <= _MOST_REQUEST_WORDS
+        ):
+            is_confirmed = has(_KINDS[sentence.topic][1], text)
+            # The news and the traffic are nobody's own affair, and are asked about all the same.
+            is_its_own = has(_OWN, text) or (sentence.topic == "live" and is_confirmed)
+            if (sentence.probability > _SURE and is_its_own) or _is_request(text, is_confirmed):
+                kind = sentence.topic
+        is_emergency = has(_EMERGENCY, text) and has("call|ring|dial|phone|get", text)
+        return ImpossibleRequest(kind, is_emergency) if kind else None
+
+    def plan(self, request: ImpossibleRequest) -> Plan:
+        if request.is_emergency:
+            # It does not last, so that "what do I do?" still reaches the brain.
+            return Refusal("I can't make calls. Use a phone to call the emergency number now.")
+        return Refusal(_KINDS[request.kind][0], lasts=True)
 
 
 def _is_request(text: str, is_confirmed: bool) -> bool:

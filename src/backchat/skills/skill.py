@@ -129,6 +129,7 @@ class Skill(Generic[R]):
     """One conversation's. Give `name`, `read` and `plan`; the rest is optional."""
 
     name: str
+    ability: str = ""  # for the answer to "What can you do?", such as "set timers"
     examples: Sequence[str] = ()  # the router sends it the sentences that mean much the same
     tools: Sequence[Tool] = ()
     # The request's dataclass. If `read` fails on a sentence that is surely for this skill, a brain may fill

@@ -1,7 +1,7 @@
 """What a skill may be given when a conversation makes it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
 from backchat.hearing.embedding import Embedder
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 class Controls(Protocol):
     """What the conversation lets a request change. It is called from a tool's thread."""
+
+    volume_db: float
 
     def last_reply(self) -> str: ...
 
@@ -36,6 +38,7 @@ class Surroundings:
     brain_may_act: bool = False  # the program's own prompt, brain or tools may do what no skill can
     home: "HomeConnection | None" = None  # None if there is none, or this user may not reach it
     embedder: Embedder | None = None  # what an English sentence means, as a vector
+    skills: list[Skill[Any]] = field(default_factory=list)  # the conversation's, once they are all made
 
 
 # It gives None if it has nothing to offer in these surroundings, as in a language that it does not read.

@@ -25,3 +25,11 @@ def outputs_of(inputs: Floats, weights: NetworkWeights) -> Floats:
     hidden = np.maximum(inputs @ weights["hidden"] + weights["hidden_bias"], 0)
     outputs: Floats = hidden @ weights["output"] + weights["output_bias"]
     return outputs
+
+
+def probabilities_of(inputs: Floats, weights: NetworkWeights) -> list[float]:
+    """Of each class, for a network that chooses among classes."""
+    scores = outputs_of(inputs, weights)
+    odds = np.exp(scores - scores.max())
+    probabilities: list[float] = (odds / odds.sum()).tolist()
+    return probabilities

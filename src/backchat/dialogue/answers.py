@@ -1,0 +1,65 @@
+"""Takes a sentence as the reply to the assistant's own question. Only here are yes and no read."""
+
+from dataclasses import replace
+
+from backchat.dialogue import english, fragments
+from backchat.dialogue.deciding import Decider
+from backchat.dialogue.decision import Decision
+from backchat.dialogue.memory import Memory
+from backchat.dialogue.questions import OpenQuestion
+from backchat.language import Language
+from backchat.language.words import words_of
+from backchat.skills.parsing.words import is_aside, tidy
+from backchat.skills.skill import Link
+
+_NOT_YET = "I haven't done it yet. "
+
+
+class Answers:
+    def __init__(self, decider: Decider, memory: Memory, language: Language) -> None:
+        self._decider = decider
+        self._memory = memory
+        self._language = language
+
+    def decide(self, text: str) -> Decision | None:
+        """None if no question is open, or this does not answer it."""
+        last, words = self._memory.last, words_of(text)
+        if not last:
+            return None
+        if consent := self._memory.consent:
+            if self._language.is_yes(words):
+                # A "yes" may be followed by "but", however closed the request was.
+                return replace(consent.decision, is_closed=False)
+            return self._decider.not_done(last.decision.by) if self._language.is_no(words) else None
+        question = self._memory.open_question
+        if not question or self._language.is_stop(words) or english.withdraws_itself(text):
+            return None
+        is_just_asked = question is last.question
+        if is_just_asked and (decision := self._plain_reply(text, question, last.decision)):
+            return decision
+        return self._details(text, question)
+
+    def _plain_reply(self, text: str, question: OpenQuestion, asking: Decision) -> Decision | None:
+        words = words_of(text)
+        # Whatever was done in the same breath as the question is not done again with it.
+        asked_again = replace(asking, calls=(), say=question.words)
+        if self._language.is_no(words):
+            others = question.proposals[1:]
+            return self._decider.proposal(others) if others else self._decider.not_done(asking.by)
+        if self._language.is_yes(words):
+            reading = question.proposals[0].chosen() if question.proposals else None
+            return self._decider.decision(reading.as_agreed()) if reading else asked_again
+        if english.asks_about_that(text):  # "Is that in the morning?", of something that does not exist yet
+            return replace(asked_again, say=_NOT_YET + question.words)
+        return None
+
+    def _details(self, text: str, question: OpenQuestion) -> Decision | None:
+        answer = english.linked(text).rest
+        if (option := question.option_named(answer)) and (reading := option.chosen()):
+            is_a_choice = len(question.options) > 1 and question.proposals
+            return self._decider.decision(reading.as_agreed() if is_a_choice else reading)
+        is_something_else = english.is_asking(answer) or english.is_pleasantry(text) or is_aside(tidy(text))
+        if not question.gap or is_something_else:
+            return None
+        reading = fragments.completed(question.gap, answer, Link.ANSWER)
+        return self._decider.decision(reading) if reading else None

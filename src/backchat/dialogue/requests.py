@@ -1,0 +1,117 @@
+"""Reads a sentence as a request: by itself, with a subject in place of a pronoun, or as a fragment."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from backchat.dialogue import english, fragments, references
+from backchat.dialogue.deciding import Decider
+from backchat.dialogue.decision import Decision, Move
+from backchat.dialogue.memory import Memory, Past
+from backchat.dialogue.reading import Reading
+from backchat.dialogue.router import Router
+from backchat.dialogue.topics import Topic
+from backchat.skills.skill import Link
+
+
+class Requests:
+    def __init__(self, router: Router, decider: Decider, memory: Memory) -> None:
+        self._router = router
+        self._decider = decider
+        self._memory = memory
+
+    def decide(self, text: str) -> Decision | None:
+        """None if no skill can make anything of it."""
+        if decision := self._decide_several(text):
+            return decision
+        topic, linked = self._router.topic(text), english.linked(text)
+        whole = self._whole(text, topic, linked)
+        fragment = self._fragment(text, linked)
+        if fragment and _outranks(fragment, whole, linked):
+            return self._decider.decision(fragment)
+        if fragment and whole and whole.skill is not fragment.skill and not self._read(text, Topic()):
+            whole = None  # it rests on the router's opinion, whereas the fragment explains every word
+        if whole and whole.is_complete:
+            return self._decider.decision(whole)
+        if decision := self.referring(text, list(self._memory.recent()), topic):
+            return decision
+        reading = fragment or whole
+        return self._decider.decision(reading) if reading else None
+
+    def referring(self, text: str, recent: Sequence[Past], topic: Topic) -> Decision | None:
+        candidates = references.resolved(text, recent, lambda rewritten: self._read(rewritten, topic))
+        if len(candidates) > 1:
+            return self._decider.choice(candidates)
+        return self._decider.decision(candidates[0].reading) if candidates else None
+
+    def _read(self, text: str, topic: Topic) -> Reading | None:
+        """A question changes nothing, so an action that a skill reads in one is only offered."""
+        reading = self._router.read(text, topic)
+        return reading.as_guess() if reading and reading.action and english.is_asking(text) else reading
+
+    def _whole(self, text: str, topic: Topic, linked: english.Linked) -> Reading | None:
+        reading = self._read(text, topic)
+        if not reading and english.contradicts(text):
+            reading = self._read(linked.rest, self._router.topic(linked.rest))
+        if not reading or (self._memory.answers_the_brain(text) and not self._decider.has_effects(reading)):
+            return None
+        latest = self._memory.latest
+        if english.contradicts(text) and latest and latest.readings and self._memory.is_fresh(latest):
+            return replace(reading, corrects=latest.readings[-1].action)
+        return reading
+
+    def _fragment(self, text: str, linked: english.Linked) -> Reading | None:
+        if self._memory.answers_the_brain(text) or english.is_pleasantry(linked.rest):
+            return None
+        reading = fragments.continuing(linked, self._memory)
+        is_only_asked_about = (
+            reading and self._decider.has_effects(reading) and english.is_asking(linked.rest)
+        )
+        return None if is_only_asked_about else reading
+
+    def _decide_several(self, text: str) -> Decision | None:
+        readings = self._several(text, ())
+        understood = [reading for reading in readings if reading]
+        if not understood:
+            return None
+        decision = self._decider.decision(*understood)
+        if len(understood) == len(readings):
+            return decision
+        # The rest is not dropped in silence, and the call's own words come after this if it has none yet.
+        note = "Ask me the rest on its own." if decision.say else "I'll do only the first part."
+        return replace(decision, say=f"{decision.say} {note}".strip())
+
+    def _several(self, text: str, earlier: Sequence[Past]) -> list[Reading | None]:
+        """Empty unless the sentence holds several requests. The last is None if no skill could read it."""
+        halves = english.halves_of(text) if self._router.reads_english else None
+        if not halves:
+            return []
+        first = self._half(halves[0], earlier)
+        if first and (not first.is_complete or first.is_guess):
+            return []  # the rest may hold what it lacks
+        if first:
+            subjects = references.subjects_of([first], "", "", ())
+            earlier = [Past(Decision(Move.ACTION), self._memory.now(), subjects=subjects)]
+        rest = self._several(halves[1], earlier) or [self._half(halves[1], earlier)]
+        if first:
+            return [first, *rest] if rest[0] or self._decider.has_effects(first) else []
+        # What came first may be only talk: "The pasta is in. Set a timer for ten minutes."
+        is_an_action = rest[0] is not None and self._decider.has_effects(rest[0])
+        return rest if is_an_action and not english.is_order(halves[0]) else []
+
+    def _half(self, text: str, earlier: Sequence[Past]) -> Reading | None:
+        topic = self._router.topic(text)
+        whole = self._read(text, topic)
+        if whole and whole.is_complete:
+            return whole
+        recent = [*earlier, *self._memory.recent()]
+        candidates = references.resolved(text, recent, lambda rewritten: self._read(rewritten, topic))
+        return candidates[0].reading if len(candidates) == 1 else whole
+
+
+def _outranks(fragment: Reading, whole: Reading | None, linked: english.Linked) -> bool:
+    """Whether the words lean on the request before, though they might also be read by themselves."""
+    if linked.link is Link.NONE:
+        return False
+    if whole and whole.action:  # "and turn off the lights" is no item for a list
+        return linked.link is not Link.ADDITION and whole.skill is fragment.skill
+    return whole is None or not english.is_asking(linked.rest)
