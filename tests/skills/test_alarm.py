@@ -70,7 +70,8 @@ def test_what_is_missing_is_asked_for(house, text, question, answer, alarm):
 
 
 @pytest.mark.parametrize(
-    "when", ["7 am on February 30th", "7 am yesterday", "7 am every other day", "25 o'clock"]
+    "when",
+    ["7 am on February 30th", "7 am yesterday", "7 am on the last Friday of every month", "25 o'clock"],
 )
 def test_what_cannot_be_set_is_not(house, when):
     assert house.say(f"Set an alarm for {when}.")
@@ -151,3 +152,31 @@ def test_after_a_long_suspend_a_daily_alarm_is_missed_once(house):
     assert house.wait(72 * HOUR) == "You missed your alarm at 7:00 AM on Thursday, March 11th."
     assert house.wait(20) is None
     assert house.alarms() == ["Sun 07:00"]
+
+
+@pytest.mark.parametrize(
+    ("text", "days"),
+    [
+        ("to water the ferns every Friday at 6 pm until March 20", ["2027-03-12", "2027-03-19"]),
+        ("every day at 9 am to water the ferns until Friday", ["2027-03-11", "2027-03-12"]),
+        ("to water the ferns at 9 am every day for 2 days", ["2027-03-11", "2027-03-12"]),
+        ("to water the ferns on the 31st of every month at 9 am", ["2027-03-31", "2027-04-30", "2027-05-31"]),
+        ("monthly on the 10th at 9 am to water the ferns", ["2027-04-10", "2027-05-10", "2027-06-10"]),
+        (
+            "every year on February 29th at noon to water the ferns",
+            ["2028-02-29", "2029-02-28", "2030-02-28"],
+        ),
+        ("to water the ferns every other Friday at 6 pm", ["2027-03-12", "2027-03-26", "2027-04-09"]),
+        ("to water the ferns every 3 days at 6 pm", ["2027-03-10", "2027-03-13", "2027-03-16"]),
+        ("to water the ferns every hour until 5 pm", []),
+    ],
+)
+def test_the_days_on_which_a_reminder_repeats(house, text, days):
+    house.say(f"Remind me {text}.")
+    rung_on = []
+    while house.schedule.entries.alarms and len(rung_on) < 3:
+        [reminder] = house.schedule.entries.alarms
+        assert house.wait(reminder.due_at - house.now) == "Reminder: water the ferns."
+        house.schedule.dismiss()
+        rung_on.append(f"{datetime.fromtimestamp(house.now):%F}")
+    assert rung_on == days

@@ -15,7 +15,7 @@ from backchat.skills.parsing.durations import find_durations
 from backchat.skills.parsing.measures import DEGREES, MEASURES
 from backchat.skills.parsing.when import read_when
 from backchat.skills.parsing.words import tidy
-from backchat.skills.timer.requests import read_timer_request
+from backchat.skills.timer.requests import read_timer_request, seconds_in
 from backchat.skills.wording import MONTHS, duration_words, number_words
 
 TODAY = date(2027, 3, 10)
@@ -45,7 +45,10 @@ def test_a_timer_is_as_long_as_its_parts(parts, spell, joiner, frame):
     assume(any(parts))
     units = ("hours", "minutes", "seconds")
     words = joiner.join(f"{spell(count)} {unit}" for count, unit in zip(parts, units, strict=True) if count)
-    assert read_timer_request(tidy(frame.format(words))).seconds == parts[0] * 3600 + parts[1] * 60 + parts[2]
+    assert (
+        seconds_in(read_timer_request(tidy(frame.format(words))).request.length)
+        == parts[0] * 3600 + parts[1] * 60 + parts[2]
+    )
 
 
 @given(st.integers(1, 6 * 86400))
@@ -56,7 +59,9 @@ def test_a_length_that_is_said_back_reads_as_itself(seconds):
 @given(st.integers(2, 99), st.integers(2, 99), st.sampled_from(["{} {}", "{} to {}", "{} or {}", "{}:{}"]))
 def test_a_number_that_is_left_over_leaves_the_length_unknown(first, second, frame):
     assume((first, frame) != (4, "{} {}"))  # which is "for"
-    assert not read_timer_request(tidy(f"set a timer for {frame.format(first, second)} minutes")).lengths
+    assert not read_timer_request(
+        tidy(f"set a timer for {frame.format(first, second)} minutes")
+    ).request.length
 
 
 def ways_to_say(clock):

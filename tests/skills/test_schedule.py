@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from backchat.errors import BackchatError
 from backchat.skills.schedule import Ring, RunningTimer, Schedule
 from backchat.skills.schedule.clock import ClockWatch
-from backchat.skills.skill import Request
 from tests.skills.household import Household
 
 # Written by the first release with timers. Every later one must read it.
@@ -43,8 +42,10 @@ def test_version_1_opens_whole(embedder, tmp_path):
     assert house.alarms() == ["Thu 07:00", "Wed 15:05", "Sat 17:30"]
     house.schedule.change(lambda entries: entries)
     stored, released = json.loads(path.read_text()), json.loads(VERSION_1)
+    added = {"every_days": 0, "every_months": 0, "month_day": 0, "until": None, "planned_at": None}
+    assert stored["version"] == 1
     assert stored["timers"] == released["timers"]
-    assert stored["alarms"] == [alarm | {"planned_at": None} for alarm in released["alarms"]]
+    assert stored["alarms"] == [alarm | added for alarm in released["alarms"]]
     assert not list(tmp_path.glob("*damaged*"))
 
 
@@ -114,10 +115,10 @@ def test_a_change_that_cannot_be_saved_is_not_claimed(unwritable, text):
 def test_a_disk_that_is_known_to_be_full_gets_no_reply_ahead_of_the_save(embedder, tmp_path):
     with patch("shutil.disk_usage", return_value=SimpleNamespace(free=0)):
         house = Household(embedder, path=tmp_path / "timers.json")
-    assert house.router.plan(Request("Set an alarm for 8 am.")).say is None
+    assert house.dialogue.decide("Set an alarm for 8 am.").say == ""
     house.wait(1)
     house.schedule.close()
-    assert "8:00 AM" in house.router.plan(Request("Set an alarm for 8 am.")).say
+    assert "8:00 AM" in house.dialogue.decide("Set an alarm for 8 am.").say
 
 
 def test_a_ring_stops_though_that_cannot_be_saved_and_a_snooze_that_fails_leaves_it_ringing(unwritable):
@@ -185,10 +186,20 @@ def test_a_damaged_file_is_read_or_kept_aside(tmp_path_factory, at, removed, ins
     try:
         schedule = Schedule.open(path, lambda: 1804687500.0)
     except BackchatError:
-        assert json.loads(damaged)["version"] > 1
+        assert json.loads(damaged)["version"] > 2
         return
     schedule.ring_due()
     schedule.close()
     assert damaged in [file.read_text() for file in path.parent.iterdir()]
     if '"timers": [' in damaged and '"alarms": [' in damaged:
         assert len(schedule.entries.pending) >= 3  # the damage may span two of the five
+
+
+def test_the_version_is_raised_only_while_the_first_release_would_misread_the_file(embedder, tmp_path):
+    path = tmp_path / "timers.json"
+    house = Household(embedder, path=path)
+    house.say("Remind me to pay the rent on the 1st of every month at 9 am.")
+    assert json.loads(path.read_text())["version"] == 2
+    assert Schedule.open(path, lambda: house.now).entries == house.schedule.entries
+    house.say("Cancel it.")
+    assert json.loads(path.read_text())["version"] == 1

@@ -30,7 +30,10 @@ class Decider:
 
     def decision(self, *readings: Reading) -> Decision:
         """Several readings are the requests of one sentence. Only the last may ask a question."""
-        parts = [self._part(reading) for reading in readings]
+        parts: list[Decision] = []
+        for reading in readings:
+            before = [each.call for part in parts if part.by == reading.skill.name for each in part.calls]
+            parts.append(self._part(reading, before))
         calls = tuple(call for part in parts for call in part.calls)
         last = parts[-1]
         joined = Decision(
@@ -89,7 +92,8 @@ class Decider:
         ]
         return replace(self.decision(*undone), readings=())
 
-    def _part(self, reading: Reading) -> Decision:
+    def _part(self, reading: Reading, before: Sequence[ToolCall]) -> Decision:
+        """`before` are the same skill's calls for the earlier requests of the sentence."""
         plan, by = reading.plan, reading.skill.name
         match plan:
             case Answer(words):
@@ -104,9 +108,9 @@ class Decider:
         undo = _undo_before(plan, reading.corrects)
         say = plan.say
         if say is None and (
-            results := safely(reading.skill, lambda: reading.skill.rehearse([*undo, *plan.calls]))
+            results := safely(reading.skill, lambda: reading.skill.rehearse([*before, *undo, *plan.calls]))
         ):
-            say = " ".join(results[len(undo) :])
+            say = " ".join(results[len(before) + len(undo) :])
         calls = (*map(Call, undo), *(Call(call, is_voiced=say is None) for call in plan.calls))
         return Decision(Move.ACTION, by, say or "", calls, plan.is_closed, readings=(reading,))
 

@@ -28,11 +28,19 @@ class NotSaved(BackchatError):
 class EntryStore(Generic[Contents]):
     """Any thread may use it. With no path it is kept in memory. No file is made until something is set."""
 
-    def __init__(self, kind: type[Contents], path: Path | None, version: int = 1) -> None:
+    def __init__(
+        self,
+        kind: type[Contents],
+        path: Path | None,
+        version: int = 1,
+        version_for: Callable[[Contents], int] | None = None,
+    ) -> None:
+        """`version_for` gives an earlier version for contents that an earlier release would read rightly."""
         self.contents = kind()
         self.revision = 0  # changes whenever the contents do
         self._kind = kind
         self._version = version
+        self._version_for = version_for or (lambda _: version)
         self._file = PrivateFile(path) if path else None
         self._saved = self.contents
         self._unsaved_edits: list[Callable[[Contents], Contents]] = []
@@ -129,7 +137,7 @@ class EntryStore(Generic[Contents]):
             with self._memory_lock:
                 contents, edits_included = self.contents, len(self._unsaved_edits)
             edited = edit(contents)
-            data = encode(edited, self._version)
+            data = encode(edited, self._version_for(edited))
             copy = file.keep_aside(self._last_read) if self._needs_repair and self._last_read else None
             file.write(data)
         if copy:

@@ -13,8 +13,8 @@ _GROUP = "backchat.skills"
 # Each one's `SkillMaker`, imported only if it is chosen. They are asked in this order, so a skill that takes
 # whatever the router gives it comes after those whose readers could prove the router wrong.
 _BUILT_IN = {
-    "timer": "backchat.skills.adapted:timer",
-    "alarm": "backchat.skills.adapted:alarm",
+    "timer": "backchat.skills.timer.skill:make",
+    "alarm": "backchat.skills.alarm.skill:make",
     "convert": "backchat.skills.convert.skill:make",
     "maths": "backchat.skills.maths.skill:make",
     "clock": "backchat.skills.clock.skill:make",

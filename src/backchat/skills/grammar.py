@@ -2,8 +2,9 @@
 
 import random
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import home_assistant_intents
@@ -80,6 +81,15 @@ class Grammar:
             for template in group.sentences
             for _ in range(per_template)
         ]
+
+    @cached_property
+    def long_words(self) -> list[str]:
+        """Those of its sentences, for the transcriber. Any that it gets wrong would spoil the match."""
+        examples = (
+            each for name in sorted(self.intents.intents) for each in self.examples(name, per_template=6)
+        )
+        counts = Counter(word for example in examples for word in re.findall(r"(?<![{\w])\w{5,}", example))
+        return [word for word, count in counts.items() if count > 1]
 
     def response(self, intent: str, key: str | None = None, **variables: Any) -> str:
         """`key` is a match's `response`. Templates read `slots`, and some `state` and `query`."""

@@ -68,13 +68,15 @@ def _read_parts(opening: str, following: str, today: date) -> tuple[When, str]:
     if not reminder_label(body) and len(told_first := rest.partition("remind me")[0].split()) >= 3:
         return when, " ".join(told_first)  # "the bins go out tonight, remind me"
     lead = "reminder " if opening.endswith("reminder") else ""  # "a reminder for 5" has a time
-    later, shorter = read_when(lead + body, today, loosely=False)
+    later, shorter = read_when(lead + body, today, loosely=False, repeats=when.repeats)
     shorter = shorter.removeprefix(lead.strip()).strip()
     if when.has_time:
         # A day at the very end still says when: "at 3 to call Sam tomorrow".
         adds_a_day = body.startswith("to ") and body.startswith(shorter) and not later.has_time
         return (
-            (when.updated(later), shorter) if adds_a_day and not (when.day or when.delay_s) else (when, body)
+            (when.updated(later), shorter)
+            if adds_a_day and not when.delay_s and not (when.day and later.day)
+            else (when, body)
         )
     if when != When() and body.startswith("that "):  # "tomorrow that the train is at 4"
         return when, body

@@ -1,21 +1,26 @@
 """What a sentence asks of an alarm or a reminder."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import date
-from enum import Enum, auto
-from typing import Literal
+from enum import Enum
+from typing import Annotated, Literal
 
 from backchat.skills.alarm.reminders import read_new_reminder
-from backchat.skills.parsing.durations import find_durations, without_durations
+from backchat.skills.parsing.dates import NoSuchDate
+from backchat.skills.parsing.durations import WEEK_S, find_durations, without_durations
+from backchat.skills.parsing.times import TIMER_FOR_A_TIME
 from backchat.skills.parsing.when import When, read_when
 from backchat.skills.parsing.words import (
     CANCEL_VERBS,
     CORRECTION,
     EXCEPT,
+    MOST_CHARACTERS,
     has,
     is_negated,
     only_enquires,
+    tidy,
     without,
 )
 
@@ -23,12 +28,12 @@ AlarmKind = Literal["alarm", "reminder"]
 
 
 class AlarmVerb(Enum):
-    SET = auto()
-    LIST = auto()
-    CANCEL = auto()
-    SKIP = auto()
-    MOVE = auto()
-    LEAVE = auto()  # "don't set an alarm"
+    SET = "set"
+    LIST = "list"
+    CANCEL = "cancel"
+    SKIP = "skip"
+    MOVE = "move"
+    LEAVE = "leave"  # "don't set an alarm"
 
 
 _ALARM = r"alarm clock|alarms?|alarm's|wake ?up call"
@@ -74,26 +79,54 @@ _A_NEW_ALARM = re.compile(rf"(?:i )?(?:{_SET_VERBS}) (?:up |me )?(?:an?|alarm|my
 
 
 @dataclass(frozen=True)
-class AlarmRequest:
-    verb: AlarmVerb
-    kind: AlarmKind
-    when: When = field(default_factory=When)  # of the new alarm, or of the one that is meant
+class Which:
+    """The alarms that a request is about."""
+
+    when: When = field(default_factory=When)
     label: str = ""
-    moved_to: When = field(default_factory=When)
-    moved_by_s: int = 0
+    name: str = ""  # as `alarm_name` gives it
+    id: str = ""
     means_all: bool = False
     means_next: bool = False
     is_exception: bool = False  # the one that it names is the one to leave out
-    is_named: bool = False  # the sentence has a word for an alarm, a reminder or waking in it
-    is_plain: bool = False  # it is a command with no stray words
+    may_be_no_name: bool = False  # its label may be only stray words
+
+    @property
+    def is_one(self) -> bool:
+        return bool(self.name or self.id)
 
 
-def read_alarm_request(text: str, today: date) -> AlarmRequest | None:
-    """None for another kind of alarm. Raises `NoSuchDate`."""
+@dataclass(frozen=True)
+class AlarmRequest:
+    verb: Annotated[AlarmVerb, "what to do"] = AlarmVerb.SET
+    kind: Annotated[AlarmKind, "which kind"] = "alarm"
+    time: Annotated[str, "when, in the user's words"] = ""  # only a brain gives it, in place of `when`
+    label: Annotated[str, "what it is for"] = ""
+    when: When = field(default_factory=When)  # of a new alarm, or what one is moved to
+    which: Which = field(default_factory=Which)
+    moved_by_s: int = 0
+    is_whole_time: bool = False  # nothing is kept of the time that it is moved from
+    is_guess: bool = False
+    has_no_such_date: bool = False
+
+
+@dataclass(frozen=True)
+class Heard:
+    request: AlarmRequest
+    is_plain: bool  # it is a command with no stray words, so no classifier is needed to be sure of it
+
+
+def read_alarm_request(text: str, today: date, names: Collection[str]) -> Heard | None:
+    """`names` are those of the alarms that are set. Raises `NoSuchDate`."""
+    name = max((name for name in names if name in text), key=len, default="")
+    if name and (heard := _about_named(text, name, today)):
+        return heard
     if reminder := read_new_reminder(text, today):
-        asked = AlarmRequest(AlarmVerb.SET, "reminder", reminder.when, reminder.label)
-        return replace(asked, is_named=True, is_plain=reminder.is_plain)
-    if has(_OTHER_ALARMS, text):
+        return Heard(
+            AlarmRequest(kind="reminder", label=reminder.label, when=reminder.when), reminder.is_plain
+        )
+    text = TIMER_FOR_A_TIME.sub("alarm", text)
+    if has(_OTHER_ALARMS, text) or not has(f"{_ALARM}|{_REMIND}|{_WAKE}", text):
         return None
     verb = _verb(text)
     moved_to, moved_by_s = When(), 0
@@ -101,22 +134,55 @@ def read_alarm_request(text: str, today: date) -> AlarmRequest | None:
         text, moved_to, moved_by_s = _split_move(text, today)
     is_exception = verb is AlarmVerb.CANCEL and has(EXCEPT, text)
     when, rest = read_when(without(EXCEPT, text) if is_exception else text, today)
+    if not has(f"{_ALARM}|{_REMIND}", text) and not (when.has_time or has("i|me|us", text)):
+        return None
     label = without(_EXPLAINED, rest)
-    is_about_waking = has(_WAKE, text) and (when.has_time or has("i|me|us", text))
-    asked = AlarmRequest(
-        verb,
-        "reminder" if has(_REMIND, text) and not has(f"{_ALARM}|{_WAKE}", text) else "alarm",
+    is_plain = _is_plain(verb, text, label)
+    kind: AlarmKind = "reminder" if has(_REMIND, text) and not has(f"{_ALARM}|{_WAKE}", text) else "alarm"
+    if verb is AlarmVerb.SET:
+        return Heard(_as_new_alarm(AlarmRequest(kind=kind, label=label, when=when), text, rest), is_plain)
+    which = Which(
         when,
         label,
-        moved_to,
-        moved_by_s,
         means_all=has("all|both|everything|every (?:alarm|reminder)|alarms|reminders", text),
         means_next=has("next", rest),
         is_exception=is_exception,
-        is_named=has(f"{_ALARM}|{_REMIND}", text) or is_about_waking,
-        is_plain=_is_plain(verb, text, label),
+        may_be_no_name=verb is AlarmVerb.LIST and not is_plain,
     )
-    return _as_new_alarm(asked, text, rest) if verb is AlarmVerb.SET else asked
+    return Heard(AlarmRequest(verb, kind, when=moved_to, which=which, moved_by_s=moved_by_s), is_plain)
+
+
+def with_its_phrase_read(request: AlarmRequest, today: date) -> AlarmRequest:
+    """A brain gives only a time in words and a label. What they are for depends on the verb."""
+    is_for_a_new_one = request.verb is AlarmVerb.SET
+    if not request.time and (is_for_a_new_one or not request.label or request.which != Which()):
+        return request
+    try:
+        when, rest = read_when(tidy(request.time[:MOST_CHARACTERS]), today)
+    except NoSuchDate:
+        return replace(request, time="", has_no_such_date=True)
+    if has(_CHANGES_THE_TIME, rest):
+        when = replace(when, times=(), delay_s=0)
+    label = tidy(request.label[:MOST_CHARACTERS])
+    if is_for_a_new_one:
+        return replace(request, time="", label=label, when=when)
+    if request.verb is AlarmVerb.MOVE:
+        return replace(request, time="", label="", when=when, which=Which(label=label))
+    return replace(request, time="", label="", which=Which(when, label))
+
+
+def _about_named(text: str, name: str, today: date) -> Heard | None:
+    """A name may hold any words, so the sentence is read without it."""
+    kind = name.rpartition(" ")[2]
+    heard = read_alarm_request(text.replace(name, f"the {kind}"), today, ())
+    if not heard or heard.request.which.is_exception or heard.request.which.when.day:
+        return None
+    request = replace(heard.request, which=Which(name=name))
+    if request.verb is AlarmVerb.SET:  # "set it for 8"
+        is_moved = request.when != When() and not request.label and re.match("(?:set|make|put) the ", text)
+        return Heard(replace(request, verb=AlarmVerb.MOVE), is_plain=True) if is_moved else None
+    has_stray_words = bool(heard.request.which.label)
+    return None if has_stray_words or heard.request.which.when.times else Heard(request, is_plain=True)
 
 
 def _as_new_alarm(asked: AlarmRequest, text: str, rest: str) -> AlarmRequest:
@@ -165,10 +231,13 @@ def _split_move(text: str, today: date) -> tuple[str, When, int]:
         is_understood = not has(_CHANGES_THE_TIME, rest) and not has("earlier|later", rest)
         return text[: match.start()], moved_to if is_understood else When(), 0
     durations = find_durations(text)
-    if len(durations) != 1:
-        return text, When(), 0
-    which, seconds = without_durations(text, durations), round(durations[0].seconds)
+    return without_durations(text, durations) if len(durations) == 1 else text, When(), shift_s(text)
+
+
+def shift_s(text: str) -> int:
+    """How much later. "Forward" is earlier to some people and later to others, so it gives 0."""
+    durations = find_durations(text)
+    seconds = round(durations[0].seconds) if len(durations) == 1 and durations[0].seconds <= WEEK_S else 0
     if has("later|back|delay|postpone", text):
-        return which, When(), seconds
-    # "Forward" is earlier to some people and later to others, so it is asked about.
-    return which, When(), -seconds if has("earlier|sooner", text) else 0
+        return seconds
+    return -seconds if has("earlier|sooner", text) else 0

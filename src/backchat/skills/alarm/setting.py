@@ -1,99 +1,123 @@
-"""Setting an alarm: asking for whatever is missing, and taking corrections afterwards."""
+"""Setting or moving an alarm, and asking for whatever is missing."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
-from functools import partial
 
+from backchat.brain.brain import ToolCall
 from backchat.errors import BackchatError
-from backchat.skills.alarm.reminders import read_new_reminder, reminder_label
-from backchat.skills.alarm.requests import AlarmRequest
-from backchat.skills.alarm.tools import DAY_CODES, NewAlarm, alarm_call, built_alarm, choice_of, set_words
-from backchat.skills.legacy import Plan, Request, answering
-from backchat.skills.parsing.dates import NamedDay, NoSuchDate
-from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
+from backchat.skills.alarm.requests import AlarmRequest, Which
+from backchat.skills.alarm.tools import DAY_CODES, AlarmChoice, NewAlarm, alarm_call, built_alarm
+from backchat.skills.alarm.wording import alarm_name, description
+from backchat.skills.parsing.dates import NamedDay
 from backchat.skills.parsing.times import DayPart, SpokenTime
-from backchat.skills.parsing.when import When, read_when
-from backchat.skills.parsing.words import as_answer, carries_on, is_question, tidy, without
+from backchat.skills.parsing.when import When
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Alarm
-from backchat.skills.wording import WEEKDAYS, which_half_words
+from backchat.skills.skill import Action, Plan, Question, Refusal, Subject
+from backchat.skills.wording import WEEKDAYS, listed, which_half_words
 
-_say = answering("alarm")
 _SMALL_HOURS_END = time(4)  # until then, "tomorrow" may mean the day that has already begun
-_ANSWER_FILLING = r"at|for|in|on|the|to|it|is|one|1|this|and|that|alarm|reminder|remind me|make|set|repeat"
-_COMMIT_WITHIN_S = 30  # "in an hour" is counted from the commit, a moment after it was planned
-_ODD_REPEAT = "I can repeat it on days of the week, or every so many minutes or hours, but not like that."
+_ODD_REPEAT = (
+    "I can repeat it on days of the week, or every so many minutes, hours, days, weeks, months or years, "
+    "and until a date. But not like that."
+)
 
 
 class AlarmSetter:
-    """`hear_other` gets a follow-up about the new alarm that is not a correction of its time."""
-
-    def __init__(self, schedule: Schedule, hear_other: Callable[[Alarm, Request], Plan | None]) -> None:
+    def __init__(self, schedule: Schedule) -> None:
         self._schedule = schedule
-        self._hear_other = hear_other
 
-    def set(self, asked: AlarmRequest, replaced: Alarm | None = None) -> Plan:
-        when = asked.when
-        if when.repeats_oddly:
-            return _say(_ODD_REPEAT)
-        if when.delay_s and (when.times or when.day):  # they contradict each other
-            return self.set(replace(asked, when=replace(when, times=(), delay_s=0)), replaced)
-        if asked.kind == "reminder" and not asked.label and not when.has_time:
-            return _say("What should I remind you about?", partial(self._hear_label, asked))
-        hear_when = partial(self._hear_when, asked, replaced)
-        times = [self._settled(spoken, when) for spoken in when.times]
-        if question := self._question(asked, times):
-            return _say(question, hear_when)
-        now = self._schedule.now()
-        wanted = [self._new_alarm(asked, spoken) for spoken in times] or [self._new_alarm(asked, None)]
+    def set(self, request: AlarmRequest) -> Plan:
+        request = replace(request, when=self._settled(request.when), which=Which())
+        unset = replace(request, is_guess=False)
+        if request.kind == "reminder" and not request.label and not request.when.has_time:
+            return Question("What should I remind you about?", settled=unset)
+        wanted = self._wanted(unset)
+        if not isinstance(wanted, dict):
+            return wanted
+        now, alarms = self._schedule.now(), list(wanted.values())
+        # What was set already is not taken back with this request.
+        added = [new for new in alarms if not any(map(new.is_same_as, self._schedule.entries.alarms))]
+        article = "an" if request.kind == "alarm" else "a"
+        return Action(
+            f"Set {article} {request.kind} for {listed([description(alarm, now) for alarm in alarms])}",
+            [alarm_call("set", new) for new in wanted],
+            undo=[alarm_call("cancel", _newest_like(alarm)) for alarm in added],
+            is_guess=request.is_guess,
+            subjects=[Subject(alarm_name(alarm)) for alarm in alarms],
+            settled=replace(unset, which=Which(name=alarm_name(alarms[-1]).lower())),
+        )
+
+    def move(self, request: AlarmRequest, alarm: Alarm) -> Plan:
+        unmoved = replace(
+            request, which=Which(id=alarm.id), moved_by_s=0, is_whole_time=False, is_guess=False
+        )
+        if request.when == When() and not request.moved_by_s:
+            return Question("To what time?", settled=unmoved)
+        when = _when_of(alarm, request.moved_by_s)
+        if request.is_whole_time:
+            when = self._settled(request.when)
+        elif not request.moved_by_s:
+            when = self._settled(when.followed_by(request.when))
+        wanted = self._wanted(replace(unmoved, when=when, label=request.label or alarm.label))
+        if not isinstance(wanted, dict):
+            return replace(wanted, settled=unmoved)
+        if len(wanted) > 1:
+            return Question("To what time?", settled=replace(unmoved, when=When()))
+        [(new, moved)] = wanted.items()
+        return Action(
+            f"Move the {alarm.kind} to {description(moved, self._schedule.now())}",
+            [ToolCall("alarm.move", {"id": alarm.id, **alarm_call("set", new).arguments})],
+            undo=[ToolCall("alarm.restore", {"ids": [alarm.id]})],
+            is_guess=request.is_guess,
+            subjects=[Subject(alarm_name(moved))],
+            settled=replace(unmoved, when=When()),
+        )
+
+    def _wanted(self, request: AlarmRequest) -> dict[NewAlarm, Alarm] | Question | Refusal:
+        """Each call's arguments with the alarm that it would make, or else why there is none yet."""
+        if request.when.repeats_oddly:
+            return Refusal(_ODD_REPEAT, settled=replace(request, when=request.when.once()))
+        if question := self._question(request):
+            return Question(question, settled=request)
+        times: Sequence[SpokenTime | None] = request.when.times or [None]
+        wanted = [self._new_alarm(request, spoken) for spoken in times]
         try:
-            alarms = [built_alarm(new, self._schedule.entries, now) for new in wanted]
+            return {new: built_alarm(new, self._schedule.entries, self._schedule.now()) for new in wanted}
         except BackchatError as error:
-            return _say(str(error), hear_when)
-        calls = [alarm_call("cancel", choice_of(replaced))] if replaced else []
-        calls += [alarm_call("set", new) for new in wanted]
-        said = " ".join(set_words(alarm, now) for alarm in alarms)
-        follow_up = partial(self._hear_correction, asked, alarms[0]) if len(alarms) == 1 else None
-        return Plan("alarm", tuple(calls), said, follow_up=follow_up)
+            return Refusal(str(error), settled=request)
 
-    def move(self, asked: AlarmRequest, alarm: Alarm, later: When) -> Plan:
-        """`asked` describes the alarm as it is, and `later` what changes."""
-        if later == When():
-            return _say("To what time?", partial(self._hear_new_time, asked, alarm))
-        when = replace(asked.when, part=None)
-        if later.part and not later.times:  # "no, PM"
-            when = replace(when, times=(SpokenTime(alarm.local.hour % 12 or 12, alarm.local.minute, False),))
-        return self.set(replace(asked, when=when.updated(_near(later, alarm))), alarm)
-
-    def _question(self, asked: AlarmRequest, times: list[SpokenTime]) -> str | None:
+    def _question(self, request: AlarmRequest) -> str | None:
         """About the first thing that is missing or unclear."""
-        when, present = asked.when, self._present()
+        when, present = request.when, self._present()
         if not when.has_time:
-            if asked.kind == "alarm":
+            if request.kind == "alarm":
                 return "For what time?"
             return "When should I remind you?" if when == When() else "At what time?"
-        if when.is_day_unclear:
+        if when.is_day_unclear or (when.every_months and not when.day):
             return "On which day?"
-        if unsure := next((spoken for spoken in times if not spoken.is_certain), None):
+        if unsure := next((spoken for spoken in when.times if not spoken.is_certain), None):
             return which_half_words(unsure.clock)
         if when.day and when.day.is_tomorrow and present.time() < _SMALL_HOURS_END:
             today, tomorrow = WEEKDAYS[present.weekday()], WEEKDAYS[when.day.day.weekday()]
             return f"It's past midnight. Do you mean today, {today}, or {tomorrow}?"
         return None
 
-    def _settled(self, spoken: SpokenTime, when: When) -> SpokenTime:
-        """Once 5 in the morning has passed, "at 5 today" can mean only one thing."""
-        spoken = spoken.during(when.part)
+    def _settled(self, when: When) -> When:
+        """With AM or PM wherever it can be known. Once 5 in the morning has passed, "at 5 today" is PM."""
+        if when.delay_s and (when.times or when.day):  # they contradict each other
+            return replace(when, times=(), delay_s=0)
         present = self._present()
         is_today = when.day and when.day.day == present.date() and not when.day.is_weekday
-        if is_today and spoken.readings()[0] <= present.time():
-            return spoken.during(DayPart.AFTERNOON)
-        return spoken
+        times = []
+        for spoken in (each.during(when.part) for each in when.times):
+            has_passed = is_today and not when.repeats and spoken.readings()[0] <= present.time()
+            times.append(spoken.during(DayPart.AFTERNOON) if has_passed else spoken)
+        return replace(when, times=tuple(times))
 
-    def _new_alarm(self, asked: AlarmRequest, spoken: SpokenTime | None) -> NewAlarm:
-        when = asked.when
+    def _new_alarm(self, request: AlarmRequest, spoken: SpokenTime | None) -> NewAlarm:
+        when = request.when
         day = self._day_of(spoken, when.day) if spoken and when.day else None
         days_on = spoken.days_on if spoken else 0
         weekdays = sorted((weekday + days_on) % 7 for weekday in when.weekdays)
@@ -105,8 +129,11 @@ class AlarmSetter:
             seconds=when.delay_s,
             repeat=tuple(DAY_CODES[weekday] for weekday in weekdays),
             every_seconds=when.every_s,
-            label=asked.label,
-            kind=asked.kind,
+            every_days=when.every_days,
+            every_months=when.every_months,
+            until=when.until.isoformat() if when.until else "",
+            label=request.label,
+            kind=request.kind,
         )
 
     def _day_of(self, spoken: SpokenTime, named: NamedDay) -> date:
@@ -116,62 +143,25 @@ class AlarmSetter:
         has_passed = datetime.combine(day, spoken.clock) <= present
         return day + timedelta(7) if named.is_weekday and has_passed else day
 
-    def _hear_when(self, asked: AlarmRequest, replaced: Alarm | None, request: Request) -> Plan | None:
-        later = self._answer(request)
-        return self.set(replace(asked, when=asked.when.updated(later)), replaced) if later else None
-
-    def _hear_new_time(self, asked: AlarmRequest, alarm: Alarm, request: Request) -> Plan | None:
-        later = self._answer(request)
-        return self.move(asked, alarm, later) if later else None
-
-    def _hear_label(self, asked: AlarmRequest, request: Request) -> Plan | None:
-        text = tidy(request.text)
-        if is_question(text) or re.fullmatch("no|nothing|forget it|cancel(?: it| that)?", text):
-            return None
-        try:
-            given = read_new_reminder(f"remind me to {reminder_label(text)}", self._present().date())
-        except NoSuchDate:
-            return _say(NoSuchDate.SENTENCE)
-        if not given or not (given.label or given.when.has_time):
-            return None
-        return self.set(replace(asked, label=given.label, when=asked.when.updated(given.when)))
-
-    def _hear_correction(self, asked: AlarmRequest, planned: Alarm, request: Request) -> Plan | None:
-        """Such as "no, 7:30", "PM", "every day" or "and 8"."""
-        alarm = next(reversed(self._schedule.entries.alarms), None)
-        if not alarm or alarm.label != planned.label or abs(alarm.due_at - planned.due_at) > _COMMIT_WITHIN_S:
-            return None
-        answer = as_answer(tidy(request.text)).removeprefix("in ")
-        if asked.when.delay_s and answer.isdecimal():  # "no, 30" keeps the unit
-            unit_s = next(unit_s for unit_s in (HOUR_S, MINUTE_S, 1) if asked.when.delay_s % unit_s == 0)
-            return self.set(replace(asked, when=When(delay_s=int(answer) * unit_s)), alarm)
-        later = self._answer(request)
-        if not later:
-            return self._hear_other(alarm, request)
-        if later.times and carries_on(request.text):
-            return self.set(replace(asked, when=asked.when.updated(_near(later, alarm))))
-        settled = tuple(self._settled(spoken, asked.when) for spoken in asked.when.times)
-        return self.move(replace(asked, when=replace(asked.when, times=settled)), alarm, later)
-
-    def _answer(self, request: Request) -> When | None:
-        """The time that the request gives, if it gives nothing else."""
-        try:
-            later, rest = read_when(as_answer(tidy(request.text)), self._present().date())
-        except NoSuchDate:
-            return None
-        return later if later != When() and not without(_ANSWER_FILLING, rest) else None
-
     def _present(self) -> datetime:
         return datetime.fromtimestamp(self._schedule.now())
 
 
-def _near(later: When, alarm: Alarm) -> When:
-    """A new hour with no AM or PM is the one nearer the old: 7 AM to "6" is AM, but 11 AM to "1" is PM."""
+def _newest_like(alarm: Alarm) -> AlarmChoice:
+    """The time of "in an hour" is not known until the call is made."""
+    clock = f"{alarm.at:%H:%M}" if isinstance(alarm.at, datetime) else ""
+    return AlarmChoice(clock, label=alarm.label, kind=alarm.kind, newest=True)
 
-    def minutes_apart(reading: SpokenTime) -> int:
-        apart = abs((reading.clock.hour - alarm.local.hour) * 60 + reading.clock.minute - alarm.local.minute)
-        return min(apart, 24 * 60 - apart)
 
-    parts = [later.part] if later.part else [DayPart.MORNING, DayPart.AFTERNOON]
-    times = (min((spoken.during(part) for part in parts), key=minutes_apart) for spoken in later.times)
-    return replace(later, times=tuple(times))
+def _when_of(alarm: Alarm, shift_s: int) -> When:
+    local = alarm.local + timedelta(seconds=shift_s)
+    days_on = (local.date() - alarm.local.date()).days
+    return When(
+        (SpokenTime(local.hour, local.minute, is_certain=True),),
+        None if alarm.weekdays else NamedDay(local.date()),
+        weekdays=tuple(sorted((weekday + days_on) % 7 for weekday in alarm.weekdays)),
+        every_s=round(alarm.every_s),
+        every_days=alarm.every_days,
+        every_months=alarm.every_months,
+        until=alarm.until,
+    )

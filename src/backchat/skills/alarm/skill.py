@@ -3,172 +3,202 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, time, timedelta
-from functools import partial
+from datetime import date, datetime, time
 
-from backchat.skills.alarm.requests import AlarmRequest, AlarmVerb, read_alarm_request
-from backchat.skills.alarm.setting import AlarmSetter
-from backchat.skills.alarm.tools import (
-    AlarmChoice,
-    AlarmTools,
-    alarm_call,
-    alarm_words,
-    choice_of,
-    list_words,
+from backchat.brain.brain import ToolCall
+from backchat.skills.alarm.fragments import read_alarm_fragment
+from backchat.skills.alarm.requests import (
+    AlarmRequest,
+    AlarmVerb,
+    Which,
+    read_alarm_request,
+    with_its_phrase_read,
 )
-from backchat.skills.legacy import Plan, Request, answering
-from backchat.skills.parsing.dates import NamedDay, NoSuchDate
+from backchat.skills.alarm.setting import AlarmSetter
+from backchat.skills.alarm.tools import AlarmChoice, AlarmTools, alarm_call, choice_of
+from backchat.skills.alarm.wording import alarm_name, alarm_words, description, list_words
+from backchat.skills.parsing.dates import NoSuchDate
 from backchat.skills.parsing.durations import MINUTE_S
-from backchat.skills.parsing.times import DayPart, SpokenTime
+from backchat.skills.parsing.times import DayPart
 from backchat.skills.parsing.when import When
-from backchat.skills.parsing.words import TALK_ABOUT, as_answer, has, is_question, tidy
-from backchat.skills.rings import plan_for_ring
+from backchat.skills.parsing.words import TALK_ABOUT, has
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Alarm
-from backchat.skills.timer.requests import TIMER_FOR_A_TIME
+from backchat.skills.schedule.rings import RingRequest, Rings
+from backchat.skills.schedule.skill import ScheduleSkill
+from backchat.skills.skill import Action, Answer, Attention, Plan, Question, Refusal, Sentence, Subject
+from backchat.skills.surroundings import Surroundings
 from backchat.skills.wording import duration_words
+from backchat.tools.tool import Tool
 
-_NAME = "alarm"
-_say = answering(_NAME)
+_MAY_BE_OURS = re.compile(r"alarm|remind|remainder|wake|timer")
 _ASKS_A_FACT = r"remind me (?:what|who|how|where|why|which|when)(?! .*remind)"
-_POSITIONS = {"1st": 0, "earlier": 0, "second": 1, "3rd": 2, "later": -1, "last": -1}
 
 
-class AlarmSkill:
-    name = _NAME
+def make(surroundings: Surroundings) -> "AlarmSkill | None":
+    return AlarmSkill(surroundings.schedule) if surroundings.settings.lang == "en" else None
+
+
+def _tools(schedule: Schedule) -> list[Tool]:
+    return [*AlarmTools(schedule).tools(), *Rings(AlarmSkill.name, schedule).tools()]
+
+
+class AlarmSkill(ScheduleSkill[AlarmRequest | RingRequest]):
+    name = "alarm"
+    ability = "set alarms and reminders"
+    request_type = AlarmRequest
+    own_fields = ("verb", "label", "which", "moved_by_s")
 
     def __init__(self, schedule: Schedule) -> None:
-        self._schedule = schedule
-        self._setter = AlarmSetter(schedule, self._hear_more)
-        self.tools = AlarmTools(schedule).tools()
+        super().__init__(schedule, _tools)
+        self._rings = Rings(self.name, schedule)
+        self._setter = AlarmSetter(schedule)
 
     def vocabulary(self) -> Sequence[str]:
         return ["set an alarm", "cancel the alarm", "alarms", "wake me up", "remind me", "reminder", "snooze"]
 
-    def plan(self, request: Request) -> Plan | None:
-        if plan := plan_for_ring(self._schedule, request):
-            return plan
-        text = TIMER_FOR_A_TIME.sub("alarm", tidy(request.text))
-        if not request.is_about(_NAME) and not has("alarms?|remind(?:ers?)?|remainder|wake", text):
+    def attention(self) -> Attention:
+        return self._rings.attention()
+
+    def read(self, sentence: Sentence) -> AlarmRequest | RingRequest | None:
+        if to_the_ring := self._rings.read(sentence):
+            return to_the_ring
+        text = sentence.tidy
+        if not sentence.is_meant and not _MAY_BE_OURS.search(text):
             return None
+        names = [alarm_name(alarm).lower() for alarm in self.schedule.entries.alarms]
         try:
-            asked = read_alarm_request(text, datetime.fromtimestamp(self._schedule.now()).date())
+            heard = read_alarm_request(text, self._today(), names)
         except NoSuchDate:
-            return _say(NoSuchDate.SENTENCE)
-        if not asked or not asked.is_named or not (asked.is_plain or request.is_about(_NAME)):
+            is_ours = sentence.is_meant or has("alarms?|remind(?:ers?)?|wake", text)
+            return AlarmRequest(has_no_such_date=True) if is_ours else None
+        if not heard or not (heard.is_plain or sentence.is_meant):
             return None
-        is_talk = has(TALK_ABOUT, text) if asked.kind == "alarm" else has(_ASKS_A_FACT, text)
-        return None if is_talk and asked.when == When() else self._carry_out(asked)
+        request = heard.request
+        is_talk = has(TALK_ABOUT, text) if request.kind == "alarm" else has(_ASKS_A_FACT, text)
+        return None if is_talk and request.when == When() and request.which.when == When() else request
 
-    def _carry_out(self, asked: AlarmRequest) -> Plan:
-        if asked.verb is AlarmVerb.LEAVE:
-            return _say(f"Okay, I'll leave the {asked.kind}s as they are.")
-        if asked.verb is AlarmVerb.SET:
-            return self._setter.set(asked)
-        now = self._schedule.now()
-        of_kind = [alarm for alarm in self._schedule.entries.alarms if alarm.kind == asked.kind]
-        of_kind.sort(key=lambda alarm: alarm.due_at)
-        if not of_kind and asked.moved_to.times:
-            return self._setter.set(replace(asked, when=asked.moved_to))
+    def read_fragment(
+        self, fragment: Sentence, earlier: AlarmRequest | RingRequest
+    ) -> AlarmRequest | RingRequest | None:
+        if isinstance(earlier, RingRequest):
+            return self._rings.read_fragment(fragment, earlier)
+        try:
+            details = read_alarm_fragment(fragment, earlier, self._today())
+        except NoSuchDate:
+            return AlarmRequest(has_no_such_date=True) if earlier.verb is AlarmVerb.SET else None
+        # Any words could be a name, so they are one only if something has it.
+        is_unknown_name = details and details.which.label and not _matching(details, self._of_kind(earlier))
+        return None if is_unknown_name else details
+
+    def plan(self, request: AlarmRequest | RingRequest) -> Plan | None:
+        if isinstance(request, RingRequest):
+            return self._rings.plan(request)
+        request = with_its_phrase_read(request, self._today())
+        if request.has_no_such_date:
+            return Refusal(NoSuchDate.SENTENCE, settled=replace(request, has_no_such_date=False))
+        if request.verb is AlarmVerb.LEAVE:
+            return Answer(f"Okay, I'll leave the {request.kind}s as they are.")
+        if request.verb is AlarmVerb.SET:
+            return self._setter.set(request)
+        now, of_kind = self.schedule.now(), self._of_kind(request)
+        if not of_kind and request.verb is AlarmVerb.MOVE and request.when.times:
+            return self._setter.set(AlarmRequest(kind=request.kind, when=request.when))
         if not of_kind:
-            return _say(list_words([], asked.kind, now))
-        alarms = _matching(asked, of_kind)
+            return Answer(list_words([], request.kind, now), settled=request)
+        alarms = _matching(request, of_kind)
         if not alarms:
-            words = f"I can't find that one. You have {list_words(of_kind, asked.kind, now)}"
-            return _say(words, partial(self._hear_which, asked, of_kind))
-        if asked.verb is AlarmVerb.LIST:
-            return self._list(asked, alarms)
+            words = f"I can't find that one. You have {list_words(of_kind, request.kind, now)}"
+            return Question(words, self._choices(request, of_kind), settled=request)
+        if request.verb is AlarmVerb.LIST:
+            return self._list(request, alarms)
         if len(alarms) == 1:
-            return self._change(asked, alarms[0])
-        if asked.verb is not AlarmVerb.CANCEL or not asked.means_all:
-            question = f"You have {list_words(alarms, asked.kind, now)} Which one?"
-            return _say(question, partial(self._hear_which, asked, alarms))
-        if len(alarms) == len(of_kind) and not asked.when.day:
-            return Plan(_NAME, (alarm_call("cancel", AlarmChoice(kind=asked.kind, all=True)),))
-        plans = [self._change(asked, alarm) for alarm in alarms]
-        refusal = next((plan for plan in plans if not plan.calls), None)
-        return refusal or Plan(_NAME, tuple(call for plan in plans for call in plan.calls))
+            return self._change(request, alarms[0])
+        if request.verb is AlarmVerb.CANCEL and request.which.means_all:
+            return self._cancel_several(request, alarms)
+        question = f"You have {list_words(alarms, request.kind, now)} Which one?"
+        for_all = replace(request, which=replace(request.which, means_all=True))
+        return Question(question, self._choices(request, alarms), for_all, settled=request)
 
-    def _list(self, asked: AlarmRequest, alarms: Sequence[Alarm]) -> Plan:
-        now = self._schedule.now()
-        words = list_words(alarms, asked.kind, now)
-        if asked.means_next:
+    def _choices(self, request: AlarmRequest, alarms: Sequence[Alarm]) -> dict[str, AlarmRequest]:
+        day = When() if request.which.is_exception else When(day=request.which.when.day)
+        return {
+            description(alarm, self.schedule.now()): replace(request, which=Which(day, id=alarm.id))
+            for alarm in alarms
+        }
+
+    def _list(self, request: AlarmRequest, alarms: Sequence[Alarm]) -> Answer:
+        now = self.schedule.now()
+        words = list_words(alarms, request.kind, now)
+        if request.which.means_next:
             wait_s = max(1, (alarms[0].due_at - now) // MINUTE_S) * MINUTE_S
             words = f"Next is your {alarm_words(alarms[0], now)}. That's in {duration_words(wait_s)}."
-        return _say(words, partial(self._hear_more, alarms[0]) if len(alarms) == 1 else None)
+        if len(alarms) > 1:
+            are_all = len(alarms) == len(self._of_kind(request))
+            return Answer(words, subjects=[Subject(f"my {request.kind}")] if are_all else [], settled=request)
+        settled = replace(request, which=Which(id=alarms[0].id))
+        return Answer(words, subjects=[Subject(alarm_name(alarms[0]))], settled=settled)
 
-    def _change(self, asked: AlarmRequest, alarm: Alarm) -> Plan:
-        if asked.verb is AlarmVerb.MOVE:
-            return self._move(asked, alarm)
-        day = None if asked.is_exception else asked.when.day
+    def _cancel_several(self, request: AlarmRequest, alarms: Sequence[Alarm]) -> Plan:
+        undo = [_restoring(alarms)]
+        if len(alarms) == len(self._of_kind(request)) and not request.which.when.day:
+            call = alarm_call("cancel", AlarmChoice(kind=request.kind, all=True))
+            return Action(f"Cancel all your {request.kind}s", [call], None, undo, settled=request)
+        calls: list[ToolCall] = []
+        for plan in (self._change(request, alarm) for alarm in alarms):
+            if not isinstance(plan, Action):
+                return plan
+            calls += plan.calls
+        return Action(f"Cancel {len(alarms)} {request.kind}s", calls, None, undo, settled=request)
+
+    def _change(self, request: AlarmRequest, alarm: Alarm) -> Plan:
+        if request.verb is AlarmVerb.MOVE:
+            return self._setter.move(request, alarm)
+        day = None if request.which.is_exception else request.which.when.day
         # "Tomorrow's" is one ring of a repeating alarm, but "the Wednesday alarm" is all of a weekly one.
         is_one_ring = day and alarm.weekdays and not (day.is_weekday and len(alarm.weekdays) == 1)
-        if asked.verb is AlarmVerb.CANCEL and not is_one_ring:
-            return Plan(_NAME, (alarm_call("cancel", choice_of(alarm)),))
-        if day and day.day != alarm.local.date():
-            return _say(f"That {alarm.kind} repeats. I can skip its next ring, or cancel it for good.")
-        return Plan(_NAME, (alarm_call("skip", choice_of(alarm)),))
-
-    def _move(self, asked: AlarmRequest, alarm: Alarm) -> Plan:
-        local = alarm.local + timedelta(seconds=asked.moved_by_s)
-        days_on = (local.date() - alarm.local.date()).days
-        when = When(
-            (SpokenTime(local.hour, local.minute, is_certain=True),),
-            None if alarm.weekdays else NamedDay(local.date()),
-            weekdays=tuple(sorted((weekday + days_on) % 7 for weekday in alarm.weekdays)),
-            every_s=round(alarm.every_s),
+        verb = "cancel" if request.verb is AlarmVerb.CANCEL and not is_one_ring else "skip"
+        if verb == "skip" and day and day.day != alarm.local.date():
+            return Refusal(f"That {alarm.kind} repeats. I can skip its next ring, or cancel it for good.")
+        return Action(
+            f"{verb.capitalize()} the {alarm_words(alarm, self.schedule.now())}",
+            [alarm_call(verb, choice_of(alarm))],
+            undo=[_restoring([alarm])],
+            is_guess=request.is_guess,
+            subjects=[Subject(alarm_name(alarm))],
+            settled=replace(request, is_guess=False),
         )
-        again = AlarmRequest(AlarmVerb.SET, alarm.kind, when, alarm.label)
-        if asked.moved_by_s:
-            return self._setter.set(again, alarm)
-        return self._setter.move(again, alarm, asked.moved_to)
 
-    def _hear_which(self, asked: AlarmRequest, offered: Sequence[Alarm], request: Request) -> Plan | None:
-        text = re.sub(r"^the |(?<=.) 1$", "", as_answer(tidy(request.text)))
-        alarms = [alarm for alarm in offered if alarm in self._schedule.entries.alarms]
-        if asked.verb is AlarmVerb.LIST or is_question(text):
-            return None
-        if re.fullmatch("(?:both|all)(?: of them)?", text) and asked.verb is AlarmVerb.CANCEL:
-            return self._carry_out(replace(asked, means_all=True))
-        if text in _POSITIONS:
-            chosen = alarms[_POSITIONS[text] :][:1]
-        else:
-            given = self._read(f"cancel the {text}")
-            is_a_choice = given and (given.label or given.when != When()) and not has("set|wake|remind", text)
-            chosen = _matching(given, alarms) if given and is_a_choice else []
-        return self._change(replace(asked, is_exception=False), chosen[0]) if len(chosen) == 1 else None
+    def _of_kind(self, request: AlarmRequest) -> list[Alarm]:
+        """The next to ring first."""
+        alarms = (alarm for alarm in self.schedule.entries.alarms if alarm.kind == request.kind)
+        return sorted(alarms, key=lambda alarm: alarm.due_at)
 
-    def _hear_more(self, alarm: Alarm, request: Request) -> Plan | None:
-        """Such as "cancel it" or "move it to 8", about the one that was just spoken of."""
-        text = as_answer(tidy(request.text))
-        if not has("it|that|undo|^cancel$", text) or alarm not in self._schedule.entries.alarms:
-            return None
-        asked = self._read(text)
-        if not asked or asked.label or asked.verb not in (AlarmVerb.CANCEL, AlarmVerb.SKIP, AlarmVerb.MOVE):
-            return None
-        return self._change(asked, alarm) if _fits(asked, alarm) and not has("timer", text) else None
-
-    def _read(self, text: str) -> AlarmRequest | None:
-        try:
-            return read_alarm_request(text, datetime.fromtimestamp(self._schedule.now()).date())
-        except NoSuchDate:
-            return None
+    def _today(self) -> date:
+        return datetime.fromtimestamp(self.schedule.now()).date()
 
 
-def _matching(asked: AlarmRequest, alarms: Sequence[Alarm]) -> list[Alarm]:
-    found = [alarm for alarm in alarms if _fits(asked, alarm)]
-    if not found and asked.verb is AlarmVerb.LIST and not asked.is_plain:  # its stray words were no name
-        found = [alarm for alarm in alarms if _fits(replace(asked, label=""), alarm)]
-    if asked.means_next:
+def _restoring(alarms: Sequence[Alarm]) -> ToolCall:
+    return ToolCall("alarm.restore", {"ids": [alarm.id for alarm in alarms]})
+
+
+def _matching(request: AlarmRequest, alarms: Sequence[Alarm]) -> list[Alarm]:
+    which = request.which
+    if which.id or which.name:
+        return [alarm for alarm in alarms if alarm.id == which.id or alarm_name(alarm).lower() == which.name]
+    found = [alarm for alarm in alarms if _fits(which, alarm)]
+    if not found and which.may_be_no_name:
+        found = [alarm for alarm in alarms if _fits(replace(which, label=""), alarm)]
+    if which.means_next:
         found = found[:1]
-    if asked.is_exception and found:
+    if which.is_exception and found:
         return [alarm for alarm in alarms if alarm not in found]
     return found
 
 
-def _fits(asked: AlarmRequest, alarm: Alarm) -> bool:
+def _fits(which: Which, alarm: Alarm) -> bool:
     """Whether it is all that the request says of it."""
-    when, local = asked.when, alarm.local
+    when, local = which.when, alarm.local
     readings = {clock for spoken in when.times for clock in spoken.during(when.part).readings()}
     if readings and time(local.hour, local.minute) not in readings:
         return False
@@ -179,4 +209,4 @@ def _fits(asked: AlarmRequest, alarm: Alarm) -> bool:
     if when.weekdays and not {*when.weekdays} & {*alarm.weekdays}:
         return False
     # Only a word's start is compared, so that "calling" finds "call".
-    return all(word[:4] in alarm.label for word in asked.label.split())
+    return all(re.search(rf"\b{re.escape(word[:4])}", alarm.label.lower()) for word in which.label.split())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -25,8 +25,12 @@ class _Where(msgspec.Struct, forbid_unknown_fields=True):
     place: Annotated[str, msgspec.Meta(max_length=100, description="a city or country, if not here")] = ""
 
 
-def make(surroundings: Surroundings) -> "ClockSkill | None":
-    return ClockSkill(surroundings.schedule.now) if surroundings.settings.lang == "en" else None
+def make(surroundings: Surroundings) -> Skill[Any] | None:
+    if surroundings.settings.lang == "en":
+        return ClockSkill(surroundings.schedule.now)
+    from backchat.skills.clock.translated import translated_clock
+
+    return translated_clock(surroundings.settings.lang, surroundings.schedule.now)
 
 
 class ClockSkill(Skill[ClockRequest]):

@@ -10,7 +10,7 @@ from functools import partial
 WEEKDAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 WEEKDAY = "|".join(WEEKDAY_NAMES)
 _MONTH_STARTS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = (
+MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|"
     r"sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
@@ -135,7 +135,7 @@ def _yearly_day(text: str, today: date, looks_back: bool) -> NamedDay | None:
     if match := re.search(r"\b(\d{4}) - (\d\d) - (\d\d)\b", text):
         return NamedDay(date(*map(int, match.groups())), *match.span())
     weekday = rf"(?:(?:{WEEKDAY}) )?"
-    for pattern in (rf"(?:the )?{_DAY} (?:of )?{_MONTH}", rf"{_MONTH} (?:the )?{_DAY}"):
+    for pattern in (rf"(?:the )?{_DAY} (?:of )?{MONTH}", rf"{MONTH} (?:the )?{_DAY}"):
         if match := re.search(rf"(?<![\d:.])\b{weekday}{pattern}{_YEAR}\b", text):
             in_year = _fixed(_month_number(match["month"]), _day_number(match["day"]))
             return NamedDay(_in_year(in_year, match["year"], today, looks_back), *match.span())
@@ -157,7 +157,7 @@ def _weekday_of_month(text: str, today: date) -> NamedDay | None:
     places = {"1st": 0, "second": 1, "2nd": 1, "3rd": 2, "4th": 3, "last": -1}
     match = re.search(
         rf"\b(?:the )?(?P<place>{'|'.join(places)}) (?P<name>{WEEKDAY}) (?:of|in) "
-        rf"(?:(?P<which>this|the|next) month|{_MONTH}{_YEAR})\b",
+        rf"(?:(?P<which>this|the|next) month|{MONTH}{_YEAR})\b",
         text,
     )
     if not match:
@@ -205,7 +205,10 @@ def _day_of_month(text: str, today: date) -> NamedDay | None:
         return None
     number = _day_number(match["day"])
     is_next_month = match["which"] == "next" or (not match["which"] and number < today.day)
-    return NamedDay(_months_on(today, 1 if is_next_month else 0).replace(day=number), *match.span())
+    month = _months_on(today, 1 if is_next_month else 0)
+    if not match["which"] and number > calendar.monthrange(month.year, month.month)[1]:
+        month = _months_on(month, 1)  # "the 31st" is in the next month that has one
+    return NamedDay(month.replace(day=number), *match.span())
 
 
 def _weekday(text: str, today: date, looks_back: bool) -> NamedDay | None:

@@ -9,6 +9,7 @@ from backchat.skills.parsing.numbers import AMOUNT_WORDS, NUMBER
 
 MINUTE_S, HOUR_S, DAY_S, WEEK_S = 60, 3600, 86400, 604800
 _UNITS_S = {"s": 1, "m": MINUTE_S, "h": HOUR_S, "d": DAY_S, "w": WEEK_S}  # by their first letters
+_UNIT_WORDS = {1: "seconds", MINUTE_S: "minutes", HOUR_S: "hours", DAY_S: "days", WEEK_S: "weeks"}
 _UNIT = r"seconds?|secs?|minutes?|mins?|minuets?|minuts?|hours?|hrs?|days?|weeks?|(?<=\d )[smh]"
 _WORDED = AMOUNT_WORDS | {"another": "1", "couple": "2"}
 _LIKE_A_CLOCK = r"\d+\.(?:[1-5]0|[134]5) "  # "2.30 minutes" may be two and a half
@@ -35,6 +36,11 @@ class Duration:
     unit_s: int | None  # its only unit, which a correction such as "no, five" keeps; None if it has several
     start: int  # where it is in the text
     end: int
+
+    @property
+    def unit(self) -> str:
+        """The word for `unit_s`, or nothing."""
+        return _UNIT_WORDS.get(self.unit_s or 0, "")
 
 
 def mended(text: str) -> str:

@@ -43,6 +43,10 @@ class SpokenTime:
         return [self.during(part).clock for part in (DayPart.MORNING, DayPart.AFTERNOON)]
 
 
+# "A timer for 5 pm" is an alarm.
+TIMER_FOR_A_TIME = re.compile(
+    r"\btimer(?= (?:for|at|until|till) (?:[\d:. ]+ (?:am|pm|oclock)|noon|midnight)\b)"
+)
 _MERIDIEM = r"(?: oclock)?(?: (?P<meridiem>am|pm))?"
 _NAMED = r"(?:12(?:[:.]00)?(?: oclock)? )?(?P<named>noon|midday|midnight)"
 _NOT_A_COUNT = r"\b(?![:./]\d| (?:sec|min|hour|hr|day|week|month|year|percent|more)\w*)"

@@ -3,7 +3,7 @@
 
 from datetime import datetime
 
-from backchat.skills.schedule.entries import Alarm, Ringable, Timer, length_name
+from backchat.skills.schedule.entries import Alarm, Ringable, Timer, plain_name
 from backchat.skills.wording import day_words, duration_words, said_back, time_words
 
 # Home Assistant's templates have no sentence for a ring. A language that is missing here gets English.
@@ -31,7 +31,7 @@ def announcement(entry: Ringable, now: float, missed: bool, lang: str) -> str:
 
 
 def _timer(timer: Timer, now: float, missed: bool) -> str:
-    name = timer.label or length_name(timer.seconds)
+    name = plain_name(timer)
     if not missed:
         return f"Your {name} timer is done."
     late_s = (now - timer.due_at) // 60 * 60

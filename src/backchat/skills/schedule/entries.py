@@ -1,11 +1,13 @@
 """Timers and alarms as values. These fields are the stored format, so a change needs a migration."""
 
+import calendar
+import itertools
 import math
 import secrets
 from collections import Counter
-from collections.abc import Collection, Sequence
-from datetime import datetime, timedelta
-from typing import Annotated, Literal
+from collections.abc import Collection, Iterator, Sequence
+from datetime import date, datetime, timedelta
+from typing import Annotated, ClassVar, Literal, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -17,6 +19,7 @@ from backchat.skills.wording import duration_parts
 Instant = Annotated[float, msgspec.Meta(ge=0, le=1e11)]  # seconds since the epoch
 LengthS = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Weekday = Annotated[int, msgspec.Meta(ge=0, le=6)]  # Monday is 0
+MOST_DAYS_APART, MOST_MONTHS_APART = 3660, 120  # ten years
 
 
 def new_id() -> str:
@@ -24,6 +27,7 @@ def new_id() -> str:
 
 
 class Timer(msgspec.Struct, frozen=True, kw_only=True):
+    kind: ClassVar[str] = "timer"
     id: str
     label: str = ""
     seconds: LengthS  # as it was first set, which is how people refer to it
@@ -50,6 +54,10 @@ class Alarm(msgspec.Struct, frozen=True, kw_only=True):
     at: Annotated[datetime, msgspec.Meta(tz=False)] | Instant
     weekdays: tuple[Weekday, ...] = ()  # on which it repeats
     every_s: LengthS = 0.0  # or else the interval at which it does
+    every_days: Annotated[int, msgspec.Meta(ge=0, le=MOST_DAYS_APART)] = 0
+    every_months: Annotated[int, msgspec.Meta(ge=0, le=MOST_MONTHS_APART)] = 0
+    month_day: Annotated[int, msgspec.Meta(ge=0, le=31)] = 0  # a shorter month rings on its last day
+    until: date | None = None  # the last day on which it may ring
     planned_at: Instant | None = None  # what the clock showed when a repeating one's `at` was worked out
 
     def __post_init__(self) -> None:
@@ -66,25 +74,42 @@ class Alarm(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def repeats(self) -> bool:
-        return bool(self.weekdays) or self.every_s >= 1
+        return bool(self.weekdays or self.every_days or self.every_months) or self.every_s >= 1
 
     def is_same_as(self, other: "Alarm") -> bool:
         return replace(self, id=other.id, planned_at=other.planned_at) == other
 
     def after(self, now: float) -> "Alarm | None":
-        """Itself at its first ring after `now`, or None if it does not repeat."""
+        """Itself at its first ring after `now`, or None if there is none."""
+        if not self.repeats:
+            return None
         if self.every_s >= 1:
             rings_past = (now - self.due_at) // self.every_s + 1
-            return replace(self, at=self.due_at + rings_past * self.every_s)
-        if not self.weekdays:
-            return None
-        at = datetime.combine(datetime.fromtimestamp(now), self.local.time())
-        while at.timestamp() <= now or at.weekday() not in self.weekdays:
-            at += timedelta(days=1)
-        return replace(self, at=at)
+            following = replace(self, at=self.due_at + rings_past * self.every_s)
+        else:
+            days = self._days_from(datetime.fromtimestamp(now).date())
+            rings = (datetime.combine(day, self.local.time()) for day in days)
+            following = replace(self, at=next(ring for ring in rings if ring.timestamp() > now))
+        return None if self.until and following.local.date() > self.until else following
+
+    def _days_from(self, today: date) -> Iterator[date]:
+        """The days on which it rings, without end. The first may be before today."""
+        first = self.local.date()
+        if self.every_months:
+            months_since = (today.year - first.year) * 12 + today.month - first.month
+            for months in itertools.count(months_since - months_since % self.every_months, self.every_months):
+                year, month = divmod(first.year * 12 + first.month - 1 + months, 12)
+                last_day = calendar.monthrange(year, month + 1)[1]
+                yield date(year, month + 1, min(self.month_day or first.day, last_day))
+        step, days_since = self.every_days or 1, (today - first).days
+        for days in itertools.count(days_since - days_since % step, step):
+            day = first + timedelta(days)
+            if self.every_days or day.weekday() in self.weekdays:
+                yield day
 
 
 Ringable = Timer | Alarm
+E = TypeVar("E", bound=Ringable)
 
 
 class Entries(msgspec.Struct, frozen=True):
@@ -103,6 +128,19 @@ class Entries(msgspec.Struct, frozen=True):
         """The oldest first."""
         missed: list[Ringable] = [*self.missed_timers, *self.missed_alarms]
         return sorted(missed, key=lambda entry: entry.due_at)
+
+    @property
+    def version(self) -> int:
+        """Of the stored format. It stays 1 for as long as the first release would read the file rightly."""
+        return 2 if any(each.every_days or each.every_months or each.until for each in self.alarms) else 1
+
+    def putting(self, entries: Collection[Ringable]) -> "Entries":
+        """With each of these in place of the one that has its id, or else added."""
+        return replace(
+            self,
+            timers=_put(self.timers, [each for each in entries if isinstance(each, Timer)]),
+            alarms=_put(self.alarms, [each for each in entries if isinstance(each, Alarm)]),
+        )
 
     def skipping(self, skipped: Alarm) -> "Entries":
         alarms = (alarm.after(alarm.due_at) if alarm == skipped else alarm for alarm in self.alarms)
@@ -135,6 +173,10 @@ class Entries(msgspec.Struct, frozen=True):
         )
 
 
+def _put(old: Sequence[E], new: Sequence[E]) -> tuple[E, ...]:
+    return tuple({entry.id: entry for entry in (*old, *new)}.values())
+
+
 def skill_of(rung: Collection[Ringable]) -> str:
     return "timer" if rung and all(isinstance(entry, Timer) for entry in rung) else "alarm"
 
@@ -144,12 +186,16 @@ def length_name(seconds: float) -> str:
     return " ".join(f"{count} {unit}" for count, unit in duration_parts(seconds))
 
 
+def plain_name(timer: Timer) -> str:
+    return timer.label or length_name(timer.seconds)
+
+
 def timer_names(timers: Sequence[Timer]) -> dict[str, Timer]:
     """Each timer under a name of its own: "pasta", "5 minute", "2nd 5 minute"."""
     seen: Counter[str] = Counter()
     names = {}
     for timer in timers:
-        plain = name = timer.label or length_name(timer.seconds)
+        plain = name = plain_name(timer)
         while name in names:
             seen[plain] += 1
             name = f"{ordinal(seen[plain] + 1)} {plain}"

@@ -8,21 +8,25 @@ for the disk.
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
+from backchat.errors import BackchatError
 from backchat.household.file import state_path
 from backchat.household.store import EntryStore
 from backchat.skills.schedule.announcements import announcement
 from backchat.skills.schedule.clock import Clock, ClockWatch, uptime_s
 from backchat.skills.schedule.entries import Entries, Ringable, skill_of
 
-_VERSION = 1
+_LATEST_VERSION = 2
 _REPEAT_S = 12.0  # between announcements, which leaves most of the time quiet for "stop"
 _GIVE_UP_S = 300.0  # nobody is there, and the neighbours have heard enough
 _MISSED_S = 90.0  # longer than a ring waits for the floor
 _RECENT_S = 120.0  # how long after a ring "snooze" still means that ring
+_JUST_DISMISSED_S = 10.0  # "stop" may end a ring while the rest of its sentence is still being said
+_MOST_UNDOABLE = 200  # more entries than one request can change
 _REFRESH_S = 1.0  # how soon another process's change, or a step of the clock, is seen
 
 Edit = Callable[[Entries], Entries]
@@ -57,14 +61,19 @@ class Schedule:
         self._lock = threading.RLock()  # never held while waiting for the disk
         self._ringing: dict[Ringable, bool] = {}  # and whether each was missed
         self._last_rung: tuple[Ringable, ...] = ()
-        self._announced_at = self._silenced_at = -math.inf
+        self._announced_at = self._silenced_at = self._dismissed_at = -math.inf
+        self._before_change: dict[str, Ringable] = {}  # by id, the latest change last
         self._refreshed_at = now()
         self._follow_clock()
 
     @classmethod
     def open(cls, path: Path | None = None, now: WallClock | None = None) -> "Schedule":
         """With no path it is kept in memory. A clock that is given is taken never to be set."""
-        return cls(EntryStore(Entries, path, _VERSION), now or time.time, now or uptime_s)
+        return cls(
+            EntryStore(Entries, path, _LATEST_VERSION, attrgetter("version")),
+            now or time.time,
+            now or uptime_s,
+        )
 
     def close(self) -> None:
         self._store.close()
@@ -85,9 +94,25 @@ class Schedule:
     def change(self, edit: Edit) -> Entries:
         """Applies `edit` once, to the latest entries. Raises `NotSaved` if they cannot be saved."""
         self._follow_clock()
+        before = self.entries.pending
         entries = self._store.change(edit)
         self._follow_clock()
+        kept = set(entries.pending)
+        changed = {entry.id: entry for entry in before if entry not in kept}
+        with self._lock:
+            self._dismissed_at = -math.inf
+            earlier = [item for item in self._before_change.items() if item[0] not in changed]
+            self._before_change = dict(earlier[-_MOST_UNDOABLE:]) | changed
         return entries
+
+    def restore(self, ids: Collection[str]) -> list[Ringable]:
+        """Puts these entries back as they were before they were last changed or removed."""
+        known = self._before_change
+        if not ids or not known.keys() >= set(ids):
+            raise BackchatError("I can't undo that.")
+        restored = [known[each] for each in ids]
+        self.change(lambda entries: entries.putting(restored))
+        return restored
 
     def keep_up(self) -> None:
         """Follows the file and the clock. Call it often; it does its work once a second."""
@@ -104,6 +129,7 @@ class Schedule:
             self._ringing = dict(other._ringing)
             self._last_rung = other._last_rung
             self._silenced_at = other._silenced_at
+            self._before_change = other._before_change
 
     def running(self) -> list[RunningTimer]:
         now = self.now()
@@ -116,12 +142,17 @@ class Schedule:
     def ringing(self) -> bool:
         return bool(self._ringing)
 
-    def recent_rings(self, within_s: float = _RECENT_S) -> tuple[Ringable, ...]:
+    @property
+    def was_just_dismissed(self) -> bool:
+        """Whether a ring was stopped a moment ago, and nothing has been set or changed since."""
+        return self.now() - self._dismissed_at < _JUST_DISMISSED_S
+
+    def recent_rings(self) -> tuple[Ringable, ...]:
         """What is ringing, or has just been silenced."""
         with self._lock:
             if self._ringing:
                 return tuple(self._ringing)
-            return self._last_rung if self.now() - self._silenced_at < within_s else ()
+            return self._last_rung if self.now() - self._silenced_at < _RECENT_S else ()
 
     def ring_due(self, lang: str = "en", *, at_once: bool = False) -> Ring | None:
         """What to announce now. Call it only while that can be done. `at_once` repeats without a pause."""
@@ -148,6 +179,7 @@ class Schedule:
         with self._lock:
             if rung := list(self._ringing):
                 self._change_soon(lambda entries: entries.rung(rung, now))
+                self._dismissed_at = now
             return bool(rung)
 
     def missed_ring(self, entry: Ringable, lang: str = "en") -> Ring:

@@ -1,20 +1,17 @@
 """What a sentence asks of a timer. A number that it cannot account for leaves the length unknown."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import Annotated
 
 from backchat.skills.parsing.durations import Duration, find_durations, mended, without_durations
 from backchat.skills.parsing.numbers import NUMBER
-from backchat.skills.parsing.words import CORRECTION, EXCEPT, has, without
+from backchat.skills.parsing.times import TIMER_FOR_A_TIME
+from backchat.skills.parsing.words import CORRECTION, EXCEPT, MOST_CHARACTERS, has, tidy, without
 from backchat.skills.timer.verbs import START_VERBS, TIMER, VERBS, TimerVerb, timer_verb
 
-# "A timer for 5 pm" is an alarm.
-TIMER_FOR_A_TIME = re.compile(
-    r"\btimer(?= (?:for|at|until|till) (?:[\d:. ]+ (?:am|pm|oclock)|noon|midnight)\b)"
-)
 _CALL_ME = r"^(?:tell me|let me know|beep|buzz me)"
 _REWORDINGS = [
     # What a transcriber writes for "timer" is taken for it only where the sentence has room for nothing else.
@@ -46,6 +43,7 @@ _FILLING = (
     r"okay|ok|here|doing|help|seconds?|minutes?|hours?"
 )
 _POSITIONS = {"1st": 0, "second": 1, "2nd": 1, "3rd": 2, "4th": 3, "last": -1, "latest": -1, "newest": -1}
+_BEFORE_A_NAME = re.compile(rf"\b(?:(?:the|my)(?: (?:{'|'.join(_POSITIONS)}))?|from) $")
 _STRAY_NUMBER = re.compile(r"\d|^-$")
 # If one of these is left over, the length that was read is not the one that was meant.
 _CHANGES_THE_LENGTH = r"few|several|months?|years?|milliseconds?|negative|half|quarter|times|twice|or|every"
@@ -62,53 +60,60 @@ _LABEL_PLACES = (
 _ASKS_THE_TIME_LEFT = (
     r"left|remain(?:s|ing)?|longer|status|to go|running|done|ready|until|^how long(?= on| for|$)"
 )
-_VERBS_WITH_NO_LENGTH = (
-    TimerVerb.CANCEL,
-    TimerVerb.PAUSE,
-    TimerVerb.RESUME,
-    TimerVerb.STATUS,
-    TimerVerb.LEAVE,
-)
 MOST_LABEL_CHARACTERS = 60
 _MOST_LABEL_WORDS = 3  # any more, and they are not a name but the rest of some other sentence
 
 
 @dataclass(frozen=True)
-class TimerRequest:
-    verb: TimerVerb
-    lengths: tuple[Duration, ...] = ()  # to start, add or take off; several only to start several timers
+class Which:
+    """The running timers that a request is about."""
+
     label: str = ""
-    labels: tuple[str, ...] = ()  # one for each length, when there are several
-    bare_number: str = ""  # the 5 of "a timer for 5"
     known_as_s: int = 0  # the 300 of "the 5 minute timer"
     position: int | None = None  # in the order in which they were set
-    exact_name: str = ""  # once the timer is settled
     means_all: bool = False
     is_exception: bool = False  # the timer that it names is the one to leave out
-    says_timer: bool = False
-    is_plain: bool = False  # it is a command with no stray words
-
-    @property
-    def seconds(self) -> int:
-        return round(self.lengths[0].seconds)
-
-    @property
-    def picks_out(self) -> bool:
-        """Whether it says which timer."""
-        return bool(self.label or self.known_as_s) or self.position is not None
-
-    def lasting(self, seconds: float | Fraction, unit_s: int | None = None) -> "TimerRequest":
-        return replace(self, lengths=(Duration(Fraction(seconds), unit_s, 0, 0),))
-
-    def new_timers(self) -> list[tuple[int, str]]:
-        labels = self.labels if len(self.labels) == len(self.lengths) else [self.label] * len(self.lengths)
-        return [(round(length.seconds), label) for length, label in zip(self.lengths, labels, strict=True)]
 
 
-def read_timer_request(text: str) -> TimerRequest | None:
-    """None if the text has no timer, length or verb in it."""
+@dataclass(frozen=True)
+class TimerRequest:
+    verb: Annotated[TimerVerb, "what to do"] = TimerVerb.START
+    length: Annotated[str, "such as 5 minutes"] = ""  # to start, add or take off; it may be a bare number
+    label: Annotated[str, "the timer's name, if any"] = ""
+    others: tuple[tuple[str, str], ...] = ()  # the length and label of each further timer to start
+    which: Which = field(default_factory=Which)
+    is_vague: bool = False  # its only word for the timer is "it"
+    is_guess: bool = False
+
+
+@dataclass(frozen=True)
+class Heard:
+    request: TimerRequest
+    says_timer: bool
+    is_plain: bool  # it is a command with no stray words
+
+
+def seconds_in(length: str) -> int | None:
+    """None unless the words are one length of time."""
+    text = tidy(length[:MOST_CHARACTERS])
+    durations = find_durations(text)
+    is_whole = len(durations) == 1 and without_durations(text, durations) in ("", "for")
+    return round(durations[0].seconds) if is_whole else None
+
+
+def is_bare_number(length: str) -> bool:
+    """Whether it has no unit, and could well be minutes."""
+    return bool(re.fullmatch(r"[1-9]\d?\d?(?:\.5)?", length))
+
+
+def read_timer_request(text: str, labels: Collection[str] = ()) -> Heard | None:
+    """None if the text has no timer, length or verb in it. `labels` are those of the running timers."""
     if TIMER_FOR_A_TIME.search(text):
         return None
+    # A name may hold any words, so the sentence is read without it.
+    named = (label for label in labels if has(rf"(?:the|my|last|\d+\w\w) {re.escape(label)} timer", text))
+    known_label = max(named, key=len, default="")
+    text = text.replace(f" {known_label} timer", " timer")
     for pattern, replacement in _REWORDINGS:
         text = re.sub(pattern, replacement, text)
     text = _with_correction_applied(mended(text))
@@ -118,29 +123,38 @@ def read_timer_request(text: str) -> TimerRequest | None:
     if not verb:
         return None
     stray = without(_EXPLAINED, rest).split()
-    numbers = [word for word in stray if _STRAY_NUMBER.search(word)]
-    asked = TimerRequest(
-        verb,
-        label=_label(rest) if has(TIMER, rest) else _name_in(rest),
+    label = known_label or (_label(rest) if has(TIMER, rest) else _name_in(rest))
+    which = Which(
+        label,
         position=next((_POSITIONS[word] for word in rest.split() if word in _POSITIONS), None),
         means_all=has("all|both|every|everything|timers", rest),
         is_exception=has(f"(?:all|every|everything|timers) (?:.* )?(?:{EXCEPT})", rest),
-        says_timer=has(TIMER, text),
-        is_plain=len(stray) <= _MOST_LABEL_WORDS and _has_shape_of_command(verb, text, bool(stray)),
     )
-    if verb in _VERBS_WITH_NO_LENGTH:
+    request = TimerRequest(label=label) if verb is TimerVerb.START else TimerRequest(verb, which=which)
+    is_plain = len(stray) <= _MOST_LABEL_WORDS and _has_shape_of_command(verb, text, bool(stray))
+    return Heard(_with_numbers(request, text, durations, stray), has(TIMER, text), is_plain)
+
+
+def _with_numbers(
+    asked: TimerRequest, text: str, durations: Sequence[Duration], stray: Sequence[str]
+) -> TimerRequest:
+    verb, rest = asked.verb, without_durations(text, durations)
+    numbers = [word for word in stray if _STRAY_NUMBER.search(word)]
+    if not verb.takes_a_length:
         if durations:
-            return replace(asked, known_as_s=round(durations[0].seconds))
+            return replace(asked, which=replace(asked.which, known_as_s=round(durations[0].seconds)))
         # A name that is not understood must find no timer, where no name would find the only one.
-        is_unread = numbers or (
-            len(stray) > _MOST_LABEL_WORDS and not asked.label and verb is TimerVerb.CANCEL
+        is_wordy = len(stray) > _MOST_LABEL_WORDS and not asked.which.label and verb is TimerVerb.CANCEL
+        return (
+            replace(asked, which=replace(asked.which, label=" ".join(stray)))
+            if numbers or is_wordy
+            else asked
         )
-        return replace(asked, label=" ".join(stray)) if is_unread else asked
     if has(_CHANGES_THE_LENGTH, rest) or (verb is TimerVerb.START and has("minus", rest)):
         return asked
     if numbers:
-        could_be_minutes = not durations and re.fullmatch(r"[1-9]\d?\d?(?:\.5)?", " ".join(numbers))
-        return replace(asked, bare_number=numbers[0] if could_be_minutes else "")
+        could_be_minutes = not durations and is_bare_number(" ".join(numbers))
+        return replace(asked, length=numbers[0] if could_be_minutes else "")
     if verb is TimerVerb.START:
         return _with_new_lengths(asked, text, durations)
     return _with_target(asked, text, durations)
@@ -154,7 +168,7 @@ def _with_correction_applied(text: str) -> str:
             continue
         meant = text[slip.end + correction.end() :]
         if re.fullmatch(NUMBER, meant) and slip.unit_s:
-            meant = f"{Fraction(meant) * slip.unit_s} seconds"
+            meant = f"{meant} {slip.unit}"
         if find_durations(meant):
             return f"{text[: slip.start]}{meant}{correction[1] or ''}"
     return text
@@ -186,20 +200,22 @@ def _has_shape_of_command(verb: TimerVerb, text: str, has_stray_words: bool) -> 
 
 
 def _with_new_lengths(asked: TimerRequest, text: str, durations: Sequence[Duration]) -> TimerRequest:
-    if len(durations) <= 1:
-        return replace(asked, lengths=tuple(durations))
+    lengths = [text[each.start : each.end] for each in durations]
+    if len(lengths) <= 1:
+        return replace(asked, length="".join(lengths))
     # Several timers are joined by "and", and each has its name beside its length.
     joints = [text.find(" and ", earlier.end, later.start + 1) for earlier, later in pairwise(durations)]
     if -1 in joints or not (asked.label or has("timers|another|one|timer .*timer", text)):
         return asked
     clauses = [text[start:end] for start, end in pairwise([0, *joints, len(text)])]
-    labels = tuple(_label(without_durations(clause, find_durations(clause))) for clause in clauses)
-    return replace(asked, lengths=tuple(durations), labels=labels, label="")
+    labels = [_label(without_durations(clause, find_durations(clause))) for clause in clauses]
+    (length, label), *others = zip(lengths, labels, strict=True)
+    return replace(asked, length=length, label=label, others=tuple(others))
 
 
 def _with_target(asked: TimerRequest, text: str, durations: Sequence[Duration]) -> TimerRequest:
     """Tells the 2 minutes from the 10 in "add 2 minutes to the 10 minute timer"."""
-    names = [duration for duration in durations if text[: duration.start].endswith(("the ", "my ", "from "))]
-    amounts = [duration for duration in durations if duration not in names]
-    known_as_s = round(names[0].seconds) if names else 0
-    return replace(asked, lengths=tuple(amounts) if len(amounts) == 1 else (), known_as_s=known_as_s)
+    names = [duration for duration in durations if _BEFORE_A_NAME.search(text[: duration.start])]
+    amounts = [text[each.start : each.end] for each in durations if each not in names]
+    which = replace(asked.which, known_as_s=round(names[0].seconds) if names else 0)
+    return replace(asked, length=amounts[0] if len(amounts) == 1 else "", which=which)

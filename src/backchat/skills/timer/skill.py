@@ -1,258 +1,288 @@
-"""Requests about timers, in English."""
+"""Requests about timers: which sentences are for them, and the one planner for every language."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from fractions import Fraction
-from functools import partial
 
 from backchat.brain.brain import ToolCall
-from backchat.language import language_for
-from backchat.language.words import words_of
-from backchat.skills.legacy import Plan, Request, answering
-from backchat.skills.parsing.durations import Duration, find_durations, mended, without_durations
-from backchat.skills.parsing.numbers import NUMBER
-from backchat.skills.parsing.words import CORRECTION, TALK_ABOUT, as_answer, carries_on, has, tidy
-from backchat.skills.rings import plan_for_ring
+from backchat.skills.parsing.durations import find_durations
+from backchat.skills.parsing.words import TALK_ABOUT, has, tidy
 from backchat.skills.schedule import Schedule
-from backchat.skills.schedule.entries import Timer, timer_names
-from backchat.skills.timer.requests import TimerRequest, read_timer_request
+from backchat.skills.schedule.entries import Timer, plain_name, timer_names
+from backchat.skills.schedule.rings import RingRequest, Rings
+from backchat.skills.schedule.skill import ScheduleSkill
+from backchat.skills.skill import Action, Answer, Attention, Kind, Plan, Question, Refusal, Sentence, Subject
+from backchat.skills.surroundings import Surroundings
+from backchat.skills.timer.fragments import read_timer_fragment
+from backchat.skills.timer.requests import TimerRequest, Which, is_bare_number, read_timer_request, seconds_in
 from backchat.skills.timer.tools import (
+    LONGEST_TIMER_S,
     NO_TIMERS,
     TimerTools,
+    clean_label,
     start_refusal,
-    started_words,
     status_words,
     which_words,
 )
 from backchat.skills.timer.verbs import TimerVerb
-from backchat.skills.wording import listed
+from backchat.skills.wording import duration_words, listed
+from backchat.tools.tool import Tool
 
-_NAME = "timer"
-_say = answering(_NAME)
 _VOCABULARY = (
     "set a timer", "start a timer", "cancel the timer", "cancel all timers", "pause the timer",
     "resume the timer", "minute timer", "minutes", "seconds", "an hour", "hours",
 )  # fmt: skip
+_MAY_BE_OURS = re.compile(r"tim[emb]|tamer|count|sec|min|hour|hr|\d [smh]\b")
+_HAS_A_UNIT = re.compile(r"\b(?:sec|min|hour|hr)", re.IGNORECASE)
+_FOR_SEVERAL = (TimerVerb.CANCEL, TimerVerb.PAUSE, TimerVerb.RESUME)
+_OPPOSITES = {TimerVerb.ADD: TimerVerb.SUBTRACT, TimerVerb.SUBTRACT: TimerVerb.ADD}
 
 
-class TimerSkill:
-    name = _NAME
+def make(surroundings: Surroundings) -> "TimerSkill | None":
+    if surroundings.settings.lang == "en":
+        return TimerSkill(surroundings.schedule)
+    from backchat.skills.timer.translated import translated_timers
+
+    return translated_timers(surroundings.settings.lang, surroundings.schedule)
+
+
+def _tools(schedule: Schedule) -> list[Tool]:
+    return [*TimerTools(schedule).tools(), *Rings(TimerSkill.name, schedule).tools()]
+
+
+class TimerSkill(ScheduleSkill[TimerRequest | RingRequest]):
+    name = "timer"
+    ability = "set timers"
+    request_type: type[TimerRequest] | None = TimerRequest
+    own_fields = ("verb", "length", "label", "others", "which")
 
     def __init__(self, schedule: Schedule) -> None:
-        self._schedule = schedule
-        self.tools = TimerTools(schedule).tools()
+        super().__init__(schedule, _tools)
+        self._rings = Rings(self.name, schedule)
 
     def vocabulary(self) -> Sequence[str]:
-        return [*_VOCABULARY, *(timer.label for timer in self._schedule.entries.timers if timer.label)]
+        return [*_VOCABULARY, *self._labels()]
 
-    def plan(self, request: Request) -> Plan | None:
-        if plan := plan_for_ring(self._schedule, request):
-            return plan
-        asked = read_timer_request(tidy(request.text))
-        if not asked or not self._is_meant(asked, request):
+    def attention(self) -> Attention:
+        return self._rings.attention()
+
+    def subjects_in(self, text: str) -> Sequence[Subject]:
+        if not _HAS_A_UNIT.search(text):
+            return ()
+        # "10 to 12 minutes" offers both.
+        text = re.sub(r"\b(\d+) (?:to|or|-) (\d+) (\w+)", r"\1 \3 or \2 \3", tidy(text))
+        lengths = (each for each in find_durations(text) if not text[each.end :].startswith(" timer"))
+        usable_s = (round(each.seconds) for each in lengths if 1 <= each.seconds <= LONGEST_TIMER_S)
+        return [Subject(duration_words(seconds), Kind.QUANTITY) for seconds in usable_s]
+
+    def read(self, sentence: Sentence) -> TimerRequest | RingRequest | None:
+        if to_the_ring := self._rings.read(sentence):
+            return to_the_ring
+        text = sentence.tidy
+        if not (sentence.is_meant or self._timers() or _MAY_BE_OURS.search(text)):
             return None
-        return self._carry_out(asked)
+        heard = read_timer_request(text, self._labels())
+        if not heard or has("remind me (?:.* )?(?:to|that)", text):  # the rest is the reminder's own words
+            return None
+        if has(TALK_ABOUT, text) and not heard.request.length:
+            return None
+        if heard.says_timer:
+            return heard.request if sentence.is_meant or heard.is_plain else None
+        if not self._is_implied(heard.request, heard.is_plain, sentence):
+            return None
+        has_only_a_pronoun = heard.request.which == Which() and has(r"it(?! is)|that(?! is)|them", text)
+        return replace(heard.request, is_vague=has_only_a_pronoun)
 
-    def _is_meant(self, asked: TimerRequest, request: Request) -> bool:
-        if has(TALK_ABOUT, tidy(request.text)) and not asked.lengths:
-            return False
-        if has("remind me (?:.* )?(?:to|that)", tidy(request.text)):  # the rest is the reminder's own words
-            return False
-        if asked.says_timer:
-            return request.is_about(_NAME) or asked.is_plain
-        if has(r"alarms?|wake|remind\w*|alert|snooze", tidy(request.text)):
-            return False
-        # With no "timer" in it, "how long is left on the pasta" needs such a timer to be running.
-        if asked.verb is TimerVerb.START:
-            is_a_command = has("set|start|time|(?:seconds|minutes|hours?) (?:for|on)", tidy(request.text))
-            return request.is_about(_NAME) and bool(asked.lengths and is_a_command)
-        if asked.label:
-            return any(timer.label == asked.label for timer in self._timers().values()) and asked.is_plain
-        if request.is_about(_NAME):
-            return True
-        is_about_time = bool(asked.lengths) or asked.verb is TimerVerb.STATUS
-        return asked.is_plain and is_about_time and bool(self._timers() or self._rung())
+    def read_fragment(
+        self, fragment: Sentence, earlier: TimerRequest | RingRequest
+    ) -> TimerRequest | RingRequest | None:
+        if isinstance(earlier, RingRequest):
+            return self._rings.read_fragment(fragment, earlier)
+        return read_timer_fragment(fragment, earlier, self._labels())
 
-    def _carry_out(self, asked: TimerRequest) -> Plan:
-        if asked.verb is TimerVerb.LEAVE:
-            return _say("Okay, I'll leave the timers as they are.")
-        if asked.verb is TimerVerb.START:
-            return self._start(asked)
-        if asked.verb in (TimerVerb.ADD, TimerVerb.RESTART) and (again := self._run_again(asked)):
+    def plan(self, request: TimerRequest | RingRequest) -> Plan | None:
+        if isinstance(request, RingRequest):
+            return self._rings.plan(request)
+        request = replace(request, label=clean_label(request.label))
+        if request.verb is TimerVerb.LEAVE:
+            return Answer("Okay, I'll leave the timers as they are.")
+        if request.verb is TimerVerb.START:
+            return self._start(request)
+        if request.which == Which():  # a brain gives only the name
+            request = replace(request, which=Which(request.label))
+        if again := self._run_again(request):
             return again
-        timers = self._timers()
+        if self._timers():
+            return self._plan_for_running(request)
+        if request.verb in (TimerVerb.CHANGE, TimerVerb.RESUME, TimerVerb.RESTART) and request.length:
+            return self._start(replace(request, verb=TimerVerb.START, label=request.which.label))
+        return Answer(NO_TIMERS)
+
+    def matching(self, request: TimerRequest) -> dict[str, Timer]:
+        timers, which = self._timers(), request.which
+        names = list(timers)
+        if which.label:
+            labels = set(self._labels())
+            wanted = {which.label} & labels or {each for each in labels if has(re.escape(each), which.label)}
+            wanted = wanted or {each for each in labels if has(re.escape(which.label), each)}
+            wanted = wanted or set(get_close_matches(which.label, labels, n=1, cutoff=0.75))
+            names = [name for name in names if timers[name].label in wanted]
+        if which.known_as_s:
+            names = [name for name in names if timers[name].seconds == which.known_as_s]
+            names = [name for name in names if not timers[name].label] or names
+        if which.position is not None:
+            names = names[which.position :][:1]
+        if which.is_exception:
+            names = [name for name in timers if name not in names] if names else []
+        elif not which.means_all and request.verb is not TimerVerb.STATUS:
+            names = [name for name in names if self._is_likely(timers[name], request.verb)] or names
+        return {name: timers[name] for name in names}
+
+    def _is_implied(self, request: TimerRequest, is_plain: bool, sentence: Sentence) -> bool:
+        """Whether a sentence with no "timer" in it is about one, as "how long on the pasta" may be."""
+        text, verb, which = sentence.tidy, request.verb, request.which
+        if has(r"alarms?|wake|remind\w*|alert|snooze|turn|switch|shut", text):
+            return False
+        if verb is TimerVerb.START:
+            is_a_command = has("set|start|time|(?:seconds|minutes|hours?) (?:for|on)", text)
+            return sentence.is_meant and is_a_command and seconds_in(request.length) is not None
+        if which.label:
+            return is_plain and which.label in self._labels()
+        if which.known_as_s:
+            return is_plain and has("one", text.replace(" 1", " one")) and bool(self.matching(request))
+        if verb is TimerVerb.RESUME and not has("it|that|them", text):
+            return sentence.is_meant and any(timer.paused for timer in self._timers().values())
+        has_timers = bool(self._timers() or self._rung())
+        if verb is TimerVerb.STATUS:
+            is_surely_ours = sentence.is_meant and not has("it|that|they", text)
+            return (is_plain and has_timers) or (is_surely_ours and has("time|long|longer|minutes", text))
+        is_about_time = seconds_in(request.length) is not None
+        return is_about_time and (sentence.is_meant or (is_plain and has_timers))
+
+    def _is_likely(self, timer: Timer, verb: TimerVerb) -> bool:
+        """Of several, the one that the verb could apply to is meant, or else the one that is ringing."""
+        if verb in (TimerVerb.PAUSE, TimerVerb.RESUME):
+            return timer.paused == (verb is TimerVerb.RESUME)
+        return timer in self._rung()
+
+    def _plan_for_running(self, request: TimerRequest) -> Plan:
+        timers = self.matching(request)
         if not timers:
-            if asked.verb in (TimerVerb.CHANGE, TimerVerb.RESUME, TimerVerb.RESTART) and asked.lengths:
-                return self._start(asked)
-            return _say(NO_TIMERS)
-        names = self._matching(asked, timers)
-        if not names:
-            have = listed([f"the {name} timer" for name in timers])
-            return _say(f"I can't find that timer. You have {have}.", partial(self._hear_which, asked))
-        if asked.verb is TimerVerb.STATUS:
-            status = status_words({name: timers[name] for name in names}, self._schedule.now())
-            return _say(status, partial(self._hear_more, names))
-        if len(names) == 1:
-            return self._change(asked, names[0], timers[names[0]])
-        if asked.means_all and asked.verb in (TimerVerb.CANCEL, TimerVerb.PAUSE, TimerVerb.RESUME):
-            if len(names) == len(timers):
-                return Plan(_NAME, (ToolCall(f"timer.{asked.verb.value}", {"all": True}),), closed=True)
-            return Plan(_NAME, tuple(ToolCall(f"timer.{asked.verb.value}", {"name": name}) for name in names))
-        return _say(which_words(names), partial(self._hear_which, asked))
+            have = listed([f"the {name} timer" for name in self._timers()])
+            words = f"I can't find that timer. You have {have}."
+            return Question(words, self._choices(request, self._timers()))
+        choices = self._choices(request, timers)
+        is_for_all = request.verb is TimerVerb.STATUS or (
+            request.which.means_all and request.verb in _FOR_SEVERAL
+        )
+        if len(timers) > 1 and not is_for_all:
+            for_all = replace(request, which=replace(request.which, means_all=True))
+            return Question(which_words(list(timers)), choices, for_all)
+        if len(timers) > 1:
+            return self._act_on(replace(request, is_vague=False), timers, Subject("all the timers"))
+        [(words, settled)] = choices.items()
+        if request.is_vague:
+            return Question(f"Do you mean {words}?", if_yes=settled, settled=settled)
+        return self._act_on(settled, timers, Subject(words))
 
-    def _start(self, asked: TimerRequest, first: tuple[ToolCall, ...] = ()) -> Plan:
-        """`first` cancels the timer that this one replaces."""
-        if not asked.lengths:
-            return self._ask_length(asked, "For how long?")
-        calls = []
-        said = []
-        for seconds, label in asked.new_timers():
-            if refusal := start_refusal(seconds, self._schedule.entries):
-                return _say(refusal, partial(self._hear_length, replace(asked, lengths=())))
+    def _choices(self, request: TimerRequest, timers: dict[str, Timer]) -> dict[str, TimerRequest]:
+        """The request as it would be for each of these alone, under words that pick out no other."""
+        choices = {}
+        for name, timer in timers.items():
+            alike = [each for each in self._timers().values() if plain_name(each) == plain_name(timer)]
+            position = alike.index(timer) if len(alike) > 1 else None
+            words = f"the 1st {name} timer" if position == 0 else f"the {name} timer"
+            which = Which(timer.label, 0 if timer.label else round(timer.seconds), position)
+            choices[words] = replace(request, which=which, label="", is_vague=False)
+        return choices
+
+    def _act_on(self, request: TimerRequest, timers: dict[str, Timer], subject: Subject) -> Plan:
+        verb, tool = request.verb, f"timer.{request.verb.value}"
+        settled = replace(request, is_guess=False)
+        if verb is TimerVerb.STATUS:
+            return Answer(status_words(timers, self.schedule.now()), subjects=[subject], settled=settled)
+        name, timer = next(iter(timers.items()))
+        named = {"name": name} if timer.label or len(self._timers()) > 1 else {}
+        undo = [ToolCall("timer.restore", {"ids": [each.id for each in timers.values()]})]
+        seconds = seconds_in(request.length)
+        if verb is TimerVerb.RESTART and not request.length:
+            seconds = round(timer.seconds)
+        summary = f"{verb.value.capitalize()} {subject.words}"
+        if verb in _FOR_SEVERAL and len(timers) == 1:
+            calls = [ToolCall(tool, named)]
+        elif verb in _FOR_SEVERAL and timers == self._timers():
+            calls = [ToolCall(tool, {"all": True})]
+        elif verb in _FOR_SEVERAL:  # the last first, since "2nd pasta" is renamed when "pasta" goes
+            calls = [ToolCall(tool, {"name": name}) for name in reversed(timers)]
+            summary = f"{verb.value.capitalize()} the {listed(list(timers))} timers"
+        elif seconds is None:
+            return _ask_length(settled, "By how long?" if verb in _OPPOSITES else "To how long?")
+        elif verb in _OPPOSITES:
+            calls = [ToolCall(tool, {"seconds": seconds, **named})]
+            undo = [ToolCall(f"timer.{_OPPOSITES[verb].value}", {"seconds": seconds, **named})]
+            form = "Add {} to {}" if verb is TimerVerb.ADD else "Take {} off {}"
+            summary = form.format(duration_words(seconds), subject.words)
+        else:
+            calls = [ToolCall("timer.change", {"seconds": seconds, **named})]
+            summary = f"Change {subject.words} to {duration_words(seconds)}"
+            which, subject = self._newest(timer.label, seconds)
+            settled = replace(settled, which=which)
+        is_closed = "all" in calls[0].arguments
+        return Action(
+            summary, calls, None, undo, request.is_guess, is_closed, subjects=[subject], settled=settled
+        )
+
+    def _start(self, request: TimerRequest) -> Plan:
+        calls, undo, subjects, descriptions = [], [], [], []
+        for length, label in ((request.length, request.label), *request.others):
+            seconds = seconds_in(length)
+            if seconds is None:
+                return _ask_length(request, "For how long?")
+            if refusal := start_refusal(seconds, self.schedule.entries):
+                return Refusal(refusal, settled=replace(request, length="", others=()))
+            which, subject = self._newest(label, seconds)
+            name = plain_name(Timer(id="", label=label, seconds=seconds, ends_at=None))
             calls.append(ToolCall("timer.start", {"seconds": seconds} | ({"name": label} if label else {})))
-            said.append(started_words(seconds, label))
-        return Plan(_NAME, (*first, *calls), " ".join(said), follow_up=partial(self._hear_correction, asked))
+            undo.append(ToolCall("timer.cancel", {"name": f"last {name}"}))
+            subjects.append(subject)
+            descriptions.append(f"{f'the {label}' if label else 'a'} timer for {duration_words(seconds)}")
+        settled = replace(request, which=Which() if request.others else which, is_guess=False, is_vague=False)
+        summary = f"Set {listed(descriptions)}"
+        is_guess = request.is_guess or request.is_vague
+        return Action(summary, calls, None, undo, is_guess, subjects=subjects, settled=settled)
 
-    def _change(self, asked: TimerRequest, name: str, timer: Timer) -> Plan:
-        which = {"name": name} if timer.label or len(self._timers()) > 1 else {}
-        follow_up = partial(self._hear_more, [name])
-        if asked.verb in (TimerVerb.CANCEL, TimerVerb.PAUSE, TimerVerb.RESUME):
-            return Plan(_NAME, (ToolCall(f"timer.{asked.verb.value}", which),), follow_up=follow_up)
-        if asked.verb is TimerVerb.RESTART and not asked.lengths:
-            asked = asked.lasting(timer.seconds)
-        if not asked.lengths:
-            question = "To how long?" if asked.verb is TimerVerb.CHANGE else "By how long?"
-            return self._ask_length(replace(asked, exact_name=name), question)
-        if asked.verb in (TimerVerb.ADD, TimerVerb.SUBTRACT):
-            call = ToolCall(f"timer.{asked.verb.value}", {"seconds": asked.seconds, **which})
-            return Plan(
-                _NAME, (call,), follow_up=partial(self._hear_other_shift, replace(asked, exact_name=name))
-            )
-        return self._start(replace(asked, label=timer.label), (ToolCall("timer.cancel", which),))
+    def _newest(self, label: str, seconds: int) -> tuple[Which, Subject]:
+        """How to refer to a timer that is about to be set."""
+        name = plain_name(Timer(id="", label=label, seconds=seconds, ends_at=None))
+        words = f"the last {name} timer" if name in self._timers() else f"the {name} timer"
+        return Which(label, 0 if label else seconds, position=-1), Subject(words)
 
-    def _run_again(self, asked: TimerRequest) -> Plan | None:
+    def _run_again(self, request: TimerRequest) -> Plan | None:
         """Such as "two more minutes", said to a timer whose ring is over."""
         rung = [timer for timer in self._rung() if timer not in self._timers().values()]
-        if len(rung) != 1 or asked.label not in ("", rung[0].label) or (self._timers() and not asked.label):
+        label = request.which.label
+        if request.verb not in (TimerVerb.ADD, TimerVerb.RESTART) or len(rung) != 1:
             return None
-        if asked.verb is TimerVerb.RESTART and not asked.lengths:
-            asked = asked.lasting(rung[0].seconds)
-        return self._start(replace(asked, verb=TimerVerb.START, label=rung[0].label))
-
-    def _matching(self, asked: TimerRequest, timers: dict[str, Timer]) -> list[str]:
-        if asked.exact_name:
-            return [asked.exact_name] if asked.exact_name in timers else []
-        names = list(timers)
-        if asked.label:
-            labels = {timer.label for timer in timers.values()}
-            wanted = {label for label in labels if label and has(re.escape(label), asked.label)}
-            wanted = wanted or {label for label in labels if has(re.escape(asked.label), label)}
-            wanted = wanted or set(get_close_matches(asked.label, labels, n=1, cutoff=0.75))
-            names = [name for name in names if timers[name].label in wanted]
-        if asked.known_as_s:
-            names = [name for name in names if timers[name].seconds == asked.known_as_s]
-        if asked.position is not None:
-            names = names[asked.position :][:1]
-        if asked.is_exception:
-            return [name for name in timers if name not in names] if names else []
-        if asked.position is not None or asked.means_all or asked.verb is TimerVerb.STATUS:
-            return names
-        # Of several, the one that is ringing, or the one that the verb could apply to, is meant.
-        likely = [name for name in names if timers[name] in self._rung()]
-        if asked.verb is TimerVerb.PAUSE:
-            likely = [name for name in names if not timers[name].paused]
-        elif asked.verb is TimerVerb.RESUME:
-            likely = [name for name in names if timers[name].paused]
-        return likely or names
-
-    def _ask_length(self, asked: TimerRequest, question: str) -> Plan:
-        if asked.bare_number:
-            question = f"{asked.bare_number} minutes?"
-        return _say(question, partial(self._hear_length, asked))
-
-    def _hear_length(self, asked: TimerRequest, request: Request) -> Plan | None:
-        answer = as_answer(tidy(request.text))
-        if asked.bare_number and language_for("en").is_yes(words_of(request.text)):
-            answer = "minutes"
-        if asked.bare_number and re.fullmatch("(seconds|minutes|hours)", answer):
-            answer = f"{asked.bare_number} {answer}"
-        asked = replace(asked, bare_number="")
-        if answer == "no":
-            return self._ask_length(asked, "For how long?")
-        if re.fullmatch(f"(?:for |by |to )?({NUMBER})", answer):
-            return self._ask_length(replace(asked, bare_number=answer.split()[-1]), "")
-        given = read_timer_request(f"timer {answer}")
-        if not given or not given.is_plain or given.verb is not TimerVerb.START or not given.lengths:
+        if label not in ("", rung[0].label) or (self._timers() and not label):
             return None
-        return self._carry_out(replace(asked, lengths=given.lengths, label=asked.label or given.label))
-
-    def _hear_which(self, asked: TimerRequest, request: Request) -> Plan | None:
-        answer = read_timer_request(f"cancel {as_answer(tidy(request.text))}")
-        if not answer or not answer.is_plain or answer.verb is not TimerVerb.CANCEL:
-            return None
-        chosen = replace(
-            asked,
-            label=answer.label,
-            known_as_s=answer.known_as_s,
-            position=answer.position,
-            means_all=answer.means_all,
-            is_exception=answer.is_exception,
-        )
-        is_a_choice = answer.picks_out or answer.means_all
-        return self._carry_out(chosen) if is_a_choice and self._matching(chosen, self._timers()) else None
-
-    def _hear_correction(self, started: TimerRequest, request: Request) -> Plan | None:
-        """After a start: "no, five", "and thirty seconds", or anything that `_hear_more` takes."""
-        timers = self._timers()
-        if not timers or len(started.lengths) > 1:
-            return None
-        name = list(timers)[-1]
-        if timers[name].seconds != started.seconds:  # it has rung already
-            return None
-        change = TimerRequest(
-            TimerVerb.ADD if carries_on(request.text) else TimerVerb.CHANGE, exact_name=name
-        )
-        # "And 30" after "10 minutes" could be either unit.
-        unit_s = started.lengths[0].unit_s if change.verb is TimerVerb.CHANGE else None
-        if meant := _length_in(request, unit_s):
-            return self._carry_out(replace(change, lengths=(meant,)))
-        if re.fullmatch(NUMBER, number := as_answer(tidy(request.text))):
-            return self._carry_out(replace(change, bare_number=number))
-        return self._hear_more([name], request)
-
-    def _hear_other_shift(self, shifted: TimerRequest, request: Request) -> Plan | None:
-        """After "add 2 minutes", "no, 3" adds the one that is missing."""
-        is_a_correction = has(f"^{CORRECTION}", tidy(request.text))
-        meant = _length_in(request, shifted.lengths[0].unit_s) if is_a_correction else None
-        if not meant or meant.seconds == shifted.seconds:
-            return self._hear_more([shifted.exact_name], request)
-        is_further = meant.seconds > shifted.seconds
-        verb = TimerVerb.ADD if is_further == (shifted.verb is TimerVerb.ADD) else TimerVerb.SUBTRACT
-        return self._carry_out(replace(shifted, verb=verb).lasting(abs(meant.seconds - shifted.seconds)))
-
-    def _hear_more(self, names: list[str], request: Request) -> Plan | None:
-        """Such as "cancel it" or "add a minute", about the timer that was just spoken of."""
-        asked = read_timer_request(as_answer(tidy(request.text)))
-        if not asked or not asked.is_plain or asked.verb is TimerVerb.START or len(names) != 1:
-            return None
-        if asked.says_timer or asked.picks_out or asked.means_all or names[0] not in self._timers():
-            return None
-        return self._carry_out(replace(asked, exact_name=names[0]))
+        length = request.length
+        if request.verb is TimerVerb.RESTART:
+            length = length or duration_words(rung[0].seconds)
+        return self._start(TimerRequest(TimerVerb.START, length, rung[0].label))
 
     def _timers(self) -> dict[str, Timer]:
-        return timer_names(self._schedule.entries.timers)
+        return timer_names(self.schedule.entries.timers)
 
     def _rung(self) -> list[Timer]:
-        return [entry for entry in self._schedule.recent_rings() if isinstance(entry, Timer)]
+        return [entry for entry in self.schedule.recent_rings() if isinstance(entry, Timer)]
+
+    def _labels(self) -> list[str]:
+        return [timer.label for timer in (*self.schedule.entries.timers, *self._rung()) if timer.label]
 
 
-def _length_in(request: Request, unit_s: int | None) -> Duration | None:
-    """If the request is a length and nothing else. A bare number is in `unit_s`, if there is one."""
-    answer = mended(as_answer(tidy(request.text))).removeprefix("for ").removeprefix("to ")
-    if unit_s and re.fullmatch(NUMBER, answer):
-        return Duration(Fraction(answer) * unit_s, unit_s, 0, 0)
-    lengths = find_durations(answer)
-    is_whole = len(lengths) == 1 and not without_durations(answer, lengths)
-    return lengths[0] if is_whole and not has("more|another|extra", answer) else None
+def _ask_length(request: TimerRequest, question: str) -> Question:
+    if is_bare_number(request.length):
+        length = f"{request.length} {'minute' if request.length == '1' else 'minutes'}"
+        return Question(f"{length}?", if_yes=replace(request, length=length), settled=request)
+    return Question(question, settled=replace(request, length="", others=()))

@@ -10,7 +10,8 @@ from backchat.errors import BackchatError
 from backchat.skills.parsing.durations import DAY_S
 from backchat.skills.parsing.words import tidy
 from backchat.skills.schedule import Schedule
-from backchat.skills.schedule.entries import Entries, Timer, new_id, timer_names
+from backchat.skills.schedule.entries import Entries, Timer, new_id, plain_name, timer_names
+from backchat.skills.schedule.skill import Restored
 from backchat.skills.timer.requests import MOST_LABEL_CHARACTERS
 from backchat.skills.tooling import NoArguments, typed_tool
 from backchat.skills.wording import counted, duration_words, listed, sentence
@@ -40,6 +41,10 @@ def start_refusal(seconds: float, entries: Entries) -> str | None:
     if len(entries.timers) >= MOST_TIMERS:
         return f"You already have {MOST_TIMERS} timers. Cancel one first."
     return None
+
+
+def clean_label(name: str) -> str:
+    return " ".join(name.lower().split()).removesuffix("timer")[:MOST_LABEL_CHARACTERS].strip()
 
 
 def started_words(seconds: float, label: str) -> str:
@@ -78,6 +83,8 @@ class TimerTools:
             ),
             typed_tool("timer.add", "Add time to a timer.", _NewTimer, self._add, acts),
             typed_tool("timer.subtract", "Take time off a timer.", _NewTimer, self._subtract, acts),
+            typed_tool("timer.change", "Start a timer over, at a length.", _NewTimer, self._change, acts),
+            typed_tool("timer.restore", "Undo a change to timers.", Restored, self._restore, acts),
             typed_tool("timer.pause", "Pause a timer.", _TimerChoice, self._pause, acts),
             typed_tool("timer.resume", "Resume a paused timer.", _TimerChoice, self._resume, acts),
             typed_tool("timer.cancel", "Cancel a timer.", _TimerChoice, self._cancel, acts),
@@ -86,12 +93,30 @@ class TimerTools:
     def _start(self, new: _NewTimer) -> str:
         if refusal := start_refusal(new.seconds, self._schedule.entries):
             raise BackchatError(refusal)
-        label = " ".join(new.name.lower().split()).removesuffix("timer").strip()
+        label = clean_label(new.name)
         timer = Timer(
             id=new_id(), label=label, seconds=new.seconds, ends_at=self._schedule.now() + new.seconds
         )
         self._schedule.change(lambda entries: replace(entries, timers=(*entries.timers, timer)))
         return started_words(timer.seconds, label)
+
+    def _change(self, new: _NewTimer) -> str:
+        if refusal := start_refusal(new.seconds, Entries()):
+            raise BackchatError(refusal)
+
+        def start_over(entries: Entries) -> Entries:
+            [old] = _chosen(_TimerChoice(new.name), timer_names(entries.timers)).values()
+            ends_at = self._schedule.now() + new.seconds
+            changed = Timer(id=old.id, label=old.label, seconds=new.seconds, ends_at=ends_at)
+            return replace(entries, timers=(*(each for each in entries.timers if each != old), changed))
+
+        return started_words(new.seconds, self._schedule.change(start_over).timers[-1].label)
+
+    def _restore(self, restored: Restored) -> str:
+        self._schedule.restore(restored.ids)
+        timers = timer_names(self._schedule.entries.timers)
+        back = {name: timer for name, timer in timers.items() if timer.id in restored.ids}
+        return f"Undone. {status_words(back, self._schedule.now())}"
 
     def _status(self, _: NoArguments) -> str:
         return status_words(timer_names(self._schedule.entries.timers), self._schedule.now())
@@ -169,6 +194,10 @@ def _chosen(choice: _TimerChoice, timers: dict[str, Timer]) -> dict[str, Timer]:
     if not choice.name:
         raise BackchatError(which_words(list(timers)))
     name = choice.name if choice.name in timers else tidy(choice.name).removesuffix(" timer")
+    if name not in timers and choice.name.startswith("last "):
+        name = next(
+            (each for each in reversed(timers) if f"last {plain_name(timers[each])}" == choice.name), name
+        )
     if name not in timers:
-        raise BackchatError(f"You have no {name} timer.")
+        raise BackchatError(f"You have no {name.removeprefix('last ')} timer.")
     return {name: timers[name]}

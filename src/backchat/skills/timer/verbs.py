@@ -18,6 +18,10 @@ class TimerVerb(Enum):
     RESTART = "restart"
     LEAVE = "leave"  # "don't cancel it"
 
+    @property
+    def takes_a_length(self) -> bool:
+        return self.value in ("start", "add", "subtract", "change", "restart")
+
 
 TIMER = r"timers?|timmers?|tamers?|timer's|count ?downs?|counting down"
 START_VERBS = r"sets?|setting|start|starting|create|make|begin|put|run|give|get|need|want|have|new|another"
@@ -37,7 +41,8 @@ _A_NEW_TIMER = re.compile(
 )
 _AN_OLD_TIMER = r"(?:to|on|from|off) (?:the|my) (?:\S+ ){0,3}timer"
 _MORE_TIME = re.compile(
-    r"\b(?:more|extra|additional)\b|\banother (?:\S+ ){1,3}(?:on|to)\b|\banother (?!.*timer)"
+    r"\b(?:more|extra|additional)\b|"
+    r"\banother (?!for |one )(?:\S+ ){1,3}(?:on|to)\b|\banother (?!for |one |.*timer)"
 )
 _TO_A_LENGTH = re.compile(r"timer (?:down |up )?to (?:\d|an? |half)")
 

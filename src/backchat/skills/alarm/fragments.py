@@ -1,0 +1,100 @@
+"""The bare details of a request about an alarm: "7:45", "PM", "every day", "the 8 o'clock one"."""
+
+import re
+from dataclasses import replace
+from datetime import date
+
+from backchat.skills.alarm.reminders import read_new_reminder, reminder_label
+from backchat.skills.alarm.requests import AlarmRequest, AlarmVerb, Which, read_alarm_request, shift_s
+from backchat.skills.parsing.durations import HOUR_S, MINUTE_S, find_durations, without_durations
+from backchat.skills.parsing.when import When, read_when
+from backchat.skills.parsing.words import has, is_question, without
+from backchat.skills.skill import Link, Sentence
+
+_FILLING = (
+    r"at|for|in|on|the|to|it|is|one|1|this|and|that|alarm|reminder|remind me|make|set|repeat|about|around|"
+    r"maybe|say|do|try|sharp"
+)
+_NAMING = re.compile(r"\b(?:called|named|labell?ed|(?:call|name|label) it(?: as)?) (.+)")
+
+
+def read_alarm_fragment(fragment: Sentence, earlier: AlarmRequest, today: date) -> AlarmRequest | None:
+    """Raises `NoSuchDate`."""
+    text, link = fragment.tidy, fragment.link
+    if not text or is_question(text):
+        return None
+    lacks_its_words = earlier.kind == "reminder" and not earlier.label and not earlier.when.has_time
+    if link is Link.ANSWER and earlier.verb is AlarmVerb.SET and lacks_its_words:
+        return _reminder(f"to {reminder_label(text)}", earlier, today)
+    if not without("later|earlier|sooner", without_durations(text, find_durations(text))) and shift_s(text):
+        # After a move, it is unclear which of the two times it is counted from.
+        is_guess = earlier.verb is AlarmVerb.MOVE and link is not Link.ANSWER
+        shifted = AlarmRequest(AlarmVerb.MOVE, moved_by_s=shift_s(text), is_guess=is_guess)
+        return shifted if earlier.which.is_one and earlier.verb is not AlarmVerb.CANCEL else None
+    details = _new_details(text, link, earlier, today)
+    if link is Link.ANOTHER or (link is Link.ADDITION and earlier.verb is AlarmVerb.SET):
+        return _another(details, link, earlier) if details else None
+    if earlier.verb is AlarmVerb.SET:
+        return _changed(details, link, earlier) if details else None
+    is_a_new_time = earlier.verb is AlarmVerb.MOVE or (
+        earlier.verb is AlarmVerb.LIST and link is Link.CORRECTION
+    )
+    is_for_the_same = earlier.which.is_one and not text.startswith("the ")
+    if details and is_a_new_time and is_for_the_same and link in (Link.ANSWER, Link.CORRECTION):
+        return replace(details, verb=AlarmVerb.MOVE, when=earlier.when.updated(details.when))
+    return _choice(text, link, earlier, today)
+
+
+def _new_details(text: str, link: Link, earlier: AlarmRequest, today: date) -> AlarmRequest | None:
+    """A time, a name or both, if there is nothing else."""
+    number = text.removeprefix("in ")
+    if earlier.when.delay_s and number.isdecimal() and link is not Link.NONE:  # "no, 30" keeps the unit
+        unit_s = next(unit_s for unit_s in (HOUR_S, MINUTE_S, 1) if earlier.when.delay_s % unit_s == 0)
+        return AlarmRequest(when=When(delay_s=int(number) * unit_s))
+    naming = _NAMING.search(text)
+    when, rest = read_when(text[: naming.start()].strip() if naming else text, today)
+    if not without(_FILLING, rest):
+        return (
+            AlarmRequest(when=when, label=naming[1] if naming else "") if naming or when != When() else None
+        )
+    has_own_words = earlier.kind == "reminder" and re.match(r"(?:to|about|that) ", rest)
+    return _reminder(text, AlarmRequest(), today) if has_own_words and link is not Link.NONE else None
+
+
+def _reminder(words: str, earlier: AlarmRequest, today: date) -> AlarmRequest | None:
+    given = read_new_reminder(f"remind me {words}", today)
+    if not given or not (given.label or given.when.has_time):
+        return None
+    return AlarmRequest(label=given.label, when=earlier.when.updated(given.when))
+
+
+def _another(details: AlarmRequest, link: Link, earlier: AlarmRequest) -> AlarmRequest:
+    """It is like the last one, where nothing else is said. A reminder is still about the same thing."""
+    was_set = earlier.verb is AlarmVerb.SET
+    label = details.label or (earlier.label if earlier.kind == "reminder" and was_set else "")
+    is_guess = link is Link.ADDITION and not details.when.has_time
+    when = earlier.when.followed_by(details.when) if was_set else details.when
+    return AlarmRequest(label=label, when=when, is_guess=is_guess)
+
+
+def _changed(details: AlarmRequest, link: Link, earlier: AlarmRequest) -> AlarmRequest:
+    if not earlier.which.is_one:  # it has not been set yet
+        return replace(details, when=earlier.when.updated(details.when))
+    if link is not Link.NONE:
+        return replace(details, when=earlier.when.followed_by(details.when))
+    # "PM" or "every day" can hardly be about anything else. A time or a day by itself can.
+    is_guess = details.when.has_time or details.when.day is not None
+    when = earlier.when.followed_by(details.when)
+    return replace(details, verb=AlarmVerb.MOVE, when=when, is_whole_time=True, is_guess=is_guess)
+
+
+def _choice(text: str, link: Link, earlier: AlarmRequest, today: date) -> AlarmRequest | None:
+    """Which alarm, as in "the 8 o'clock one" or "tomorrow"."""
+    if link is Link.NONE or has("set|wake|remind|timer", text):
+        return None
+    heard = read_alarm_request(f"cancel the {text.removeprefix('the ')} {earlier.kind}", today, ())
+    which = heard.request.which if heard and heard.request.verb is AlarmVerb.CANCEL else Which()
+    if which == Which():
+        return None
+    is_marked = link is Link.ANSWER or text.startswith(("the ", "my "))
+    return AlarmRequest(which=which, is_guess=not is_marked and earlier.verb is not AlarmVerb.LIST)
