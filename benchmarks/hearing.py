@@ -99,7 +99,7 @@ class Visit:
             room=None if echo_db is None else Room(HEARING_RATE, echo_db),
             on_block=lambda _, played: self.speaker.append(played),
         )
-        Conversation(self.engines, device, [self._observe]).run()
+        Conversation(self.engines, device, [self.observe]).run()
 
     def say(self, audio: Audio) -> Blocks:
         for block in in_blocks(audio):
@@ -124,7 +124,7 @@ class Visit:
         heard, self._heard = self._heard, []
         return heard
 
-    def _observe(self, event: object) -> None:
+    def observe(self, event: object) -> None:
         match event:
             case Heard(words) | Dismissed(words):
                 self._heard.append(words or "")

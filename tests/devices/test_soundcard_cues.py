@@ -64,6 +64,12 @@ def test_echo_is_measured(played, delay_ms):
     assert echo.removed_db == pytest.approx(20, abs=0.1)
 
 
+def test_an_echo_as_late_as_a_televisions_is_measured():
+    played = np.pad(training_sound(16000), (0, 32000))
+    raw = echo_of(played, 1500)
+    assert measure_echo(raw, raw, played).delay_ms == pytest.approx(1500, abs=0.2)
+
+
 @pytest.mark.parametrize(
     "raw", [silence(32000), noise(2, 16000), voice(2, 190), tone(50, 2, 16000), silence(0)]
 )

@@ -108,6 +108,7 @@ class Scene:
         *replies,
         echo_db=None,
         delay_s=0.04,
+        claims_to_cancel=False,
         awake=True,
         realtime=False,
         behind=None,
@@ -122,6 +123,7 @@ class Scene:
         self._rng, self._behind = np.random.default_rng(0), behind
         room = Room(HEARING_RATE, -200 if echo_db is None else echo_db, room_response(HEARING_RATE, delay_s))
         self._device = {"realtime": realtime, "always_awake": awake, "room": room}
+        self._claims_to_cancel = claims_to_cancel
 
     def run(self, *items, observers=()):
         """Items are scripts, or what `say` takes. It ends when the last reply has."""
@@ -133,6 +135,7 @@ class Scene:
         device = SimulatedDevice(
             "scene", script(), on_block=lambda _, played: self.speaker.append(played), **self._device
         )
+        device.traits = replace(device.traits, echo_cancelled=self._claims_to_cancel)
         slow = patch("backchat.session.loop.Jobs", lambda wake: SlowJobs(wake, self, self._lag_s))
         with slow if self._lag_s else nullcontext():
             self.conversation = Conversation(

@@ -7,13 +7,14 @@ import numpy as np
 
 from backchat.audio.samples import HEARING_RATE, Audio, rms, to_db, window_rms
 
-MAX_DELAY_SAMPLES = HEARING_RATE * 6 // 10  # past a Bluetooth speaker's, and past what AEC3 can follow
+MAX_DELAY_SAMPLES = 2 * HEARING_RATE  # a television or a network speaker takes 1.5 s, and a socket adds more
 MAX_REMOVED_DB = 60.0  # a gate makes the true figure infinite
 _WINDOW_SAMPLES = HEARING_RATE // 10
 _AUDIBLE_RMS = 1e-3
 _MIN_WINDOWS = 3
 # How far the best lag must stand above the others' level. Unrelated speech or noise reaches about 6.
 _PROMINENCE = 10.0
+_NEARBY_SAMPLES = HEARING_RATE * 6 // 10  # at further lags the clips overlap less, so the level is lower
 _REMEMBERED_SAMPLES = 4 * HEARING_RATE
 
 
@@ -52,7 +53,9 @@ def _delay_samples(raw: Audio, reference: Audio) -> int | None:
     # Empty bands are not whitened: in them, the cut ends of the two clips would line up as a peak.
     whitened = cross / (magnitude + magnitude.mean() / 10 + 1e-20)
     by_lag = np.abs(np.fft.irfft(whitened)[: min(MAX_DELAY_SAMPLES, len(raw))]).astype(np.float32)
-    return int(by_lag.argmax()) if by_lag.max() > _PROMINENCE * rms(by_lag) else None
+    best = int(by_lag.argmax())
+    nearby = by_lag[max(0, best - _NEARBY_SAMPLES // 2) :][:_NEARBY_SAMPLES]
+    return best if by_lag[best] > _PROMINENCE * rms(nearby) else None
 
 
 class EchoMonitor:

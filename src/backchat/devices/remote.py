@@ -9,8 +9,9 @@ from itertools import groupby
 
 import numpy as np
 
+from backchat.audio.echo_measure import MAX_DELAY_SAMPLES
 from backchat.audio.resample import Resampler
-from backchat.audio.samples import HEARING_RATE, Audio, from_pcm16, silence, to_pcm16
+from backchat.audio.samples import HEARING_RATE, Audio, SampleQueue, from_pcm16, silence, to_pcm16
 from backchat.devices.device import (
     Block,
     CancelRequested,
@@ -27,6 +28,8 @@ _JITTER_WINDOW_S = 8
 _TOLERATED_JITTER_S = 0.02
 _SMALLEST_FRAME_S = 0.01
 _STALL_S = 1.0
+_LATEST_ECHO_S = MAX_DELAY_SAMPLES / HEARING_RATE
+_MOST_UNHEARD_S = 0.5  # if the microphone is further behind the speaker, it was off and is not merely late
 
 Received = bytes | CancelRequested | HoldRequested | HungUp
 
@@ -63,6 +66,10 @@ class RemoteDevice:
         self._last_frame_at = time.monotonic()
         self._expects_audio = line.streams_always
         self._playing_until = 0.0
+        # With no reference from the client, what was sent stands in for it, so that an echo is still known.
+        self._sent = SampleQueue()
+        self._sent_resampler = Resampler(RATE, HEARING_RATE)
+        self._has_streamed = False
 
     def receive(self, item: Received) -> None:
         """From the server's thread."""
@@ -110,6 +117,9 @@ class RemoteDevice:
     def play(self, audio: Audio) -> None:
         self._playing_until = max(self._playing_until, time.monotonic()) + len(audio) / RATE
         self._send(to_pcm16(audio))
+        if not self._line.has_reference:
+            self._sent.push(self._sent_resampler.process(audio))
+            self._sent.pop(max(0, len(self._sent) - MAX_DELAY_SAMPLES))
 
     def unplayed(self) -> int:
         return max(0, round((self._playing_until - time.monotonic()) * RATE))
@@ -127,7 +137,19 @@ class RemoteDevice:
         self._remainder = data[whole:]
         channels = np.reshape(from_pcm16(data[:whole]), (-1, len(self._resamplers))).T
         mic, *reference = map(Resampler.process, self._resamplers, channels)
-        return Block(mic, reference[0] if reference else silence(len(mic)))
+        return Block(mic, reference[0]) if reference else self._with_sent(mic)
+
+    def _with_sent(self, mic: Audio) -> Block:
+        """A client may send nothing while a reply plays. That time is filled in, as an echo may follow."""
+        unheard_samples = len(self._sent) - len(mic) - self.unplayed() * HEARING_RATE // RATE
+        may_echo = self._has_streamed and time.monotonic() - self._playing_until < _LATEST_ECHO_S
+        self._has_streamed = True
+        if unheard_samples > _MOST_UNHEARD_S * HEARING_RATE:
+            if may_echo:
+                mic = np.concatenate([silence(unheard_samples), mic])
+            else:
+                self._sent.pop(unheard_samples)
+        return Block(mic, self._sent.pop_padded(len(mic)))
 
     def _note_arrival(self, duration_s: float) -> None:
         now = time.monotonic()

@@ -71,7 +71,7 @@ class Director:
         self._uncommitted: Utterance | None = None  # kept in case the user carries on
 
     def hear(self, block: Block) -> None:
-        for hop in self._ears.hops(block):
+        for hop in self._ears.hops(block, self._is_deaf):
             if hop.sound or self._exchanges.current:
                 self.last_sound_at = time.monotonic()
             self.tell(hop)
@@ -167,6 +167,11 @@ class Director:
                     self._emit(Sleep())
             case _:
                 assert_never(command)
+
+    def _is_deaf(self) -> bool:
+        exchange = self._exchanges.current
+        is_sounding = exchange is not None and exchange.sounded_ms is not None
+        return is_sounding and not self._exchanges.setup.options.interruptible
 
     def _transcribed(self, heard: events.Transcribed) -> None:
         is_for_us = heard.woke or self._machine.phase is not Phase.ASLEEP

@@ -2,19 +2,21 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from backchat.audio.samples import HEARING_RATE, HOP_SAMPLES, Audio, silence
 from backchat.brain.brain import Part
 from backchat.devices.device import Block
 from backchat.hearing.activity.activity import Activity, Reading
 from backchat.hearing.asr.credibility import is_clear, is_invented
-from backchat.hearing.asr.transcriber import Transcription
+from backchat.hearing.asr.transcriber import Transcript, Transcription
 from backchat.hearing.echo.cleaner import Cleaner
 from backchat.hearing.loudness import VoiceLevel
 from backchat.hearing.models import HearingModels
 from backchat.hearing.request import Attention, FoundRequest, RequestFinder
 from backchat.language import Language
 from backchat.session.events import Debug, Notice, Observer
+from backchat.session.own_echo import silence_own_echo
 from backchat.session.recent import RecentHops
 from backchat.session.utterance import Utterance
 from backchat.settings import Settings
@@ -66,12 +68,13 @@ class Ears:
     def _sends_pieces(self) -> bool:
         return self.native and not self._settings.llm.whole
 
-    def hops(self, block: Block) -> Iterator[Hop]:
-        lanes = self._cleaner.lanes(block.mic, block.reference)
-        for start in range(0, len(lanes.raw), HOP_SAMPLES):
-            now = slice(start, start + HOP_SAMPLES)
-            reading = self._activity.process(lanes.raw[now], lanes.clean[now], lanes.reference[now])
-            hop = self._recent.add(lanes.raw[now], lanes.clean[now], lanes.gentle[now], reading)
+    def hops(self, block: Block, is_deaf: Callable[[], bool]) -> Iterator[Hop]:
+        """While it is deaf, the microphone serves only to learn the echo."""
+        for lanes in self._cleaner.lanes(block.mic, block.reference).hops():
+            reading = self._activity.process(lanes.raw, lanes.clean, lanes.aligned)
+            if is_deaf():
+                reading = replace(reading, sound=False, speech=False)
+            hop = self._recent.add(lanes, reading)
             if self.utterance:
                 self._collect(self.utterance, hop.raw, hop.for_words, reading)
             self._quiet_samples = 0 if reading.speech else self._quiet_samples + HOP_SAMPLES
@@ -139,11 +142,15 @@ class Ears:
     def transcribe(self, command: Transcribe, on_result: Callable[[Transcribed], None]) -> None:
         utterance = self.utterance
         assert utterance
+        self._remove_own_echo(utterance)
+        transcription, is_own_echo = utterance.transcription, utterance.is_own_echo
         audio = utterance.clean.audio[: command.until_ms * SAMPLES_PER_MS - utterance.start]
         attention = utterance.attention
 
         def work(job: Job) -> FoundRequest:
-            return self._finder.find(utterance.transcription, audio, attention, command.hurry, job.cancelled)
+            if is_own_echo:
+                return FoundRequest(Transcript(""), slice(0, len(audio)))
+            return self._finder.find(transcription, audio, attention, command.hurry, job.cancelled)
 
         def done(found: FoundRequest) -> None:
             if command.hurry:
@@ -151,9 +158,10 @@ class Ears:
             self._show_pass(found, attention)
             transcript = found.transcript
             clarity = self._clarity(found, self._update(utterance, found))
-            on_result(
-                Transcribed(command.revision, transcript.text, clarity, found.woke, rivals=transcript.rivals)
+            heard = Transcribed(
+                command.revision, transcript.text, clarity, found.woke, rivals=transcript.rivals
             )
+            on_result(replace(heard, clarity=Clarity.INVENTED, echoed=True) if is_own_echo else heard)
 
         def failed(reason: str) -> None:
             if command.hurry:
@@ -188,6 +196,12 @@ class Ears:
         if reading.speech:
             utterance.voiced_ms += HOP_MS
 
+    def _remove_own_echo(self, utterance: Utterance) -> None:
+        if silence_own_echo(utterance, self._recent):
+            utterance.transcription = self._begin()
+        if utterance.is_own_echo and not self._cleaner.cancels:
+            self._cleaner.start_cancelling(self._models.new_canceller())
+
     def _begin(self) -> Transcription:
         return self._models.transcriber.begin(self._vocabulary())
 
@@ -207,7 +221,8 @@ class Ears:
             return Clarity.DOUBTFUL
         transcript = found.transcript
         faint = utterance.level.is_faint_beside(self._answered_level)
-        if is_invented(transcript, utterance.voiced_ms, faint):
+        voiced_ms = utterance.voiced_ms - len(utterance.echo_sounds) * HOP_MS
+        if is_invented(transcript, voiced_ms, faint):
             return Clarity.INVENTED
         return Clarity.CLEAR if is_clear(transcript) else Clarity.DOUBTFUL
 

@@ -28,4 +28,5 @@ class ConversationOptions:
     trusted: bool = True  # whether the home and the settings' MCP servers are on offer
     speaks: bool = True  # if not, replies are only text
     answers: bool = True  # if not, a spoken turn gives `EndOfUtterance` and `Heard`, and nothing more
+    interruptible: bool = True  # if not, the microphone is ignored while a reply sounds
     speculates: bool = True  # draft replies at pauses, if the brain can

@@ -6,8 +6,9 @@ from itertools import islice
 
 from backchat.audio.samples import HOP_SAMPLES, Audio
 from backchat.hearing.activity.activity import Reading
+from backchat.hearing.echo.cleaner import Lanes
 
-_KEPT_HOPS = 600  # outlasts the gap between the halves of a turn that is joined
+_KEPT_HOPS = 600  # outlasts the gap between the halves of a joined turn, and the latest echo of a sound
 _LONGEST_LEAD_HOPS = 100  # the voice detector can be most of a second late for a soft or distant voice
 _WORD_GAP_HOPS = 20  # a longer quiet parts a sound from the speech after it
 _MARGIN_HOPS = 15  # a first or last consonant can be too faint to count as sound
@@ -18,6 +19,8 @@ class MicrophoneHop:
     raw: Audio
     clean: Audio
     gentle: Audio
+    played: Audio
+    echo_delays: tuple[int, ...]
     sound: bool
     is_gentle_safe: bool  # nothing is playing, or the user's sound covers what is left of the echo
 
@@ -34,13 +37,15 @@ class RecentHops:
         self._hops: deque[MicrophoneHop] = deque(maxlen=_KEPT_HOPS)
         self._hops_since_sound = _KEPT_HOPS
 
-    def add(self, raw: Audio, clean: Audio, gentle: Audio, reading: Reading) -> MicrophoneHop:
+    def add(self, lanes: Lanes, reading: Reading) -> MicrophoneHop:
+        """`lanes` is one hop long."""
         if reading.sound and self._hops_since_sound:
             for earlier in islice(reversed(self._hops), _MARGIN_HOPS):
                 earlier.is_gentle_safe = True
         self._hops_since_sound = 0 if reading.sound else self._hops_since_sound + 1
         is_gentle_safe = not reading.echo or self._hops_since_sound <= _WORD_GAP_HOPS
-        self._hops.append(MicrophoneHop(raw, clean, gentle, reading.sound, is_gentle_safe))
+        audio = lanes.raw, lanes.clean, lanes.gentle, lanes.reference
+        self._hops.append(MicrophoneHop(*audio, lanes.echo_delays[0], reading.sound, is_gentle_safe))
         self.now += HOP_SAMPLES
         return self._hops[-1]
 

@@ -12,6 +12,7 @@ from backchat.hearing.request import Attention
 _SHORTEST_PIECE_SAMPLES = 3 * HEARING_RATE  # Gemma hears pieces this long as well as it hears the whole
 _LONGEST_PIECE_SAMPLES = 30 * HEARING_RATE  # its encoder's limit
 _PIECE_PAUSE_SAMPLES = HEARING_RATE * 15 // 100  # a shorter gap may be inside a word
+_SHORTEST_SYLLABLE_HOPS = 6
 
 
 @dataclass
@@ -25,6 +26,9 @@ class Utterance:
     voiced_ms: int = 0
     text: str = ""
     heard_samples: int = 0  # how much of the audio `text` covers
+    judged_samples: int = 0  # how much of the audio has been searched for the assistant's own voice
+    echo_sounds: set[int] = field(default_factory=set)  # the moments of its loud hops that were that voice
+    user_sounds: set[int] = field(default_factory=set)  # and of the others
     _pieces: list[Speech] = field(default_factory=list)
     _pieces_samples: int = 0
     _cut: int | None = None  # where the next piece will end, if enough follows
@@ -32,6 +36,10 @@ class Utterance:
     @property
     def end(self) -> int:
         return self.start + len(self.clean)
+
+    @property
+    def is_own_echo(self) -> bool:
+        return bool(self.echo_sounds) and len(self.user_sounds) < _SHORTEST_SYLLABLE_HOPS
 
     def append(self, raw: Audio, clean: Audio) -> None:
         self.raw.append(raw)

@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 
 from backchat.audio.samples import Audio
+from backchat.hearing.echo.delay import PLAYING_PEAK
 from backchat.hearing.echo.evidence import TalkEvidence
 from backchat.hearing.echo.linear import PARTITIONS, LinearEcho
 from backchat.system.network import Floats, load_weights, outputs_of
 
 WEIGHTS_PATH = Path(__file__).with_suffix(".npz")
 
-_PLAYING_PEAK = 1e-3
+_MOST_ADDED = 4  # in power: a talker and the echo seldom cancel each other by 6 dB
 # In log odds of a talker. It takes more to open than to stay open, so that the verdict does not flicker.
 _OPENING_ODDS, _STAYING_ODDS, _ECHO_ODDS = 2.0, 0.0, -3.0
 _OPENING_HOPS = 2
@@ -42,7 +43,7 @@ class EchoWatch:
 
     def process(self, mic: Audio, reference: Audio) -> tuple[Audio, Floats | None]:
         """One hop of the microphone less the linear echo, and its features if there can be an echo."""
-        is_playing = np.abs(reference).max() > _PLAYING_PEAK
+        is_playing = np.abs(reference).max() > PLAYING_PEAK
         if is_playing and not self._ringing_hops:
             self._evidence.resume()
         self._ringing_hops = PARTITIONS if is_playing else max(0, self._ringing_hops - 1)
@@ -50,7 +51,10 @@ class EchoWatch:
             self._evidence.listen(mic)
             return mic, None
         echo = self._filter.echo(mic, reference)
-        return mic - echo, self._evidence.features(mic, echo, reference)
+        left = mic - echo
+        # Once the echo has gone or moved, as with headphones plugged in, the prediction is itself a voice.
+        is_worse = left @ left > _MOST_ADDED * (mic @ mic)
+        return mic if is_worse else left, self._evidence.features(mic, echo, reference)
 
 
 class DoubleTalk:

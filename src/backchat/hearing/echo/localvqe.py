@@ -24,6 +24,9 @@ class LocalVqeCanceller:
         self._clean.push(silence(self._frame_samples - gcd(self._frame_samples, HOP_SAMPLES)))
         self.delay_samples: int = len(self._clean) + self._engine.algorithmic_delay
 
+    def reset(self) -> None:
+        """The network holds no model of the room, only the last moments of both streams."""
+
     def process(self, mic: Audio, reference: Audio) -> Audio:
         self._mic.push(mic)
         self._reference.push(reference)

@@ -17,6 +17,9 @@ class WebRtcCanceller:
 
     def __init__(self) -> None:
         self.gentle = silence(0)
+        self.reset()
+
+    def reset(self) -> None:
         self._processor = AudioProcessor(HEARING_RATE, echo_cancellation=True, noise_suppression=True)
         self._double_talk = DoubleTalk()
         self._unsuppressed = SampleQueue()

@@ -126,11 +126,8 @@ class RealtimeCodec:
     async def _append(self, data: bytes) -> None:
         pcm = self._decoder.decode(data)
         self._call.charge_audio(len(pcm) / PCM_BYTES_PER_S)
-        detection, response = self._config.audio.input.turn_detection, self._dialogue.response
-        if not detection:
+        if not self._config.audio.input.turn_detection:
             self._keep(pcm)
-        elif response and response.has_sounded and not detection.interrupt_response:
-            self._hear(bytes(len(pcm)))
         else:
             self._hear(pcm)
             if self._dialogue.is_idle_too_long(self._heard_ms):

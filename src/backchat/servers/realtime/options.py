@@ -47,6 +47,7 @@ def _prepared(config: SessionConfig, base: ConversationOptions, engines: Engines
         tools=[_clients_tool(function) for function in config.offered_tools],
         speaks=config.speaks,
         answers=detection is None or detection.create_response,
+        interruptible=detection is None or detection.interrupt_response,
     )
     try:
         return PreparedConfig(config, engines.set_up(options))

@@ -39,10 +39,6 @@ class ResponseWriter:
         self._sent_ms = 0.0
         emit("response.created", response=self._resource("in_progress"))
 
-    @property
-    def has_sounded(self) -> bool:
-        return self._sent_ms > 0
-
     def add_audio(self, pcm: bytes) -> None:
         if self._config.speaks and not self.is_cancelled:
             self._sent_ms += 1000 * len(pcm) / PCM_BYTES_PER_S
