@@ -24,7 +24,7 @@ from backchat.system.heap import return_free_memory
 
 FACTS_JOKES_RECIPES = {
     "definition", "fun_fact", "tell_joke", "recipe", "cook_time", "ingredients_list",
-    "ingredient_substitution", "calories", "nutrition_info", "food_last", "meaning_of_life", "spelling",
+    "ingredient_substitution", "calories", "nutrition_info", "food_last", "meaning_of_life",
     "translate", "qa_factoid", "qa_definition", "general_joke", "cooking_recipe",
 }  # fmt: skip
 LONGEST = ("set a timer for 5 minutes and " * 13, "1 plus " * 57 + "1", "remind me on friday at 5 " * 16)
@@ -41,7 +41,7 @@ def routing(new_household, held_out: list[tuple[str, str, str, str]], show: bool
         reply = household.say(text)
         skill = topic.partition(".")[0]
         if skill == "decline":
-            rows, is_right = ["cannot be done: kept from the brain"], household.by != "brain"
+            rows, is_right = ["cannot be done: declined"], household.by == "decline"
         elif skill == "brain":
             kind = "facts, jokes and recipes" if intent in FACTS_JOKES_RECIPES else "anything else"
             rows, is_right = [f"brain: {kind}"], household.by == "brain"
@@ -70,7 +70,7 @@ def verdict(household, skill: str, text: str, expected: str) -> str:
     reply = household.say(text) or ""
     if household.by != skill:
         return "went elsewhere"
-    if reply.endswith("?") and not household.calls:
+    if household.decision.opens:
         return "asked"
     if skill == "timer":
         found = ",".join(str(timer.left_s) for timer in household.schedule.running())
@@ -98,12 +98,10 @@ def exactness(new_household, show: bool) -> None:
 
 
 def cost_ms(household, texts) -> list[float]:
-    from backchat.skills.legacy import Request
-
     times_ms = []
     for text in texts:
         started = time.process_time()
-        household.router.plan(Request(text))
+        household.dialogue.decide(text)
         times_ms.append((time.process_time() - started) * 1000)
     return times_ms
 
@@ -128,7 +126,8 @@ def main() -> None:
     longest_ms = cost_ms(household, LONGEST)
     used_mb = resident_mb() - before_mb
 
-    from scripts.fit_router import is_held_out, public_sentences
+    from scripts.corpora import is_held_out
+    from scripts.fit_router import public_sentences
 
     held_out = [
         (source, text, intent, topic)

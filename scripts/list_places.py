@@ -56,7 +56,7 @@ def main() -> None:
             within += [state["name"], state["code"]]
             regions[state["name"], "state"].append(city)
         least = LEAST_PEOPLE_WHERE_ENGLISH if city["countrycode"] in ENGLISH else LEAST_PEOPLE
-        if city["population"] >= least or city["name"] == country["capital"]:
+        if city["population"] >= least or plain(city["name"]) == plain(country["capital"]):
             city_rows.append((plain(city["name"]), city["timezone"], plain(",".join(within)), ""))
     rows = [region_row(name, members) for (name, _), members in regions.items()] + city_rows
     TARGET.write_text("\n".join([HEADER, *("\t".join(row) for row in rows)]) + "\n")

@@ -60,7 +60,7 @@ _STEERING = re.compile(
 # "That" stands for something only where no noun or clause follows it: not in "that timer".
 _AFTER_A_PRONOUN = (
     r"in|into|to|for|off|on|up|down|by|as|at|from|back|again|please|instead|now|be|is|mean|and|"
-    r"times|plus|minus|divided|over|squared|cubed|\d+|later|earlier|tomorrow"
+    r"spel(?:led|t)|backwards|out|have|times|plus|minus|divided|over|squared|cubed|\d+|later|earlier|tomorrow"
 )
 _NEUTER = frozenset({Kind.THING, Kind.QUANTITY, Kind.PLACE, Kind.DAY})
 _ANY_THAT = rf"(?:that|this|those|these)(?: ones?\b|(?=\s*[,.?!]|\s*$| (?:{_AFTER_A_PRONOUN})\b))"
@@ -129,6 +129,18 @@ def _link_at_start(text: str) -> tuple[Link, str] | None:
         if (match := pattern.match(text)) and text[match.end() :].strip("?"):
             return link, text[match.end() :]
     return None
+
+
+def without_again(fragment: Linked) -> str | None:
+    """None unless it asks for the same once more. "Roll again" leaves "roll", and "do it again" nothing."""
+    text = tidy(fragment.rest)
+    if fragment.link is Link.ANOTHER and not text:
+        return ""
+    again = re.fullmatch(
+        r"(?:do |try |go |give me |(.+?) )??(?:it |that )?(?:again|(?:1|once) more(?: time)?|another(?: 1)?)",
+        text,
+    )
+    return (again[1] or "") if again else None
 
 
 def pronouns_in(text: str) -> Iterator[Pronoun]:

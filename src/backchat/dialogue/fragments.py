@@ -3,7 +3,7 @@
 from dataclasses import MISSING, Field, fields, is_dataclass, replace
 from typing import Any
 
-from backchat.dialogue.english import Linked
+from backchat.dialogue.english import Linked, without_again
 from backchat.dialogue.memory import Memory
 from backchat.dialogue.reading import Reading, planned, safely
 from backchat.skills.skill import Link, Sentence
@@ -16,7 +16,7 @@ def continuing(fragment: Linked, memory: Memory) -> Reading | None:
         if not reaches_back and (distance or not memory.is_fresh(past)):
             return None
         for earlier in reversed(past.readings):
-            if reading := completed(earlier, fragment.rest, fragment.link):
+            if reading := _repeated(earlier, fragment) or completed(earlier, fragment.rest, fragment.link):
                 # After a change of subject, "and eggs" is only probably for the list.
                 return reading.as_guess() if distance and fragment.link is Link.ADDITION else reading
         if not past.readings and fragment.link is Link.ADDITION:
@@ -39,6 +39,13 @@ def completed(earlier: Reading, text: str, link: Link) -> Reading | None:
         return earlier.answered_by(details)
     reading = planned(skill, details)
     return replace(reading, corrects=earlier.action) if reading and link is Link.CORRECTION else reading
+
+
+def _repeated(earlier: Reading, fragment: Linked) -> Reading | None:
+    rest = without_again(fragment) if earlier.plan.may_repeat else None
+    if rest is None:
+        return None
+    return completed(earlier, rest, Link.NONE) if rest else planned(earlier.skill, earlier.request)
 
 
 def _is_empty(request: Any, field: Field[Any]) -> bool:

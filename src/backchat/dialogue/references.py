@@ -64,6 +64,8 @@ def _fitting(
         of_kind = [subject for subject in subjects if subject.kind is kind and kind in pronoun.kinds]
         for subject in of_kind[:_MOST_CANDIDATES]:
             reading = read(pronoun.replaced_by(subject))
+            if reading and subject.only_for not in ("", reading.skill.name):
+                continue
             # A refusal shows that this subject makes no sense there, as in "10 minutes in feet".
             if reading and (subject.kind is Kind.THING or not isinstance(reading.plan, Refusal)):
                 yield Candidate(subject, reading)

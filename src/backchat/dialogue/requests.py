@@ -110,6 +110,8 @@ class Requests:
 
 def _outranks(fragment: Reading, whole: Reading | None, linked: english.Linked) -> bool:
     """Whether the words lean on the request before, though they might also be read by themselves."""
+    if fragment.plan.may_repeat and english.without_again(linked) is not None:
+        return True  # "one more time" is another toss, and not the same result said again
     if linked.link is Link.NONE:
         return False
     if whole and whole.action:  # "and turn off the lights" is no item for a list

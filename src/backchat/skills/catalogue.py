@@ -15,6 +15,7 @@ _GROUP = "backchat.skills"
 _BUILT_IN = {
     "timer": "backchat.skills.timer.skill:make",
     "alarm": "backchat.skills.alarm.skill:make",
+    "words": "backchat.skills.words.skill:make",
     "convert": "backchat.skills.convert.skill:make",
     "maths": "backchat.skills.maths.skill:make",
     "clock": "backchat.skills.clock.skill:make",

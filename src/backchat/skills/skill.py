@@ -66,6 +66,7 @@ class Subject:
 
     words: str  # such as "the pasta timer", "Canberra" or "5895 meters"
     kind: Kind = Kind.THING
+    only_for: str = ""  # the one skill that may take it, such as a word that could be spelled
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class _Plan:
     subjects: Sequence[Subject] = field(default=(), kw_only=True)
     # The request as it turned out, for a later fragment to build on. By default it is the one that was read.
     settled: Any = field(default=None, kw_only=True)
+    may_repeat: bool = field(default=False, kw_only=True)  # "again" or "another one" plans the request afresh
 
 
 @dataclass(frozen=True)

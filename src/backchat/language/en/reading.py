@@ -55,6 +55,7 @@ _TITLE_OR_STREET = re.compile(rf"(\S+ )?\b({any_of(short.TITLE_OR_STREET)})\b{IN
 _BEFORE_NUMBER = re.compile(rf"(?<![\w.])({any_of(short.BEFORE_NUMBER)})\. ?(?=\d)")
 _INITIALS = re.compile(rf"(?<![\w.])([A-Z](?:\.[A-Z])+)(?=\.){INNER_STOP}")
 _INITIAL = re.compile(r"(?<![\w.°-])([A-Z])\. (?=[A-Z])")
+_SPELLED = re.compile(r"(?<![\w-])[A-Z](?:-[A-Z])+(?![\w-])")
 _NUMBERED = re.compile(
     rf"\b(War|Part|Chapter|Act|Type|Phase|Volume|Episode|Apollo) ({any_of(short.ROMAN)})\b(?!')"
 )
@@ -70,6 +71,7 @@ def in_words(text: str) -> str:
         text = " ".join(text.translate(_TYPOGRAPHY).split())
     if "@" in text:
         text = _EMAIL.sub(lambda email: email[0].replace(".", " dot ").replace("_", " underscore "), text)
+    text = _SPELLED.sub(lambda letters: letters[0].replace("-", ", "), text)  # a pause after each letter
     text = _DOTTED_NAME.sub(" dot ", text)
     for pattern, words in _SHORTHAND:
         text = pattern.sub(words, text)

@@ -35,6 +35,7 @@ def make(surroundings: Surroundings) -> Skill[Any] | None:
 
 class ClockSkill(Skill[ClockRequest]):
     name = "clock"
+    ability = "tell the time anywhere"
     request_type = ClockRequest
 
     def __init__(self, now: WallClock) -> None:

@@ -49,6 +49,7 @@ def make(surroundings: Surroundings) -> "ConvertSkill | None":
 
 class ConvertSkill(Skill[ConvertRequest]):
     name = "convert"
+    ability = "convert units"
     request_type = ConvertRequest
 
     def __init__(self) -> None:

@@ -46,6 +46,7 @@ def make(surroundings: Surroundings) -> "MathsSkill | None":
 
 class MathsSkill(Skill[SumRequest]):
     name = "maths"
+    ability = "do sums"
     request_type = SumRequest
 
     def __init__(self) -> None:
@@ -103,7 +104,7 @@ class MathsSkill(Skill[SumRequest]):
         return (
             ()
             if has_unit or has("am|pm|oclock|minus|negative", text)
-            else [Subject(numbers[0], Kind.QUANTITY)]
+            else [Subject(numbers[0], Kind.QUANTITY, only_for=self.name)]
         )
 
 

@@ -1,0 +1,1 @@
+"""Spelling, and a coin, dice and random numbers."""
