@@ -8,11 +8,12 @@ import pytest
 
 from backchat.brain.brain import ToolCall, ToolSchema
 from backchat.devices.stdin import stdin_device
+from backchat.errors import BackchatError
 from backchat.session.events import Dismissed, Text, TurnReport
 from backchat.session.inputs import CancelReply, Stop
 from backchat.session.options import ConversationOptions
 from backchat.skills.schedule import Schedule
-from backchat.skills.schedule.entries import Alarm, Entries, Timer
+from backchat.skills.schedule.entries import Alarm, Entries, Errand, StoredCall, Timer
 from backchat.tools.tool import Effects, Tool
 from tests.session.scene import Scene
 
@@ -127,3 +128,25 @@ def test_a_pipe_does_not_get_the_rooms_reminders(engines):
         assert (room.ringing, room.entries) == (False, due)
     finally:
         room.change(lambda _: Entries())
+
+
+def test_errands_run_in_order_with_no_ring_and_a_failure_is_announced(engines, schedule):
+    fed = []
+
+    def feed(arguments):
+        fed.append(arguments["pet"])
+        if arguments["pet"] == "fish":
+            raise BackchatError("The feeder is jammed.")
+        return "Fed."
+
+    def errand(pet, late_s):
+        call = StoredCall("feed", f'{{"pet": "{pet}"}}')
+        return Errand(id=pet, summary=f"Feed the {pet}", calls=(call,), at=time.time() - late_s)
+
+    schedule.change(lambda _: Entries(errands=(errand("fish", 1), errand("cat", 2), errand("dog", 3600))))
+    tool = Tool(ToolSchema("feed", "Feed a pet.", {"type": "object"}), feed, Effects.ALLOWED)
+    scene = Scene(engines, options=ConversationOptions(tools=[tool], skills=False))
+    scene.run(until_said(scene, "jammed"))
+    assert said(scene) == "I was going to feed the fish. The feeder is jammed."
+    assert fed == ["cat", "fish"]
+    assert [entry.id for entry in schedule.entries.missed] == ["dog"]

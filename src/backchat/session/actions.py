@@ -19,19 +19,19 @@ class Actions:
         self.offer(tools)
 
     def offer(self, tools: Sequence[Tool]) -> None:
-        self._executor = ToolExecutor(tools, self.journal)
+        self.executor = ToolExecutor(tools, self.journal)
 
     def has_effects(self, call: ToolCall) -> bool:
-        tool = self._executor.tools.get(call.name)
+        tool = self.executor.tools.get(call.name)
         return tool is not None and (tool.effects is not Effects.NONE or not tool.run)
 
     def is_the_clients(self, call: ToolCall) -> bool:
-        tool = self._executor.tools.get(call.name)
+        tool = self.executor.tools.get(call.name)
         return tool is not None and not tool.run
 
     def run(self, calls: Sequence[ToolCall], on_result: Callable[[ToolResult], None]) -> None:
         """In order, on a thread of their own. No cut cancels them, so `on_result` hears of each."""
-        executor = self._executor
+        executor = self.executor
 
         def work(job: Job) -> None:
             for call in calls:

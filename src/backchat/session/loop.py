@@ -15,6 +15,7 @@ from backchat.devices.device import Block, Device, joined
 from backchat.errors import BackchatError
 from backchat.session import inputs
 from backchat.session.assembly import Assembly
+from backchat.session.errands import Errands
 from backchat.session.events import Event, Notice, Observer, TimersChanged
 from backchat.session.responder import Task
 from backchat.session.ringer import Ringer
@@ -58,6 +59,7 @@ class Session:
         self._jobs = Jobs(self._work_arrived.ring)
         self._ringer = Ringer(shared.schedule, self._floor_requests.append)
         self._parts = Assembly(device, setup, shared, self._observe, self.submit, self._jobs)
+        self._errands = Errands(shared.schedule, self._parts.actions, self._jobs, self._floor_requests.append)
         self._input_ended_ms: int | None = None
         self._stalled_at: float | None = None
         self._unfit_tools: Sequence[Tool] | None = None  # they left no room, which is reported only once
@@ -205,6 +207,8 @@ class Session:
             self._emit(TimersChanged(tuple(parts.schedule.running())))
         self._ringer.advance(parts.machine.now_ms, self.setup.language)
         may_ring = self._life is Life.RUNNING and self._input_ended_ms is None
+        if may_ring:
+            self._errands.advance()
         lang = self.setup.language.code
         if may_ring and parts.machine.phase is Phase.REPLYING and parts.exchanges.current:
             self._ringer.ring_over(parts.exchanges.current, parts.mouth.playback, lang)

@@ -13,7 +13,7 @@ from backchat.session.exchange import Exchange
 from backchat.session.inputs import Say
 from backchat.session.playback import Playback
 from backchat.skills.schedule import Ring, Schedule
-from backchat.skills.schedule.entries import Ringable
+from backchat.skills.schedule.entries import Entry
 
 _BETWEEN_RINGS_MS = 3000  # however long a ring takes to say, others get a turn
 _AFTER_RING_MS = 15_000  # longer than the gap between two rings, so that "stop" needs no wake phrase
@@ -23,7 +23,7 @@ _ANSWER_MS = 8000  # a question that was just asked gets this long for its answe
 
 @dataclass(frozen=True)
 class _Telling:
-    entry: Ringable  # which was missed
+    entry: Entry  # which was missed
     say: Say
 
     @property

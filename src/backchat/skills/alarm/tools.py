@@ -13,7 +13,7 @@ from backchat.skills.alarm.wording import alarm_words, list_words, set_words
 from backchat.skills.parsing.durations import DAY_S, MINUTE_S
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import MOST_DAYS_APART, MOST_MONTHS_APART, Alarm, Entries, new_id
-from backchat.skills.schedule.skill import Restored
+from backchat.skills.schedule.skill import Ids
 from backchat.skills.tooling import NoArguments, typed_tool
 from backchat.skills.wording import counted, day_words, time_words
 from backchat.tools.tool import Effects, Tool
@@ -148,7 +148,7 @@ class AlarmTools:
             typed_tool("alarm.cancel", "Cancel an alarm or a reminder.", AlarmChoice, self._cancel, acts),
             typed_tool("alarm.skip", "Skip a repeating alarm's next ring.", AlarmChoice, self._skip, acts),
             typed_tool("alarm.move", "Put an alarm in another's place.", _MovedAlarm, self._move, acts),
-            typed_tool("alarm.restore", "Undo a change to alarms.", Restored, self._restore, acts),
+            typed_tool("alarm.restore", "Undo a change to alarms.", Ids, self._restore, acts),
         ]
 
     def _set(self, new: NewAlarm) -> str:
@@ -177,7 +177,7 @@ class AlarmTools:
         self._schedule.change(move)
         return set_words(moved, now)
 
-    def _restore(self, restored: Restored) -> str:
+    def _restore(self, restored: Ids) -> str:
         alarms = [each for each in self._schedule.restore(restored.ids) if isinstance(each, Alarm)]
         if len(alarms) != 1:
             return "They're back as they were."

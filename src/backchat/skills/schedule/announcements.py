@@ -3,7 +3,8 @@
 
 from datetime import datetime
 
-from backchat.skills.schedule.entries import Alarm, Ringable, Timer, plain_name
+from backchat.skills.parsing.durations import HOUR_S
+from backchat.skills.schedule.entries import Alarm, Entry, Errand, Timer, plain_name
 from backchat.skills.wording import day_words, duration_words, said_back, time_words
 
 # Home Assistant's templates have no sentence for a ring. A language that is missing here gets English.
@@ -21,13 +22,24 @@ _TIME_IS_UP = {
 }  # fmt: skip
 
 
-def announcement(entry: Ringable, now: float, missed: bool, lang: str) -> str:
+def announcement(entry: Entry, now: float, missed: bool, lang: str) -> str:
+    if isinstance(entry, Errand):
+        outcome = "I missed the time and haven't" if entry.started_at is None else "I don't know if it worked"
+        return f"I was going to {entry.deed} {moment_words(entry.at, now)}, but {outcome}."
     if isinstance(entry, Alarm):
         return _missed_alarm(entry, now) if missed else _alarm(entry, now)
     if lang in _TIME_IS_UP:
         words = f"{entry.label}: {_TIME_IS_UP[lang]}" if entry.label else _TIME_IS_UP[lang]
         return f"{datetime.fromtimestamp(entry.due_at):%H:%M}, {words}" if missed else words
     return _timer(entry, now, missed)
+
+
+def moment_words(at: datetime | float, now: float) -> str:
+    """Such as "in 10 minutes" or "at 7:00 PM today"."""
+    if not isinstance(at, datetime) and 0 < at - now <= HOUR_S:
+        return f"in {duration_words(round(at - now))}"
+    local = at if isinstance(at, datetime) else datetime.fromtimestamp(at)
+    return f"at {time_words(local)} {day_words(local.date(), datetime.fromtimestamp(now).date())}"
 
 
 def _timer(timer: Timer, now: float, missed: bool) -> str:

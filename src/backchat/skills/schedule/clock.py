@@ -12,7 +12,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from backchat.skills.schedule.entries import Alarm, Entries, Ringable, Timer
+from backchat.skills.schedule.entries import Alarm, Entries, Entry, Errand, Timer
 
 Clock = Callable[[], float]
 
@@ -34,7 +34,7 @@ class ClockWatch:
     def __init__(self, wall: Clock, uptime: Clock) -> None:
         self._wall = wall
         self._uptime = uptime
-        self._offsets_s: dict[Ringable, float] = {}
+        self._offsets_s: dict[Entry, float] = {}
 
     def correction(self, entries: Entries) -> Callable[[Entries], Entries] | None:
         """The edit that is needed, if any. It changes nothing that another process has corrected."""
@@ -43,7 +43,8 @@ class ClockWatch:
         if now < _UNSET_BEFORE:
             return None
         self._offsets_s = {
-            entry: self._offsets_s.get(entry, now - after) for entry in (*entries.pending, *entries.missed)
+            entry: self._offsets_s.get(entry, now - after)
+            for entry in (*entries.pending, *entries.errands, *entries.missed)
         }
         steps_s = {entry: now - before - offset_s for entry, offset_s in self._offsets_s.items()}
         steps_back_s = {entry: step_s for entry, step_s in steps_s.items() if step_s < -_LEAST_STEP_S}
@@ -51,7 +52,7 @@ class ClockWatch:
         return edit if edit(entries) != entries else None
 
 
-def _corrected(steps_s: Mapping[Ringable, float], now: float, entries: Entries) -> Entries:
+def _corrected(steps_s: Mapping[Entry, float], now: float, entries: Entries) -> Entries:
     def timer(old: Timer) -> Timer:
         if old.ends_at is None or old not in steps_s:
             return old
@@ -64,6 +65,13 @@ def _corrected(steps_s: Mapping[Ringable, float], now: float, entries: Entries) 
             return old
         return replace(old, at=old.at + steps_s[old])
 
+    def errand(old: Errand) -> Errand:
+        if isinstance(old.at, datetime) or old not in steps_s:
+            return old
+        return replace(old, at=old.at + steps_s[old])
+
+    missed_errands = [errand(old) for old in entries.missed_errands]
+    errands_ahead = [each for each in missed_errands if each.due_at > now and each.started_at is None]
     missed_timers = [timer(old) for old in entries.missed_timers]
     missed_alarms = [alarm(old) for old in entries.missed_alarms]
     # What was missed and now lies ahead has yet to ring. A repeating alarm is still among the others.
@@ -74,4 +82,6 @@ def _corrected(steps_s: Mapping[Ringable, float], now: float, entries: Entries) 
         (*map(alarm, entries.alarms), *alarms_ahead),
         tuple(each for each in missed_timers if each.due_at <= now),
         tuple(each for each in missed_alarms if each.due_at <= now),
+        (*map(errand, entries.errands), *errands_ahead),
+        tuple(each for each in missed_errands if each not in errands_ahead),
     )

@@ -1,7 +1,8 @@
-"""Timers and alarms as values. These fields are the stored format, so a change needs a migration."""
+"""Timers, alarms and errands as values. These fields are the stored format, so a change needs a migration."""
 
 import calendar
 import itertools
+import json
 import math
 import secrets
 from collections import Counter
@@ -12,11 +13,14 @@ from typing import Annotated, ClassVar, Literal, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from backchat.brain.brain import ToolCall
 from backchat.skills.parsing.numbers import ordinal
 from backchat.skills.wording import duration_parts
 
 # The bounds keep out NaN, and whatever else would overflow a date.
 Instant = Annotated[float, msgspec.Meta(ge=0, le=1e11)]  # seconds since the epoch
+# A time on the wall clock stays put when the clocks change; "in an hour" is an instant.
+Moment = Annotated[datetime, msgspec.Meta(tz=False)] | Instant
 LengthS = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Weekday = Annotated[int, msgspec.Meta(ge=0, le=6)]  # Monday is 0
 MOST_DAYS_APART, MOST_MONTHS_APART = 3660, 120  # ten years
@@ -24,6 +28,11 @@ MOST_DAYS_APART, MOST_MONTHS_APART = 3660, 120  # ten years
 
 def new_id() -> str:
     return secrets.token_hex(6)
+
+
+def _check_year(at: datetime | float) -> None:
+    if isinstance(at, datetime) and not 1971 <= at.year <= 5000:
+        raise ValueError("the year is out of range")
 
 
 class Timer(msgspec.Struct, frozen=True, kw_only=True):
@@ -50,8 +59,7 @@ class Alarm(msgspec.Struct, frozen=True, kw_only=True):
     id: str
     kind: Literal["alarm", "reminder"] = "alarm"
     label: str = ""
-    # Its next ring. A time on the wall clock stays put when the clocks change; "in an hour" is an instant.
-    at: Annotated[datetime, msgspec.Meta(tz=False)] | Instant
+    at: Moment  # of its next ring
     weekdays: tuple[Weekday, ...] = ()  # on which it repeats
     every_s: LengthS = 0.0  # or else the interval at which it does
     every_days: Annotated[int, msgspec.Meta(ge=0, le=MOST_DAYS_APART)] = 0
@@ -61,8 +69,7 @@ class Alarm(msgspec.Struct, frozen=True, kw_only=True):
     planned_at: Instant | None = None  # what the clock showed when a repeating one's `at` was worked out
 
     def __post_init__(self) -> None:
-        if isinstance(self.at, datetime) and not 1971 <= self.at.year <= 5000:
-            raise ValueError("the year is out of range")
+        _check_year(self.at)
 
     @property
     def due_at(self) -> float:
@@ -108,8 +115,43 @@ class Alarm(msgspec.Struct, frozen=True, kw_only=True):
                 yield day
 
 
+class StoredCall(msgspec.Struct, frozen=True):
+    name: str
+    arguments: str  # a JSON object, as text so that an entry can be hashed
+
+    def __post_init__(self) -> None:
+        if not isinstance(json.loads(self.arguments), dict):
+            raise ValueError("the arguments are not an object")
+
+    def as_call(self) -> ToolCall:
+        return ToolCall(self.name, json.loads(self.arguments))
+
+
+class Errand(msgspec.Struct, frozen=True, kw_only=True):
+    """Tool calls that are made once, when they are due, with no ring."""
+
+    id: str
+    summary: str  # as an order, such as "Turn off the lamp"
+    calls: tuple[StoredCall, ...]
+    at: Moment
+    started_at: Instant | None = None  # saved before the calls are made, so that they are never made twice
+
+    def __post_init__(self) -> None:
+        _check_year(self.at)
+
+    @property
+    def due_at(self) -> float:
+        return self.at.timestamp() if isinstance(self.at, datetime) else self.at
+
+    @property
+    def deed(self) -> str:
+        """The summary, to follow "I'll"."""
+        return self.summary[:1].lower() + self.summary[1:]
+
+
 Ringable = Timer | Alarm
-E = TypeVar("E", bound=Ringable)
+Entry = Ringable | Errand
+E = TypeVar("E", bound=Entry)
 
 
 class Entries(msgspec.Struct, frozen=True):
@@ -118,28 +160,36 @@ class Entries(msgspec.Struct, frozen=True):
     # These rang with nobody to dismiss them, and nobody has been told yet.
     missed_timers: tuple[Timer, ...] = ()
     missed_alarms: tuple[Alarm, ...] = ()
+    errands: tuple[Errand, ...] = ()
+    missed_errands: tuple[Errand, ...] = ()
+
+    @property
+    def waiting_errands(self) -> list[Errand]:
+        return [errand for errand in self.errands if errand.started_at is None]
 
     @property
     def pending(self) -> tuple[Ringable, ...]:
         return (*self.timers, *self.alarms)
 
     @property
-    def missed(self) -> list[Ringable]:
+    def missed(self) -> list[Entry]:
         """The oldest first."""
-        missed: list[Ringable] = [*self.missed_timers, *self.missed_alarms]
+        missed: list[Entry] = [*self.missed_timers, *self.missed_alarms, *self.missed_errands]
         return sorted(missed, key=lambda entry: entry.due_at)
 
     @property
     def version(self) -> int:
         """Of the stored format. It stays 1 for as long as the first release would read the file rightly."""
-        return 2 if any(each.every_days or each.every_months or each.until for each in self.alarms) else 1
+        has_new_repeats = any(each.every_days or each.every_months or each.until for each in self.alarms)
+        return 2 if has_new_repeats or self.errands else 1
 
-    def putting(self, entries: Collection[Ringable]) -> "Entries":
+    def putting(self, entries: Collection[Entry]) -> "Entries":
         """With each of these in place of the one that has its id, or else added."""
         return replace(
             self,
             timers=_put(self.timers, [each for each in entries if isinstance(each, Timer)]),
             alarms=_put(self.alarms, [each for each in entries if isinstance(each, Alarm)]),
+            errands=_put(self.errands, [each for each in entries if isinstance(each, Errand)]),
         )
 
     def skipping(self, skipped: Alarm) -> "Entries":
@@ -165,11 +215,20 @@ class Entries(msgspec.Struct, frozen=True):
             missed_alarms=tuple(latest_alarms.values()),
         )
 
-    def without_missed(self, told: Ringable) -> "Entries":
+    def without_errand(self, errand: Errand) -> "Entries":
+        return replace(self, errands=tuple(each for each in self.errands if each.id != errand.id))
+
+    def missing_errand(self, errand: Errand) -> "Entries":
+        if errand not in self.errands:
+            return self
+        return replace(self.without_errand(errand), missed_errands=(*self.missed_errands, errand))
+
+    def without_missed(self, told: Entry) -> "Entries":
         return replace(
             self,
             missed_timers=tuple(timer for timer in self.missed_timers if timer != told),
             missed_alarms=tuple(alarm for alarm in self.missed_alarms if alarm != told),
+            missed_errands=tuple(errand for errand in self.missed_errands if errand != told),
         )
 
 
@@ -177,7 +236,9 @@ def _put(old: Sequence[E], new: Sequence[E]) -> tuple[E, ...]:
     return tuple({entry.id: entry for entry in (*old, *new)}.values())
 
 
-def skill_of(rung: Collection[Ringable]) -> str:
+def skill_of(rung: Collection[Entry]) -> str:
+    if any(isinstance(entry, Errand) for entry in rung):
+        return "later"
     return "timer" if rung and all(isinstance(entry, Timer) for entry in rung) else "alarm"
 
 

@@ -1,8 +1,8 @@
 """One owner's timers and alarms, and their ringing.
 
 An entry stays stored until its ring is dismissed, so a ring that a kill cuts short is announced again. One
-that nobody dismisses is kept as missed, until someone has been told. Only `open`, `change` and `close` wait
-for the disk.
+that nobody dismisses is kept as missed, until someone has been told. Only `open`, `change`, `restore`,
+`claim` and `close` wait for the disk.
 """
 
 import math
@@ -10,15 +10,18 @@ import threading
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from backchat.errors import BackchatError
 from backchat.household.file import state_path
 from backchat.household.store import EntryStore
 from backchat.skills.schedule.announcements import announcement
 from backchat.skills.schedule.clock import Clock, ClockWatch, uptime_s
-from backchat.skills.schedule.entries import Entries, Ringable, skill_of
+from backchat.skills.schedule.entries import Entries, Entry, Errand, Ringable, skill_of
 
 _LATEST_VERSION = 2
 _REPEAT_S = 12.0  # between announcements, which leaves most of the time quiet for "stop"
@@ -27,6 +30,7 @@ _MISSED_S = 90.0  # longer than a ring waits for the floor
 _RECENT_S = 120.0  # how long after a ring "snooze" still means that ring
 _JUST_DISMISSED_S = 10.0  # "stop" may end a ring while the rest of its sentence is still being said
 _MOST_UNDOABLE = 200  # more entries than one request can change
+_OVERDUE_S = 600.0  # a restart takes less; after longer, an errand's effect would come as a surprise
 _REFRESH_S = 1.0  # how soon another process's change, or a step of the clock, is seen
 
 Edit = Callable[[Entries], Entries]
@@ -62,7 +66,7 @@ class Schedule:
         self._ringing: dict[Ringable, bool] = {}  # and whether each was missed
         self._last_rung: tuple[Ringable, ...] = ()
         self._announced_at = self._silenced_at = self._dismissed_at = -math.inf
-        self._before_change: dict[str, Ringable] = {}  # by id, the latest change last
+        self._before_change: dict[str, Entry] = {}  # by id, the latest change last
         self._refreshed_at = now()
         self._follow_clock()
 
@@ -94,10 +98,10 @@ class Schedule:
     def change(self, edit: Edit) -> Entries:
         """Applies `edit` once, to the latest entries. Raises `NotSaved` if they cannot be saved."""
         self._follow_clock()
-        before = self.entries.pending
+        before = (*self.entries.pending, *self.entries.waiting_errands)
         entries = self._store.change(edit)
         self._follow_clock()
-        kept = set(entries.pending)
+        kept = {*entries.pending, *entries.errands}
         changed = {entry.id: entry for entry in before if entry not in kept}
         with self._lock:
             self._dismissed_at = -math.inf
@@ -105,7 +109,7 @@ class Schedule:
             self._before_change = dict(earlier[-_MOST_UNDOABLE:]) | changed
         return entries
 
-    def restore(self, ids: Collection[str]) -> list[Ringable]:
+    def restore(self, ids: Collection[str]) -> list[Entry]:
         """Puts these entries back as they were before they were last changed or removed."""
         known = self._before_change
         if not ids or not known.keys() >= set(ids):
@@ -182,11 +186,36 @@ class Schedule:
                 self._dismissed_at = now
             return bool(rung)
 
-    def missed_ring(self, entry: Ringable, lang: str = "en") -> Ring:
+    def errands_due(self) -> list[Errand]:
+        """The oldest first. One that is long overdue, or was begun and never finished, is kept as missed."""
+        now = self.now()
+        for errand in self.entries.errands:
+            if now - (errand.started_at or errand.due_at) > _OVERDUE_S:
+                self._change_soon(partial(Entries.missing_errand, errand=errand))
+        return sorted(
+            (each for each in self.entries.waiting_errands if each.due_at <= now), key=attrgetter("due_at")
+        )
+
+    def claim(self, errand: Errand) -> bool:
+        """Saves that it has begun. False if it was cancelled, or has begun elsewhere. Raises `NotSaved`."""
+        is_ours = False
+
+        def begin(entries: Entries) -> Entries:
+            nonlocal is_ours
+            is_ours = errand in entries.errands
+            return entries.putting([replace(errand, started_at=self.now())]) if is_ours else entries
+
+        self._store.change(begin)
+        return is_ours
+
+    def finish(self, errand: Errand) -> None:
+        self._change_soon(partial(Entries.without_errand, errand=errand))
+
+    def missed_ring(self, entry: Entry, lang: str = "en") -> Ring:
         """What to say of one of `entries.missed`."""
         return Ring(announcement(entry, self.now(), True, lang), skill_of([entry]))
 
-    def mark_told(self, entry: Ringable) -> None:
+    def mark_told(self, entry: Entry) -> None:
         """Someone has heard that it was missed."""
         self._change_soon(lambda entries: entries.without_missed(entry))
 

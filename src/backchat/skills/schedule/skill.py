@@ -14,8 +14,8 @@ from backchat.tools.tool import Tool
 R = TypeVar("R")
 
 
-class Restored(msgspec.Struct, forbid_unknown_fields=True):
-    """The arguments of a tool that calls `Schedule.restore`."""
+class Ids(msgspec.Struct, forbid_unknown_fields=True):
+    """The arguments of a tool that takes entries by their ids."""
 
     ids: tuple[str, ...]
 

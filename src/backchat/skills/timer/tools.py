@@ -11,7 +11,7 @@ from backchat.skills.parsing.durations import DAY_S
 from backchat.skills.parsing.words import tidy
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import Entries, Timer, new_id, plain_name, timer_names
-from backchat.skills.schedule.skill import Restored
+from backchat.skills.schedule.skill import Ids
 from backchat.skills.timer.requests import MOST_LABEL_CHARACTERS
 from backchat.skills.tooling import NoArguments, typed_tool
 from backchat.skills.wording import counted, duration_words, listed, sentence
@@ -84,7 +84,7 @@ class TimerTools:
             typed_tool("timer.add", "Add time to a timer.", _NewTimer, self._add, acts),
             typed_tool("timer.subtract", "Take time off a timer.", _NewTimer, self._subtract, acts),
             typed_tool("timer.change", "Start a timer over, at a length.", _NewTimer, self._change, acts),
-            typed_tool("timer.restore", "Undo a change to timers.", Restored, self._restore, acts),
+            typed_tool("timer.restore", "Undo a change to timers.", Ids, self._restore, acts),
             typed_tool("timer.pause", "Pause a timer.", _TimerChoice, self._pause, acts),
             typed_tool("timer.resume", "Resume a paused timer.", _TimerChoice, self._resume, acts),
             typed_tool("timer.cancel", "Cancel a timer.", _TimerChoice, self._cancel, acts),
@@ -112,7 +112,7 @@ class TimerTools:
 
         return started_words(new.seconds, self._schedule.change(start_over).timers[-1].label)
 
-    def _restore(self, restored: Restored) -> str:
+    def _restore(self, restored: Ids) -> str:
         self._schedule.restore(restored.ids)
         timers = timer_names(self._schedule.entries.timers)
         back = {name: timer for name, timer in timers.items() if timer.id in restored.ids}
