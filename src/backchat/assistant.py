@@ -92,7 +92,10 @@ class Engines:
     def open_session(self, device: Device, options: ConversationOptions, emit: Observer) -> Session:
         setup = self.set_up(options)
         schedule = self.household.schedule(for_room=bool(setup.skills) and _is_the_rooms(device.traits))
-        shared = Shared(self.brain, self.profile.ears == "native", self.scheduler, schedule)
+        # What nobody hears, as in a replay, must not change what the household has stored.
+        is_household = bool(setup.skills) and options.trusted and device.traits.audible
+        records = self.household.records(for_household=is_household)
+        shared = Shared(self.brain, self.profile.ears == "native", self.scheduler, schedule, records)
         return Session(device, setup, shared, emit)
 
     def set_up(self, options: ConversationOptions) -> Setup:

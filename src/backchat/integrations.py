@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
+from backchat.household.file import state_path
+from backchat.household.records import Records
 from backchat.settings import Settings
 from backchat.skills.schedule import Schedule, schedule_path
 from backchat.tools.tool import Tool
@@ -17,6 +19,7 @@ class Household:
         self.home = None
         self._mcp = None
         self._room_schedule: Schedule | None = None
+        self._records: Records | None = None
         self._lock = threading.Lock()
         with ExitStack() as opened:
             if settings.home.url:
@@ -48,6 +51,16 @@ class Household:
         """Gives a conversation's `own` tools, and the MCP servers' current ones if it is trusted."""
         tools = [tool if isinstance(tool, Tool) else _from_function(tool) for tool in own]
         return lambda: tools + (self._mcp.tools if self._mcp and trusted else [])
+
+    def records(self, for_household: bool) -> Records:
+        """The household's lists and notes are kept on disk. Anyone else's go at hang-up."""
+        if not for_household:
+            return Records()
+        with self._lock:
+            if not self._records:
+                self._records = Records(state_path(""))
+                self._opened.callback(self._records.close)
+            return self._records
 
     def close(self) -> None:
         self._opened.close()

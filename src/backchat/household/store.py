@@ -73,6 +73,12 @@ class EntryStore(Generic[Contents]):
                 self._note_failure(self._file, error)
                 raise NotSaved(f"I couldn't save that{_spoken_cause(error)}, so nothing changed.") from None
 
+    def copy(self) -> "EntryStore[Contents]":
+        """One in memory with the same entries, to try a change on."""
+        copy = EntryStore(self._kind, None, self._version)
+        copy.change(lambda _: self.contents)
+        return copy
+
     def change_soon(self, edit: Callable[[Contents], Contents]) -> None:
         """For what must hold even if it cannot be saved, such as the end of a ring.
 

@@ -43,6 +43,7 @@ class Assembly:
         needs_phrase = settings.kwd.remote or not device.traits.always_awake
         self.wake_phrase = wake.phrases[0] if wake and needs_phrase else None
         self.schedule = shared.schedule
+        self._records = shared.records
         self.machine = TurnMachine(
             Timings.of(settings),
             Patience(settings.vad.silence_ms),
@@ -117,6 +118,7 @@ class Assembly:
             is_trusted=setup.options.trusted,
             brain_may_act=has_own_tools or not setup.is_brain_guarded,
             home=setup.home,
+            records=self._records,
             embedder=setup.hearing.embedder,
         )
         return make_skills(setup.skills, surroundings)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from backchat.brain.brain import Brain
 from backchat.hearing.models import HearingModels
+from backchat.household.records import Records
 from backchat.language import Language
 from backchat.session.options import ConversationOptions
 from backchat.settings import Settings
@@ -40,3 +41,4 @@ class Shared:
     native_ears: bool
     scheduler: Scheduler
     schedule: Schedule  # the room's, or one for this caller alone
+    records: Records  # the household's, or this caller's alone

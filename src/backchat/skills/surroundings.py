@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
 from backchat.hearing.embedding import Embedder
+from backchat.household.records import Records
 from backchat.settings import Settings
 from backchat.skills.schedule import Schedule
 from backchat.skills.skill import Skill
@@ -37,6 +38,7 @@ class Surroundings:
     is_trusted: bool = True  # the user is of the household, and not a caller from outside
     brain_may_act: bool = False  # the program's own prompt, brain or tools may do what no skill can
     home: "HomeConnection | None" = None  # None if there is none, or this user may not reach it
+    records: Records = field(default_factory=Records)  # the lists and notes that this user may reach
     embedder: Embedder | None = None  # what an English sentence means, as a vector
     skills: list[Skill[Any]] = field(default_factory=list)  # the conversation's, once they are all made
 

@@ -1,11 +1,11 @@
 """Tools whose arguments are checked against a typed struct, since a brain may send anything."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import msgspec
 
-from backchat.brain.brain import ToolSchema
+from backchat.brain.brain import ToolCall, ToolSchema
 from backchat.errors import BackchatError
 from backchat.tools.tool import Arguments, Effects, Tool
 
@@ -42,3 +42,12 @@ def typed_tool(
     }
     parameters = {"type": "object", "properties": properties, "required": schema["required"]}
     return Tool(ToolSchema(name, description, parameters), checked, effects)
+
+
+def results_of(calls: Sequence[ToolCall], stand_ins: Sequence[Tool]) -> list[str] | None:
+    """For `Skill.rehearse`: runs the calls on tools that change only a copy. None if one fails."""
+    runs = {tool.schema.name: tool.run for tool in stand_ins if tool.run}
+    try:
+        return [runs[call.name](call.arguments) for call in calls]
+    except BackchatError:
+        return None

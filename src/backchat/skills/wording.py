@@ -15,6 +15,7 @@ MONTHS = (
     "January", "February", "March", "April", "May", "June", "July", "August", "September", "October",
     "November", "December",
 )  # fmt: skip
+ONLY_FOR_NOW = "I'll keep it only until this conversation ends."  # of a list or a note that is not saved
 _SECOND_PERSON = {"my": "your", "me": "you", "i": "you", "myself": "yourself", "i'm": "you're", "our": "your"}
 # Past these, a number is easier to follow as a power of ten.
 _MOST_DIGITS, _MOST_ZEROS = 21, 9

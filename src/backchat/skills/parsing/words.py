@@ -45,14 +45,18 @@ _SPELLINGS = [
         (r"\b(tomm?orr?ow|tomoro)", "tomorrow"),
     )
 ]
-_OPENING = re.compile(
-    r"^(?:(?:hey|hi|hello|ok|okay|alright|all right|right|oh|so|well|now|and|also|then|just|yeah|yes|like|"
+_OPENERS = (
+    r"hey|hi|hello|ok|okay|alright|all right|right|oh|so|well|now|and|also|then|just|yeah|yes|like|"
     r"quick(?:ly| question)?|excuse me|sorry|actually|backchat|gemma|alexa|siri|google|olly|computer|ai|"
     r"(?:can|could|would|will) (?:you|u)(?: mind| be able to| maybe| possibly)?|(?:can|could|may) (?:i|we)|"
     r"(?:i|we)(?:'d| would)? (?:like|want|need|wish|love)(?: for)?(?: you)? to|you (?:need to|must|can)|"
     r"i (?:wanna|gotta)|let'?s|go ahead and|do me a favou?r and|is it possible to|why don't you|"
-    r"i was wondering if you could|do you (?:mind|think you could)) )+"
+    r"i was wondering if you could|do you (?:mind|think you could)"
 )
+_OPENING = re.compile(rf"^(?:(?:{_OPENERS}) )+")
+_DICTATED_OPENING = re.compile(rf"^(?:(?:{_OPENERS}|please|kindly)[,.!]? )+", re.IGNORECASE)
+_DICTATED_CLOSING = re.compile(r"(?:[,.]? (?:please|thanks|thank you|for me))*[\s,.!?]*$", re.IGNORECASE)
+_HESITATION = re.compile(r",? ?\b(?:[Uu]+[hm]+|[Ee]rm)\b,?|, please\b,?| please\b(?= (?:add|put)\b)")
 _CLOSING = re.compile(r"(?: (?:thanks?(?: you)?(?: very much)?|cheers|for me|(?:will|would|can) you))+$")
 # A sentence with one of these is about a thing, and does not ask for it.
 TALK_ABOUT = (
@@ -94,6 +98,12 @@ def tidy(text: str) -> str:
     text = " ".join(in_digits(text).replace(",", " ").split())
     text = _SLIP.sub("", _STAMMER.sub(r"\1", text))
     return _CLOSING.sub("", _OPENING.sub("", text))
+
+
+def as_dictated(text: str) -> str:
+    """Without the words around a request, but otherwise as it was written, for what is to be stored."""
+    text = " ".join(_HESITATION.sub(" ", text.replace("\u2019", "'")).split())
+    return _DICTATED_CLOSING.sub("", _DICTATED_OPENING.sub("", text), count=1)
 
 
 def is_question(text: str) -> bool:

@@ -1,0 +1,53 @@
+"""Finds where an English sentence names a list, and puts a mark in that place."""
+
+import re
+from dataclasses import dataclass
+
+MARK = "\ufffc"
+
+_NOT_IN_NAME = (
+    r"to|on|onto|from|off|of|in|into|for|the|my|our|an?|this|that|is|are|and|me|what|which|all|any|please|"
+    r"read|show|check|clear|empty|delete|make|create|start|open|out|up|i|you|it|also|can|do|many|new"
+)
+_WORD = rf"(?!(?:{_NOT_IN_NAME})\b)[\w'&-]+"
+_BEFORE = rf"(?:to[ -](?:do|buy) |{_WORD} ){{0,3}}?"  # "the Costco list"
+_AFTER = (  # "the list of things to do"
+    r"(?!(?:to(?:day|morrow|night)|now|us|\w+day|next|items)\b)"
+    rf"(?:to[ -]do'?s?|{_WORD}(?: {_WORD}){{0,2}}?(?: to (?:do|buy|complete|accomplish))?)"
+    rf"(?= (?:{_NOT_IN_NAME}|with|has|today|tomorrow)\b|\W*$|,)"
+)
+_MENTION = re.compile(
+    r"(?:\b(?P<owner>the|my|our|an?|this|that) )?(?P<new>(?:brand )?new )?"
+    r"(?:(?:current|whole|entire|complete|full|own|same|specific) )*"
+    rf"(?:\b(?P<before>{_BEFORE})lists?\b(?:'s)?|(?P<cart>shopping) (?:cart|bag|basket))"
+    rf"(?: (?:of|for|called|named|titled) (?:my |the |our |pending )*(?P<after>{_AFTER})| (?P<to>to do)$)?",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Mention:
+    name: str  # empty for "the list"
+    is_mine: bool  # "my list"
+    is_new: bool  # "a list"
+    is_of_something: bool  # "a list of planets"
+    has_two_names: bool  # "the shopping list for the party"
+
+
+def marked(text: str) -> tuple[str, list[Mention]]:
+    mentions = []
+
+    def mark(match: re.Match[str]) -> str:
+        owner = (match["owner"] or "").lower()
+        before, after = (match["before"] or match["cart"] or "").strip(), match["after"] or match["to"] or ""
+        is_verb = match.start() == 0 and not (owner or before or after) and match.end() < len(text)
+        if is_verb:  # "List the planets."
+            return match[0]
+        is_new = bool(match["new"]) or owner in ("a", "an")
+        mentions.append(
+            Mention(before or after, owner in ("my", "our"), is_new, bool(after), bool(before and after))
+        )
+        return MARK
+
+    has_any = re.search("list|shopping", text, re.IGNORECASE)
+    return (_MENTION.sub(mark, text) if has_any else text), mentions
