@@ -40,6 +40,13 @@ def test_the_answer(house, text, reply):
         ("Spell cat.", "", "Again.", "Cat is spelled C-A-T."),
         ("Spell cat.", "", "And mouse?", "Mouse is spelled M-O-U-S-E."),
         ("Spell cat.", "", "How many letters is that?", "Cat has 3 letters."),
+        ("Spell mess.", "", "How many S's?", "Mess has the letter S twice."),
+        (
+            "Who directed it?",
+            "Ang Lee did.",
+            "How do you spell his name?",
+            "Ang lee is spelled A-N-G, space, L-E-E.",
+        ),
         ("Spell cat.", "", "Lovely.", None),
         ("Spell that.", "", "Friday.", "Friday is spelled F-R-I-D-A-Y."),
         (

@@ -70,6 +70,8 @@ _PRONOUNS = [
     for pattern, kinds, form in (
         (r"(?<!\bis )(?<!\bare )(?:over |in )?there\b(?!'| is| are| be)", {Kind.PLACE}, "in {}"),
         (r"(?<=\bit is )there\b", {Kind.PLACE}, "in {}"),
+        # "In feet?" leaves its "that" unsaid.
+        (r"(?:^|(?<=^and )|(?<=about ))(?=in(?: \w+){1,3}\W*$)", {Kind.QUANTITY}, "{} "),
         (r"that (?:city|town|place|country)\b", {Kind.PLACE}, "{}"),
         (
             r"(?<=until )then\b|(?<=till )then\b|(?<=by )then\b|(?<=since )then\b|that (?:day|date)\b",

@@ -9,7 +9,7 @@ from backchat.skills.parsing.dates import NamedDay, find_day
 from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
 from backchat.skills.parsing.times import SpokenTime
 from backchat.skills.parsing.words import tidy
-from backchat.skills.skill import Answer, Plan, Refusal
+from backchat.skills.skill import Answer, Kind, Plan, Refusal, Subject
 from backchat.skills.wording import counted, date_words, duration_words, time_words
 
 _YEAR_DAYS = 365.25
@@ -40,7 +40,8 @@ def time_until(spoken: SpokenTime, named: NamedDay | None, today: date, now: flo
     if not moment:
         return Refusal("That time has already passed.")
     wait_s = math.ceil((moment.timestamp() - now) / MINUTE_S) * MINUTE_S
-    return Answer(f"{duration_words(wait_s)} until {time_words(moment)}.")
+    subject = day_subject(moment.date(), time_words(moment))
+    return Answer(f"{duration_words(wait_s)} until {time_words(moment)}.", subjects=[subject])
 
 
 def days_until(named: NamedDay, unit: str, today: date, now: float) -> Answer:
@@ -55,7 +56,8 @@ def days_until(named: NamedDay, unit: str, today: date, now: float) -> Answer:
     what = date_words(day, with_year=day.year != today.year)
     if named.holiday:
         what = f"{named.holiday}, on {what}"
-    return Answer(f"{length} {'until' if day > today else 'since'} {what}.", subjects=[day_subject(day)])
+    subjects = [day_subject(day), Subject(counted(abs((day - today).days), "day"), Kind.QUANTITY)]
+    return Answer(f"{length} {'until' if day > today else 'since'} {what}.", subjects=subjects)
 
 
 def _length_words(days: int, unit: str) -> str:

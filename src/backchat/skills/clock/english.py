@@ -17,7 +17,7 @@ from backchat.skills.clock.requests import (
 )
 from backchat.skills.parsing.dates import WEEKDAY, NoSuchDate, find_day
 from backchat.skills.parsing.durations import WEEK_S, find_durations, without_durations
-from backchat.skills.parsing.places import key_of, known_places, place_among, place_named
+from backchat.skills.parsing.places import is_known, place_among, place_named
 from backchat.skills.parsing.times import SpokenTime, find_day_part, find_times
 from backchat.skills.parsing.words import has, without
 from backchat.skills.skill import Link, Sentence
@@ -82,6 +82,9 @@ def read_details(fragment: Sentence, earlier: ClockRequest, today: date) -> Cloc
         return ClockRequest(Asks.DATE, day=day)
     name = re.sub(r"^(?:over )?(?:in|near) ", "", text)
     is_a_name = name == HERE or place_named(name) or (not day and re.match(r"(?i:in) [A-Z]", fragment.text))
+    names = name.split(" and ")
+    if len(names) > 1 and all(map(is_known, names)):
+        return ClockRequest(earlier.asks, tuple(names))
     return ClockRequest(earlier.asks, (name,)) if is_a_name else None
 
 
@@ -96,13 +99,8 @@ def _split_day(text: str, today: date) -> tuple[str, str]:
 
 def _country(text: str) -> ClockRequest | None:
     match = _ASKS_THE_COUNTRY.fullmatch(text)
-    name = match and match[1]
-    place = place_named(name) if name else None
-    if not name or not place:
-        return None
-    # "The Jordan" is a river, and `place_named` takes any unknown town for its region.
-    is_whole_name = key_of(name) in known_places() or key_of(name) == key_of(place.words)
-    return ClockRequest(Asks.COUNTRY, (name,)) if is_whole_name and not name.startswith("the ") else None
+    is_a_town = match and is_known(match[1]) and not match[1].startswith("the ")  # "the Jordan" is a river
+    return ClockRequest(Asks.COUNTRY, (match[1],)) if match and is_a_town else None
 
 
 def _countdown(text: str, today: date, is_meant: bool) -> ClockRequest | None:
@@ -160,7 +158,7 @@ def _time(text: str, is_meant: bool) -> ClockRequest | None:
     if has("differen(?:ce|t)|ahead|behind|apart", text):
         is_clear = where.is_understood and (where.places or has("time difference$", text))
         return ClockRequest(Asks.DIFFERENCE, where.places or (THERE,)) if is_clear else None
-    if has("how many|why|best", text) or has(_POINTING, text.removesuffix(" then")):
+    if has("how many|why|best|did|will .* then", text) or has(_POINTING, text.removesuffix(" then")):
         return None
     if has(ZONE_WORDS, text) and not has("time(?! ?zone)", text):
         other_words = f"{where.unknown_place} {where.stray_words}".strip()
@@ -206,16 +204,19 @@ def _date(text: str, today: date, is_meant: bool) -> ClockRequest | None:
         return None
     if not is_meant and not has("dates?|day|(?:year|month) is it", rest):
         return None
-    where = read_whereabouts(without(f"{_DATE_WORDS}|{WEEKDAY}|or|number", rest))
+    where = read_whereabouts(without(rf"{_DATE_WORDS}|{WEEKDAY}|or|number|at \d+:\d\d [ap]m", rest))
     if not where.is_understood and not (is_meant and has(_ASKS_THE_DATE, text) and not where.unknown_place):
         return None
     places = where.places[:1]
-    if day in ("today", "today's") or (re.match("is (?:it|today)", text) and has(f"^(?:{WEEKDAY})$", day)):
+    is_checking = re.match("is (?:it|today)", text) and (places or has(f"^(?:{WEEKDAY})$", day))
+    if day in ("today", "today's") or is_checking:
         day = ""
     elif not day and has(_POINTING, text):
         return ClockRequest(Asks.DATE, day=THEN) if has("day|date", text) else None
     if day:
         return ClockRequest(Asks.DATE, day=day, looks_back=has("was|did", text))
+    if has("did", text):
+        return None
     if has("time", text):
         return ClockRequest(Asks.BOTH, places)
     if has("days?|dates?|weekday", text) or not has(_DATE_WORDS, text):

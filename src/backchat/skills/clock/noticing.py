@@ -40,7 +40,8 @@ def places_in(text: str) -> list[Subject]:
     places = [place for start, end in names if (place := _place_at(text, start, end, named))]
     regions = {region for place in places for region in place.within}
     towns = [place for place in places if place.regions or key_of(place.part_of or place.name) not in regions]
-    return [Subject(place.words, Kind.PLACE) for place in dict.fromkeys(towns)]
+    with_one_time = [place for place in towns if not place.part_of]
+    return [Subject(place.words, Kind.PLACE) for place in dict.fromkeys(with_one_time or towns)]
 
 
 def days_in(text: str, today: date) -> list[Subject]:
@@ -57,12 +58,12 @@ def days_in(text: str, today: date) -> list[Subject]:
     clock = next((time_words(spoken.clock) for spoken in times if spoken.is_certain), "")
     if not named or (named.day == today and not clock):
         return [Subject(clock, Kind.DAY)] if clock else []
-    day = day_subject(named.day)
-    return [Subject(f"{day.words} at {clock}", Kind.DAY) if clock else day]
+    return [day_subject(named.day, clock)]
 
 
-def day_subject(day: date) -> Subject:
-    return Subject(f"{MONTHS[day.month - 1]} {ordinal(day.day)}, {day.year}", Kind.DAY)
+def day_subject(day: date, clock: str = "") -> Subject:
+    words = f"{MONTHS[day.month - 1]} {ordinal(day.day)}, {day.year}"
+    return Subject(f"{words} at {clock}" if clock else words, Kind.DAY)
 
 
 def _names_in(text: str) -> Iterator[tuple[int, int]]:

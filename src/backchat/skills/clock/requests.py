@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated
 
-from backchat.skills.parsing.places import place_like, place_named
+from backchat.skills.parsing.places import is_known, place_like, place_named
 from backchat.skills.parsing.times import SpokenTime
 
 # The words that any such question may have.
@@ -63,7 +63,7 @@ class Whereabouts:
 
 
 def read_whereabouts(text: str) -> Whereabouts:
-    text = re.sub(r"\b(?:tell|give|let|show) us\b", "", text)
+    text = re.sub(r"\b(?:tell|give|let|show|behind|ahead of|from|for) us\b", "", text)
     text = re.sub(r"\b([lu]) ([as])(?: a)?\b", r"\1\2", text)
     text, pointers = re.subn(r"(?<!^)\bthere\b(?! is\b)|\bthat (?:city|town|place|country)\b", "", text)
     # These names have an "of" or an "and" of their own.
@@ -74,7 +74,8 @@ def read_whereabouts(text: str) -> Whereabouts:
         if not words:
             continue
         follows_in = re.search(rf"\b(?:in|zone (?:for|of|is)) (?:the )?{re.escape(words)}", text)
-        if place_named(words) or (follows_in and place_like(words)):
+        # An unknown town has its region's time, but only "in" tells such a town from "invade Iraq".
+        if (place_named(words) or place_like(words)) if follows_in else is_known(words):
             places.append(words)
         elif follows_in:
             unknown.append(words)

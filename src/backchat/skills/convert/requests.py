@@ -97,6 +97,8 @@ def settled(conversion: Conversion) -> Conversion:
             return CELSIUS if other is FAHRENHEIT else FAHRENHEIT
         if measure is CELSIUS and other.dimension is Dimension.VOLUME:  # a recipe's "2 c"
             return MEASURE_NAMED["cup"]
+        if other.singular.endswith(" per hour"):  # "70 miles an hour in kilometers"
+            return MEASURE_NAMED.get(f"{measure.singular} per hour", measure)
         return measure
 
     given = tuple(

@@ -133,15 +133,16 @@ def _is_asked_for(conversion: Conversion, text: str, is_meant: bool) -> bool:
     if not conversion.wanted:
         return has("convert", text) and not conversion.stray_words
     given, wanted = conversion.given[0].measure, conversion.wanted[0]
+    is_same_unit = tuple(amount.measure for amount in conversion.given) == conversion.wanted
     is_about_time = wanted.dimension is Dimension.TIME
     if has("^what (?:day|month|year|week)", text) or (
-        given == wanted and (is_about_time or not conversion.has_count)
+        is_same_unit and (is_about_time or not conversion.has_count)
     ):
         return False
     if not conversion.stray_words:
         is_weighed = are_comparable(given, wanted) and has("^(?:what|how|convert)", text)
         return is_meant or is_weighed or given.dimension is wanted.dimension or bool(conversion.ingredient)
-    if not is_meant or given == wanted or has(_CHANGES_THE_ANSWER, conversion.stray_words):
+    if not is_meant or is_same_unit or has(_CHANGES_THE_ANSWER, conversion.stray_words):
         return False
     return conversion.has_count and are_comparable(given, wanted) and not is_about_time
 

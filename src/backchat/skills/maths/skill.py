@@ -65,7 +65,10 @@ class MathsSkill(Skill[SumRequest]):
         ):
             return None
         if not has(_MAY_BE_A_SUM, text):
-            return None
+            wants_help = has("maths?|calculation|sum|arithmetic|equation", text) and has(
+                "help|solve|do", text
+            )
+            return SumRequest("", lacks_number=True) if wants_help and sentence.is_meant else None
         with_number, missing = _MISSING_NUMBER.subn("2", text, count=1)
         if missing and _answer(SumRequest(with_number)):
             return SumRequest(text, lacks_number=True)
@@ -74,8 +77,12 @@ class MathsSkill(Skill[SumRequest]):
     def read_fragment(self, fragment: Sentence, earlier: SumRequest) -> SumRequest | None:
         text = fragment.tidy
         is_number = re.fullmatch(rf"({NUMBER})(?: percent)?", text)
-        if earlier.lacks_number:
-            return SumRequest(_MISSING_NUMBER.sub(text, earlier.expression, count=1)) if is_number else None
+        if earlier.lacks_number:  # a whole sum is read as a request of its own
+            return (
+                SumRequest(_MISSING_NUMBER.sub(text, earlier.expression, count=1))
+                if is_number and earlier.expression
+                else None
+            )
         if has("remainder$", text):
             return SumRequest(f"{earlier.expression} {text}")
         if is_number and fragment.link is not Link.NONE:
@@ -83,6 +90,8 @@ class MathsSkill(Skill[SumRequest]):
         return SumRequest(text, before=earlier.result) if earlier.result and not is_number else None
 
     def plan(self, request: SumRequest) -> Plan | None:
+        if request.lacks_number and not request.expression:
+            return Question("What's the sum?")
         if request.lacks_number and _MISSING_NUMBER.search(request.expression):
             return Question("Which number do you mean?")
         return _answer(

@@ -16,7 +16,7 @@ _NEXT_STEP = re.compile(r" (?:and then|then|and(?= (?:add|subtract|multiply|divi
 # A later step of a sum, as in "2 plus 3, then double it", and the operation that it is.
 _STEPS = [
     (rf"(?:(?:what is )?(?:that|it|this) )?((?:{_OPERATORS}) ?.*)", r"\1"),
-    (r"add (.+?)(?: to (?:that|it))?", r"plus \1"),
+    (r"add (.+?)(?: tip| tax)?(?: to (?:that|it))?", r"plus \1"),
     (r"(?:subtract|take away|take off) (.+?)(?: from (?:that|it))?", r"minus \1"),
     (r"(?:multiply|times) (?:that |it )?by (.+)", r"times \1"),
     (r"divide (?:that |it )?by (.+)", r"divided by \1"),
@@ -64,6 +64,9 @@ def answer_words(worked: Worked) -> str:
             value = f"{worked.value} of {article} {worked.measure.singular}{_in_spoons(worked)}"
         else:
             value = f"{worked.value}, or {value}"
+    elif "/" in worked.words and is_a_fraction and worked.measure and worked.value > 1:
+        whole, part = divmod(worked.value, 1)
+        value = f"{whole:,} and {part} {worked.measure.plural}"
     return sentence(f"{worked.words} is {value}")
 
 

@@ -53,6 +53,10 @@ def _divisible(dividend: int, divisor: int) -> Told:
     return f"{'No' if dividend % divisor else 'Yes'}, {words}", dividend
 
 
+def _parity(number: int) -> Told:
+    return f"{number:,} is {'odd' if number % 2 else 'even'}.", number
+
+
 def _primality(number: int) -> Told:
     if number < 2:
         return f"No, {number} is not prime. Primes start at 2.", number
@@ -103,6 +107,7 @@ _FORMS: list[tuple[str, Callable[..., Told]]] = [
     (rf"(?:remainder|left over) (?:of|when|if|from|for) (?:you |i )?{_DIVISION}", _remainder),
     (r"is (\d+) (?:(?:evenly )?divisible by|a multiple of) (\d+)", _divisible),
     (rf"is (?:the number )?(\d+) {_PRIME}(?: or not| or composite)?|(?<=[fr] )(\d+) is {_PRIME}", _primality),
+    (r"is (\d+) (?:an )?(?:odd|even)(?: or (?:an )?(?:odd|even))?(?: number)?", _parity),
     (r"(?:next|1st) prime(?: number)? (?:after|above) (\d+)", _next_prime),
     (r"(?:prime factor(?:s|i[sz]ation) of|factori[sz]e|factor) (\d+)", _factorised),
     (r"(?:factors|divisors) of (\d+)", _factors),

@@ -96,21 +96,19 @@ def known_places() -> dict[str, list[Place]]:
 
 def place_named(words: str) -> Place | None:
     """Such as "tokyo", "portland maine" or "southern california". None unless every word is accounted for."""
-    key = key_of(re.sub(_UNITED_STATES, "united states", words))
-    places = known_places()
-    if key in places:
-        return places[key][0]
-    parts = key.split()[: 2 * _LONGEST_NAME_WORDS]
-    for count in range(len(parts) - 1, 0, -1):
-        town, region = " ".join(parts[:count]), " ".join(parts[count:])
-        for place in places.get(town, ()):
-            if region in place.within:
-                return place
+    parts = _parts_of(words)
+    if place := _listed(parts):
+        return place
     # A town that is not in the table has its region's time.
     for count in range(1, min(len(parts), 3)):
         if region_place := _region(" ".join(parts[count:])):
             return region_place
     return None
+
+
+def is_known(words: str) -> bool:
+    """Whether the table has this very place, and not only its region."""
+    return _listed(_parts_of(words)) is not None
 
 
 def place_like(words: str) -> Place | None:
@@ -130,6 +128,22 @@ def place_among(words: str) -> Place | None:
             name = " ".join(parts[start : start + count])
             if len(name) > 3 and name in known_places():
                 return known_places()[name][0]
+    return None
+
+
+def _parts_of(words: str) -> list[str]:
+    return key_of(re.sub(_UNITED_STATES, "united states", words)).split()[: 2 * _LONGEST_NAME_WORDS]
+
+
+def _listed(parts: list[str]) -> Place | None:
+    places = known_places()
+    if namesakes := places.get(" ".join(parts)):
+        return namesakes[0]
+    for count in range(len(parts) - 1, 0, -1):
+        town, region = " ".join(parts[:count]), " ".join(parts[count:])
+        for place in places.get(town, ()):
+            if region in place.within:
+                return place
     return None
 
 

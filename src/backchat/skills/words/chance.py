@@ -22,7 +22,7 @@ _MOST_DRAWS = 10  # more cannot be followed by ear
 _LARGEST = 10**9
 _USUAL_HIGHEST = {"coin": 2, "die": 6, "number": 100}
 _THINGS: dict[Literal["coin", "die", "number"], str] = {
-    "coin": r"coins?|heads or tails|flip a quarter",
+    "coin": r"coins?|heads or tails|(?<=flip )1/4",
     "die": r"die|dice|d(?= \d)",
     "number": r"numbers?",
 }
@@ -36,13 +36,16 @@ _FILLING = (
     r"tell|need|want|like|would|i|i'd|have|help|now|fair|normal|virtual|what|result|side|lands?|on|whole|"
     r"another|again|more|is|to|be|how about"
 )
-_OF_THE_ODDS = r"odds|chances?|probability|likely|average|why|where|who|when|if|how (?:do|to|many)|should"
+_OF_THE_ODDS = (
+    r"odds|chances?|probability|likely|average|why|where|who|"
+    r"^when (?!you)|what (?:happens|if)|how (?:do|to|many)|should"
+)
 _RANGE = re.compile(
     r"\b(?:(?:between|from) )?(?P<low>(?:minus |negative )?\d+) (?:and|to|through|-) (?P<high>\d+)\b|"
     r"\b(?:up to|out of|(?P<below>under|below|less than)) (?P<top>\d+)\b|"
     r"\b(?P<sides>\d+) side[ds]\b|(?<=\bd )(?P<d>\d+)\b"
 )
-_COUNT = re.compile(r"(?<![\d.])\b(\d+)(?: times?)?(?![\d.])\b|\b(pair|couple|twice)\b|\b(once)\b")
+_COUNT = re.compile(r"(?<![\d./])\b(\d+)(?: times?)?(?![\d./])\b|\b(pair|couple|twice)\b|\b(once)\b")
 _RESULT = re.compile(r"(?:I rolled|I pick|, which makes) (-?[\d,]+)\.$")
 
 

@@ -30,6 +30,8 @@ class WordsSkill(Skill[Spelling | Draw]):
             return chance.read_details(fragment.tidy, earlier)
         if fragment.tidy in ("backwards", "backward"):
             return Spelling(is_backwards=True)
+        if fragment.tidy.startswith("how many"):
+            return spelling.read_spelling(f"{fragment.text} in it")
         if fragment.link is Link.NONE:
             return None
         word = spelling.read_word(fragment.text, most_words=2 if fragment.link is Link.ANSWER else 1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from backchat.language.en.numbers import cardinal
 from backchat.skills.parsing.words import has
-from backchat.skills.skill import Answer, Plan, Question, Refusal, Subject
+from backchat.skills.skill import Answer, Kind, Plan, Question, Refusal, Subject
 from backchat.skills.wording import counted, sentence
 
 NAME = "words"
@@ -88,7 +88,8 @@ def terms_in(text: str) -> list[Subject]:
         opens_sentence = not re.search(r"[\w,;]\W? $", text[: name.start()].replace(". ", "."))
         if " " in name[0] or not opens_sentence:
             names.append(re.sub(r"^(?:The|An?|In) |'s$", "", name[0]))
-    return [Subject(term, only_for=NAME) for term in dict.fromkeys(terms or names)]
+    people = [Subject(name, Kind.PERSON, only_for=NAME) for name in names if " " in name]  # for "his name"
+    return [*(Subject(term, only_for=NAME) for term in dict.fromkeys(terms or names)), *people]
 
 
 def plan_spelling(request: Spelling) -> Plan:
