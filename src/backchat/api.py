@@ -26,6 +26,7 @@ from backchat.devices.device import (
     Stalled,
 )
 from backchat.devices.soundcard.device import SoundCard
+from backchat.devices.speakerless import SpeakerlessDevice
 from backchat.errors import BackchatError
 from backchat.servers.host import LiveServer
 from backchat.session.events import (
@@ -52,6 +53,7 @@ from backchat.session.events import (
     Wake,
 )
 from backchat.session.options import ConversationOptions
+from backchat.session.skill_tester import SkillTester
 from backchat.settings import Settings
 from backchat.settings.load import load as load_settings
 from backchat.skills.catalogue import BUILT_IN_SKILLS
@@ -79,8 +81,8 @@ __all__ = [
     "DeviceTraits", "Dismissed", "Effects", "End", "EndOfUtterance", "Engines", "Event", "Heard",
     "HoldRequested", "HungUp", "InputEnded", "Kind", "Link", "LiveServer", "Message", "Notice", "Origin",
     "Outcome", "PartialTranscript", "Phase", "PhaseChanged", "Phonemes", "Plan", "Question", "RawText",
-    "Refusal", "ReplyStats", "Sentence", "Settings", "SimpleBrain", "Skill", "Sleep", "SoundCard", "Stalled",
-    "Start", "Subject", "Surroundings", "Text", "TimersChanged", "Tool", "ToolCall", "ToolRequested",
-    "ToolResult", "ToolSchema", "ToolUsed", "TurnReport", "Wake", "file_device", "function_tool",
-    "load_settings",
+    "Refusal", "ReplyStats", "Sentence", "Settings", "SimpleBrain", "Skill", "SkillTester", "Sleep",
+    "SoundCard", "SpeakerlessDevice", "Stalled", "Start", "Subject", "Surroundings", "Text", "TimersChanged",
+    "Tool", "ToolCall", "ToolRequested", "ToolResult", "ToolSchema", "ToolUsed", "TurnReport", "Wake",
+    "file_device", "function_tool", "load_settings",
 ]  # fmt: skip

@@ -3,23 +3,18 @@
 from dataclasses import replace
 from datetime import datetime
 
-from backchat.brain.brain import Outcome
-from backchat.dialogue.decision import CONTROL, Decision, Move
-from backchat.dialogue.dialogue import Dialogue
-from backchat.language import language_for
-from backchat.session.actions import with_id
+from backchat.dialogue.decision import Decision, Move
+from backchat.session.skill_tester import SkillTester
 from backchat.settings import Settings
-from backchat.skills.catalogue import BUILT_IN_SKILLS, make_skills
+from backchat.skills.catalogue import BUILT_IN_SKILLS
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import timer_names
 from backchat.skills.surroundings import Surroundings
-from backchat.tools.executor import ToolExecutor
-from backchat.tools.journal import CallJournal
 
 WEDNESDAY_AFTERNOON = datetime(2027, 3, 10, 14, 5)
 
 
-class Household:
+class Household(SkillTester):
     """`given` goes to the `Surroundings`, such as a `home`."""
 
     def __init__(
@@ -33,39 +28,24 @@ class Household:
         **given,
     ):
         self.now = start.timestamp()
-        self.schedule = Schedule.open(path, lambda: self.now)
+        schedule = Schedule.open(path, lambda: self.now)
         embedder = embedder if lang == "en" else None
         settings = replace(settings or Settings(), lang=lang)
-        self.skills = make_skills(
-            skills, Surroundings(settings, self.schedule, self, embedder=embedder, **given)
-        )
-        self.dialogue = Dialogue(self.skills, (), language_for(lang), embedder, lambda: self.now)
+        super().__init__(skills, Surroundings(settings, schedule, self, embedder=embedder, **given))
         self.tools = {tool.schema.name: tool for tool in self.dialogue.tools}
-        self.decision = Decision()
-        self.by = self.reply = ""
-        self.calls = []
         self.volume_db, self.speed, self.restarts = 0.0, 1.0, 0
 
-    def say(self, text, rivals=(), brain=""):
-        """The reply, or None if the request went to the brain, which is then taken to have said `brain`."""
-        self.decision = decision = self.dialogue.decide(text, rivals)
-        self.dialogue.commit(decision)
-        self.by = decision.by
-        self.calls = [(each.call.name, dict(each.call.arguments)) for each in decision.calls]
-        if decision.move is Move.DISMISSAL:
-            self.schedule.dismiss()
-        executor = ToolExecutor(self.tools.values(), CallJournal())
-        results = [executor.run(with_id(each.call)) for each in decision.calls]
-        spoken = [
-            result.content
-            for each, result in zip(decision.calls, results, strict=True)
-            if each.is_voiced or result.outcome is not Outcome.DONE
-        ]
-        said = brain if decision.move is Move.TALK else " ".join(filter(None, [decision.say, *spoken]))
-        self.dialogue.finish(decision, said, True, results)
-        if said and (decision.by != CONTROL or decision.move is not Move.ANSWER):
-            self.reply = said
-        return None if decision.move is Move.TALK else said
+    @property
+    def by(self):
+        return self.decision.by
+
+    @property
+    def calls(self):
+        return [(call.name, dict(call.arguments)) for call in self.made_calls]
+
+    @property
+    def reply(self):
+        return self._manner.last_reply()
 
     def timers(self):
         return {

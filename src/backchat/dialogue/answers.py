@@ -56,7 +56,7 @@ class Answers:
     def _details(self, text: str, question: OpenQuestion) -> Decision | None:
         answer = english.linked(text).rest
         if (option := question.option_named(answer)) and (reading := option.chosen()):
-            is_a_choice = len(question.options) > 1 and question.proposals
+            is_a_choice = question.proposals or question.is_between_readings
             return self._decider.decision(reading.as_agreed() if is_a_choice else reading)
         is_something_else = english.is_asking(answer) or english.is_pleasantry(text) or is_aside(tidy(text))
         if not question.gap or is_something_else:

@@ -57,14 +57,18 @@ class Decider:
     def proposal(self, options: Sequence[Option]) -> Decision:
         """Asks about the first. "Yes" and "no" are hard to mishear, as a second "fifteen or fifty" is not."""
         phrases = self._language.phrases
-        words = (phrases.did_you_mean or phrases.confirm or "{action}?").format(action=options[0].words)
+        summary = options[0].words
+        if phrases.did_you_mean:
+            words = phrases.did_you_mean.format(action=summary[:1].lower() + summary[1:])
+        else:
+            words = (phrases.confirm or "{action}?").format(action=summary)
         question = OpenQuestion(words, options[0].chosen(), tuple(options), proposals=tuple(options))
         return Decision(Move.QUESTION, options[0].asked_about.skill.name, words, opens=question)
 
     def choice(self, candidates: Sequence[Candidate]) -> Decision:
         options = tuple(option_for(each.subject.words, each.reading) for each in candidates)
         words = f"Do you mean {listed([option.words for option in options], 'or')}?"
-        question = OpenQuestion(words, candidates[0].reading, options)
+        question = OpenQuestion(words, candidates[0].reading, options, is_between_readings=True)
         return Decision(Move.QUESTION, options[0].asked_about.skill.name, words, opens=question)
 
     def checked_against(self, decision: Decision, rivals: Sequence[Decision]) -> Decision:

@@ -30,6 +30,7 @@ class OpenQuestion:
     options: tuple[Option, ...] = ()
     if_all: Option | None = None
     proposals: tuple[Option, ...] = ()  # "yes" takes the first, and "no" goes on to the next
+    is_between_readings: bool = False  # the dialogue's own "do you mean", which has said each one back
 
     def option_named(self, text: str) -> Option | None:
         tidied = tidy(text)

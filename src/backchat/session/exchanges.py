@@ -8,7 +8,7 @@ from functools import partial
 
 from backchat.brain.brain import Message, Outcome, Part, ToolResult
 from backchat.devices.device import Device
-from backchat.dialogue.decision import BRAIN, CONTROL, Decision
+from backchat.dialogue.decision import BRAIN, Decision
 from backchat.dialogue.dialogue import Dialogue
 from backchat.session.actions import Actions
 from backchat.session.brain_link import BrainLink
@@ -140,8 +140,7 @@ class Exchanges:
             exchange.prompting.parts, "" if exchange.failed else reply, truncated, steps
         )
         self._brain.history_changed()
-        if responder.by != CONTROL and exchange.said:
-            self._mouth.manner.said_last = exchange.said
+        self._mouth.manner.note_reply(responder.decision, exchange.said)
         return True
 
     def _end(self, exchange: Exchange, end: End, now_ms: int) -> None:

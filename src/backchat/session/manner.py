@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from backchat.dialogue.decision import CONTROL, Decision
+
 _VOLUME_DB = -24.0, 9.0  # any louder, and speech at the usual level would clip
 _SPEED = 0.6, 1.7  # beyond these a voice is hard to follow
 
@@ -15,6 +17,11 @@ class Manner:
 
     def last_reply(self) -> str:
         return self.said_last
+
+    def note_reply(self, decision: Decision, said: str) -> None:
+        """After "louder", "say that again" still means the reply before it."""
+        if said and decision.by != CONTROL:
+            self.said_last = said
 
     def change_volume(self, step_db: float) -> bool:
         before = self.volume_db

@@ -15,9 +15,10 @@ from wyoming import handle, intent
 
 from backchat.assistant import Engines
 from backchat.brain.brain import Outcome
+from backchat.devices.speakerless import SpeakerlessDevice
 from backchat.errors import BackchatError
 from backchat.servers.wyoming.peer import BoundedText, Peer, fields
-from backchat.servers.wyoming.running import PipelineDevice, RunningConversation
+from backchat.servers.wyoming.running import RunningConversation
 from backchat.session.events import Observer, TurnReport
 from backchat.session.options import ConversationOptions
 from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
@@ -96,7 +97,14 @@ class PipelineAgent:
             return kept.running
         if self._busy_count + len(self._idle) > self._engines.settings.web.sessions:
             await self._idle.pop(next(iter(self._idle))).running.close()
-        return RunningConversation(self._engines, PipelineDevice(), _OPTIONS, self._observers)
+        return RunningConversation(
+            self._engines,
+            SpeakerlessDevice(
+                "Home Assistant",
+            ),
+            _OPTIONS,
+            self._observers,
+        )
 
     def _reply(self, report: TurnReport) -> wire.Eventable:
         if report.failed:

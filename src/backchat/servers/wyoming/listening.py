@@ -13,9 +13,10 @@ from wyoming import event as wire
 from backchat.assistant import Engines
 from backchat.audio.resample import Resampler
 from backchat.audio.samples import HEARING_RATE, Audio, from_pcm16, silence
+from backchat.devices.speakerless import SpeakerlessDevice
 from backchat.errors import BackchatError
 from backchat.servers.wyoming.peer import Peer, fields
-from backchat.servers.wyoming.running import PipelineDevice, RunningConversation
+from backchat.servers.wyoming.running import RunningConversation
 from backchat.session.events import Dismissed, EndOfUtterance, Event, Heard, Notice, PhaseChanged, Wake
 from backchat.session.options import ConversationOptions
 from backchat.turns.phases import Phase
@@ -87,7 +88,7 @@ class _Listening:
         self.phrases: list[str] = []  # of the turn
         self._speech_end_s = 0.0
         self._found: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._device = PipelineDevice(needs_wake_phrase=awaits_phrase)
+        self._device = SpeakerlessDevice("Home Assistant", needs_wake_phrase=awaits_phrase)
         self._running = RunningConversation(engines, self._device, options, on_event=self._note)
 
     @property

@@ -1,68 +1,16 @@
 """A conversation on a thread of its own, whose microphone is whatever the server gives it."""
 
 import asyncio
-from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 
 from backchat.assistant import Engines
-from backchat.audio.samples import HEARING_RATE, Audio, silence
 from backchat.conversation.conversation import Conversation
-from backchat.devices.device import Block, DeviceTraits, Input, InputEnded
+from backchat.devices.speakerless import SpeakerlessDevice
 from backchat.session.events import Event, Observer
 from backchat.session.options import ConversationOptions
 from backchat.system.workers import in_own_thread
-
-
-class PipelineDevice:
-    """It has no speaker: Home Assistant asks for speech apart, and its satellite cancels the echo."""
-
-    def __init__(self, needs_wake_phrase: bool = False) -> None:
-        self.traits = DeviceTraits("Home Assistant", HEARING_RATE, always_awake=not needs_wake_phrase)
-        self._inbox: deque[Input] = deque()
-        self._wake: Callable[[], None] = lambda: None
-        self._given_samples = self._read_samples = 0
-
-    @property
-    def unread_s(self) -> float:
-        return (self._given_samples - self._read_samples) / HEARING_RATE
-
-    @property
-    def read_s(self) -> float:
-        return self._read_samples / HEARING_RATE
-
-    def hear(self, audio: Audio) -> None:
-        self._given_samples += len(audio)
-        self._inbox.append(Block(audio, silence(len(audio))))
-        self._wake()
-
-    def end_input(self) -> None:
-        self._inbox.append(InputEnded())
-        self._wake()
-
-    def open(self, wake: Callable[[], None]) -> None:
-        self._wake = wake
-
-    def read(self) -> list[Input]:
-        inputs = [self._inbox.popleft() for _ in range(len(self._inbox))]
-        self._read_samples += sum(len(item.mic) for item in inputs if isinstance(item, Block))
-        return inputs
-
-    def room(self) -> int:
-        return HEARING_RATE
-
-    def play(self, audio: Audio) -> None:
-        pass
-
-    def unplayed(self) -> int:
-        return 0
-
-    def dropouts(self) -> int:
-        return 0
-
-    def close(self) -> None:
-        pass
 
 
 class RunningConversation:
@@ -71,7 +19,7 @@ class RunningConversation:
     def __init__(
         self,
         engines: Engines,
-        device: PipelineDevice,
+        device: SpeakerlessDevice,
         options: ConversationOptions,
         observers: Iterable[Observer] = (),
         on_event: Observer = lambda _: None,

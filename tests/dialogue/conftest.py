@@ -1,0 +1,1 @@
+from tests.skills.conftest import embedder, house, in_london  # noqa: F401
