@@ -107,7 +107,7 @@ def test_a_request_that_the_brain_filled_in_is_said_back_before_it_is_done(engin
         engines, ("Drive ahead.", '{"way": "forward"}'), (answer, ""), options=replace(TEXT, skills=[robot])
     )
     assert (said(scene)[0], robot.is_moving) == ("Did you mean: go forward?", is_moving)
-    assert "one of forward, back" in scene.brain.asked[0][-1].parts[-1]
+    assert "way: one of back, forward" in scene.brain.asked[0][-1].parts[-1]
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,8 @@ class TimerSkill(ScheduleSkill[TimerRequest | RingRequest]):
         if not _HAS_A_UNIT.search(text):
             return ()
         # "10 to 12 minutes" offers both.
-        text = re.sub(r"\b(\d+) (?:to|or|-) (\d+) (\w+)", r"\1 \3 or \2 \3", tidy(text))
+        text = " | ".join(map(tidy, text.split(", ")))  # a range never spans a comma
+        text = re.sub(r"\b(\d+) (?:to|or|-) (\d+) (\w+)", r"\1 \3 or \2 \3", text)
         lengths = (each for each in find_durations(text) if not text[each.end :].startswith(" timer"))
         usable_s = (round(each.seconds) for each in lengths if 1 <= each.seconds <= LONGEST_TIMER_S)
         return [Subject(duration_words(seconds), Kind.QUANTITY) for seconds in usable_s]
