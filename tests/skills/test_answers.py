@@ -2,6 +2,7 @@
 
 import pytest
 
+from backchat.dialogue.forms import request_from
 from backchat.skills.parsing.places import key_of, known_places, place_named
 
 
@@ -262,3 +263,21 @@ def test_a_place_said_back_is_the_same_place():
     places = [place for namesakes in known_places().values() for place in namesakes]
     firsts = {(key_of(place.name), place.regions): place for place in reversed(places) if place.regions}
     assert [place for place in firsts.values() if place_named(place.words).zone != place.zone] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "reply"),
+    [
+        ("clock", '{"asks": "time", "places": ["Rome"]}', "It's 3:05 PM in Rome."),
+        ("clock", '{"asks": "countdown", "day": "Friday"}', "2 days until Friday, March 12th."),
+        ("clock", '{"asks": "time", "day": "at sunset"}', None),
+        ("maths", '{"expression": "24 / 6"}', "24 divided by 6 is 4."),
+        ("maths", '{"expression": "135"}', None),
+        ("convert", '{"words": "3 yards in feet"}', "3 yards is 9 feet."),
+        ("convert", '{"words": "3 dollars in euros"}', None),
+    ],
+)
+def test_a_request_that_a_brain_filled_in_is_checked(house, name, form, reply):
+    [skill] = [skill for skill in house.skills if skill.name == name]
+    plan = skill.plan(request_from(form, skill))
+    assert (plan and plan.words) == reply
