@@ -183,7 +183,7 @@ class Detector:
         windows = range(sound.first_window, last + 1)
         level, threshold, _, _ = self._trace.readings(windows)
         steady = np.quantile(level[level > threshold], 0.25) > _STEADY * level.max()
-        phrases = self._phrases(self._speech, windows, float(level.max()))
+        phrases = self._phrases(self._speech, windows, self._voice.least_sureness(whole, float(level.max())))
         if phrases and steady and not lane.has_speech:  # Silero takes only parts of a generated voice
             phrases = [windows]
         phrases = [own for phrase in phrases if (own := self._speakers_part(phrase))]
@@ -195,9 +195,8 @@ class Detector:
         elif not steady:
             lane.has_speech = True
 
-    def _phrases(self, speech: SpeechFinder, sound: range, peak: float) -> list[range]:
+    def _phrases(self, speech: SpeechFinder, sound: range, sureness: float) -> list[range]:
         first = sound.start - _LEAD_WINDOWS
-        sureness = self._voice.least_sureness(self._trace.seconds(first), peak)
         found = speech.find(self._trace.audio(first, sound.stop + _TAIL_WINDOWS), sureness)
         edges = ((first + round(start / WINDOW_S), first + round(end / WINDOW_S)) for start, end in found)
         return [range(max(0, start), min(self._trace.end, end)) for start, end in edges]

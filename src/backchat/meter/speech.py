@@ -22,7 +22,7 @@ _LONGEST_DOUBTED_S = 2.5
 # Silero is most of the meter's cost. After this many frames of sure speech it leaps over the next ones.
 _FRAMES_BEFORE_LEAP = 4
 _LEAP_FRAMES = 28
-_LAST_FRAMES = 10  # these are all heard, to find the end
+_LAST_FRAMES = 32  # these are all heard, because it takes up to a second to tell that a noise has taken over
 
 
 class SpeechFinder:
@@ -44,7 +44,7 @@ class SpeechFinder:
         if np.mean([_surest(look) for look in looks]) < least_sureness:
             return []
         best = max(looks, key=_surest)
-        return [phrase for phrase, sureness in best.items() if sureness >= least_sureness]
+        return [phrase for phrase, sureness in best.items() if sureness >= min(least_sureness, SURE)]
 
     def _phrases(self, audio: Audio, skipped_s: float) -> dict[Span, float]:
         """What may be speech, with how sure Silero is of each."""

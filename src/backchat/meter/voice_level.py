@@ -9,6 +9,7 @@ import numpy as np
 
 from backchat.audio.samples import Audio, from_db
 from backchat.meter.speech import SURE
+from backchat.meter.timeline import Span
 
 _MEMORY_S = 120  # after this long, a speaker who has moved away or been turned down is learnt afresh
 _MOST_PHRASES = 20
@@ -19,6 +20,8 @@ _NEARLY_AS_LOUD = from_db(-10)  # the short words of ordinary talk
 _LOUDEST_BACKGROUND = from_db(-10)  # what is louder than this cannot be told from the speaker by its level
 _LOUDEST_ECHO = from_db(-10)  # of the other lane; a louder echo is constant, and `crosstalk` finds it
 _FAIRLY_SURE = 0.6  # Silero often gives a lone, clipped word no more than this
+_VERY_SURE = 0.9  # it passes this for longer speech, and seldom for music, laughter or a crowd
+_ONE_WORD_S = 0.6
 
 
 class VoiceLevel:
@@ -35,10 +38,14 @@ class VoiceLevel:
         peaks = sorted(peak for heard_s, peak in self._peaks if heard_s > at_s - _MEMORY_S)
         return peaks[3 * len(peaks) // 4] if peaks else 0.0
 
-    def least_sureness(self, at_s: float, peak: float) -> float:
+    def least_sureness(self, sound: Span, peak: float) -> float:
         """How sure Silero must be that a sound is speech. Being as loud as the speaker is evidence too."""
-        usual = self.usual(at_s)
-        return _FAIRLY_SURE if usual and peak > usual * _NEARLY_AS_LOUD else SURE
+        if not (usual := self.usual(sound.start_s)):
+            return SURE
+        is_loud = peak > usual * _NEARLY_AS_LOUD
+        if sound.length_s < _ONE_WORD_S:
+            return _FAIRLY_SURE if is_loud else SURE
+        return SURE if is_loud else _VERY_SURE
 
     def softest(self, at_s: float) -> float:
         """The peak of the softest phrase that may be the speaker's."""
