@@ -107,11 +107,21 @@ def test_a_distant_voice_in_the_gap_is_no_turn_and_no_reply(hear, clean_ms, lane
     assert latencies(hear(louder * mic, louder * bot)) == approx(clean_ms, abs=40)
 
 
-def test_one_burst_of_echo_is_no_reply(hear, clean_ms):
+@pytest.mark.parametrize("bot_db", [0, -12])  # beside a quiet bot, only its shape gives the echo away
+def test_one_burst_of_echo_is_no_reply(hear, bot_db):
     mic, bot, _ = conversation()
+    bot *= from_db(bot_db)
+    clean_ms = latencies(hear(mic, bot))
     burst = slice(RATE + 4000, 2 * RATE)
     bot[burst] += delayed(mic, 0.2, -16)[burst]
     assert latencies(hear(mic, bot)) == approx(clean_ms, abs=15)
+
+
+def test_a_word_over_the_bot_is_heard_in_a_much_quieter_lane(hear):
+    mic, bot, starts = conversation()
+    mic[starts[1] + 12000 :][: len(say("No, wait."))] += say("No, wait.")
+    [interruption] = hear(from_db(-15) * mic, bot)["interruptions"]
+    assert interruption["start_s"] == approx(starts[1] / RATE + 0.75, abs=0.05)
 
 
 def test_talk_in_the_background_does_not_lengthen_a_turn(hear, clean_ms):

@@ -28,6 +28,8 @@ _KEPT = 6000  # a recording is heard this far ahead of its detection, at most
 _VOTES = 15
 _LEAST_VOTES = 3
 _FOLLOWS = 0.6  # the correlation of the two levels; a reverberant room gives 0.7, and two talkers under 0.5
+_COPIES = 0.95  # the same for one sound alone, which may follow another talker closely by chance
+_LEAST_COPIED = 25  # windows; any two single syllables rise and fall alike
 _LOUDEST_GAIN = from_db(-6)  # any louder, and either lane might be the source
 _AUDIBLE = from_db(-75)  # no threshold is lower, so a fainter leak does no harm
 _OVER_NOISE = from_db(8)
@@ -109,6 +111,17 @@ class LeakFinder:
         peaks: Audio = sliding_window_view(source, _LONGEST_DELAY).max(axis=1)[windows - windows[0]]
         return peaks
 
+    def is_copy(self, start_s: float, levels: Audio) -> bool:
+        """Whether one sound is a fainter copy of the source's, as an echo is that comes and goes."""
+        if len(levels) < _LEAST_COPIED:
+            return False
+        first = round(start_s / WINDOW_S)
+        earlier = sliding_window_view(
+            self._source.between(first - _LONGEST_DELAY, first + len(levels)), len(levels)
+        )
+        louder = earlier[earlier.max(axis=1) * _LOUDEST_GAIN > levels.max()]
+        return bool(_correlations(levels, louder).max(initial=0) > _COPIES)
+
     def background(self, loudest: float) -> float:
         """What the victim's lane reaches while its speaker is listening: music, a café, a television.
 
@@ -146,13 +159,18 @@ def _coupling(source: Audio, victim: Audio, spoken: NDArray[np.bool_]) -> Coupli
         return None
     near = np.convolve(spoken, np.ones(2 * _AROUND_SPEECH + 1), "same") > 0
     delayed = sliding_window_view(victim, len(source))[:, near]
-    # Square roots keep the loudest syllable from deciding alone.
-    cause, effects = np.sqrt(source[near]), np.sqrt(delayed)
-    cause, effects = cause - cause.mean(), effects - effects.mean(axis=1, keepdims=True)
-    correlations = effects @ cause / (np.linalg.norm(effects, axis=1) * np.linalg.norm(cause) + 1e-12)
+    correlations = _correlations(source[near], delayed)
     delay = int(correlations.argmax())
     gain = float(delayed[delay].max() / source.max())
     return Coupling(gain, delay) if correlations[delay] > _FOLLOWS and gain < _LOUDEST_GAIN else None
+
+
+def _correlations(levels: Audio, rows: Audio) -> Audio:
+    """How closely each row follows the levels. Square roots keep the loudest syllable from deciding alone."""
+    levels, rows = np.sqrt(levels), np.sqrt(rows)
+    levels, rows = levels - levels.mean(), rows - rows.mean(axis=1, keepdims=True)
+    correlations: Audio = rows @ levels / (np.linalg.norm(rows, axis=1) * np.linalg.norm(levels) + 1e-12)
+    return correlations
 
 
 def _majority(votes: deque[Coupling | None]) -> Coupling | None:

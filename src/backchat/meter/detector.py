@@ -211,6 +211,8 @@ class Detector:
         loud = np.flatnonzero(level > self._voice.loudest_echo(moments_s[0], other))
         if not len(loud) or level.max() < self._voice.softest(moments_s[0]):
             return None
+        if self.other_lane and self.other_lane.is_copy(moments_s[loud[0]], level[loud[0] : loud[-1] + 1]):
+            return None
         self._voice.hear(moments_s[-1], float(level.max()))
         return phrase[loud[0] : loud[-1] + 1 + SILERO_LAG]
 

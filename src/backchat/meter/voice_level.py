@@ -15,10 +15,10 @@ _MEMORY_S = 120  # after this long, a speaker who has moved away or been turned 
 _MOST_PHRASES = 20
 # These are relative to the peak of the speaker's louder phrases.
 _SOFTEST = from_db(-27)  # a short word that is mumbled may be nearly this far under it
-_SOFTEST_OVER_OTHER = from_db(-15)  # people do not mumble when they talk over someone
+_SOFTEST_OVER_OTHER = from_db(-17)  # people seldom mumble when they talk over someone
 _NEARLY_AS_LOUD = from_db(-10)  # the short words of ordinary talk
 _LOUDEST_BACKGROUND = from_db(-10)  # what is louder than this cannot be told from the speaker by its level
-_LOUDEST_ECHO = from_db(-10)  # of the other lane; a louder echo is constant, and `crosstalk` finds it
+_LOUDEST_ECHO = from_db(-10)  # this is of the other lane's level; `crosstalk` finds a louder echo
 _FAIRLY_SURE = 0.6  # Silero often gives a lone, clipped word no more than this
 _VERY_SURE = 0.9  # it passes this for longer speech, and seldom for music, laughter or a crowd
 _ONE_WORD_S = 0.6
