@@ -206,15 +206,22 @@ class Detector:
         trace = self._trace
         if not phrase or self.threshold_db is not None:
             return phrase
-        moments_s, level = trace.moments_s(phrase), trace.readings(phrase).level
+        moments_s, (level, threshold, _, _) = trace.moments_s(phrase), trace.readings(phrase)
+        if self._is_echo(moments_s, level, threshold):
+            self._voice.has_echoed = True
+            return None
         other = self.other_lane.source_peaks(moments_s) if self.other_lane else silence(len(phrase))
         loud = np.flatnonzero(level > self._voice.loudest_echo(moments_s[0], other))
         if not len(loud) or level.max() < self._voice.softest(moments_s[0]):
             return None
-        if self.other_lane and self.other_lane.is_copy(moments_s[loud[0]], level[loud[0] : loud[-1] + 1]):
-            return None
         self._voice.hear(moments_s[-1], float(level.max()))
         return phrase[loud[0] : loud[-1] + 1 + SILERO_LAG]
+
+    def _is_echo(self, moments_s: NDArray[np.float64], level: Audio, threshold: Audio) -> bool:
+        sounding = np.flatnonzero(level > threshold)
+        if not self.other_lane or not len(sounding):
+            return False
+        return self.other_lane.is_copy(moments_s[sounding[0]], level[sounding[0] : sounding[-1] + 1])
 
     def _edges(self, phrases: list[range], sound: range) -> list[Span]:
         """An edge may move outward, but not across a break."""

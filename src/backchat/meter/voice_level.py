@@ -15,7 +15,8 @@ _MEMORY_S = 120  # after this long, a speaker who has moved away or been turned 
 _MOST_PHRASES = 20
 # These are relative to the peak of the speaker's louder phrases.
 _SOFTEST = from_db(-27)  # a short word that is mumbled may be nearly this far under it
-_SOFTEST_OVER_OTHER = from_db(-17)  # people seldom mumble when they talk over someone
+_SOFTEST_OVER_OTHER = from_db(-18)  # people seldom mumble when they talk over someone
+_SOFTEST_OVER_ECHO = from_db(-10)  # the same, in a lane that has been heard to echo
 _NEARLY_AS_LOUD = from_db(-10)  # the short words of ordinary talk
 _LOUDEST_BACKGROUND = from_db(-10)  # what is louder than this cannot be told from the speaker by its level
 _LOUDEST_ECHO = from_db(-10)  # this is of the other lane's level; `crosstalk` finds a louder echo
@@ -28,6 +29,7 @@ class VoiceLevel:
     """The peaks of the lane's recent phrases."""
 
     def __init__(self) -> None:
+        self.has_echoed = False
         self._peaks: deque[tuple[float, float]] = deque(maxlen=_MOST_PHRASES)
 
     def hear(self, at_s: float, peak: float) -> None:
@@ -53,7 +55,8 @@ class VoiceLevel:
 
     def loudest_echo(self, at_s: float, other_lane: Audio) -> Audio:
         """What may be an echo in each window, given how loud the other lane has just been."""
-        echo: Audio = np.minimum(other_lane * _LOUDEST_ECHO, self.usual(at_s) * _SOFTEST_OVER_OTHER)
+        softest = _SOFTEST_OVER_ECHO if self.has_echoed else _SOFTEST_OVER_OTHER
+        echo: Audio = np.minimum(other_lane * _LOUDEST_ECHO, self.usual(at_s) * softest)
         return echo
 
     def loudest_background(self, at_s: float) -> float:
