@@ -19,7 +19,7 @@ from pathlib import Path
 
 from backchat.audio.files import write_wav
 from backchat.audio.samples import HEARING_RATE
-from backchat.brain.brain import Brain
+from backchat.brain.brain import Brain, Message
 from backchat.brain.history import History
 from backchat.brain.open import start_brain
 from backchat.cli.flags import add_settings, settings_from
@@ -60,15 +60,20 @@ def _has(pattern: str, text: str) -> bool:
     return bool(re.search(rf"\b({pattern})\b", text))
 
 
-def converse(settings: Settings, brain: Brain, texts: Iterable[str]) -> Iterator[str]:
+def converse(
+    settings: Settings, brain: Brain, texts: Iterable[str], with_stems: bool = True
+) -> Iterator[str]:
     """The answer to each, in one conversation."""
     history = History(settings, brain.traits)
     with closing(brain.chat()) as chat:
         for index, text in enumerate(texts):
             now = START + index * TURN
-            pieces = []
             history.tidy(now)
-            chat.reply(history.messages([text], now), pieces.append, lambda: False)
+            messages = history.messages([text], now)
+            pieces = [history.stem_for([text]) if with_stems else ""]
+            if pieces[0]:
+                messages.append(Message("assistant", (pieces[0],)))
+            chat.reply(messages, pieces.append, lambda: False)
             answer = "".join(pieces).strip()
             history.record([text], answer, truncated=False)
             yield answer
@@ -121,6 +126,7 @@ def main() -> None:
     parser.add_argument("--show", action="store_true", help="print every answer, not only the faulty ones")
     parser.add_argument("--write-clips", type=Path, metavar="DIR")
     parser.add_argument("--judge", type=Path, metavar="FILE")
+    parser.add_argument("--no-stems", action="store_true", help="let the brain begin every answer itself")
     add_settings(parser, only=("--profile", "llm", "sys", "mtp", "--tts-voice"))
     args = parser.parse_args()
     settings, store = settings_from(args), Store(terminal_progress)
@@ -132,7 +138,7 @@ def main() -> None:
         questions = SETS[args.set]
         brain, _ = start_brain(settings, store, print)
         with closing(brain):
-            answers = converse(settings, brain, [question.text for question in questions])
+            answers = converse(settings, brain, [question.text for question in questions], not args.no_stems)
             report(args.set, zip(questions, answers, strict=True), args.show)
 
 

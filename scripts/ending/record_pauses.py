@@ -39,10 +39,13 @@ def pauses_of(clip: Path, engines: api.Engines) -> list[dict]:
         if machine.hears_speech:
             speech_ms.append(machine.now_ms)
         if turn and isinstance(turn.state, PauseHeard) and not turn.meaning.is_empty:
+            first_text = pauses.get(turn.last_sound_ms, {}).get("first_text", turn.state.heard.text)
             pauses[turn.last_sound_ms] = {
                 "clip": f"{clip.parent.name}/{clip.name}",
                 "at_ms": turn.last_sound_ms,
                 "text": turn.state.heard.text,
+                "first_text": first_text,  # before any second look
+                "understanding": turn.state.heard.understanding.name,
                 "talked_ms": turn.talked_ms,
                 "longest_pause_ms": turn.longest_pause_ms,
                 "trailed": turn.state.trailed,
@@ -59,7 +62,6 @@ def pauses_of(clip: Path, engines: api.Engines) -> list[dict]:
         patch.object(TurnMachine, "step", watched_step),
         patch.object(Patience, "wait_ms", return_value=NEVER_MS),
         patch.object(Patience, "least_wait_ms", return_value=0),
-        patch.object(Patience, "wants_second_look", return_value=False),
     ):
         api.Conversation(engines, device, options=api.ConversationOptions(answers=False, skills=True)).run()
     for at_ms, pause in pauses.items():

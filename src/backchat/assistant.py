@@ -20,6 +20,7 @@ from backchat.hearing.open import open_cancellers, open_detectors, open_transcri
 from backchat.hearing.wake import WakeSpotter, wake_phrases
 from backchat.integrations import Household
 from backchat.language import language_for
+from backchat.language.en.stems import load_dictionary
 from backchat.models.catalogue import MULTILINGUAL_WHISPER
 from backchat.models.profiles import Profile
 from backchat.models.store import Store
@@ -82,6 +83,8 @@ class Engines:
                 )
                 self.brain, self.profile = in_own_thread("loader", lambda: _niced(start, settings)).result()
             brains.callback(self.brain.close)
+            if self.brain.traits.continues and settings.lang == "en":
+                load_dictionary()
             self.hearing = hearing.result()
             self.voices = voices.result()
             self._opened = opened.pop_all()

@@ -50,6 +50,18 @@ def test_words_and_sounds_are_prefilled(chat):
     assert stats.cached_tokens > 75 and stats.prompt_tokens < 45
 
 
+def test_a_reply_that_has_been_begun_is_continued(url, chat):
+    with opened(url=url, key=KEY) as brain:
+        assert brain.traits.continues
+    text, _ = ask(chat, [SYSTEM, user("What is it?"), assistant("The thing")])
+    assert text.startswith(" ") and "The thing" not in text
+
+
+def test_a_server_that_begins_every_reply_itself_is_given_no_stem(gemma):
+    with serving(gemma.model, "--no-prefill-assistant") as (url, _), opened(url=url, key=KEY) as brain:
+        assert not brain.traits.continues
+
+
 def test_a_cancelled_reply_leaves_no_trace(chat):
     clean, _ = ask(chat, [SYSTEM, user("What is it?")])
     assert len(ask(chat, [SYSTEM, user("What if")], stop_after=2)[0]) == 2

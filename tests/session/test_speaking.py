@@ -1,6 +1,7 @@
 """Replies, their echo and their interruption, with real ears and a real voice."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -122,6 +123,31 @@ def test_a_brain_that_stalls_or_thinks_without_end_is_given_up_on(engines, openi
     scene.run(QUESTION)
     assert "--llm-stall" in scene.all(Notice)[0].text
     assert "went wrong" in words_played(scene)
+
+
+def test_a_slow_brain_that_keeps_writing_one_clause_is_not_given_up_on(engines):
+    words = "Chicken should be cooked until no pink is left inside it."
+
+    def slow(on_text):
+        for word in words.split():
+            on_text(f" {word}")
+            threading.Event().wait(0.3)
+
+    (turn,) = Scene(engines, slow, llm_stall=2).run(QUESTION).completed
+    assert (turn.said, turn.failed) == (words, False)
+
+
+def test_an_answer_is_begun_from_its_question_before_the_brain_has_written(engines):
+    def once_it_has_sounded(on_text):
+        while not (len(scene.sounding) or scene.brain.cancelled()):
+            threading.Event().wait(0.02)
+        on_text(" is Lima.")
+
+    scene = Scene(engines, once_it_has_sounded, realtime=True, llm_stall=300)
+    scene.brain.traits = replace(scene.brain.traits, continues=True)
+    (turn,) = scene.run("What is the capital of Peru?").completed
+    assert scene.brain.asked[-1][-1].parts == ("The capital of Peru",)
+    assert turn.said == scene.history()[-1] == "The capital of Peru is Lima."
 
 
 def test_a_one_word_reply_is_played_whole(engines):

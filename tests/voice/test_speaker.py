@@ -21,7 +21,7 @@ class Bench:
 
     def __init__(self, voice, monkeypatch, token_s=0.05, **options):
         self.now, self.token_s, self.steps = 0.0, token_s, []
-        for module in ("opening", "piper"):
+        for module in ("opening", "piper", "speaker"):
             monkeypatch.setattr(f"backchat.voice.{module}.time", SimpleNamespace(monotonic=lambda: self.now))
         self.speaker = Speaker(
             voice, ENGLISH, Leveller(0.08), self.submit, HEARING_RATE, opens_early=True, **options
@@ -120,6 +120,43 @@ def test_a_slow_brain_is_given_time_to_finish_its_clause(piper, monkeypatch):
     assert not len(bench.speaker.track)
     bench.write(",")
     assert len(bench.speaker.track)
+
+
+def test_a_stem_sounds_before_the_brain_has_written_and_joins_its_sentence(piper, hear, monkeypatch):
+    bench = Bench(piper, monkeypatch)
+    bench.speaker.expect_stem("The capital of Peru")
+    bench.write("The capital of Peru ")
+    assert len(bench.speaker.track) > 0.6 * HEARING_RATE and not bench.speaker.would_run_out
+    bench.now += 0.5
+    bench.write("is", " a", " large", " city", ".")
+    bench.end()
+    assert [span.text for span in bench.speaker.spans] == ["The capital of Peru is a large city."]
+    assert words_of(hear(bench.speaker.track.audio)) == words_of("The capital of Peru is a large city.")
+
+
+def test_a_stem_is_held_until_it_would_last_as_long_as_the_brain_took_before(piper, monkeypatch):
+    pace = Pace()
+    pace.note_stem_wait(2.0)
+    bench = Bench(piper, monkeypatch, token_s=0, pace=pace)
+    bench.speaker.expect_stem("Pandas")
+    bench.write("Pandas ")
+    lasts_s = len(bench.speaker.track) / HEARING_RATE
+    bench.now = 2.0 - lasts_s - 0.05
+    assert lasts_s and bench.speaker.would_run_out
+    bench.now += 0.1
+    assert not bench.speaker.would_run_out
+
+
+@pytest.mark.parametrize(("token_s", "kept"), [(0.05, ["Chicken is cooked to\u2026"]), (1.0, [])])
+def test_what_follows_a_break_is_no_part_of_the_unfinished_sentence(piper, monkeypatch, token_s, kept):
+    bench = Bench(piper, monkeypatch, token_s)
+    bench.write("Chicken", " is", " cooked", " to", " 16")
+    bench.speaker.break_off()
+    bench.write("Sorry.")
+    bench.end()
+    *earlier, apology = bench.speaker.spans
+    assert [span.text for span in bench.speaker.spans] == [*kept, "Sorry."]
+    assert all(apology.start - span.end > 0.6 * HEARING_RATE for span in earlier)
 
 
 def test_text_may_follow_a_flush_or_an_end(piper, hear, monkeypatch):

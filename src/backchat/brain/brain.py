@@ -79,6 +79,11 @@ def with_open_turn(messages: Sequence[Message]) -> Sequence[Message]:
     return messages if messages and messages[-1].role == "user" else [*messages, Message("user", ())]
 
 
+def stem_of(messages: Sequence[Message]) -> str:
+    """The words with which the reply has been begun, if any."""
+    return "".join(map(str, messages[-1].parts)) if messages[-1].role == "assistant" else ""
+
+
 @dataclass(frozen=True)
 class BrainTraits:
     name: str  # the model, where it runs and on what device, for the start-up block
@@ -90,6 +95,7 @@ class BrainTraits:
     calls_tools: bool = False  # it is offered tools, and its stream may hold calls
     has_effects: bool = False  # asking it may act on the world, so it is asked once, at the commit
     small: bool = False  # it follows examples, not instructions
+    continues: bool = False  # it can finish a reply that has been begun for it
     has_own_prompt: bool = False  # it was started with a system prompt, so a plain question needs none
     least_picture_tokens: int = 90  # llama.cpp enlarges a picture to 70 patches, rounding each side up
     most_picture_bytes: int = 40_000_000  # in one turn, to stay within 400 MB; JSON holds each six times over
@@ -120,7 +126,11 @@ class Chat(Protocol):
     def reply(
         self, messages: Sequence[Message], on_text: Callable[[Piece], None], cancelled: Callable[[], bool]
     ) -> ReplyStats:
-        """Stream the reply: its raw text, thought channel included, and each tool call once it is whole."""
+        """Stream the reply: its raw text, thought channel included, and each tool call once it is whole.
+
+        A brain that `continues` may be given the reply's first words as a last message of the assistant's.
+        It then streams only what follows them, which starts with a space.
+        """
 
     def close(self) -> None:
         """Leave nothing of this conversation for the next."""

@@ -13,6 +13,7 @@ from backchat.brain.brain import BrainTraits, Message, Outcome, Part, ToolCall, 
 from backchat.brain.budget import MESSAGE_TOKENS, clipped, estimate_tokens, reply_room_tokens
 from backchat.brain.prompt import clock_text, preamble, prompt_named
 from backchat.errors import BackchatError
+from backchat.language.en.stems import answer_stem
 from backchat.settings import Settings
 
 T = TypeVar("T")
@@ -70,6 +71,8 @@ class History:
         self._note = "" if would_copy_notes else settings.brg.note.strip()
         self.offers_tools = bool(tools)
         self._is_small = traits.small
+        # A reply that has been begun can call no tool, and another prompt may want its replies in any form.
+        self._takes_stems = traits.continues and prompt == "voice" and settings.lang == "en" and not tools
         self._forget_after = timedelta(minutes=settings.llm.forget_min)
         reserved = reply_room_tokens(traits.context_tokens, settings.llm.predict_tokens)
         if not would_copy_notes:
@@ -100,6 +103,13 @@ class History:
         clock = self._clock(self._tidied_at if is_fresh else now, kept)
         messages += [_user_message(clock, self._next_note(), said), *_answered(steps)]
         return [*self._preamble, *_alternating(messages)]
+
+    def stem_for(self, user_parts: Sequence[Part]) -> str:
+        """The words with which the reply to this turn can be begun, before the brain has read it."""
+        match user_parts:
+            case [str(question)] if self._takes_stems:
+                return answer_stem(question)
+        return ""
 
     def record(
         self, user_parts: Sequence[Part], reply: str, truncated: bool, steps: Sequence[Message] = ()

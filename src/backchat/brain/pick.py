@@ -127,8 +127,9 @@ def _asked(chat: Chat, preamble: tuple[Message, ...], profile: Profile) -> tuple
     times_s: list[float] = []
 
     def on_text(piece: Piece) -> None:
-        pieces.append(str(piece))
-        times_s.append(time.perf_counter())
+        if piece:
+            pieces.append(str(piece))
+            times_s.append(time.perf_counter())
 
     started = time.perf_counter()
     chat.reply([*preamble, Message("user", (question,))], on_text, lambda: False)

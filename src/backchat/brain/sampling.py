@@ -9,6 +9,8 @@ from backchat.brain.brain import ReplyStats
 # makers advise.
 _SAMPLERS: dict[str, Any] = {"samplers": ["top_k", "top_p", "temperature"], "top_k": 64, "top_p": 0.95}
 _USUAL_TEMPERATURE = 0.7
+# A stem's last word has been spoken, so it may not grow or take a mark, and the sentence must go on.
+AFTER_STEM_OPTIONS = {"grammar": 'root ::= " " [0-9A-Za-z] .*'}
 
 
 def sampling(predict_tokens: int, temperature: float | None, *, greedy: bool) -> dict[str, Any]:

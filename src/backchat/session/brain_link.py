@@ -60,17 +60,29 @@ class BrainLink:
         steps: Sequence[Message],
         on_piece: Callable[[Piece], None],
         on_done: Callable[[ReplyStats | Exception], None],
+        stem: str = "",
     ) -> None:
-        """`steps` are the calls that this exchange has made so far, and their results."""
+        """`steps` are the calls that this exchange has made so far, and their results.
+
+        With a `stem`, the pieces are those that follow it and the space after it.
+        """
         messages = self.history.messages(parts, datetime.now(), steps)
+        if stem:
+            messages.append(Message("assistant", (stem,)))
         if self._stalled and not self._stalled.done():
             self._leave_worker()
 
         def work(job: Job) -> ReplyStats | Exception:
+            is_space_due = bool(stem)
+
+            def post(piece: Piece) -> None:
+                nonlocal is_space_due
+                if is_space_due and piece and isinstance(piece, str):
+                    piece, is_space_due = piece.removeprefix(" "), False
+                job.post(partial(on_piece, piece))
+
             try:
-                return self.open().reply(
-                    messages, lambda piece: job.post(partial(on_piece, piece)), job.cancelled
-                )
+                return self.open().reply(messages, post, job.cancelled)
             except Exception as error:
                 return error
 

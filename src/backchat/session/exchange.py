@@ -232,6 +232,8 @@ class Exchange:
         speaker = self.speaker
         if speaker.finished or (self._wording.has_unshown and not speaker.voice):
             return True
+        if speaker.would_run_out:
+            return False
         return len(speaker.track) > (0 if speaker.caught_up else self._prime_samples)
 
     def _notice_failure(self) -> None:
@@ -253,7 +255,8 @@ class Exchange:
                 self._playing and self._playback.cursor < len(self.speaker.track)
             ):
                 self._progress_at = now
-            if now - max(self._progress_at, responder.sign_of_life_at) > self._stall_s:
+            alive_at = max(self._progress_at, responder.sign_of_life_at, self.speaker.last_words_at)
+            if now - alive_at > self._stall_s:
                 return f"the brain gave nothing to say for {self._stall_s:g} s; --llm-stall allows longer"
         elif responder.by == BRAIN and not responder.waits_for_client and self._wording.is_wordless:
             if self._wording.is_blank:

@@ -187,7 +187,11 @@ class Responder:
         self._guard = self._evidence.guard_for(self.decision, self._all_results) if self._evidence else None
         self.task = Task.WRITING
         self.sign_of_life_at = time.monotonic()
-        self._brain.reply(self._parts, self.steps, self._take_piece, self._brain_done)
+        stem = "" if self.steps else self._brain.history.stem_for(self._parts)
+        self._brain.reply(self._parts, self.steps, self._take_piece, self._brain_done, stem)
+        if stem:
+            self._wording.expect_stem(stem)
+            self._wording.write(f"{stem} ")  # the space says that its last word is whole
 
     def _take_piece(self, piece: Piece) -> None:
         if isinstance(piece, ToolCall):

@@ -31,6 +31,9 @@ class Wording:
     def has_unshown(self) -> bool:
         return len(self._text) > self._shown_characters
 
+    def expect_stem(self, stem: str) -> None:
+        self._speaker.expect_stem(stem)
+
     def write(self, piece: str) -> None:
         """A piece of a model's stream."""
         self._text += piece
@@ -49,12 +52,12 @@ class Wording:
         self._speaker.end_text()
 
     def apologise(self, apology: str | None) -> None:
-        self._speaker.end_text()  # which also closes a thought that the model left open
+        self._speaker.break_off()  # which also closes a thought that the model left open
         if apology and self._speaker.voice:
             self._speaker.feed(apology)
-            self._speaker.end_text()
         else:
             self._speaker.track.append(failure_cue(self._rate))
+        self._speaker.end_text()
 
     def take_unshown(self) -> str:
         unshown = self._text[self._shown_characters :]

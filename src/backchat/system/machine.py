@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,6 +18,10 @@ from backchat.errors import BackchatError
 
 _WATCHING_S = 0.2
 _BUSY_PERCENT = 35  # one of two cores is too much; a desktop's usual stir is not
+# A thread of llama.cpp's spins this often, about half a millisecond, and then sleeps until the others have
+# caught up. OpenMP's default is ten times as long: beside a busy program, a thread then spends its whole
+# share of a core waiting for one that is not running, and a token takes seconds.
+_BARRIER_SPINS = 30_000
 
 
 @dataclass(frozen=True)
@@ -76,10 +80,23 @@ def llama_cpp() -> ModuleType:
             "this processor has no AVX2, which the installed llama.cpp needs; use --llm-url, "
             "build xllamacpp from source, or give this virtual machine the host's CPU type"
         )
-    import xllamacpp
+    with _environment_default("GOMP_SPINCOUNT", str(_BARRIER_SPINS)):
+        import xllamacpp
 
     library: ModuleType = xllamacpp
     return library
+
+
+@contextmanager
+def _environment_default(name: str, value: str) -> Iterator[None]:
+    """For a library that reads a variable as it loads. Child processes do not inherit it afterwards."""
+    was_set = name in os.environ
+    os.environ.setdefault(name, value)
+    try:
+        yield
+    finally:
+        if not was_set:
+            del os.environ[name]
 
 
 def _lacks_avx2() -> bool:

@@ -3,7 +3,7 @@
 import re
 import time
 from collections import deque
-from statistics import fmean
+from statistics import fmean, median
 
 from backchat.language import Language
 from backchat.voice.spoken import for_the_ear
@@ -11,6 +11,8 @@ from backchat.voice.spoken import for_the_ear
 # Speech takes about 250 ms a token. A brain less than twice as fast falls behind at the first rare word.
 _SLOWEST_TOKEN_S = 0.125
 _REMEMBERED_GAPS = 12
+_REMEMBERED_STEMS = 3  # so that one odd wait changes nothing, and two do
+_FIRST_STEM_WAIT_S = 0.6  # a profile is picked only if it answers within this
 _LONGEST_OPENING_CHARS = 200
 _LONG_CLAUSE_CHARS = 30  # a shorter clause is planned about as fast as its first words
 _HEAD_END = re.compile(r"(?<=[^\W\d_]{4}) ")  # a shorter word, such as "the", changes with the next
@@ -27,6 +29,7 @@ class Pace:
     def __init__(self) -> None:
         self._gaps_s: deque[float] = deque(maxlen=_REMEMBERED_GAPS)
         self._last_at: float | None = None
+        self._stem_waits_s: deque[float] = deque(maxlen=_REMEMBERED_STEMS)
 
     def note_token(self) -> None:
         now = time.monotonic()
@@ -37,6 +40,19 @@ class Pace:
     def note_break(self) -> None:
         """The wait for the next token says nothing about the brain's speed."""
         self._last_at = None
+
+    def note_stem_wait(self, waited_s: float) -> None:
+        self._stem_waits_s.append(waited_s)
+
+    @property
+    def stem_wait_s(self) -> float:
+        """How long the brain should take, from being given a stem to writing the next word."""
+        return median(self._stem_waits_s or [_FIRST_STEM_WAIT_S])
+
+    @property
+    def lags_speech(self) -> bool:
+        """Unlike `not outruns_speech`, this is false of a brain that has not been timed yet."""
+        return bool(self._gaps_s) and not self.outruns_speech
 
     @property
     def outruns_speech(self) -> bool:

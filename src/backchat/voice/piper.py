@@ -222,7 +222,8 @@ def _splices(text: str, phonemes: list[str]) -> list[int]:
         return [len(phonemes) - 1]
     spaces = _spaces(phonemes)
     if not (spaces and _TELLING_WORD.search(text)):
-        return spaces[-1:]
+        # A last vowel already leans toward the stand-in's first sound, so it is left for the next plan.
+        return [space - (phonemes[space - 1] in _VOWELS) for space in spaces[-1:]]
     whole_words = spaces[-2:-1]  # the last space is the stand-in's
     last_word = whole_words[0] + 1 if whole_words else 0
     syllable = _FIRST_SYLLABLE.match("".join(phonemes), last_word)

@@ -17,6 +17,7 @@ from backchat.audio.cues import failure_cue
 from backchat.audio.samples import Audio, silence
 from backchat.audio.tape import Tape
 from backchat.language import Language
+from backchat.language.punctuation import ends_sentence
 from backchat.voice.clauses import Clause, ClauseSplitter
 from backchat.voice.markup import SET_VOICE, Control, voice_request
 from backchat.voice.opening import Pace, head_of, opening_for_the_ear, opening_of
@@ -28,6 +29,7 @@ T = TypeVar("T")
 
 _AHEAD_S = 2.0  # covers planning a long clause on a busy machine
 _HELD_AHEAD_S = 0.6  # a draft may never be heard
+_BREAK_S = 0.7  # clearly longer than the pause between two sentences
 _LOW_S = 0.3  # with less than this in hand, the next step is urgent
 # A voice's memory grows with the square of its text, and numbers make a clause ten times as long when spoken.
 _MOST_SPOKEN_CHARS = 400
@@ -63,6 +65,16 @@ class _ClauseInProgress:
     span: ClauseSpan | None = None  # once the whole clause is known
 
 
+@dataclass(frozen=True)
+class _Stem:
+    words: str
+    given_at: float
+
+
+class _Break:
+    """The place where a reply broke off."""
+
+
 class Speaker:
     """One reply. Feed it text, and call `advance` whenever text, a result or the cursor has moved.
 
@@ -90,6 +102,7 @@ class Speaker:
         self.spans: list[ClauseSpan] = []
         self.phonemes: deque[tuple[str, int]] = deque()  # each with its sample in the track
         self.first_audio_at: float | None = None
+        self.last_words_at = 0.0  # when it was last fed text that is to be spoken
         self.working_s = 0.0
         self.failure: str | None = None
         self.text_ended = False
@@ -102,8 +115,9 @@ class Speaker:
         self._pace = pace or Pace()
         self._pace.note_break()
         self._splitter = ClauseSplitter([SET_VOICE], language, notes)
-        self._waiting: deque[Clause | Control] = deque()
+        self._waiting: deque[Clause | Control | _Break] = deque()
         self._filler = ""
+        self._stem: _Stem | None = None  # until the brain has added to it
         self._pause_s = 0.0  # due before the next clause
         self._clause: _ClauseInProgress | None = None
         self._job: Cancellable | None = None
@@ -120,6 +134,18 @@ class Speaker:
         has_work = self._waiting or self._job or (self._clause and self._clause.chunks)
         return bool(self.failure) or not has_work
 
+    @property
+    def would_run_out(self) -> bool:
+        """Whether the reply, if it were started now, would fall silent before the brain goes on with it."""
+        if not self._stem:
+            return False
+        ends_at = time.monotonic() + len(self.track) / self._rate
+        return ends_at < self._stem.given_at + self._pace.stem_wait_s
+
+    def expect_stem(self, words: str) -> None:
+        """The text will open with these words, and the rest will come only once the brain has read them."""
+        self._stem = _Stem(words, time.monotonic())
+
     def open_with(self, filler: str) -> None:
         """Words that are spoken before the first clause, and never shown."""
         self._filler = f"{filler} " if filler else ""
@@ -127,20 +153,42 @@ class Speaker:
     def feed(self, text: str) -> None:
         """More of the model's raw text. After `end_text`, it reopens the reply."""
         self.text_ended = False
-        self._pace.note_token()
+        pending_before = self._splitter.pending
         self._waiting += self._splitter.feed(text)
+        if self._splitter.pending != pending_before:
+            self.last_words_at = time.monotonic()
+        if self._stem and self._splitter.pending != self._stem.words:
+            self._pace.note_stem_wait(time.monotonic() - self._stem.given_at)
+            self._stem = None
+        if not self._stem:
+            self._pace.note_token()
         is_first_clause = not (self.spans or self._waiting)
         if is_first_clause and _WORD_AND_COMMA.search(self._splitter.pending):
             self._waiting += self._splitter.end_word()  # the first sound need not wait for the space
 
     def flush(self) -> None:
         """Speak what is pending, as when a tool is called. More text may follow."""
+        self._stem = None
         self._pace.note_break()
         self._waiting += self._splitter.finish()
 
     def end_text(self) -> None:
         self.flush()
         self.text_ended = True
+
+    def break_off(self) -> None:
+        """The text will not be finished. Whatever is fed next is set apart from it by a long pause.
+
+        Of an unfinished clause it keeps only what the voice has begun, since "16" may be half of "165".
+        """
+        written = self._splitter.pending
+        is_unfinished = bool(written) and not ends_sentence(written)
+        self.flush()
+        if is_unfinished and self._waiting:
+            self._waiting.pop()
+            if self._clause and not (self._clause.span or self._waiting):
+                self._waiting.append(Clause(self._clause.opening.strip() + "\u2026"))
+        self._waiting.append(_Break())
 
     def cancel(self) -> None:
         """Returns at once. Nothing is added to the track afterwards, unless `advance` is called again."""
@@ -166,9 +214,11 @@ class Speaker:
             elif not (is_low and self._open_early(ahead_s)):
                 return
 
-    def _take(self, item: Clause | Control) -> None:
+    def _take(self, item: Clause | Control | _Break) -> None:
         voice = self.voice
-        if isinstance(item, Control):
+        if isinstance(item, _Break):
+            self._pause_s = _BREAK_S if len(self.track) else 0.0
+        elif isinstance(item, Control):
             if voice and (name := voice_request(item)):
                 self._start_job(lambda: voice.find(name) or voice, self._switched, urgent=True)
         elif not voice:
@@ -197,14 +247,17 @@ class Speaker:
         if len(opening) <= len(clause.opening if clause else ""):
             return False
         has_begun = clause and len(self.track) > clause.start
-        if not (has_begun or self._pace.outruns_speech):
+        keeps_up = not self._pace.lags_speech if self._stem else self._pace.outruns_speech
+        if not (has_begun or keeps_up):
             return False
         spoken = self._filler + opening_for_the_ear(opening, self._language)
         if len(spoken) > _MOST_SPOKEN_CHARS:
             return False
         clause = clause or self._begin_clause(self.voice)
         clause.opening = opening
-        clause.chunks = clause.synthesis.say(spoken, whole=False, least_s=self._pace.next_word_s - ahead_s)
+        # A stem is rendered whatever its length, and `would_run_out` says when it may start.
+        least_s = 0.0 if self._stem else self._pace.next_word_s - ahead_s
+        clause.chunks = clause.synthesis.say(spoken, whole=False, least_s=least_s)
         return True
 
     def _begin_clause(self, voice: Voice) -> _ClauseInProgress:

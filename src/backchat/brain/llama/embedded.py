@@ -14,6 +14,7 @@ from backchat.brain.brain import (
     ReplyStats,
     ToolCall,
     ToolSchema,
+    stem_of,
     with_open_turn,
 )
 from backchat.brain.budget import ContextFull, estimate_tokens, reply_room_tokens, with_room
@@ -25,7 +26,7 @@ from backchat.brain.llama.warm import warm
 from backchat.brain.openai.stream import CompletionStream
 from backchat.brain.prompt import configured_preamble, shipped_text
 from backchat.brain.repeats import guarded
-from backchat.brain.sampling import sampling
+from backchat.brain.sampling import AFTER_STEM_OPTIONS, sampling
 from backchat.errors import BackchatError
 from backchat.models.profiles import BrainFiles, Profile
 from backchat.models.store import Store
@@ -63,6 +64,7 @@ class EmbeddedBrain:
             cancels_cheaply=True,
             calls_tools=profile.calls_tools and props["chat_template_caps"]["supports_tool_calls"],
             small=profile.small,
+            continues=True,
         )
         self.preamble = tuple(configured_preamble(settings, self.traits, tools))
         self.invents_tools = profile.erratic
@@ -147,12 +149,16 @@ class EmbeddedChat:
         self, messages: Sequence[Message], on_text: Callable[[Piece], None], cancelled: Callable[[], bool]
     ) -> ReplyStats:
         prompt = self._prompt(messages, closed=True)
-        fed_tokens = (
-            0 if prompt.with_media else self._slot.feed(prompt.tokens, cancelled, leave_last_step=True)
-        )
+        fed_tokens = 0
+        if not prompt.with_media:  # an empty text is a sign of progress
+            fed_tokens = self._slot.feed(
+                prompt.tokens, cancelled, leave_last_step=True, on_progress=lambda: on_text("")
+            )
         if cancelled():
             return ReplyStats()
-        if not any(isinstance(part, ToolSchema) for part in messages[0].parts):
+        if stem_of(messages):
+            stats = self._reply_in_words(prompt, AFTER_STEM_OPTIONS, on_text, cancelled)
+        elif not any(isinstance(part, ToolSchema) for part in messages[0].parts):
             stats = self._reply_in_words(prompt, {}, on_text, cancelled)
         elif self._brain.invents_tools:
             stats = self._reply_after_a_look(messages, prompt, on_text, cancelled)

@@ -8,10 +8,10 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from backchat.brain.brain import BrainTraits, Message, Part, Picture, Speech, Verbatim
+from backchat.brain.brain import BrainTraits, Message, Part, Picture, Speech, Verbatim, stem_of
 from backchat.brain.llama.server import Json, LlamaServer
 from backchat.brain.openai.messages import WireConversation
-from backchat.brain.parts import CONTROL_OPENING, as_base64
+from backchat.brain.parts import CONTROL_OPENING, as_base64, plain
 from backchat.brain.thoughts import closer_for
 from backchat.errors import BackchatError
 
@@ -48,11 +48,14 @@ class Framer:
 
     def prompt(self, messages: Sequence[Message], *, closed: bool) -> Prompt:
         """If not `closed`, it ends inside the user's turn, to which more may be added."""
+        if stem := stem_of(messages):
+            messages = messages[:-1]
         if messages[-1].role != "user":
             return self._whole_prompt(messages)
         frame = self._framed(tuple(messages[:-1]))
         conversation, media = self._marked(messages[-1:])
         turn = frame.opening + conversation.messages[0]["content"] + (frame.closing if closed else "")
+        turn += plain(stem)
         if media := frame.media + media:
             return Prompt(
                 frame.settled_tokens, {"prompt_string": frame.settled + turn, "multimodal_data": media}

@@ -16,6 +16,7 @@ from backchat.brain.sampling import stats_from
 from backchat.errors import BackchatError
 
 _STEP_S = 0.03  # how long a cancelled prefill may hold the cores
+_PROGRESS_S = 1.0  # well within the time after which a silent brain is given up on
 _STEP_TOKENS = range(8, 513, 4)  # ggml's kernels take four tokens at a time; fewer than 8 waste the weights
 _PREFILL_OPTIONS = {"max_tokens": 0, "samplers": ["top_k"], "top_k": 1}  # it samples one token regardless
 
@@ -26,8 +27,18 @@ class Slot:
         self._cached: list[int] = []
         self._prefill_tokens_per_s = 0.0
 
-    def feed(self, tokens: list[int], cancelled: Callable[[], bool], leave_last_step: bool = False) -> int:
-        """Returns how many had to be computed. A reply takes the last step itself, and saves a batch."""
+    def feed(
+        self,
+        tokens: list[int],
+        cancelled: Callable[[], bool],
+        leave_last_step: bool = False,
+        on_progress: Callable[[], None] = lambda: None,
+    ) -> int:
+        """Returns how many had to be computed. A reply takes the last step itself, and saves a batch.
+
+        `on_progress` is called now and then if this takes long, as it does on a busy machine.
+        """
+        reported_at = time.perf_counter()
         computed, held = 0, self._held(tokens)
         if held == len(tokens) and tokens != self._cached[:held]:
             held -= 1  # they are all there, but have yet to be moved up
@@ -42,6 +53,9 @@ class Slot:
             if count >= step:
                 self._prefill_tokens_per_s = count / (time.perf_counter() - started)
             computed += count
+            if time.perf_counter() - reported_at > _PROGRESS_S:
+                reported_at = time.perf_counter()
+                on_progress()
         return computed
 
     def keep_only(self, tokens: list[int]) -> None:

@@ -50,6 +50,7 @@ class ServedModel:
     hears: bool = True  # unless the server says otherwise
     sees: bool = True
     opens_thought: bool = False  # its chat template ends inside a thought
+    continues: bool = False  # it takes a last message of the assistant's as the start of its reply
 
 
 async def discover(client: httpx.AsyncClient, endpoint: ChatEndpoint, name: str | None) -> ServedModel:
@@ -66,6 +67,7 @@ async def discover(client: httpx.AsyncClient, endpoint: ChatEndpoint, name: str 
         prompt = await _sample_prompt(served, entry, client, endpoint)
         served = replace(served, opens_thought=closer_for(prompt) is not None)
     if entry.get("owned_by") == "llamacpp":
+        served = replace(served, continues=await _continues_replies(served, client, endpoint))
         return await _with_llama_properties(served, entry, client, endpoint)
     if entry.get("owned_by") == "vllm":
         with suppress(*MISSHAPEN):
@@ -139,6 +141,17 @@ async def _sample_prompt(
     if served.kind is _ON_DEMAND:  # Ollama shows the template itself, whose last text ends the prompt
         return _TEMPLATE_CODE.sub("", (await ask("/api/show", {}))["template"])
     return ""
+
+
+async def _continues_replies(served: ServedModel, client: httpx.AsyncClient, endpoint: ChatEndpoint) -> bool:
+    """llama-server does, unless it was started with --no-prefill-assistant or its model must think."""
+    messages = [{"role": "user", "content": "Who are you?"}, {"role": "assistant", "content": "My name"}]
+    body = {"model": served.name, "messages": messages, **served.kind.less_thinking[0]}
+    with suppress(httpx.HTTPError, *MISSHAPEN):
+        url = f"{endpoint.root_url}/apply-template"
+        response = await client.post(url, json=body, timeout=endpoint.discovery_timeout_s)
+        return not served.opens_thought and str(response.json()["prompt"]).endswith("My name")
+    return False
 
 
 async def _with_llama_properties(

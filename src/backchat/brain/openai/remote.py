@@ -16,7 +16,7 @@ from typing import Any
 import httpx
 from httpx_sse import EventSource
 
-from backchat.brain.brain import BrainTraits, Chat, Message, Piece, ReplyStats, with_open_turn
+from backchat.brain.brain import BrainTraits, Chat, Message, Piece, ReplyStats, stem_of, with_open_turn
 from backchat.brain.budget import ContextFull, with_room
 from backchat.brain.openai.dialect import Dialect
 from backchat.brain.openai.discovery import ServedModel, ServerKind, discover
@@ -24,6 +24,7 @@ from backchat.brain.openai.endpoint import LONGEST_LOAD_S, ChatEndpoint, Json, M
 from backchat.brain.openai.messages import WireConversation
 from backchat.brain.openai.stream import CompletionStream
 from backchat.brain.repeats import guarded
+from backchat.brain.sampling import AFTER_STEM_OPTIONS
 from backchat.errors import BackchatError
 from backchat.models.profiles import Profile
 from backchat.settings import Settings
@@ -69,6 +70,7 @@ class RemoteBrain:
             cancels_cheaply=is_nimble,
             calls_tools=self.dialect.takes_tools,
             has_effects=self.llm.effects,
+            continues=is_nimble and served.continues,
         )
 
     def chat(self) -> Chat:
@@ -103,6 +105,7 @@ class _Completion:
     conversation: WireConversation
     stream: CompletionStream
     give: Callable[[Piece], None]
+    options: Json
 
 
 class RemoteChat:
@@ -163,14 +166,22 @@ class RemoteChat:
         on_text: Callable[[Piece], None],
         cancelled: Callable[[], bool],
     ) -> ReplyStats:
+        repeated = stem_of(messages)
+        options = AFTER_STEM_OPTIONS if repeated else {}
+
         def give(piece: Piece) -> None:
+            nonlocal repeated
+            if (
+                repeated and piece and isinstance(piece, str)
+            ):  # some releases of llama-server send the stem back
+                piece, repeated = piece.removeprefix(repeated), ""
             if not cancelled():
                 on_text(piece)
 
         def attempt(fitting: Sequence[Message]) -> ReplyStats:
             stream = CompletionStream()
             try:
-                self.run(work(_Completion(WireConversation(fitting), stream, give)), cancelled)
+                self.run(work(_Completion(WireConversation(fitting), stream, give, options)), cancelled)
             except ContextFull as error:
                 if stream.has_answered:  # another attempt would say its start again
                     raise BackchatError(str(error)) from None
@@ -243,7 +254,7 @@ class RemoteChat:
         dialect, conversation = self._brain.dialect, completion.conversation
         while True:
             body = {"model": served.name, "messages": conversation.messages, "stream": True}
-            body |= dialect.fields(reply_tokens)
+            body |= dialect.fields(reply_tokens) | completion.options
             if conversation.tools and dialect.takes_tools:
                 body["tools"] = conversation.tools
             if self._brain.llm.temp is not None:
