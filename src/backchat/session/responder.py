@@ -16,7 +16,7 @@ from backchat.dialogue import forms
 from backchat.dialogue.decision import BRAIN, Call, Decision, Move
 from backchat.dialogue.dialogue import Dialogue
 from backchat.dialogue.evidence import truth_instead
-from backchat.dialogue.guard import ClaimGuard
+from backchat.dialogue.guard import ClaimGuard, Scrutiny
 from backchat.language.language import Phrases
 from backchat.session.actions import Actions, with_id
 from backchat.session.brain_link import BrainLink
@@ -187,11 +187,14 @@ class Responder:
         self._guard = self._evidence.guard_for(self.decision, self._all_results) if self._evidence else None
         self.task = Task.WRITING
         self.sign_of_life_at = time.monotonic()
-        stem = "" if self.steps else self._brain.history.stem_for(self._parts)
+        is_task = self.steps or self.decision.scrutiny is Scrutiny.TASK
+        stem = "" if is_task else self._brain.history.stem_for(self._parts)
         self._brain.reply(self._parts, self.steps, self._take_piece, self._brain_done, stem)
         if stem:
-            self._wording.expect_stem(stem)
-            self._wording.write(f"{stem} ")  # the space says that its last word is whole
+            self._wording.write_stem(self._guarded(f"{stem} "))  # the space says that its last word is whole
+
+    def _guarded(self, text: str) -> str:
+        return self._guard.feed(text) if self._guard else text
 
     def _take_piece(self, piece: Piece) -> None:
         if isinstance(piece, ToolCall):
@@ -199,7 +202,7 @@ class Responder:
         elif piece:
             self.first_token_at = self.first_token_at or time.monotonic()
             self._pieces += 1
-            self._wording.write(self._guard.feed(piece) if self._guard else piece)
+            self._wording.write(self._guarded(piece))
             # With tools it is heard out, since "I'll do that" may be followed by the call that does it.
             if self._guard and self._guard.stopped_at and not self._brain.history.offers_tools:
                 self._brain.cancel()
@@ -218,7 +221,7 @@ class Responder:
             self._wording.write(self._guard.finish())
         if not calls:
             if self._guard and self._guard.stopped_at:
-                self._wording.flush()
+                self._wording.break_off()
                 self._wording.say(truth_instead(self._guard, self.decision, self._all_results))
             self._finish()
         elif len(self._rounds) >= _MOST_ROUNDS:

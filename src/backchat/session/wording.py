@@ -31,8 +31,11 @@ class Wording:
     def has_unshown(self) -> bool:
         return len(self._text) > self._shown_characters
 
-    def expect_stem(self, stem: str) -> None:
-        self._speaker.expect_stem(stem)
+    def write_stem(self, stem: str) -> None:
+        """The reply's first words, which the brain has yet to read."""
+        if stem:
+            self._speaker.expect_stem(stem.strip())
+            self.write(stem)
 
     def write(self, piece: str) -> None:
         """A piece of a model's stream."""
@@ -47,6 +50,9 @@ class Wording:
 
     def flush(self) -> None:
         self._speaker.flush()
+
+    def break_off(self) -> None:
+        self._speaker.break_off()
 
     def end(self) -> None:
         self._speaker.end_text()
