@@ -1,5 +1,8 @@
 """Any language that has no module of its own."""
 
+from functools import cache
+from pathlib import Path
+
 from backchat.language.language import Language, Vocabulary
 from backchat.language.words import Expressions
 
@@ -14,12 +17,25 @@ NAMES = {
 }  # fmt: skip
 
 # Most languages have borrowed these two words.
-_VOCABULARY = Vocabulary(
-    stop=Expressions("stop, stopp, стоп", polite="ok, okay"),
-    agreement=Expressions("ok, okay"),
-)
+_STOP, _OK = "stop, stopp, стоп", "ok, okay"
 
 
 def generic(code: str) -> Language:
     name = NAMES.get(code, f"the language whose ISO 639 code is {code}")
-    return Language(code, name, _VOCABULARY)
+    yes, no, polite = answer_words().get(code, ("", "", ""))
+    vocabulary = Vocabulary(
+        stop=Expressions(_STOP, polite=_OK),
+        agreement=Expressions(_OK),
+        # Where "no" would not be understood, "OK" alone is not taken for consent.
+        yes=Expressions(f"{yes}, {_OK}" if yes else "", polite),
+        no=Expressions(no, polite),
+    )
+    return Language(code, name, vocabulary)
+
+
+@cache
+def answer_words() -> dict[str, tuple[str, str, str]]:
+    """For each language's code: its words for yes, for no, and those that are only polite."""
+    lines = Path(__file__).with_name("answers.tsv").read_text(encoding="utf-8").splitlines()
+    rows = [line.split("\t") for line in lines if not line.startswith("#")]
+    return {code: (yes, no, polite) for codes, yes, no, polite in rows for code in codes.split()}

@@ -5,7 +5,9 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 _ASIDE = re.compile(r"\[[^]]*]|\([^)]*\)|\*[^*]*\*")  # how transcribers note music or applause
-_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
+# To `\w`, the vowel signs of Indic scripts and of Thai are no letters, and words would fall apart at them.
+_LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0df3\u0e31-\u0e3a\u0e47-\u0e4e])"
+_WORD = re.compile(rf"{_LETTER}+(?:'{_LETTER}+)?")
 
 
 def words_of(text: str) -> list[str]:
