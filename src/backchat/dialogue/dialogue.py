@@ -122,9 +122,8 @@ class Dialogue:
             self._memory.take_last()  # "say that again" has asked the same question again
             self._memory.add(replace(earlier, at=self._memory.now()))
             return
-        if any(result.outcome is Outcome.FAILED for result in results):
-            decision = replace(decision, readings=())  # there is nothing to build on, or to undo
-        self._remember(decision, said, is_whole)
+        has_failed = any(result.outcome is Outcome.FAILED for result in results)
+        self._remember(decision, said, is_whole, has_failed)
         if self.evidence:
             self.evidence.note(decision, said, results)
 
@@ -137,10 +136,12 @@ class Dialogue:
         if self.evidence:
             self.evidence.clear()
 
-    def _remember(self, decision: Decision, said: str, is_whole: bool) -> None:
+    def _remember(self, decision: Decision, said: str, is_whole: bool, has_failed: bool = False) -> None:
         """Only a question that was heard whole can be consented to."""
         question = None if isinstance(decision.opens, Consent) and not is_whole else decision.opens
         subjects = references.subjects_of(decision.readings, decision.text, said, self._router.skills)
+        if has_failed:  # There is nothing to build on or to undo, but "it" still means what was spoken of.
+            decision = replace(decision, readings=())
         self._memory.add(Past(decision, self._memory.now(), said, subjects, question))
 
     def _decide(self, text: str) -> Decision:

@@ -48,7 +48,7 @@ _ENDS_IN_WITHDRAWAL = re.compile(
 _THANKS = r"(?:no )?(?:many )?(?:thanks|thank you|cheers)(?: (?:a lot|so much|very much))?"
 _PLEASANTRY = rf"{_THANKS}|(?:that is )?(?:great|good|perfect|lovely|fine|cool|nice|awesome|ok|okay)|I see"
 _AUXILIARY = (
-    r"is|are|was|were|am|does|did|didn't|isn't|has|should|shall|(?:do|have|will|would) (?:i|we|it|they)"
+    r"is|are|was|were|am(?= )|does|did|didn't|isn't|has|should|shall|(?:do|have|will|would) (?:i|we|it|they)"
 )
 _ASKING = re.compile(rf"(?:what|when|how|which|why|who|whose|where|{_AUXILIARY})\b(?! about\b)")
 # "Stop", "turn it off" and "louder" name no object, so they are for whatever has the user's attention.
@@ -92,6 +92,8 @@ _SECOND_REQUEST = re.compile(
     r"add .* to\b|put .* on\b|tell(?! me when)|what|how|send|text|order)\b)",
     re.IGNORECASE,
 )
+# Such an opening holds for both requests: "In an hour, turn off the lamp and close the blinds."
+_FRONTED = re.compile(r"(?:in|at|after|when|if|tomorrow|tonight|every|on \w+day)\b")
 # What follows one of these is dictated, so an "and" in it begins no second request.
 _DICTATION = re.compile(r"\b(?:remind\w*|remember|note|forget|saying|text|message|e-?mail)\b", re.IGNORECASE)
 
@@ -174,6 +176,11 @@ def is_steering(text: str) -> bool:
     return bool(_STEERING.fullmatch(tidy(text)))
 
 
+def is_comparative(text: str) -> bool:
+    """As "a bit brighter" is."""
+    return bool(re.fullmatch(r"(?:a (?:little |bit )+|much |even )?[a-z]{3,}er", tidy(text)))
+
+
 def means_all(text: str) -> bool:
     return bool(
         re.fullmatch(r"(?:\w+ )?(?:both|all|every (?:one|1)|everything|everywhere)(?: of them)?", text)
@@ -194,6 +201,8 @@ def halves_of(text: str) -> tuple[str, str] | None:
     """If it may be two requests."""
     joint = _SECOND_REQUEST.search(text)
     if not joint or _DICTATION.search(text[: joint.start()]):
+        return None
+    if joint[0][0] not in ".?!" and _FRONTED.match(tidy(text)):
         return None
     return text[: joint.start()], text[joint.end() :]
 

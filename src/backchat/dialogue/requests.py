@@ -112,8 +112,8 @@ def _outranks(fragment: Reading, whole: Reading | None, linked: english.Linked) 
     """Whether the words lean on the request before, though they might also be read by themselves."""
     if fragment.plan.may_repeat and english.without_again(linked) is not None:
         return True  # "one more time" is another toss, and not the same result said again
-    if linked.link is Link.NONE:
-        return False
+    if linked.link is Link.NONE:  # "faster" is for the fan that was just switched on, and not for the voice
+        return fragment.action is not None and english.is_comparative(linked.rest)
     if whole and whole.action:  # "and turn off the lights" is no item for a list
         return linked.link is not Link.ADDITION and whole.skill is fragment.skill
     return whole is None or not english.is_asking(linked.rest)
