@@ -9,24 +9,20 @@ only the quarter that the router was not fitted to is used. A model wrote and la
 import argparse
 import tempfile
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
-from backchat.skills.offline import offline_skills
-from backchat.skills.router import Router
-
-from backchat.errors import BackchatError
+from backchat.dialogue.decision import Consent, Move
 from backchat.hearing.embedding import Embedder
 from backchat.models.store import Store
-from backchat.session.manner import Manner
 from backchat.skills.home.connection import open_home
-from backchat.skills.home.skill import HomeSkill
-from backchat.skills.legacy import Request
-from backchat.skills.schedule import Schedule
-from scripts.fit_router import is_held_out, public_sentences
+from scripts.corpora import is_held_out
+from scripts.fit_router import public_sentences
 from tests.home import real_home
+from tests.skills.household import Household
 
-KINDS = ("timer", "alarm", "clock", "maths", "convert", "home.device", "home.list", "home.weather")
+KINDS = ("timer", "alarm", "clock", "maths", "convert", "home.device", "lists", "weather")
 LIT = ["light.kitchen_lights", "light.ceiling_lights", "light.living_room_rgbww_lights"]
 OFF = ["light.bed_light", "light.office_rgbw_lights", "fan.ceiling_fan", "switch.coffee_maker"]
 ATTRIBUTES = ("brightness", "rgb_color", "temperature", "volume_level")
@@ -48,20 +44,12 @@ class Backchat:
         self._home, self._embedder = home, Embedder(Store().fetch("minilm"))
 
     def takes_up(self, text: str, skill: str) -> bool:
-        offline = offline_skills("en", Schedule.open(None), Manner(1.0, lambda: None))
-        router = Router(self._embedder, [*offline, HomeSkill(self._home)])
-        plan = router.plan(Request(text))
-        if not plan or plan.by != skill:
-            return False
-        tools = {tool.schema.name: tool for tool in router.tools}
-        for call in plan.calls:
-            with suppress(BackchatError):
-                tool = tools[call.name]
-                if tool.question and tool.needs_consent(call.arguments):
-                    tool.question(call.arguments)  # The user is taken to agree.
-                tool.run(call.arguments)
-        is_refusal = skill == "home" and not plan.calls and not plan.follow_up
-        return not is_refusal
+        household = Household(self._embedder, start=datetime.now(), home=self._home)
+        household.say(text)
+        decision = household.decision
+        if isinstance(decision.opens, Consent):
+            household.say("Yes.")
+        return decision.by == skill and decision.move is not Move.REFUSAL
 
 
 def reset(hass: real_home.RealHome) -> None:
