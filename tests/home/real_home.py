@@ -1,4 +1,10 @@
-"""A real Home Assistant: its demo house, with rooms, floors and a few more devices."""
+"""A real Home Assistant: its demo house, with rooms, floors and a few more devices.
+
+For a family's house of about 45 devices in its place:
+
+    with running(folder) as hass, hass.family_house():
+        ...  # `hass.url` and `hass.token` reach it
+"""
 
 import json
 import shutil
@@ -6,7 +12,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -55,6 +61,12 @@ AREAS = {
 ALIASES = {"weather.demo_weather_south": "New York"}
 EXPOSED = "lock.front_door lock.kitchen_door weather.demo_weather_south script.party_time "
 EXPOSED += "alarm_control_panel.security lock.poorly_installed_door lock.porte_d_entree"
+FAMILY_ROUTINES = ("script.family_dinner_time", "script.family_good_night")
+FAMILY_FLOORS = {
+    "Downstairs": ("Kitchen", "Living Room", "Dining Room", "Hallway", "Garage"),
+    "Upstairs": ("Bedroom", "Emma's Room", "Bathroom", "Office"),
+    "": ("Garden",),
+}
 
 
 class RealHome:
@@ -115,6 +127,46 @@ class RealHome:
     def quirks(self):
         return [entity for entity in self.states() if ".q_" in entity]
 
+    @contextmanager
+    def family_house(self):
+        """Exposes the devices of `quirks/family.py` and two routines, and for that time nothing else."""
+        exposure = self.command("homeassistant/expose_entity/list")["exposed_entities"]
+        demo = [entity for entity, assistants in exposure.items() if assistants.get("conversation")]
+        demo_areas = self.command("config/area_registry/list")
+        if "light.family_desk_lamp" not in self.states():
+            self.post("/api/services/quirks/move_family_in")
+        rooms = {
+            id: state["attributes"].get("room") for id, state in self.states().items() if ".family_" in id
+        }
+        with ExitStack() as undo:
+            areas = self._family_areas({area["name"]: area for area in demo_areas}, undo)
+            for entity, room in rooms.items():
+                self.command("config/entity_registry/update", entity_id=entity, area_id=areas.get(room))
+            hidden = [entity for entity in demo if not entity.startswith(("todo.", "weather."))]
+            self.expose(*hidden, exposed=False)
+            undo.callback(self.expose, *hidden)
+            self.expose(*rooms, *FAMILY_ROUTINES)
+            undo.callback(self.expose, *rooms, *FAMILY_ROUTINES, exposed=False)
+            yield
+
+    def _family_areas(self, existing, undo):
+        """Each area's id under its name."""
+        ids = {}
+        for floor, names in FAMILY_FLOORS.items():
+            floor_id = self.command("config/floor_registry/create", name=floor)["floor_id"] if floor else None
+            if floor:
+                undo.callback(self.command, "config/floor_registry/delete", floor_id=floor_id)
+            for name in names:
+                area = existing.get(name) or self.command("config/area_registry/create", name=name)
+                ids[name] = area["area_id"]
+                self.command("config/area_registry/update", area_id=ids[name], floor_id=floor_id)
+                if name in existing:
+                    restored = {"area_id": ids[name], "floor_id": area["floor_id"]}
+                    undo.callback(self.command, "config/area_registry/update", **restored)
+                else:
+                    undo.callback(self.command, "config/area_registry/delete", area_id=ids[name])
+        return ids
+
     def furnish(self):
         self.command("http/config/promote")  # or it would drop its address after five minutes
         floors = {
@@ -132,7 +184,8 @@ class RealHome:
         for entity, alias in ALIASES.items():
             self.command("config/entity_registry/update", entity_id=entity, aliases=[None, alias])
         self.expose(*EXPOSED.split())
-        self.expose(*self.quirks(), exposed=False)  # Only the tests that ask for them see them.
+        # Only the tests that ask for them see them.
+        self.expose(*self.quirks(), *FAMILY_ROUTINES, exposed=False)
         self.add_integration("shopping_list")
 
 

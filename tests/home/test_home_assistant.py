@@ -1,14 +1,16 @@
 """The skill's tools against a real Home Assistant, and against a server that fails."""
 
 import socket
+import socketserver
 import threading
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 
 from backchat.errors import BackchatError
 from backchat.settings.acting import Home
-from backchat.skills.home.connection import open_home
+from backchat.skills.home.connection import NONSENSE, open_home
+from backchat.skills.home.house import Entity, House
 from backchat.tools.tool import OutcomeUnknown
 from tests.home.real_home import wait_until
 from tests.home.talking import alone, say
@@ -108,6 +110,40 @@ def test_a_bad_address_or_no_token_is_refused_at_once(settings):
     with pytest.raises(BackchatError, match="--home-url") as raised:
         open_home(settings)
     assert "s3cret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        (b"", "I can't reach Home Assistant."),
+        (None, "Home Assistant is taking too long to answer."),
+        (b"HTTP/1.1 200 OK\r\nContent-Length: 6\r\n\r\n<html>", NONSENSE),
+        (b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n[]", NONSENSE),
+    ],
+    ids=["down", "trickling", "a web page", "the wrong shape"],
+)
+def test_a_question_gets_a_true_sentence_from_a_server_that_fails(answer, said):
+    class Faulty(socketserver.BaseRequestHandler):
+        def handle(self):
+            if b"websocket" in self.request.recv(65536):
+                return
+            with suppress(OSError):
+                self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n" if answer is None else answer)
+                while answer is None and not is_over.wait(0.05):
+                    self.request.sendall(b" ")
+
+    is_over = threading.Event()
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Faulty) as server, ExitStack() as ending:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        ending.callback(server.shutdown)
+        home = open_home(Home(f"http://127.0.0.1:{server.server_address[1]}", "token"))
+        ending.callback(home.close)
+        ending.callback(is_over.set)
+        assert home.look_s < 2
+        home.look_s = 0.3 if answer is None else 60
+        home.house = House([Entity("light.desk", ("Desk Lamp",)), Entity("calendar.ours", ("Ours",))])
+        for question in ("Is the desk lamp on?", "What's on my calendar?"):
+            assert alone(home).say(question) == said
 
 
 def test_a_call_that_gets_no_answer_is_unknown_and_is_sent_once():

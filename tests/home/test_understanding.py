@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backchat.skills.home.house import Entity, HomePlace, House
+from backchat.skills.home.request import HomeRequest
 from backchat.skills.skill import Link, Sentence
 from tests.home.talking import Picture, alone, needs_consent
 
@@ -89,6 +90,13 @@ def talk(*texts, lang="en", room="", is_meant=True):
         ("set the thermostat to cool", "set_mode climate.pump cool"),
         ("turn the TV down", "change_volume media_player.tv -10"),
         ("pause the TV", "pause media_player.tv"),
+        ("lock up", "lock lock.front lock.back"),
+        ("turn off the kitchen, den and bedroom lights", f"turn_off {EVERY_LIGHT}"),
+        ("set the floor lamp to red at 50%", "set_color light.floor red; set_brightness light.floor 50"),
+        ("open the den blind a little", "set_position cover.den 25"),
+        ("it's dark in the bedroom, put the light on", "turn_on light.bed"),
+        ("set the heat pump to 71 Fahrenheit", "set_temperature climate.pump 21.5"),
+        ("turn the heating up by 2 degrees Fahrenheit", "change_temperature climate.pump 1"),
         ("lock the doors", "lock lock.front lock.back"),
         ("close the garage", "close cover.garage"),
         ("activate lights off late", "turn_on scene.out"),
@@ -131,6 +139,15 @@ def test_a_plain_command_needs_no_help_from_the_router(text, expected):
         "turn off all the lights except the cellar",
         "turn on the lamp",
         "turn on the time",
+        "turn on the desk lamp from seven to nine",
+        "turn on the desk lamp at 7 and off at 11",
+        "turn on the desk lamp on Friday",
+        "turn off the desk lamp in a bit",
+        "turn off the desk lamp in ten",
+        "turn on the desk lamp at sunset",
+        "keep the lights on",
+        "dim it",
+        "turn it all off",
         "start the car",
         "Turn out kitchen lights.",
         "Turn of the kitchen lights.",
@@ -177,6 +194,14 @@ def test_what_is_not_the_homes_is_left_alone(text):
         (("change the colour of the floor lamp", "Red."), "set_color light.floor red"),
         (("Turn of the kitchen lights.", "Off."), "turn_off light.kitchen"),
         (("turn off", "the desk lamp"), "turn_off light.desk"),
+        (("turn on the floor lamp", "brighter"), "change_brightness light.floor 25"),
+        (("dim the floor lamp", "a bit more"), "change_brightness light.floor -25"),
+        (("close the den blind", "and the kitchen"), "close cover.kitchen"),
+        (("turn on the floor lamp", "no, the desk lamp"), "undo light.floor; turn_on light.desk"),
+        (("turn on the floor lamp", "never mind"), "undo light.floor"),
+        (("turn on the floor lamp and close the den blind", "and the kitchen"), "close cover.kitchen"),
+        (("lock the front door", "never mind"), ""),
+        (("close the garage", "undo that"), ""),
         (("lock the front door", "unlock it"), "unlock lock.front?"),
     ],
 )
@@ -193,6 +218,13 @@ def test_on_and_off_that_sound_alike_are_asked_about():
     assert changes(household) == "turn_off light.kitchen"
     household.say("Turn on kitchen lights.", ["Turn on kitchen light."])
     assert changes(household) == "turn_on light.kitchen"
+
+
+def test_a_brains_rewording_is_read_like_any_sentence_and_said_back_first():
+    (skill,) = talk().skills
+    plan = skill.plan(HomeRequest(command="turn on the desk lamp"))
+    assert (plan.summary, plan.is_guess) == ("Turn on the Desk Lamp", True)
+    assert skill.plan(HomeRequest(command="make me a sandwich")) is None
 
 
 def test_a_name_and_a_measure_are_a_question():
@@ -291,6 +323,7 @@ def test_with_no_home_it_says_so(lang, text, is_meant, said):
         "put the music on",
         "add milk to the shopping list",
         "is it going to rain",
+        "what's on my calendar?",
     ],
 )
 def test_what_is_not_plainly_for_a_home_is_left_even_if_the_router_says_so(home, text):
@@ -302,6 +335,7 @@ def test_with_no_home_a_programs_own_tools_get_the_lights():
 
 
 WORDS = """turn on off the all and except kitchen den lights lamp door open unlock lock to by 50 1/2 percent
+in for at 7 minutes tomorrow until
 it no play list add from in weather light blue heat up dim allume éteins la porte d'entrée cuisine 80%"""
 SENTENCES = st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=6), max_size=9).map(" ".join)
 

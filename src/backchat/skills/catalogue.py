@@ -21,8 +21,8 @@ _BUILT_IN = {
     "convert": "backchat.skills.convert.skill:make",
     "maths": "backchat.skills.maths.skill:make",
     "clock": "backchat.skills.clock.skill:make",
-    "control": "backchat.skills.control:make",
     "home": "backchat.skills.home.skill:make",
+    "control": "backchat.skills.control:make",
     "decline": "backchat.skills.decline:make",
 }
 BUILT_IN_SKILLS = tuple(_BUILT_IN)

@@ -124,8 +124,19 @@ async def async_setup(hass, config):
         Station("weather.q_daily", "Meadow", supported_features=forecasts.FORECAST_DAILY),
         Station("weather.q_hourly", "Harbour", supported_features=forecasts.FORECAST_HOURLY),
     ]
+    await _add(hass, config, entities)
+
+    async def move_family_in(_call):
+        from . import family
+
+        await _add(hass, config, family.entities())
+
+    hass.services.async_register("quirks", "move_family_in", move_family_in)
+    return True
+
+
+async def _add(hass, config, entities):
     for entity in entities:
         domain = entity.entity_id.partition(".")[0]
         await async_setup_component(hass, domain, config)
         await hass.data["entity_components"][domain].async_add_entities([entity])
-    return True

@@ -13,6 +13,15 @@ script:
       - {action: cover.close_cover, target: {entity_id: cover.q_shelly}}
       - {action: light.turn_off, target: {area_id: kitchen}}
       - {action: cover.open_cover, target: {area_id: office}}
+  # These two are for the family's house.
+  family_dinner_time:
+    alias: Dinner Time
+    sequence: [{action: light.turn_on, target: {entity_id: light.family_dining_room_light}, data: {brightness_pct: 60}}]
+  family_good_night:
+    alias: Good Night
+    sequence:
+      - {action: light.turn_off, target: {floor_id: downstairs}}
+      - {action: lock.lock, target: {entity_id: [lock.family_front_door, lock.family_back_door]}}
 scene:
   - {name: Q Arrival, id: arrival, entities: {lock.q_shed: unlocked}}
 automation:

@@ -1,5 +1,6 @@
 """What can be done to the home: which entities can do each thing, by which service, and how it is said."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
@@ -191,14 +192,26 @@ def describe(action: HomeAction, entities: Sequence[Entity], value: Value, is_do
     return order.format(what=named(entities), value=f"{shown:g}", direction="up" if value > 0 else "down")
 
 
-def named(entities: Sequence[Entity]) -> str:
+def named(entities: Sequence[Entity], most: int = MOST_NAMED) -> str:
     """ "the Bed Light", or "5 lights in the Office"."""
-    if len(entities) <= MOST_NAMED:
-        return listed([e.name if e.domain in ("scene", "script") else f"the {e.name}" for e in entities])
+    if len(entities) <= most:
+        return listed([e.name if e.domain in ("scene", "script") else with_article(e.name) for e in entities])
     nouns = {"light": "lights", "fan": "fans", "lock": "locks", "media_player": "players"}
     domains = {"light" if "light" in entity.words else entity.domain for entity in entities}
     counted = f"{len(entities)} {nouns.get(domains.pop(), 'devices') if len(domains) == 1 else 'devices'}"
     for place in entities[0].places:
         if all(place in entity.places for entity in entities):
-            return f"{counted} {'on' if place.is_floor else 'in'} the {place.names[0]}"
+            name = place.names[0]
+            if name.lower() in ("upstairs", "downstairs", "outside"):
+                return f"{counted} {name.lower()}"
+            return f"{counted} {'on' if place.is_floor else 'in'} {with_article(name)}"
     return counted
+
+
+def with_article(name: str) -> str:
+    """ "Plug 3" and "Emma's Room" take none."""
+    return name if re.search(r"\d$|^\w+['\u2019]s\b|^[Tt]he ", name) else f"the {name}"
+
+
+def is_or_are(entities: Sequence[Entity]) -> str:
+    return "are" if len(entities) > 1 or entities[0].name.endswith("s") else "is"

@@ -7,7 +7,16 @@ from contextlib import suppress
 from functools import partial
 
 from backchat.errors import BackchatError
-from backchat.skills.home.actions import FOLLOW_THE_MUSIC, RECIPES, STEPS, HomeAction, Value, describe, named
+from backchat.skills.home.actions import (
+    FOLLOW_THE_MUSIC,
+    RECIPES,
+    STEPS,
+    HomeAction,
+    Value,
+    describe,
+    is_or_are,
+    named,
+)
 from backchat.skills.home.connection import ANSWER_S, HomeConnection
 from backchat.skills.home.house import Entity, EntityState
 from backchat.skills.home.players import players_in_use
@@ -53,6 +62,10 @@ def carry_out(
     available = [state for state in states if state.is_available]
     if not available:
         raise BackchatError(sentence(f"{named(entities)} can't be reached"))
+    is_dimming = action is _A.CHANGE_BRIGHTNESS and isinstance(value, float) and value < 0
+    if (is_dimming or action in FOLLOW_THE_MUSIC) and all(state.state == "off" for state in available):
+        unlit = [by_id[state.entity_id] for state in available]
+        raise BackchatError(sentence(f"{named(unlit)} {is_or_are(unlit)} off"))
     chosen = {by_id[state.entity_id]: state for state in _in_use(action, available)}
     # One call for several entities would report only the first error, and not whose it was.
     with ThreadPoolExecutor(_MOST_CALLS_AT_ONCE) as pool:

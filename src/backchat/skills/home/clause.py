@@ -26,8 +26,9 @@ class SortedWords:
     stranger: str  # a thing or place that it names and the house lacks, such as "closet light"
 
     @property
-    def has_pronoun(self) -> bool:
-        return not _PRONOUNS.isdisjoint(self.rest.split())
+    def is_only_a_pronoun(self) -> bool:
+        """Its object is "it", or "them all"."""
+        return set(self.target) <= {"all", "both"} and not _PRONOUNS.isdisjoint(self.rest.split())
 
 
 def rejoined(words: Words, house: House) -> Words:
@@ -56,14 +57,30 @@ def names_in(words: Words, house: House) -> set[int]:
 
 def clauses_of(words: Words, house: House, opens_a_list: str = "$^") -> list[Words]:
     """Splits at each "and" that is neither part of a name nor after the words that `opens_a_list` matches."""
-    in_names = names_in(words, house)
+    in_names, after_commas = names_in(words, house), _between_rooms(words, house)
     clauses: list[list[str]] = [[]]
     for at, word in enumerate(words):
         if word == "and" and at not in in_names and not re.search(opens_a_list, " ".join(clauses[-1])):
             clauses.append([])
+        elif at in after_commas:
+            clauses.append([word])
         else:
             clauses[-1].append(word)
     return [tuple(clause) for clause in clauses if clause]
+
+
+def _between_rooms(words: Words, house: House) -> set[int]:
+    """Where one room's name follows another's, as in "the kitchen, hall and office lights"."""
+    stems = singulars(words)
+    if "and" not in words:
+        return set()
+    spans = [
+        (start, start + len(name))
+        for name, place in house.places_by_name.items()
+        for start in range(len(words))
+        if not place.is_floor and stems[start : start + len(name)] == name
+    ]
+    return {start for start, _ in spans} & {end for _, end in spans}
 
 
 def with_borrowed_kind(clause: SortedWords, others: list[SortedWords], house: House) -> Words:

@@ -14,6 +14,9 @@ from backchat.skills.parsing.words import has
 _EXCEPT = r"\b(?:except|but not|but|apart from|other than)\b"
 _JOINING = {"and", "except", "but", "not", "apart", "other", "than"}
 _OF_A_VOICE = "volume|sound|louder|quieter|softer|faster|slower|speed|your"
+# "Turn out" with no article is more likely a misheard "turn on". "Keep the lights on" may ask for nothing,
+# and "minus 5 percent" is no level.
+_DOUBTFUL = "turn out(?! the| all| my| that| those)|keep|leave|minus"
 _SWITCHING = r"(?:turn|switch)\b.*\b(?:on|off)"
 
 
@@ -47,24 +50,23 @@ def read_command(words: Words, house: House, is_meant: bool) -> HomeRequest | No
     clauses: list[tuple[Aim, Target]] = []
     for at, (clause, excepted) in enumerate(parts):
         others = [other for other, _ in parts[:at][::-1] + parts[at + 1 :]]
+        # The "it" of "make it warmer" stands for nothing.
+        is_pronoun = clause.is_only_a_pronoun and not clause.rest.startswith("make it")
         target = Target(
-            with_borrowed_kind(clause, others, house),
+            () if is_pronoun else with_borrowed_kind(clause, others, house),
             tuple(each.target for each in excepted),
             stranger=clause.stranger,
-            # The "it" of "make it warmer" stands for nothing.
-            is_pronoun=clause.has_pronoun and not (clause.target or clause.rest.startswith("make it")),
+            is_pronoun=is_pronoun,
         )
-        clauses.append((_aim(clause, excepted, others), target))
+        clauses += [(aim, target) for aim in _each_setting(_aim(clause, excepted, others), clause.rest)]
     *before, (aim, target) = clauses
     if not (is_meant or any(target.words for _, target in clauses) or _needs_no_target(aim, target)):
         return None
-    # People say "turn out the lights". With no article, it is more likely a misheard "turn on".
-    may_be_opposite = has("turn out(?! the| all| my| that| those)", whole.rest)
     return HomeRequest(
         aim,
         target,
         before=tuple(before),
-        is_guess=may_be_opposite or has("minus", whole.rest) or any(clause.unknown for clause, _ in parts),
+        is_guess=has(_DOUBTFUL, whole.rest) or any(clause.unknown for clause, _ in parts),
         is_closed=len(parts) == 1 and _is_whole(words, whole, house),
         is_plain=is_plain or (is_meant and not unknown and _needs_no_target(aim, target)),
     )
@@ -78,6 +80,15 @@ def _aim(clause: SortedWords, excepted: list[SortedWords], others: list[SortedWo
         return Objection("I'm not sure what to leave out, so I've changed nothing.")
     wished = next(filter(None, (wishes(each.rest) for each in [clause, *others, *excepted])), [])
     return Change(tuple(wished))
+
+
+def _each_setting(aim: Aim, rest: str) -> list[Aim]:
+    """ "Red at 50 percent" asks for two things."""
+    wished = aim.wishes if isinstance(aim, Change) and has("percent|brightness", rest) else ()
+    brightness = [wish for wish in wished if wish.action is HomeAction.SET_BRIGHTNESS]
+    if brightness and wished[0].action in (HomeAction.SET_COLOR, HomeAction.SET_KELVIN):
+        return [Change(wished[:1]), Change(tuple(brightness))]
+    return [aim]
 
 
 def _needs_no_target(aim: Aim, target: Target) -> bool:

@@ -2,28 +2,33 @@
 
 import re
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 from functools import lru_cache
+from zoneinfo import ZoneInfo
 
 from backchat.skills.home.actions import STEPS
+from backchat.skills.home.agenda import read_agenda, read_other_days
 from backchat.skills.home.clause import kinds_in, names_in, rejoined, sort_words
 from backchat.skills.home.commands import ends_on_color, read_command
 from backchat.skills.home.house import House, Words, plain_words, singular, singulars
-from backchat.skills.home.questions import read_bare_reading, read_question
-from backchat.skills.home.request import Change, HomeRequest, Look, Objection, Target, Timing
+from backchat.skills.home.questions import CHECKING, read_bare_reading, read_question
+from backchat.skills.home.request import Agenda, Change, HomeRequest, Look, Objection, Target, Timing
 from backchat.skills.home.spelling import Speller
 from backchat.skills.home.targets import KINDS, is_of_a_home, place_in, select_for
 from backchat.skills.home.timing import OF_TIME, without_timing
 from backchat.skills.home.verbs import is_verb, says_both_ways, wishes
+from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
+from backchat.skills.parsing.when import When
 from backchat.skills.parsing.words import has, is_negated, is_question, is_report
 from backchat.skills.skill import Link, Sentence
 
 _ADVICE = r"why|how (?:do|does|can|could|would|should|to)|should (?:i|we)|explain|what if"
-# These belong to the music, and to lists, unless they are part of a device's name.
-_OF_OTHER_SKILLS = r"^play|playing|music|songs?|tracks?|tunes?|playlists?|podcasts?|albums?|lists?|remind\w*"
+# These belong to other skills, unless they are part of a device's name.
+_OF_OTHER_SKILLS = (
+    r"^play|playing|music|songs?|tracks?|tunes?|playlists?|podcasts?|albums?|lists?|plan to|remind\w*"
+)
 _ENSURING = {"locked": "lock", "closed": "close", "shut": "close", "on": "turn on", "off": "turn off"}
 _ENSURING |= {"set": "set"}
-_CHECKING = "check|verify|confirm|see|tell|status|state"
 _STATING = "is|are|was|were|has|been|did|isnt|arent"
 _REMARK = r"(?:it is|i am|i'm|we are|we're|i can't|i feel)\b"
 _ORDER = r"(?:turn|switch|put|set|make|open|close|shut|lock|dim|brighten|raise|lower|start|crank|bump)\b"
@@ -34,6 +39,13 @@ _WITH_A_REMARK = [
     ),
     re.compile(rf"(?P<order>{_ORDER}.+?) (?:because |as |since )?(?P<remark>{_REMARK}.+)"),
 ]
+_REWORDINGS = (
+    (r"(?<!\d )- (?=\d)", "minus "),
+    (r"\ba couple (?:of )?(?=degrees)", "2 "),
+    (r"\ba few (?=degrees)", "3 "),
+    (r"\b(plug|socket|outlet|switch|light|lamp|fan|blind)(?:e?s)? (\d+) and (\d+)\b", r"\1 \2 and \1 \3"),
+    (r"^lock up$", "lock all"),
+)
 _ONCE_MORE = r"(?:(?:a|little|bit|even|some) )*(?:more|again|further)"
 
 
@@ -42,8 +54,12 @@ def prepare(house: House) -> None:
     _speller(house)
 
 
-def read(sentence: Sentence, house: House, today: date) -> HomeRequest | None:
+def read(sentence: Sentence, house: House, now: datetime) -> HomeRequest | None:
+    today = now.date()
     tidied, is_meant = sentence.tidy, sentence.is_meant
+    calendars = house.of_domain("calendar")
+    if calendars and (agenda := read_agenda(tidied, calendars, _today_at(house, now))):
+        return agenda
     if not (is_meant or _may_be_for_the_home(tidied, house)) or has(_ADVICE, tidied):
         return None
     tidied, place = _without_remark(_as_an_order(tidied), house)
@@ -65,47 +81,74 @@ def read(sentence: Sentence, house: House, today: date) -> HomeRequest | None:
     if request and place and request.target and not place_in(request.target.words, house):
         request = replace(request, target=replace(request.target, words=request.target.words + place))
     if request and timing:
-        return None if isinstance(request.aim, Look) else replace(request, timing=timing, is_closed=False)
+        # In "lights on and fan off in an hour", the time may be for one or for both.
+        is_guess = request.is_guess or any(aim != request.aim for aim, _ in request.before or ())
+        timed = replace(request, timing=timing, is_guess=is_guess, is_closed=False)
+        return None if isinstance(request.aim, Look) else timed
     return request
 
 
-def read_fragment(fragment: Sentence, earlier: HomeRequest, house: House, today: date) -> HomeRequest | None:
+def read_fragment(
+    fragment: Sentence, earlier: HomeRequest, house: House, now: datetime
+) -> HomeRequest | None:
     """Other devices, another setting or another time: "the office", "brighter", "in ten minutes"."""
+    today = now.date()
     tidied, is_linked = fragment.tidy, fragment.link is not Link.NONE
-    if is_question(tidied) or is_negated(tidied) or isinstance(earlier.aim, Objection):
+    if (is_question(tidied) and tidied != "am") or is_negated(tidied) or isinstance(earlier.aim, Objection):
         return None
+    if isinstance(earlier.aim, Agenda):
+        agenda = read_other_days(tidied, _today_at(house, now))
+        return HomeRequest(agenda) if agenda else None
     if re.fullmatch(_ONCE_MORE, tidied):
         is_step = isinstance(earlier.aim, Change) and earlier.aim.wishes[0].action in STEPS
         return HomeRequest(timing=Timing(), before=()) if is_step else None
     if is_linked and isinstance(earlier.aim, Change) and (timing := _new_timing(fragment, earlier, today)):
         return HomeRequest(timing=timing)
-    words = _words(tidied, house)
-    clause = sort_words(words, house)
+    command, timing = without_timing(tidied, today)
+    clause = sort_words(_words(command, house), house)
+    if timing and not (is_linked and isinstance(earlier.aim, Change)):
+        return None
     if clause.unknown or says_both_ways(clause.rest) or has(OF_TIME, clause.rest):
         return None
     wished = wishes(clause.rest)
     if clause.target and is_linked and not any(map(is_verb, clause.rest.split()[:1])):
         aim = Change(tuple(wished)) if wished else None
-        return HomeRequest(aim, _new_target(clause.target, fragment.link, earlier.target, house), before=())
+        return HomeRequest(
+            aim, _new_target(clause.target, fragment.link, earlier.target, house), timing, before=()
+        )
     # A lone "stop" or "last" has other uses, and so has a lone number.
     is_adjustment = has("on|off|percent|degrees|[a-z]+er", clause.rest) or ends_on_color(clause.rest)
     if clause.target or not wished or not (is_linked or is_adjustment) or has("go on|keep on", clause.rest):
         return None
     # What is said later is for now, unless it answers or corrects the request that has the timing.
     keeps_timing = fragment.link in (Link.ANSWER, Link.CORRECTION)
-    return HomeRequest(Change(tuple(wished)), timing=None if keeps_timing else Timing(), before=())
+    return HomeRequest(
+        Change(tuple(wished)), timing=timing or (None if keeps_timing else Timing()), before=()
+    )
+
+
+def _today_at(house: House, now: datetime) -> date:
+    """A calendar's days are those of the home's time zone, which need not be this machine's."""
+    return now.astimezone(ZoneInfo(house.time_zone)).date()
 
 
 def _new_timing(fragment: Sentence, earlier: HomeRequest, today: date) -> Timing | None:
     old = earlier.timing or Timing()
     if has(r"^(?:do it )?(?:right )?now$", fragment.text.lower().strip(" .!")):
         return Timing(end=old.end) if old.start else None
-    leads = ["", *(["in ", "at "] if old.start else ["for ", "until "] if old.end else [])]
+    delay_s = (old.end or old.start or When()).delay_s
+    has_no_value = isinstance(earlier.aim, Change) and earlier.aim.wishes[0].value is None
+    if delay_s and has_no_value and fragment.tidy.isdecimal():  # "no, twenty" keeps the unit
+        unit_s = next(unit_s for unit_s in (HOUR_S, MINUTE_S, 1) if delay_s % unit_s == 0)
+        changed = When(delay_s=int(fragment.tidy) * unit_s)
+        return Timing(old.start, changed) if old.end else Timing(changed)
+    leads = ["", *(["for ", "until "] if old.end and not old.start else ["in ", "at "] if old.start else [])]
     for lead in leads:
         rest, new = without_timing(lead + fragment.tidy, today)
         if new and not rest:
             start = old.start.updated(new.start) if old.start and new.start else new.start or old.start
-            return Timing(start, new.end or old.end)
+            end = old.end.updated(new.end) if old.end and new.end else new.end or old.end
+            return Timing(start, end)
     return None
 
 
@@ -123,7 +166,9 @@ def _may_be_for_the_home(tidied: str, house: House) -> bool:
 
 
 def _words(tidied: str, house: House) -> Words:
-    return rejoined(plain_words(re.sub(r"(?<!\d )- (?=\d)", "minus ", tidied)), house)
+    for pattern, replacement in _REWORDINGS:
+        tidied = re.sub(pattern, replacement, tidied)
+    return rejoined(plain_words(tidied), house)
 
 
 def _as_an_order(tidied: str) -> str:
@@ -142,7 +187,7 @@ def _without_remark(tidied: str, house: House) -> tuple[str, Words]:
 
 def _is_asked(text: str, tidied: str, unnamed: str) -> bool:
     """A statement, such as "the lights are on", is taken as a question too, since that is harmless."""
-    if is_question(tidied) or is_report(tidied) or has(_CHECKING, unnamed):
+    if is_question(tidied) or is_report(tidied) or has(CHECKING, unnamed):
         return True
     if has(_STATING, unnamed):
         return not has("when|if|once|until|after", unnamed)

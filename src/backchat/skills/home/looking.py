@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from backchat.skills.home.actions import named
+from backchat.skills.home.actions import MOST_NAMED, is_or_are, named
 from backchat.skills.home.connection import HomeConnection
 from backchat.skills.home.house import Entity, EntityState
-from backchat.skills.home.request import Aspect
+from backchat.skills.home.request import Aspect, Look
 from backchat.skills.wording import listed, sentence
 
 _MOST_READINGS = 4  # more is tiring to hear
+_MOST_LISTED = 8  # names, when it is the names that were asked for
 # What "on" and "off" mean for each class of binary sensor.
 _SENSED = {
     **dict.fromkeys(("door", "garage_door", "window", "opening"), ("open", "closed")),
@@ -30,26 +31,32 @@ _STATES = {
 _OPPOSITES = ({"on", "off"}, {"open", "closed"}, {"locked", "unlocked"})
 
 
-def report(home: HomeConnection, entities: Sequence[Entity], about: Aspect, asked: str = "") -> str:
-    """`asked` is the state in a question such as "is it open?"."""
-    states = home.states(entities)
+def report(home: HomeConnection, entities: Sequence[Entity], look: Look) -> str:
+    asked = look.state
     by_reading: dict[str, list[Entity]] = defaultdict(list)
-    for entity, state in zip(entities, states, strict=True):
-        by_reading[_reading(state, about, asked)].append(entity)
+    for entity, state in zip(entities, home.states(entities), strict=True):
+        by_reading[_reading(state, look.about, asked)].append(entity)
+    if look.wants_names and asked in by_reading:
+        # Those that are known to be otherwise go unsaid, but not those that are out of reach.
+        unsure = [
+            reading for reading in by_reading if reading != asked and {reading, asked} not in _OPPOSITES
+        ]
+        parts = [_statement(by_reading[reading], reading) for reading in unsure[:_MOST_READINGS]]
+        return " ".join([_statement(by_reading[asked], asked, _MOST_LISTED), *parts])
     readings = sorted(by_reading, key=lambda reading: reading != asked)[:_MOST_READINGS]
     told = " ".join(_statement(by_reading[reading], reading) for reading in readings)
     if untold := len(entities) - sum(len(by_reading[reading]) for reading in readings):
         return f"{told} I left out {untold} more."
-    if len(readings) == 1 and readings[0] == asked:
+    if len(readings) > 1:
+        return told
+    told = f"All {told}" if told[0].isdigit() else told
+    if readings[0] == asked:
         return f"Yes. {told}"
-    if len(readings) == 1 and {readings[0], asked} in _OPPOSITES:
-        return f"No. {told}"
-    return told
+    return f"No. {told}" if {readings[0], asked} in _OPPOSITES and not look.wants_names else told
 
 
-def _statement(entities: list[Entity], reading: str) -> str:
-    is_plural = len(entities) > 1 or entities[0].name.endswith("s")
-    return sentence(f"{named(entities)} {'are' if is_plural else 'is'} {reading}")
+def _statement(entities: list[Entity], reading: str, most_named: int = MOST_NAMED) -> str:
+    return sentence(f"{named(entities, most_named)} {is_or_are(entities)} {reading}")
 
 
 def _reading(state: EntityState, about: Aspect, asked: str) -> str:

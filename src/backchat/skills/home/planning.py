@@ -1,18 +1,32 @@
 """Plans a request to the home, whichever reader it came from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 
 from backchat.brain.brain import ToolCall
-from backchat.skills.home.actions import FOLLOW_THE_MUSIC, HomeAction, Value, describe, named
-from backchat.skills.home.calls import LOOK, change_call, undo_call
+from backchat.skills.home.actions import FOLLOW_THE_MUSIC, HomeAction, Value, named, with_article
+from backchat.skills.home.calls import CALENDAR, LOOK, Order, summary_of
 from backchat.skills.home.house import Entity, House, Words, singulars
-from backchat.skills.home.request import Aim, Change, HomeRequest, Look, Objection, Target, Unfinished, Wish
-from backchat.skills.home.targets import select, select_for
+from backchat.skills.home.putting_off import put_off
+from backchat.skills.home.request import (
+    Agenda,
+    Aim,
+    Change,
+    HomeRequest,
+    Look,
+    Objection,
+    Target,
+    Timing,
+    Unfinished,
+    Wish,
+)
+from backchat.skills.home.targets import described, select, select_for
 from backchat.skills.home.undoing import can_undo
 from backchat.skills.home.ways_in import WaysIn
-from backchat.skills.skill import Action, Plan, Question, Refusal, Subject
-from backchat.skills.wording import listed, sentence
+from backchat.skills.schedule.later import Later
+from backchat.skills.skill import Action, Kind, Plan, Question, Refusal, Subject
+from backchat.skills.wording import date_words, listed, sentence
 
 _MOST_OFFERED = 4  # names in a question
 
@@ -31,7 +45,8 @@ class Step:
 
 
 class Planner:
-    def __init__(self, house: House, lang: str) -> None:
+    def __init__(self, house: House, now: datetime, lang: str, later: Later) -> None:
+        self._now, self._later = now, later
         self._house, self._ways_in = house, WaysIn([lang, house.language])
 
     def plan(self, request: HomeRequest) -> Plan | None:
@@ -52,11 +67,14 @@ class Planner:
             steps = _with(steps, outcome)
         *before, last = (step.as_clause() for step in steps)
         settled = HomeRequest(*last, request.timing, tuple(before), is_plain=True, wording=request.wording)
-        return replace(self._action(steps, request), subjects=[self._subject(steps[-1])], settled=settled)
+        plan = self._action(steps, request)
+        return replace(plan, subjects=[self._subject(steps[-1]), *plan.subjects], settled=settled)
 
     def _step(self, aim: Aim, target: Target, request: HomeRequest) -> Step | Plan | None:
         if isinstance(aim, Objection):
             return Refusal(aim.reason) if request.is_plain else None
+        if isinstance(aim, Agenda):
+            return _calendar_look(aim, target)
         if target.stranger:
             return Refusal(f"I don't know of any {target.stranger}.") if request.is_plain else None
         if isinstance(aim, Unfinished):
@@ -81,14 +99,14 @@ class Planner:
         found = [each for each in everything if each.id in target.ids]
         found = found or list(select(target.words, everything, self._house).entities)
         if not found:
-            return Refusal(f"I don't know of any {' '.join(target.words)}.")
+            return Refusal(f"I don't know of any {described(target.words, self._house)}.")
         if isinstance(aim, Look):
-            return Refusal(f"Nothing tells me that about {self._described(found, target.words)}.")
-        return Refusal(sentence(f"{self._described(found, target.words)} can't do that"))
+            return Refusal(f"Nothing tells me that about {self._named(found, target.words)}.")
+        return Refusal(sentence(f"{self._named(found, target.words)} can't do that"))
 
-    def _described(self, entities: Sequence[Entity], words: Words) -> str:
+    def _named(self, entities: Sequence[Entity], words: Words) -> str:
         place = self._house.places_by_name.get(singulars(words))
-        return f"the {place.names[0]}" if place else named(entities)
+        return with_article(place.names[0]) if place else named(entities)
 
     def _all_but(self, step: Step, excepted: Sequence[Words]) -> Step | Refusal:
         kept = step.entities
@@ -106,29 +124,27 @@ class Planner:
             calls = [
                 ToolCall(
                     LOOK,
-                    {"devices": list(_ids(entities)), "about": look.about, "state": look.state} | wording,
+                    {"devices": list(_ids(entities)), **asdict(look)} | wording,
                 )
                 for look, entities in looks
             ]
             return Action(f"Check {named(steps[-1].entities)}", calls)
-        changes = [
-            (step.aim.action, step.entities, _in_scale(step.aim, self._house.temperature_unit))
+        orders = [
+            Order(step.aim.action, step.entities, _in_scale(step.aim, self._house.temperature_unit))
             for step in steps
             if isinstance(step.aim, Wish)
         ]
-        orders = [describe(*change) for change in changes]
-        summary = listed([orders[0], *(order[0].lower() + order[1:] for order in orders[1:])])
-        if request.timing and (request.timing.start or request.timing.end):
-            return Refusal("I can change things now, but not at a later time.")
-        is_reversible = all(can_undo(action, entities, self._ways_in) for action, entities, _ in changes)
-        return Action(
-            request.wording["said"] if request.wording else summary,
-            [change_call(action, entities, value, **wording) for action, entities, value in changes],
-            undo=[undo_call(action, entities) for action, entities, _ in changes[::-1] if is_reversible],
-            kind=" ".join(action for action, _, _ in changes),
+        is_reversible = all(can_undo(order.action, order.entities, self._ways_in) for order in orders)
+        at_once = Action(
+            request.wording["said"] if request.wording else summary_of(orders),
+            [order.call(request.wording) for order in orders],
+            undo=[order.undo_call() for order in reversed(orders) if is_reversible],
+            kind=" ".join(order.action for order in orders),
             is_guess=request.is_guess,
             is_closed=request.is_closed and not request.is_guess,
         )
+        timing = request.timing or Timing()
+        return at_once if timing == Timing() else put_off(at_once, orders, timing, self._later, self._now)
 
     def _subject(self, step: Step) -> Subject:
         """The user's own words if they mean just these devices whatever is asked of them, or else names."""
@@ -152,6 +168,12 @@ class Planner:
 
 
 _SWITCHING = (HomeAction.TURN_ON, HomeAction.TURN_OFF)
+
+
+def _calendar_look(agenda: Agenda, target: Target) -> Action:
+    arguments = asdict(agenda) | {"first_day": agenda.first_day.isoformat(), "calendars": list(target.ids)}
+    day = [Subject(date_words(agenda.first_day), Kind.DAY)] if agenda.days == 1 else []
+    return Action("Read the calendar", [ToolCall(CALENDAR, arguments)], subjects=day)
 
 
 def _ids(entities: Sequence[Entity]) -> tuple[str, ...]:
@@ -193,6 +215,7 @@ def _label(entity: Entity) -> str:
 def _which_words(names: list[str]) -> str:
     if len(set(names)) < len(names):
         return "In which room?"
+    said = [with_article(name) for name in names]
     if len(names) > _MOST_OFFERED:
-        return f"There are {len(names)}, such as the {names[0]} and the {names[1]}. Which one?"
-    return f"Which one: {listed([f'the {name}' for name in names], 'or')}?"
+        return f"There are {len(names)}, such as {listed(said[:2])}. Which one?"
+    return f"Which one: {listed(said, 'or')}?"

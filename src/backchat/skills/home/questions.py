@@ -20,8 +20,10 @@ _STATES |= {"shut": "closed", "locked": "locked", "unlocked": "unlocked"}
 _ASKING = re.compile(
     "what|whats|which|how|many|much|is|are|was|were|do|does|did|has|have|there|still|left|tell|know|check|see|"
     "if|whether|verify|confirm|state|status|current|reading|say|anyone|anything|someone|been|turned|switched|"
-    f"or|where|wonder|isnt|arent|{'|'.join([*_STATES, *_ASPECTS.values()])}"
+    f"or|where|wonder|done|finished|anybody|somebody|isnt|arent|{'|'.join([*_STATES, *_ASPECTS.values()])}"
 )
+_OPENS_A_QUESTION = "what|whats|which|how|where|is|are|was|were|do|does|did|has|have|isnt|arent"
+CHECKING = "check|verify|confirm|see|tell (?:me|us)|status|state"
 _INDOORS = "here|inside|indoors|house|home|room"
 
 
@@ -32,8 +34,14 @@ def read_question(words: Words, house: House, is_meant: bool) -> HomeRequest | N
     if (unknown and not is_meant) or has("who|your", whole.rest):
         return None
     about: Aspect = next((name for name, said in _ASPECTS.items() if has(said, " ".join(words))), "state")
-    look = Look(about, _state_asked(whole.rest) if about == "state" else "")
-    names_a_thing = bool(set(whole.target) - SCOPE_WORDS)
+    state = _state_asked(whole.rest) if about == "state" else ""
+    if about == "state" and not state and has("any ?(?:one|1|body)|some(?:one|body)", whole.rest):
+        about = "presence"
+    look = Look(about, state, wants_names=bool(state) and has("which|what|any|anything", " ".join(words)))
+    # A remark such as "it's dark in the office" asks for no report, and neither does a bare name.
+    if not (state or has(f"^(?:{_OPENS_A_QUESTION})|{CHECKING}|know", " ".join(words))):
+        return None
+    names_a_thing = bool(set(whole.target) - SCOPE_WORDS or {"outside", "outdoor"} & set(whole.target))
     is_indoor_climate = about in ("temperature", "humidity") and has(_INDOORS, " ".join(words))
     is_about_anything = bool(look.state) and has("anything|everything|what is", " ".join(words))
     if not (names_a_thing or is_indoor_climate or (is_meant and (about != "state" or is_about_anything))):
@@ -48,7 +56,7 @@ def read_question(words: Words, house: House, is_meant: bool) -> HomeRequest | N
         (look, Target(with_borrowed_kind(part, parts, house), stranger=part.stranger)) for part in parts
     ]
     # The "it" of "how warm is it" stands for nothing, unlike that of "how bright is it".
-    if whole.has_pronoun and not whole.target and about not in ("temperature", "humidity"):
+    if whole.is_only_a_pronoun and about not in ("temperature", "humidity"):
         return None
     is_plain = is_of_a_home(whole.target, house) or (is_meant and is_indoor_climate)
     if unknown - set(whole.stranger.split()) and not (is_plain and look != Look()):

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from typing import Annotated, Any, Literal
 
 from backchat.skills.home.actions import HomeAction, Value
 from backchat.skills.home.house import Words
 from backchat.skills.parsing.when import When
 
-Aspect = Literal["state", "temperature", "humidity", "brightness", "volume"]
+Aspect = Literal["state", "temperature", "humidity", "brightness", "volume", "presence"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,18 @@ class Change:
 class Look:
     about: Aspect = "state"
     state: str = ""  # the one in a question such as "is it open?"
+    wants_names: bool = False  # "which lights are on?" asks only for those in that state
+
+
+@dataclass(frozen=True)
+class Agenda:
+    """A question about the calendar."""
+
+    first_day: date
+    days: int = 1
+    hours: tuple[int, int] = (0, 24)  # from which hour of the first day until which of the last
+    is_next: bool = False  # only the next event is wanted
+    named: str = ""  # only events with these words in their names are
 
 
 @dataclass(frozen=True)
@@ -46,7 +59,7 @@ class Objection:
     reason: str
 
 
-Aim = Change | Look | Unfinished | Objection
+Aim = Change | Look | Agenda | Unfinished | Objection
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,6 @@ def _service_data(action: HomeAction, state: EntityState, value: Any) -> dict[st
         case _A.SET_TEMPERATURE | _A.CHANGE_TEMPERATURE:
             return _thermostat_data(action, state, value)
         case _A.CHANGE_BRIGHTNESS:
-            if value < 0 and state.state != "on":
-                raise BackchatError(f"The {state.name} is off already.")
             # Down never goes as far as off.
             value = min(100, max(1, round((attributes.get("brightness") or 0) / 2.55 + value)))
         case _A.SET_SPEED:

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import datetime
 from functools import partial
 
 from backchat.language import language_for
 from backchat.skills.home import english
+from backchat.skills.home.calls import CHANGE
 from backchat.skills.home.house import House
 from backchat.skills.home.request import HomeRequest
+from backchat.skills.schedule.later import Later
 from backchat.skills.skill import Plan, Refusal, Sentence, Skill
 from backchat.skills.surroundings import Surroundings
 
@@ -55,20 +57,23 @@ class HomeSkill(Skill[HomeRequest]):
             from backchat.skills.home.planning import Planner
             from backchat.skills.home.tools import HomeTools
 
-            self.tools = HomeTools(self._home, language_for(self._lang), self._translator).all
-            self._planner = partial(Planner, lang=self._lang)
+            tools = HomeTools(self._home, language_for(self._lang), self._translator, self._schedule.now).all
+            later = Later(self.name, self._schedule, [tool for tool in tools if tool.schema.name == CHANGE])
+            self.tools = [*tools, *later.tools()]
+            self._planner = partial(Planner, lang=self._lang, later=later)
+            self.ability = "work the devices in your home"
             self.request_type = HomeRequest
             (self._translator or english).prepare(self._house)
 
     def read(self, sentence: Sentence) -> HomeRequest | None:
         if self._lang == "en":
-            return english.read(sentence, self._house, self._today())
+            return english.read(sentence, self._house, self._now())
         return self._translator.read(sentence.text, self._house) if self._translator else None
 
     def read_fragment(self, fragment: Sentence, earlier: HomeRequest) -> HomeRequest | None:
         if self._lang != "en" or self._house is _NO_HOUSE:
             return None
-        return english.read_fragment(fragment, earlier, self._house, self._today())
+        return english.read_fragment(fragment, earlier, self._house, self._now())
 
     def plan(self, request: HomeRequest) -> Plan | None:
         if request.command:
@@ -77,7 +82,7 @@ class HomeSkill(Skill[HomeRequest]):
         house = self._house
         if house is _NO_HOUSE:
             return self._why_there_is_no_house() if request.is_plain else None
-        return self._planner(house).plan(request)
+        return self._planner(house, self._now()).plan(request)
 
     def vocabulary(self) -> Sequence[str]:
         house = self._house
@@ -90,8 +95,8 @@ class HomeSkill(Skill[HomeRequest]):
     def _house(self) -> House:
         return (self._home and self._home.house) or _NO_HOUSE
 
-    def _today(self) -> date:
-        return date.fromtimestamp(self._schedule.now())
+    def _now(self) -> datetime:
+        return datetime.fromtimestamp(self._schedule.now())
 
     def _why_there_is_no_house(self) -> Refusal:
         if self._home and self._lang == "en":

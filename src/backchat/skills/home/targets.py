@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from backchat.skills.home.actions import RECIPES, SHADING, can_do
+from backchat.skills.home.actions import RECIPES, SHADING, HomeAction, can_do, with_article
 from backchat.skills.home.house import Entity, HomePlace, House, Words, singular, singulars, word_set
 from backchat.skills.home.request import Aim, Change, Look, Target, Wish
 
@@ -38,7 +38,9 @@ KINDS = {
     **_kinds("valve", "valve"),
     **_kinds("everything", "light", "fan", "media_player"),  # not switches, one of which feeds the freezer
 }
-_SAME_THING = {"outside": "outdoor", "outdoor": "outside", "tv": "television", "television": "tv"}
+_OUTDOORS = word_set("outside outdoor exterior garden yard backyard patio porch terrace")
+_SAME_THING = {"outside": _OUTDOORS, "outdoor": _OUTDOORS, "tv": {"television"}, "television": {"tv"}}
+_HOLD_LIGHTS = word_set("tree christmas xmas lamp")
 _EVERY = word_set("all every both each any everywhere house home flat apartment property")
 _HERE = {"here", "room"}
 SCOPE_WORDS = _EVERY | _HERE | set(_SAME_THING)
@@ -61,6 +63,13 @@ class Selection:
 def is_of_a_home(words: Words, house: House) -> bool:
     stems = singulars(words)
     return not _ONLY_IN_HOMES.isdisjoint(stems) or stems in house.names or bool(place_in(words, house))
+
+
+def described(words: Words, house: House) -> str:
+    """Such as "fan in the Office"."""
+    place, rest = _take_place(words, house)
+    thing = " ".join(word for word in rest if word not in _EVERY) or "device"
+    return f"{thing} in {with_article(place.names[0])}" if place else thing
 
 
 def place_in(words: Words, house: House) -> Words:
@@ -111,6 +120,8 @@ def _tells(entity: Entity, look: Look) -> bool:
     if look.about in ("temperature", "humidity"):
         domains = ("climate", "water_heater") if look.about == "temperature" else ("humidifier",)
         return entity.domain in domains or entity.device_class == look.about or look.about in entity.words
+    if look.about == "presence":
+        return entity.domain == "person" or entity.device_class in ("motion", "occupancy", "presence")
     if look.about != "state":
         return entity.domain == ("light" if look.about == "brightness" else "media_player")
     if look.state in ("locked", "unlocked"):
@@ -118,6 +129,8 @@ def _tells(entity: Entity, look: Look) -> bool:
     if look.state in ("open", "closed"):
         is_opening = entity.domain == "binary_sensor" and entity.device_class not in ("motion", "moisture")
         return is_opening or entity.domain in ("cover", "valve", "lock")
+    if look.wants_names:
+        return can_do(entity, HomeAction.TURN_OFF) and entity.domain not in _BY_WHOLE_NAME
     return entity.domain not in _NEVER_LOOKED_AT
 
 
@@ -178,22 +191,24 @@ def _described_by(words: Words, entities: list[Entity]) -> list[Entity]:
     found = [e for e in entities if e.domain not in _BY_WHOLE_NAME or _is_whole_name(stems, e)]
     # The words that are no kind go first, so that "desk lamp" finds the Desk Light beside a Floor Lamp.
     for word in sorted(stems, key=lambda word: word in KINDS):
-        literal = [
-            entity
-            for entity in found
-            if entity.words & {word, _SAME_THING.get(word)} or word in (entity.domain, entity.device_class)
-        ]
-        if word not in KINDS:  # "Emma's light" is in Emma's Room
-            literal = literal or [
-                e for e in found if any(word in name for p in e.places for name in p.spellings)
-            ]
+        literal = [entity for entity in found if _answers_to(word, entity)]
         kinds = KINDS.get(word, set())
         of_kind = [entity for entity in found if {entity.domain, entity.device_class} & kinds]
         # "Lock the doors" must not pass over a lock that is called Deadbolt.
         are_locks = word == "door" and all(entity.domain == "lock" for entity in found)
-        found = of_kind if are_locks else literal or of_kind
+        # The Christmas Tree's plug is "the Christmas tree lights".
+        is_of_a_plug = word == "light" and len(stems) > 1
+        plugs = [e for e in found if is_of_a_plug and e.domain == "switch" and e.words & _HOLD_LIGHTS]
+        found = of_kind if are_locks else literal or of_kind or plugs
     whole = [entity for entity in found if stems in map(singulars, entity.spellings)]
     return whole if whole and stems == words else found
+
+
+def _answers_to(word: str, entity: Entity) -> bool:
+    """A word that is no kind of thing may be of its room's name: "Emma's light" is in Emma's Room."""
+    rooms = {each for area in entity.places[:1] for name in area.spellings for each in name}
+    own = entity.words | {entity.domain, entity.device_class} | (set() if word in KINDS else rooms)
+    return word in own or not own.isdisjoint(_SAME_THING.get(word, ()))
 
 
 def _is_whole_name(stems: Words, entity: Entity) -> bool:

@@ -15,10 +15,11 @@ OF_TIME = (
     r"mins?|minutes?|hours?|secs?|seconds|days?|weeks?|weekends?|weekdays?|daily|o?clock|am|pm|at \d+ \d\d|"
     rf"(?:every|each|the|this|at|all) (?:morning|afternoon|evening|night)(?! light| mode)|(?:{WEEKDAY})s?|"
     r"noon|midday|midnight|sunset|sunrise|dusk|dawn|bedtime|"
+    r"at (?:1[0-2]|[1-9])(?! percent| degrees)|"
     r"in (?:a (?:bit|while|moment|second|little)|\d+(?! percent))|for (?:a (?:while|moment|second)|\d+)"
 )
 _OPENS_A_TIME = re.compile(
-    rf"(?:in|at|for|after|until|till|from|around|tomorrow|tonight|today|this|next|every|each|daily|"
+    rf"(?:in|at|for|after|until|till|from|between|around|tomorrow|tonight|today|this|next|every|each|daily|"
     rf"(?:on )?(?:{WEEKDAY}|week)\w*|(?:an?|\d+) (?:minute|hour)s? (?:from now|later))\b"
 )
 # A bare number above 12 is a setting, as in "put the heating on at 20".
@@ -50,6 +51,10 @@ def _timing(phrase: str, today: date) -> Timing | None:
     if length != phrase and (durations := find_durations(length)):
         is_whole = (durations[0].start, durations[0].end) == (0, len(length))
         return Timing(end=When(delay_s=round(durations[0].seconds))) if is_whole else None
+    if span := re.fullmatch(r"(?:from|between) (.+?) (?:to|until|till|and) (.+)", phrase):
+        first, end = _timing(f"at {span[1]}", today), _when(span[2], today)
+        if first and end:
+            return Timing(first.start, end)
     if until := re.fullmatch(r"(?:until|till) (.+)", phrase):
         end = _when(until[1], today)
         return Timing(end=end) if end else None

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import date, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from zoneinfo import ZoneInfo
 
 import msgspec
 from msgspec import Meta
@@ -12,13 +14,14 @@ from msgspec import Meta
 from backchat.errors import BackchatError
 from backchat.language import Language
 from backchat.skills.home.actions import MOST_NAMED, HomeAction, Value, can_do, describe, named
-from backchat.skills.home.calls import CHANGE, LOOK, UNDO
+from backchat.skills.home.agenda import HORIZON_DAYS, agenda_words, period
+from backchat.skills.home.calls import CALENDAR, CHANGE, LOOK, UNDO
 from backchat.skills.home.changing import carry_out, checked_value
 from backchat.skills.home.clause import sort_words
 from backchat.skills.home.connection import ANSWER_S, NONSENSE, HomeConnection
 from backchat.skills.home.house import Entity, EntityState, House, plain_words
 from backchat.skills.home.looking import report
-from backchat.skills.home.request import Aspect, HomeRequest, Wish
+from backchat.skills.home.request import Agenda, Aspect, HomeRequest, Look, Wish
 from backchat.skills.home.targets import select, select_for
 from backchat.skills.home.undoing import reversal
 from backchat.skills.home.ways_in import WaysIn
@@ -32,13 +35,21 @@ if TYPE_CHECKING:
 
 T = TypeVar("T", bound=msgspec.Struct)
 
+_NOT_FOR_A_BRAIN = (
+    "wording",
+    "wants_names",
+    "hours",
+    "is_next",
+    "named",
+    "calendars",
+)  # each would cost it tokens
 _MOST_LISTED = 40  # names in a result
 _Devices = Annotated[list[str], Meta(description='names, or such as "lights in the kitchen"')]
 _ActionName = Literal[tuple(action.value for action in HomeAction)]  # type: ignore[valid-type]
 
 
 class _Worded(msgspec.Struct, kw_only=True):
-    wording: dict[str, Any] | None = None  # how to answer in another language; a brain is not offered it
+    wording: dict[str, Any] | None = None  # how to answer in another language
 
 
 class _DeviceChange(_Worded):
@@ -53,6 +64,16 @@ class _DeviceLook(_Worded):
     devices: _Devices = []
     about: Aspect = "state"
     state: str = ""
+    wants_names: bool = False
+
+
+class _CalendarLook(_Worded):
+    first_day: Annotated[date, Meta(description="YYYY-MM-DD")]
+    days: Annotated[int, Meta(ge=1, le=HORIZON_DAYS)] = 1
+    hours: tuple[int, int] = (0, 24)
+    is_next: bool = False
+    named: str = ""
+    calendars: list[str] = []
 
 
 class _Undoing(_Worded):
@@ -64,10 +85,14 @@ class HomeTools:
     """`translator` words the results in a language other than English."""
 
     def __init__(
-        self, home: HomeConnection, language: Language, translator: "TranslatedReader | None"
+        self,
+        home: HomeConnection,
+        language: Language,
+        translator: "TranslatedReader | None",
+        now: Callable[[], float],
     ) -> None:
         self._home, self._phrases, self._translator = home, language.phrases, translator
-        self._lang = language.code
+        self._lang, self._now = language.code, now
         self._asked_about: set[tuple[HomeAction, Entity]] = set()
         self._before: dict[tuple[str, Entity], EntityState] = {}  # each action's latest on each entity
         self._ways_in()  # It reads files, which should not wait for the first request.
@@ -79,13 +104,15 @@ class HomeTools:
                 LOOK, "The state of devices; with none, their names.", _DeviceLook, self._look, Effects.NONE
             ),
             self._tool(UNDO, "Take back an action on devices.", _Undoing, self._undo, Effects.ALLOWED),
+            self._tool(CALENDAR, "Read the calendar.", _CalendarLook, self._calendar, Effects.NONE),
         ]
 
     def _tool(
         self, name: str, purpose: str, arguments: type[T], run: Callable[[T], str], effects: Effects
     ) -> Tool:
         tool = typed_tool(name, purpose, arguments, partial(self._guarded, run), effects)
-        del tool.schema.parameters["properties"]["wording"]
+        for field in _NOT_FOR_A_BRAIN:
+            tool.schema.parameters["properties"].pop(field, None)
         return tool
 
     def _guarded(self, run: Callable[[Any], str], arguments: _Worded) -> str:
@@ -183,7 +210,20 @@ class HomeTools:
             if available and (answer := self._translator.answer(look.wording, available)):
                 return answer
             raise BackchatError("There is no answer to give.")
-        return report(self._home, entities, look.about, look.state)
+        return report(self._home, entities, Look(look.about, look.state, look.wants_names))
+
+    def _calendar(self, look: _CalendarLook) -> str:
+        exposed = self._house.of_domain("calendar")
+        if not exposed:
+            raise BackchatError("Home Assistant shares no calendar with me.")
+        calendars = self._find(look.calendars, exposed) if look.calendars else exposed
+        agenda = Agenda(look.first_day, look.days, look.hours, look.is_next, look.named)
+        now = datetime.fromtimestamp(self._now(), ZoneInfo(self._house.time_zone))
+        start, end = (moment.isoformat() for moment in period(agenda, now))
+        answers = self._home.query_each(
+            "calendar.get_events", calendars, start_date_time=start, end_date_time=end
+        )
+        return agenda_words([event for answer in answers for event in answer["events"]], agenda, now)
 
     def _translated(self, arguments: _Worded, entities: Sequence[Entity]) -> str:
         if not (self._translator and arguments.wording):

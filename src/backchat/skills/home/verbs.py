@@ -16,6 +16,7 @@ _KELVIN = {"candlelight": 1900, "warm": 2700, "warmer": 2700, "soft white": 3000
 _KELVIN |= {"cool": 5000, "cooler": 5000, "cold": 5000, "daylight": 6500}
 _LEVELS = {"maximum": 100, "max": 100, "full": 100, "high": 100, "half": 50, "halfway": 50, "1/2": 50}
 _LEVELS |= {"medium": 50, "low": 20, "minimum": 1, "min": 1, "brightest": 100, "lowest": 1}
+_AJAR_PERCENT = 25
 _SETTINGS = {
     _A.SET_BRIGHTNESS: _A.CHANGE_BRIGHTNESS,
     _A.SET_TEMPERATURE: _A.CHANGE_TEMPERATURE,
@@ -44,7 +45,7 @@ _BEFORE_AMOUNTS = {
     "unmute": [Wish(_A.UNMUTE)],
     "mute|silence": [Wish(_A.MUTE)],
     "dock|charge|charger|base|(?:send|return|go) (?:\\S+ ){0,4}home": [Wish(_A.DOCK)],
-    "pause": [Wish(_A.PAUSE)],
+    "pause": [Wish(_A.PAUSE), Wish(_A.STOP)],
     "resume|unpause": [Wish(_A.RESUME)],
     "previous|last|go back": [Wish(_A.PREVIOUS)],
     "next|skip|go forward|go past": [Wish(_A.NEXT)],
@@ -62,7 +63,7 @@ _AFTER_AMOUNTS = {
     "on|activate|enable|press": [Wish(_A.TURN_ON)],
     "start|run|launch|trigger": [Wish(_A.RUN), Wish(_A.TURN_ON)],
 }
-_DO = f"{_SWITCH}|set|make|change|adjust|send|return|bring|move|go|get|give|keep|leave|crank|bump"
+_DO = f"{_SWITCH}|set|make|change|adjust|send|return|bring|move|go|get|give|keep|leave|tell|crank|bump"
 _VERBS = "|".join([*_BEFORE_AMOUNTS, *_AFTER_AMOUNTS, _UP, _DOWN, _DO, "arm"])
 _SAID_OF_VALUES = "|".join(
     [
@@ -104,6 +105,8 @@ def wishes(text: str) -> list[Wish]:
             return found
     if has("off", text):
         return _OFF
+    if has("open", text) and has("little|bit|slightly", text) and not has(r"\d+|more", text):
+        return [Wish(_A.SET_POSITION, _AJAR_PERCENT)]
     if settings := _colors_and_modes(text) + _amounts(text):
         scale = "°F" if has("fahrenheit|f", text) else "°C" if has("celsius|centigrade|c", text) else ""
         return [replace(wish, scale=scale) for wish in settings]
