@@ -132,6 +132,7 @@ class Engines:
             skills,
             home,
             is_guarded,
+            weather=self.household.weather if options.trusted else None,
         )
 
     def _chosen_skills(self, options: ConversationOptions, prompt: str) -> Sequence[SkillChoice]:

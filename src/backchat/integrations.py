@@ -17,6 +17,7 @@ class Household:
 
     def __init__(self, settings: Settings, notify: Callable[[str], None]) -> None:
         self.home = None
+        self.weather = None
         self._mcp = None
         self._room_schedule: Schedule | None = None
         self._records: Records | None = None
@@ -28,6 +29,11 @@ class Household:
                 if home := open_home(settings.home, notify):
                     opened.callback(home.close)
                     self.home = home
+            if settings.place or self.home:
+                from backchat.skills.weather.service import WeatherService
+
+                self.weather = WeatherService(settings, self.home)
+                opened.callback(self.weather.close)
             if settings.mcp:
                 from backchat.tools.mcp import McpTools
 

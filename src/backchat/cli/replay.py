@@ -20,6 +20,7 @@ SETTINGS = [
     "mtp",
     "skills",
     "home",
+    "weather",
     "tts",
     "aec",
     "asr",

@@ -8,7 +8,10 @@ from dataclasses import replace
 from backchat.cli.flags import add_settings, settings_from, within
 from backchat.settings import Settings
 
-_SETTINGS = "--profile --lang --verbosity llm sys mtp tts asr vad kwd skills home --web-sessions --cap-log"
+_SETTINGS = (
+    "--profile --lang --verbosity --place --mpd llm sys mtp tts asr vad kwd skills home weather "
+    "--web-sessions --cap-log"
+)
 _EXPOSED = (
     "Wyoming has no password and no encryption: anyone who can reach {address} can use the models, and "
     "anyone on the way can listen. The home and tools are not offered."

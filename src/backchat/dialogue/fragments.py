@@ -48,6 +48,18 @@ def _repeated(earlier: Reading, fragment: Linked) -> Reading | None:
     return completed(earlier, rest, Link.NONE) if rest else planned(earlier.skill, earlier.request)
 
 
+def in_context(whole: Reading, earlier: Reading) -> Reading:
+    """As "Will it be windy?" keeps the day and the place of the question before it."""
+    skill = whole.skill
+    if skill is not earlier.skill:
+        return whole
+    request = safely(skill, lambda: skill.in_context(whole.request, earlier.request))
+    reading = planned(skill, request) if request != whole.request else None
+    if not reading:
+        return whole
+    return reading.as_guess() if whole.is_guess else reading
+
+
 def _is_empty(request: Any, field: Field[Any]) -> bool:
     empty = field.default if field.default_factory is MISSING else field.default_factory()
     return bool(getattr(request, field.name) == empty)

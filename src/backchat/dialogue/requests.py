@@ -55,6 +55,8 @@ class Requests:
         if not reading or (self._memory.answers_the_brain(text) and not self._decider.has_effects(reading)):
             return None
         latest = self._memory.latest
+        if latest and latest.readings and self._memory.is_fresh(latest):
+            reading = fragments.in_context(reading, latest.readings[-1])
         if english.contradicts(text) and latest and latest.readings and self._memory.is_fresh(latest):
             return replace(reading, corrects=latest.readings[-1].action)
         return reading

@@ -118,6 +118,7 @@ class Assembly:
             is_trusted=setup.options.trusted,
             brain_may_act=has_own_tools or not setup.is_brain_guarded,
             home=setup.home,
+            weather=setup.weather,
             records=self._records,
             embedder=setup.hearing.embedder,
         )

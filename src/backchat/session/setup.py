@@ -18,6 +18,7 @@ from backchat.voice.voices import PreparedVoice
 
 if TYPE_CHECKING:
     from backchat.skills.home.connection import HomeConnection
+    from backchat.skills.weather.service import WeatherService
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Setup:
     skills: Sequence[SkillChoice]
     home: "HomeConnection | None"
     is_brain_guarded: bool  # it may not claim what no call did; a program's own prompt or brain may
+    weather: "WeatherService | None" = None
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from backchat.settings.acting import Home, McpServer, Skills, Tools
+from backchat.settings.acting import Home, McpServer, Skills, Tools, Weather
 from backchat.settings.brain import Llm, Mtp, Sys
 from backchat.settings.declare import setting
 from backchat.settings.devices import Dev, Web
@@ -22,6 +22,11 @@ class Settings:
     )
     lang: str = setting("en", "the language that is heard and spoken, as a two-letter code", metavar="CODE")
     verbosity: int = setting(1, "0: replies only; 1: states and timings; 2: everything", within=(0, 2))
+    place: str | None = setting(
+        None,
+        "your town, or LATITUDE,LONGITUDE; it lets Backchat ask Open-Meteo for the weather",
+        metavar="TOWN",
+    )
     llm: Llm = field(default_factory=Llm)
     sys: Sys = field(default_factory=Sys)
     mtp: Mtp = field(default_factory=Mtp)
@@ -38,6 +43,7 @@ class Settings:
     cap: Cap = field(default_factory=Cap)
     skills: Skills = field(default_factory=Skills)
     home: Home = field(default_factory=Home)
+    weather: Weather = field(default_factory=Weather)
     tools: Tools = field(default_factory=Tools)
     mcp: tuple[McpServer, ...] = ()  # only the settings file can name these
 

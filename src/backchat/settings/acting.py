@@ -23,6 +23,18 @@ class Home:
 
 
 @dataclass(frozen=True)
+class Weather:
+    """The weather"""
+
+    units: str | None = setting(
+        None, "the home's or the country's if unset; uk is Celsius and miles", choices=("metric", "us", "uk")
+    )
+    url: str | None = setting(
+        None, "an Open-Meteo server of your own, in place of the public one", metavar="URL"
+    )
+
+
+@dataclass(frozen=True)
 class Tools:
     """Tools"""
 

@@ -23,6 +23,7 @@ _BUILT_IN = {
     "clock": "backchat.skills.clock.skill:make",
     "home": "backchat.skills.home.skill:make",
     "control": "backchat.skills.control:make",
+    "weather": "backchat.skills.weather.skill:make",
     "decline": "backchat.skills.decline:make",
 }
 BUILT_IN_SKILLS = tuple(_BUILT_IN)

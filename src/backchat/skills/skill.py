@@ -155,6 +155,10 @@ class Skill(Generic[R]):
         """
         return None
 
+    def in_context(self, request: R, earlier: R) -> R:
+        """A whole request that comes straight after an `earlier` one, with whatever it takes over from it."""
+        return request
+
     def plan(self, request: R) -> Plan | None:
         """None leaves the sentence to the other skills and the brain."""
         raise NotImplementedError

@@ -110,7 +110,9 @@ class House:
         language: str = "en",
         time_zone: str = "UTC",
         temperature_unit: str = "°C",
+        position: tuple[float, float] = (0.0, 0.0),
     ) -> None:
+        self.position = position  # its latitude and longitude
         self.language, self.time_zone, self.temperature_unit = language, time_zone, temperature_unit
         self.entities = {entity.id: entity for entity in entities}
         self.places = tuple(places)
@@ -169,7 +171,8 @@ def read_house(ask: Callable[..., Any], room: str) -> House:
     ]
     config = ask("get_config")
     temperature_unit = config["unit_system"]["temperature"]
-    return House(entities, places, room, config["language"], config["time_zone"], temperature_unit)
+    position = (config.get("latitude") or 0.0, config.get("longitude") or 0.0)
+    return House(entities, places, room, config["language"], config["time_zone"], temperature_unit, position)
 
 
 def _other_names(entry: Mapping[str, Any], devices: Mapping[Any, Mapping[str, Any]]) -> tuple[str, ...]:

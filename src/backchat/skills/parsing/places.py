@@ -1,9 +1,10 @@
 """Places and time zones by name. `scripts/list_places.py` writes the table."""
 
+import math
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from rapidfuzz import fuzz, process
@@ -45,6 +46,12 @@ _OTHER_NAMES = [
     ("Western Australia", "Australia/Perth", "western australia"),
     ("South Australia", "Australia/Adelaide", "south australia"),
 ]
+# The table's own keys for the regions that are said back differently.
+_REGIONS_KEYS = {
+    **dict.fromkeys(("uk", "u k", "britain", "great britain", "england"), "united kingdom"),
+    "state of georgia": "georgia",
+    "washington state": "washington",
+}
 _UNITED_STATES = (
     r"\b(?:usa?|u s(?: a)?|(?<!south )(?<!central )(?<!latin )america|united states of america)\b"
 )
@@ -56,10 +63,11 @@ class Place:
     zone: str
     regions: tuple[str, ...] = ()  # a town's country, and in the US its state and the state's code
     part_of: str = ""  # a place with several time zones, for which this city stands
+    position: tuple[float, float] | None = None  # a town's latitude and longitude
 
     @property
     def within(self) -> tuple[str, ...]:
-        return tuple(map(key_of, self.regions))
+        return _keys_of(self.regions)
 
     @property
     def is_a_zone(self) -> bool:
@@ -84,13 +92,24 @@ def key_of(name: str) -> str:
 def known_places() -> dict[str, list[Place]]:
     """Under each name, the likeliest first."""
     places = {key: [Place(name, zone)] for name, zone, keys in _OTHER_NAMES for key in keys.split("|")}
-    split = cache(lambda regions: tuple(regions.split(",")) if regions else ())
-    for line in Path(__file__).with_suffix(".tsv").read_text("ascii").splitlines()[1:]:
-        name, zone, regions, city = line.split("\t")
-        place = Place(city, zone, part_of=name) if city else Place(name, zone, split(regions))
-        places.setdefault(key_of(name), []).append(place)
+    for place in _table():
+        places.setdefault(key_of(place.part_of or place.name), []).append(place)
     for name, zone, _ in _OTHER_NAMES:
         places.setdefault(key_of(name), [Place(name, zone)])
+    return places
+
+
+@cache
+def _table() -> list[Place]:
+    places = []
+    split = cache(lambda regions: tuple(regions.split(",")) if regions else ())
+    for line in Path(__file__).with_suffix(".tsv").read_text("ascii").splitlines()[1:]:
+        name, zone, regions, city, degrees = line.split("\t")
+        latitude, _, longitude = degrees.partition(",")
+        position = (float(latitude), float(longitude)) if degrees else None
+        places.append(
+            Place(city, zone, part_of=name) if city else Place(name, zone, split(regions), "", position)
+        )
     return places
 
 
@@ -109,6 +128,54 @@ def place_named(words: str) -> Place | None:
 def is_known(words: str) -> bool:
     """Whether the table has this very place, and not only its region."""
     return _listed(_parts_of(words)) is not None
+
+
+@lru_cache(maxsize=256)
+def town_named(words: str) -> Place | None:
+    """A town of the table, with its position. A country or a state gives its largest town.
+
+    Unlike `place_named`, it never lets a region stand for a town that the table lacks.
+    """
+    place = place_named(words)
+    if not place or place.position:
+        return place
+    key, name = " ".join(_parts_of(words)), key_of(place.name)
+    if key not in known_places():
+        return None
+    namesakes = (*known_places()[key], *known_places().get(name, ()))
+    if town := next((each for each in namesakes if each.position and each.zone == place.zone), None):
+        return town
+    region = _REGIONS_KEYS.get(key, key)
+    return next((town for town in _towns() if region in _keys_of(town.regions[:2])), None)
+
+
+def region_after_town(words: str) -> tuple[str, str]:
+    """ "Kenwood, CA" is ("kenwood", "california"). The region is empty if none is named."""
+    parts = _parts_of(words)
+    for count in range(1, len(parts)):
+        if region := _region(" ".join(parts[count:])):
+            name = key_of(region.part_of or region.name)
+            return " ".join(parts[:count]), _REGIONS_KEYS.get(name, name)
+    return " ".join(parts), ""
+
+
+def nearest_town(latitude: float, longitude: float) -> Place:
+    def distance(town: Place) -> float:
+        north, east = town.position or (0, 0)
+        return math.hypot(north - latitude, (east - longitude) * math.cos(math.radians(latitude)))
+
+    return min(_towns(), key=distance)
+
+
+@cache
+def _towns() -> list[Place]:
+    """The largest first, as in the table."""
+    return [place for place in _table() if place.position]
+
+
+@cache
+def _keys_of(regions: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(key_of, regions))
 
 
 def place_like(words: str) -> Place | None:

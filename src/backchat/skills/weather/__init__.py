@@ -1,0 +1,1 @@
+"""The weather, sunrise and sunset, from Home Assistant or Open-Meteo."""
