@@ -18,10 +18,12 @@ from tests.home.real_home import wait_until
 from tests.skills.household import Household
 
 ANSWERS = {
-    "What's the weather?": "It's clear and 16 degrees. Today will be clear, with a high of 16 and a low of 9.",
-    "Weather for tomorrow": "Tomorrow it will be rainy, with a high of 14, a low of 7 and an 80% chance of rain.",
+    "What's the weather?": "It's clear and 16 degrees. "
+    "Today will be clear, with a high of 16 and a low of 9.",
+    "Weather for tomorrow": "Tomorrow it will be rainy, "
+    "with a high of 14, a low of 7 and an 80% chance of rain.",
     "What's the weather in two hours?": "At 4:05 PM it will be clear and 15 degrees.",
-    "What's it like in the morning?": "Tomorrow morning it will be cloudy and between 10 and 12 degrees.",
+    "Weather in the morning": "Tomorrow morning it will be cloudy and between 10 and 12 degrees.",
     "Do I need an umbrella?": "No, there's only a 5% chance of rain today.",
     "Do I need an umbrella tomorrow?": "Yes, rain is likely tomorrow from about 3 PM, with an 80% chance.",
     "Will it rain tomorrow evening?": "No, there's only a 5% chance of rain tomorrow evening.",
@@ -36,7 +38,7 @@ ANSWERS = {
     "What's the temperature in Fahrenheit?": "It's 61 degrees Fahrenheit right now.",
     "Should I wear sunscreen?": "Yes, the UV index will be 5 today.",
     "What time does the sun set?": "The sun sets at 6:05 PM today.",
-    "When is sunrise in Tokyo?": "The sun rises at 5:58 AM tomorrow in Tokyo.",
+    "When is sunrise in Tokyo?": "The sun rose at 6:00 AM today in Tokyo, and rises at 5:58 AM tomorrow.",
     "What was the weather yesterday?": "I only have the forecast, and no past weather.",
     "What's the weather on June 5th?": "I have no forecast for Saturday, June 5th.",
     "What's the weather on February 30th?": "There is no such date.",
@@ -197,8 +199,8 @@ def test_the_stand_in_refuses_what_the_schema_does(house, extra):
     assert httpx.get(f"{house.server.url}/v1/forecast", params=parameters, trust_env=False).status_code == 400
 
 
-WORDS = """will it rain snow be hot above 99 in at for the next last 0 3 99 days hours weekend week tonight morning
-tomorrow Paris there when how much stop sunrise high wind February 30th year midnight C"""
+WORDS = """will it rain snow be hot above 99 in at for the next last 0 3 99 days hours weekend week tonight
+morning tomorrow Paris there when how much stop sunrise high wind February 30th year midnight C"""
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -142,11 +142,11 @@ def town_named(words: str) -> Place | None:
     key, name = " ".join(_parts_of(words)), key_of(place.name)
     if key not in known_places():
         return None
-    namesakes = (*known_places()[key], *known_places().get(name, ()))
+    namesakes = (*known_places()[key], *known_places().get(name, ()), *known_places().get(f"{name} city", ()))
     if town := next((each for each in namesakes if each.position and each.zone == place.zone), None):
         return town
     region = _REGIONS_KEYS.get(key, key)
-    return next((town for town in _towns() if region in _keys_of(town.regions[:2])), None)
+    return next((town for town in _towns() if town.zone == place.zone and region in town.within[:2]), None)
 
 
 def region_after_town(words: str) -> tuple[str, str]:

@@ -16,13 +16,15 @@ _WEATHER = r"weather|whether(?= like| forecast| in\b| \||$)|forecast\w*|outlook|
 _ASPECTS: dict[Aspect, str] = {
     "other": r"air quality|pollen|pollution|smog|dew point|pressure|visibility|tides?|surf|"
     r"(?:ocean|sea|water) temp\w*",
-    "warnings": r"warnings?|alerts?|advisor\w+|hurricanes?|tornado\w*|typhoons?|cyclones?|flood\w*|tropical storm",
+    "warnings": r"warnings?|alerts?|advisor\w+|hurricanes?|tornado\w*|typhoons?|cyclones?|flood\w*|"
+    r"tropical storm",
     "sunrise": r"sun ?rise|sun (?:\w+ )?(?:rises?|comes? up|rising)|dawn|gets? light",
     "sunset": r"sun ?set|sun ?down|sun (?:\w+ )?(?:sets?|go(?:es)? down|setting)|dusk|(?:gets?|be) dark",
     "uv": r"(?:(?:high|low)(?:est)? )?uv(?: index)?|sun ?(?:screen|block|cream|burn\w*)",
     "feels": r"feels?(?: like)?|heat index|wind ?chill",
     "wind": r"(?:(?:high|low|maximum) )?(?:winds?|windy|breez\w+|gust\w*)",
-    "rain": r"(?:freezing )?rain ?(?:coat|jacket|boots|gear)|(?:freezing )?rain(?:s|y|ing|fall)?|umbrellas?|brolly|poncho|"
+    "rain": r"(?:freezing )?rain ?(?:coat|jacket|boots|gear)|(?:freezing )?rain(?:s|y|ing|fall)?|"
+    r"umbrellas?|brolly|poncho|"
     r"galoshes|wellies|showers?|drizzl\w+|pour\w*|precipitation|wet",
     "snow": r"snow\w*(?: boots| shoes| tires)?|blizzards?|flurries|sleet\w*|ski(?:ing)?|shovel",
     "storm": r"(?:thunder ?)?storm\w*|thunder\w*|lightning|hail\w*",
@@ -46,7 +48,8 @@ _FORMS: dict[Form, str] = {
     "when": r"^when|(?:what|which) (?:time|day)|when (?:is|will|does)",
     "amount": r"how (?:much|many)|inches|amounts?",
     "what": r"what|how|chances?",
-    "whether": r"^(?:is|are|will|would|does|do|should|shall|am|can|need|any)|if|whether|(?:is|will) (?:it|there)",
+    "whether": r"^(?:is|are|will|would|does|do|should|shall|am|can|need|any)|if|whether|(?:is|will) (?:it|"
+    r"there)",
 }
 _MORE_ABOUT_IT = (
     r"(?:for )?how (?:much|long)(?: will it last)?|"
@@ -58,22 +61,24 @@ _HOME = (
 )
 # A question of fact about weather is the brain's.
 _KNOWLEDGE = (
-    rf"{TALK_ABOUT}|why|who|causes?|means?|records?|season|annual\w*|usual\w*|typical\w*|normal\w*|climate|ever|"
+    rf"{TALK_ABOUT}|why|who|causes?|means?|records?|season|annual\w*|usual\w*|typical\w*|normal\w*|climate|"
+    rf"ever|"
     r"on earth|in the world|(?:which|what) (?:place|city|country|state|location)|^what (?:is|are) an?|"
     r"(?:in|during|is) (?:the )?(?:spring|summer|autumn|fall|winter)|how many days|"
     r"in (?:january|february|march|april|may|june|july|august|september|october|november|december|\d{4})"
 )
 _IN_THE_PAST = r"^(?:\w+ ){0,3}(?:was|were|did)(?! (?:i |just )?(?:wonder|hop))"
 # These are never a part of a place's name that the table lacks.
-_COMMON_WORDS = """| a about again all also am an and any anything are around at average be been being bring by
-can carry chance chances check coming could day days degree degrees describe do does doing during enough expect
-expectation expected expecting find for from get gets getting give go going gonna good got have having he how i
-i'm if in index inform information instead is it its just kind know let level levels like likely look looking
-looks me might much my near need needed next nice no now of ok okay on or our out over pack percent percentage
-predicted prediction probability put range read report rest right say see shall should show situation skies sky
-so sort speed start still stop suppose supposed take tell thank thanks that the then there they this time to too
-turn type up update us very want was we wear wearing what when whether which will with wonder wondering would yes
-yet you your search rate quite really city town area bad here outside outdoors currently"""
+_COMMON_WORDS = """| a about again all also am an and any anything are around at average be been being bring
+by can carry chance chances check coming could day days degree degrees describe do does doing during enough
+expect expectation expected expecting find for from get gets getting give go going gonna good got have
+having he how i i'm if in index inform information instead is it its just kind know let level levels like
+likely look looking looks me might much my near need needed next nice no now of ok okay on or our out over
+pack percent percentage predicted prediction probability put range read report rest right say see shall
+should show situation skies sky so sort speed start still stop suppose supposed take tell thank thanks that
+the then there they this time to too turn type up update us very want was we wear wearing what when whether
+which will with wonder wondering would yes yet you your search rate quite really city town area bad here
+outside outdoors currently"""
 _COMMON = frozenset(_COMMON_WORDS.split())
 _BEFORE_A_PLACE = frozenset({"in", "for", "at", "near", "around"})
 _PARTS_OF_A_PLACE = r"downtown|central|(?:north|south|east|west)ern|(?:the )?(?:city|town) of"
@@ -83,7 +88,9 @@ _MOST_UNKNOWN_WORDS = 4  # a question may give its reason, but more than this is
 
 def read_request(sentence: Sentence, today: date) -> WeatherRequest | None:
     text = sentence.tidy
-    if not (sentence.is_meant or has(f"{_WEATHER}|umbrella|rain|snow|sun ?(?:rise|set)", text)):
+    if not (
+        sentence.is_meant or has(f"{_WEATHER}|temperature|umbrella|rain|snow|sun ?(?:rise|set)|outside", text)
+    ):
         return None
     is_outdoors = has(_OUTDOORS, text)
     if not (is_outdoors or has(_ANY_ASPECT, text) or (has("it", text) and _COMPARISON.search(text))):

@@ -70,7 +70,7 @@ class WeatherSkill(Skill[WeatherRequest]):
         return english.read_details(fragment, earlier, date.fromtimestamp(self._now()))
 
     def in_context(self, request: WeatherRequest, earlier: WeatherRequest) -> WeatherRequest:
-        """ "Will it be windy?" is about the day and the place before it. "What's the weather?" starts afresh."""
+        """ "Will it be windy?" keeps the day and the place. A bare "What's the weather?" starts afresh."""
         if request.place == HERE or request == WeatherRequest(query=Query()):
             return request
         is_elsewhere = request.place not in ("", SOMEWHERE, earlier.place) and request.query == Query()

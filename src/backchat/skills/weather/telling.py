@@ -170,7 +170,8 @@ class _Report:
             value, holds, words = tests[aspect]
             verdict = None if value is None else holds(value)
         elif aspect == "feels" and period.feels_c is not None:
-            return f"{self._setting} it {'feels' if self._span.is_now else 'will feel'} like {figures.degrees(period.feels_c)}"
+            feels = "feels" if self._span.is_now else "will feel"
+            return f"{self._setting} it {feels} like {figures.degrees(period.feels_c)}"
         else:
             words, verdict = figures.temperature(period), self._comparison(period)
         if not words:
@@ -217,7 +218,8 @@ class _Report:
             past = f"the sun {'rose' if verb == 'rise' else 'set'} at {told}"
             if day < today:
                 return past
-            return f"{past}, and {verb}s at {time_words(find(observer, day + DAY, self._forecast.zone))} tomorrow"
+            tomorrows = find(observer, day + DAY, self._forecast.zone)
+            return f"{past}, and {verb}s at {time_words(tomorrows)} tomorrow"
         except ValueError:  # near the poles
             return f"the sun doesn't {verb} {day_words(day, today)}{self._place}"
 
