@@ -29,6 +29,7 @@ COMMANDS = {
     "meter": "measure any voice agent's latency from its audio",
     "models": "list and fetch weights",
     "voices": "list the voices that --tts-voice takes",
+    "stored": "show, export or erase lists, notes, timers and alarms",
     "doctor": "check devices, echo and speed",
 }
 

@@ -44,6 +44,10 @@ class PrivateFile:
         _replace(copy, data)
         return copy
 
+    def remove_copies(self) -> None:
+        for copy in self.path.parent.glob(f"{self.path.name}.damaged-*"):
+            copy.unlink()
+
     def looks_writable(self) -> bool:
         """A guess that writes nothing, and so does not wear out a memory card."""
         folder = next(parent for parent in self.path.absolute().parents if parent.exists())

@@ -10,8 +10,7 @@ import msgspec
 
 from backchat.household.store import EntryStore
 
-LISTS_FILE, NOTES_FILE = "lists.json", "notes.json"
-VERSION = 1
+_VERSION = 1
 _REFRESH_S = 1.0  # how soon another process's change is seen
 
 Text = Annotated[str, msgspec.Meta(pattern=r"\S")]
@@ -55,18 +54,22 @@ class Notes(msgspec.Struct, frozen=True):
     notes: tuple[Note, ...] = ()
 
 
+def open_lists(folder: Path | None) -> EntryStore[Lists]:
+    return EntryStore(Lists, folder and folder / "lists.json", _VERSION)
+
+
+def open_notes(folder: Path | None) -> EntryStore[Notes]:
+    return EntryStore(Notes, folder and folder / "notes.json", _VERSION)
+
+
 class Records:
     """Any thread may use it. With no folder they are kept in memory, for one conversation."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.are_saved = folder is not None
         with ExitStack() as opened:
-            self.lists = opened.enter_context(
-                closing(EntryStore(Lists, folder and folder / LISTS_FILE, VERSION))
-            )
-            self.notes = opened.enter_context(
-                closing(EntryStore(Notes, folder and folder / NOTES_FILE, VERSION))
-            )
+            self.lists = opened.enter_context(closing(open_lists(folder)))
+            self.notes = opened.enter_context(closing(open_notes(folder)))
             self._opened = opened.pop_all()
         self._closed = threading.Event()
         if folder:

@@ -38,6 +38,7 @@ class EntryStore(Generic[Contents]):
         """`version_for` gives an earlier version for contents that an earlier release would read rightly."""
         self.contents = kind()
         self.revision = 0  # changes whenever the contents do
+        self.path = path
         self._kind = kind
         self._version = version
         self._version_for = version_for or (lambda _: version)
@@ -78,6 +79,16 @@ class EntryStore(Generic[Contents]):
         copy = EntryStore(self._kind, None, self._version)
         copy.change(lambda _: self.contents)
         return copy
+
+    def encoded(self) -> bytes:
+        """The entries in the file's format."""
+        return encode(self.contents, self._version_for(self.contents))
+
+    def erase(self) -> None:
+        """The file is emptied and not removed, since a running process would put back a missing one."""
+        if self._file and self._file.path.exists():
+            self.change(lambda _: self._kind())
+            self._file.remove_copies()
 
     def change_soon(self, edit: Callable[[Contents], Contents]) -> None:
         """For what must hold even if it cannot be saved, such as the end of a ring.

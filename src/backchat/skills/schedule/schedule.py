@@ -55,6 +55,10 @@ def schedule_path() -> Path:
     return state_path("timers.json")
 
 
+def open_entries(path: Path | None) -> EntryStore[Entries]:
+    return EntryStore(Entries, path, _LATEST_VERSION, attrgetter("version"))
+
+
 class Schedule:
     """Any thread may use it. Its clock is the skills' clock too."""
 
@@ -73,11 +77,7 @@ class Schedule:
     @classmethod
     def open(cls, path: Path | None = None, now: WallClock | None = None) -> "Schedule":
         """With no path it is kept in memory. A clock that is given is taken never to be set."""
-        return cls(
-            EntryStore(Entries, path, _LATEST_VERSION, attrgetter("version")),
-            now or time.time,
-            now or uptime_s,
-        )
+        return cls(open_entries(path), now or time.time, now or uptime_s)
 
     def close(self) -> None:
         self._store.close()
