@@ -38,6 +38,14 @@ def test_a_list_is_added_to_read_and_taken_from(hass, house, records):
     assert not records.lists.contents.names
 
 
+def test_the_shopping_list_is_changed_in_french(hass, home, house):
+    french = Household(None, lang="fr", home=home)
+    assert french.say("Ajoute du lait à ma liste de courses.").lower() == "lait ajouté"
+    assert shopping(hass) == {"lait": "needs_action"}
+    french.say("Coche le lait sur ma liste de courses.")
+    assert shopping(hass) == {"lait": "completed"}
+
+
 def test_undoing_takes_back_only_what_was_changed(hass, house):
     house.say("We're out of milk.")
     house.say("Add milk and tea to the shopping list.")

@@ -170,6 +170,14 @@ def test_what_cannot_be_saved_is_refused_aloud(house, records, tmp_path):
     assert stored(records) == {}
 
 
+def test_the_own_shopping_list_is_added_to_in_german(records):
+    assert (
+        Household(None, lang="de", records=records).say("Füge Milch zur Einkaufsliste hinzu.")
+        == "Milch hinzugefügt"
+    )
+    assert stored(records) == {"shopping": ["Milch"]}
+
+
 def test_a_caller_with_no_store_is_told_once(embedder):
     caller = Household(embedder, is_trusted=False)
     assert caller.say(SHOP).endswith("only until this conversation ends.")

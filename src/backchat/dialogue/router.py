@@ -12,7 +12,7 @@ from backchat.dialogue.reading import Reading, planned, safely
 from backchat.dialogue.topics import Topic, TopicClassifier
 from backchat.hearing.embedding import Embedder
 from backchat.skills.parsing.words import tidy
-from backchat.skills.skill import Attention, Sentence, Skill
+from backchat.skills.skill import Action, Answer, Attention, Sentence, Skill
 
 
 class Router:
@@ -33,10 +33,14 @@ class Router:
     def read(self, text: str, topic: Topic) -> Reading | None:
         plain = Sentence(text)
         meant = replace(plain, is_meant=True, topic=topic.kind, probability=topic.probability)
+        fallback = None
         for skill in self.skills if tidy(text) else ():
-            if reading := _read(skill, meant if skill.name == topic.skill else plain):
+            reading = _read(skill, meant if skill.name == topic.skill else plain)
+            if reading and isinstance(reading.plan, Answer) and reading.plan.is_fallback:
+                fallback = fallback or reading
+            elif reading and (not fallback or isinstance(reading.plan, Answer | Action)):
                 return reading
-        return None
+        return fallback
 
     def attention(self) -> Attention:
         return max(map(_attention_of, self.skills), default=Attention.NONE)

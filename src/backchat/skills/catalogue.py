@@ -13,7 +13,8 @@ _GROUP = "backchat.skills"
 # Each one's `SkillMaker`, imported only if it is chosen. They are asked in this order, so a skill that takes
 # whatever the router gives it comes after those whose readers could prove the router wrong.
 _BUILT_IN = {
-    "lists": "backchat.skills.lists.skill:make",  # an item may hold any other skill's words
+    "notes": "backchat.skills.notes.skill:make",  # a note or an item may hold any other skill's words
+    "lists": "backchat.skills.lists.skill:make",
     "later": "backchat.skills.later:make",
     "timer": "backchat.skills.timer.skill:make",
     "alarm": "backchat.skills.alarm.skill:make",

@@ -82,6 +82,7 @@ class Answer(_Plan):
     """Says something, and changes nothing."""
 
     words: str
+    is_fallback: bool = False  # another skill's answer or action is better, if there is one
 
 
 @dataclass(frozen=True)

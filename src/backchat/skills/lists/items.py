@@ -1,13 +1,12 @@
 """Parts what was dictated into items, and finds an item from other words for it."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 from backchat.skills.lists.goods import CHORES, COUNTED, JOINED_BY_AND, KINDS, PAIRS, UNCOUNTED
+from backchat.skills.parsing.names import key_of, singular
 from backchat.skills.parsing.numbers import in_digits
 
-_PADDING = frozenset({"the", "a", "an", "some", "any", "my", "our", "more", "of", "to"})
 _LEADING_PADDING = re.compile(r"^(?:(?:some|any|more|also|and) )+(?=\S)", re.IGNORECASE)
 _QUOTED = re.compile(r'["“]([^"“”\s][^"“”]*)["”]')
 _ALL_QUOTED = re.compile(rf"(?:{_QUOTED.pattern},?(?: and)? ?)+")
@@ -17,21 +16,6 @@ _PREPOSITIONS = frozenset({"of", "for", "with", "from", "in", "on", "at", "to", 
 _POSITION = re.compile(
     r"(?:the )?(?:(?:item|number) (\d+)|(?:(\d+)\w\w|(second)|last) (?:1|item|thing|line))"
 )
-
-
-def singular(word: str) -> str:
-    if word.endswith("ies") and word not in ("cookies", "pies", "movies", "brownies"):
-        return word[:-3] + "y"
-    if word.endswith(("ches", "shes", "xes", "oes")):
-        return word[:-2]
-    return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us")) else word
-
-
-def key_of(text: str) -> frozenset[str]:
-    """Alike for "the two eggs" and "2 Eggs"."""
-    unaccented = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFKD", text.casefold()))
-    words = in_digits(" ".join(re.findall(r"[^\W_]+", unaccented))).split()
-    return frozenset(map(singular, words)) - _PADDING or frozenset({text.casefold()})
 
 
 def matching(texts: Sequence[str], wanted: str) -> list[int]:

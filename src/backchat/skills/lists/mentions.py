@@ -35,7 +35,7 @@ class Mention:
 
 
 def marked(text: str) -> tuple[str, list[Mention]]:
-    mentions = []
+    text, mentions = text.replace(MARK, " "), []
 
     def mark(match: re.Match[str]) -> str:
         owner = (match["owner"] or "").lower()

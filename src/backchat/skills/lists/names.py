@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from backchat.skills.lists.items import key_of
 from backchat.skills.lists.keepers import KeptList
+from backchat.skills.parsing.names import key_of
 
 SHOPPING, TO_DO = "shopping", "to-do"
 # Other names for the two lists that every household has.

@@ -32,7 +32,7 @@ class ListRequest:
 def read_request(said: str, is_meant: bool) -> ListRequest | None:
     if not is_meant and not patterns.CLUES.search(said):
         return None
-    text, mentions = marked(as_dictated(said.replace(MARK, " ")))
+    text, mentions = marked(as_dictated(said).removesuffix(" for me"))
     if not mentions:
         return _without_a_list(text, is_meant)
     if patterns.ITEM_FOR_LIST.search(text):
@@ -71,7 +71,7 @@ def _is_ours(mention: Mention, verb: Verb, is_meant: bool) -> bool:
 
 def read_details(said: str) -> ListRequest | None:
     """Of a fragment such as "take off the eggs", "what's on the list", "the Costco list" or "eggs"."""
-    text, mentions = marked(as_dictated(said.replace(MARK, " ")))
+    text, mentions = marked(as_dictated(said).removesuffix(" for me"))
     if patterns.WHAT_ELSE.fullmatch(text):
         return ListRequest("read")
     if not mentions:

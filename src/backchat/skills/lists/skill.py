@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from backchat.brain.brain import ToolCall
 from backchat.errors import BackchatError
 from backchat.skills.lists import names
-from backchat.skills.lists.items import is_chore, is_goods, key_of, matching, quoted, split_items
+from backchat.skills.lists.items import is_chore, is_goods, matching, quoted, split_items
 from backchat.skills.lists.keepers import Keepers, KeptList, OwnList
 from backchat.skills.lists.requests import NEED_ITEMS, ListRequest, is_items, read_details, read_request
 from backchat.skills.lists.tools import ADD, CLEAR, READ, REMOVE, ListTools, undo_of
+from backchat.skills.parsing.names import key_of
 from backchat.skills.skill import Action, Answer, Link, Plan, Question, Refusal, Sentence, Skill, Subject
 from backchat.skills.surroundings import Surroundings
 from backchat.skills.tooling import results_of
@@ -20,8 +22,12 @@ _WHAT = {"add": "What shall I add to", "remove": "What shall I take off", "tick"
 _MOST_CHOICES = 4  # more cannot be held in mind when they are read out
 
 
-def make(surroundings: Surroundings) -> "ListsSkill | None":
-    return ListsSkill(surroundings) if surroundings.settings.lang == "en" else None
+def make(surroundings: Surroundings) -> Skill[Any] | None:
+    if surroundings.settings.lang == "en":
+        return ListsSkill(surroundings)
+    from backchat.skills.lists.translated import make_translated
+
+    return make_translated(surroundings)
 
 
 class ListsSkill(Skill[ListRequest]):
@@ -165,7 +171,7 @@ class ListsSkill(Skill[ListRequest]):
 
     def _plan_on(self, kept: KeptList, request: ListRequest) -> Plan:
         verb, title, known = request.verb, kept.title, kept.known_items()
-        the_list = Subject(title)
+        the_list = Subject(title, only_for=self.name)
         items = _items_for(kept, request.items)
         settled = ListRequest(verb, request.items, kept.id)
         if verb in _WHAT and not items:
@@ -184,7 +190,9 @@ class ListsSkill(Skill[ListRequest]):
         if verb in ("read", "count") or (verb == "find" and not items):
             call = ToolCall(READ, {"list": kept.id, "count": True} if verb == "count" else {"list": kept.id})
             return Action(f"Read {title}", [call], subjects=[the_list], settled=settled)
-        subjects = [Subject(f"{quoted(items)} on {title}"), the_list] if items else [the_list]
+        subjects = (
+            [Subject(f"{quoted(items)} on {title}", only_for=self.name), the_list] if items else [the_list]
+        )
         if verb in ("remove", "tick") and (obstacle := _obstacle(request, items, known, title)):
             return replace(obstacle, subjects=subjects, settled=settled)
         summary = (

@@ -8,9 +8,10 @@ import msgspec
 
 from backchat.brain.brain import ToolCall
 from backchat.errors import BackchatError
-from backchat.skills.lists.items import key_of, matching
+from backchat.skills.lists.items import matching
 from backchat.skills.lists.keepers import Change, Keepers, KeptList, OwnList
 from backchat.skills.lists.names import bare, called, usual_name
+from backchat.skills.parsing.names import key_of
 from backchat.skills.tooling import typed_tool
 from backchat.skills.wording import ONLY_FOR_NOW, counted, listed, sentence
 from backchat.tools.tool import Arguments, Effects

@@ -55,7 +55,7 @@ _OPENERS = (
 )
 _OPENING = re.compile(rf"^(?:(?:{_OPENERS}) )+")
 _DICTATED_OPENING = re.compile(rf"^(?:(?:{_OPENERS}|please|kindly)[,.!]? )+", re.IGNORECASE)
-_DICTATED_CLOSING = re.compile(r"(?:[,.]? (?:please|thanks|thank you|for me))*[\s,.!?]*$", re.IGNORECASE)
+_DICTATED_CLOSING = re.compile(r"(?:[,.]? please|[,.] thanks|[,.] thank you)*[\s,.!?]*$", re.IGNORECASE)
 _HESITATION = re.compile(r",? ?\b(?:[Uu]+[hm]+|[Ee]rm)\b,?|, please\b,?| please\b(?= (?:add|put)\b)")
 _CLOSING = re.compile(r"(?: (?:thanks?(?: you)?(?: very much)?|cheers|for me|(?:will|would|can) you))+$")
 # A sentence with one of these is about a thing, and does not ask for it.
