@@ -212,6 +212,14 @@ def test_the_example_of_the_python_api(tmp_path):
     assert example.read_text() in (example.parents[1] / "docs" / "python.md").read_text()
 
 
+def test_replay_leaves_the_stored_lists_and_notes_alone(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    Path("turns.txt").write_text("We're out of soap.\nRemember that the code is 12.\nWhat's the code?")
+    _, out, _ = run("replay", "--text", "turns.txt", "--tts-off")
+    assert "Added soap" in out and "You told me" in out and "only until this conversation ends" in out
+    assert not (tmp_path / "state").exists()
+
+
 @pytest.mark.parametrize("saved_as", ["utf-8", "utf-8-sig"])
 def test_typed_lines_are_turns_and_a_blank_line_starts_afresh(run, engines, monkeypatch, saved_as):
     monkeypatch.setattr(engines, "brain", brain := ScriptedBrain("Very well."))

@@ -305,3 +305,18 @@ def test_a_signal_that_lands_on_another_thread_stops_it(engines):
         finally:
             signal.signal(signal.SIGTERM, usual)
         assert not server._thread.is_alive()
+
+
+@pytest.mark.parametrize(("headers", "is_stored"), [({}, True), ({"X-Forwarded-For": "192.0.2.1"}, False)])
+def test_only_a_trusted_caller_reaches_the_household_s_lists(engines, headers, is_stored):
+    lists = engines.household.records(for_household=True).lists
+    lists.erase()
+    with served(engines) as server, dial(server.url, additional_headers=headers) as client:
+        until(client, "ready")
+        ask(client, "Add bananas to the shopping list.")
+        said = "".join(
+            item["s"] for item in until(client, "end") if isinstance(item, dict) and item["t"] == "txt"
+        )
+    assert said.startswith("Added bananas") and ("only until" in said) != is_stored
+    assert [item.text for item in lists.contents.items] == ["bananas"] * is_stored
+    lists.erase()

@@ -77,6 +77,15 @@ SHOP = "Add milk and eggs to the shopping list."
         (f"{SHOP} / Remove milk from the list and add tea.", "shopping: eggs, tea"),
         (f"{SHOP} / Move eggs from the shopping list to the Aldi list.", "shopping: milk; Aldi: eggs"),
         (f"{SHOP} / Add jam to the shipping list. / Yes.", "shopping: milk, eggs, jam"),
+        (
+            "Add pears, rice and tea to the list. / Make it two bags of rice.",
+            "shopping: pears, tea, two bags of rice",
+        ),
+        (f"{SHOP} / Replace the milk with oat milk.", "shopping: eggs, oat milk"),
+        (f"{SHOP} / Add jam. / Cancel it.", "shopping: milk, eggs"),
+        ("Add 2 litres of milk to the list. / Remove milk. / Put it back.", "shopping: 2 litres of milk"),
+        (f"{SHOP} / Take the milk off, we've got some. / Add jam to it.", "shopping: eggs, jam"),
+        ("Add to the shopping list. / Onions and garlic. / No, red onions.", "shopping: garlic, red onions"),
         (f"{SHOP} / Remove the last item.", "shopping: milk"),
         (
             "Add oat milk and goat milk to my shopping list. / Cross off the milk. / The goat one.",

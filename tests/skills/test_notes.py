@@ -60,6 +60,10 @@ def stored(records):
         (f"{KEY} / Delete all my notes. / Yes.", ""),
         (f"{KEY} / No, that's all. / And I'm tired. / Forget the timer.", BLUE_POT),
         ("My name is Priya. / I'm allergic to nuts. / Remember when we met? / Remember the Alamo.", ""),
+        ("Remember the front door sticks in winter.", "the front door sticks in winter"),
+        ("Remember that Mum likes tulips. / No, she likes roses. / Yes.", "Mum likes roses"),
+        (f"{KEY} / I moved the spare key to the shed. / Yes.", "I moved the spare key to the shed"),
+        (f"{KEY} / Where's the key? / It's in the car now. / Yes.", "the spare key is in the car now"),
         ("Remember to call Mum at five.", ""),
     ],
 )
@@ -111,6 +115,15 @@ def test_the_newer_of_two_notes_on_a_subject_comes_first(informed):
     assert informed.say("Where's the spare key?") == (
         f'You told me today: "the spare key is in the shed." Before that: "{BLUE_POT}."'
     )
+
+
+@pytest.mark.parametrize(
+    ("note", "question"),
+    [("my name is Priya", "What's my name?"), ("I parked on level 3", "Where did I park?")],
+)
+def test_a_short_question_finds_its_note(house, note, question):
+    house.say(f"Remember {note}.")
+    assert note in house.say(question)
 
 
 def test_all_notes_are_read(house):

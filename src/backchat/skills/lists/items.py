@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from backchat.skills.lists.goods import CHORES, COUNTED, JOINED_BY_AND, KINDS, PAIRS, UNCOUNTED
-from backchat.skills.parsing.names import key_of, singular
+from backchat.skills.parsing.names import key_of, singular, stems
 from backchat.skills.parsing.numbers import in_digits
 
 _LEADING_PADDING = re.compile(r"^(?:(?:some|any|more|also|and) )+(?=\S)", re.IGNORECASE)
@@ -26,7 +26,7 @@ def matching(texts: Sequence[str], wanted: str) -> list[int]:
     if position := _POSITION.fullmatch(in_digits(wanted.lower())):
         number = int(position[1] or position[2] or (2 if position[3] else len(texts)))
         return [number - 1] if 0 < number <= len(texts) else []
-    return [at for at, other in enumerate(keys) if _stems(key) <= _stems(other)]
+    return [at for at, other in enumerate(keys) if stems(key) <= stems(other)]
 
 
 def is_goods(item: str) -> bool:
@@ -94,8 +94,3 @@ def _split_run(item: str) -> list[str]:
 
 def _is_plural(word: str) -> bool:
     return singular(word) != word and is_goods(word)
-
-
-def _stems(key: frozenset[str]) -> frozenset[str]:
-    """Alike for "mopping" and "mop", and for "bake" and "baking"."""
-    return frozenset(re.sub(r"(?<=\w\w)(\w)\1?(?:ing|e)?$", r"\1", word) for word in key)

@@ -7,7 +7,7 @@ MARK = "\ufffc"
 
 _NOT_IN_NAME = (
     r"to|on|onto|from|off|of|in|into|for|the|my|our|an?|this|that|is|are|and|me|what|which|all|any|please|"
-    r"read|show|check|clear|empty|delete|make|create|start|open|out|up|i|you|it|also|can|do|many|new"
+    r"read|show|check|clear|empty|delete|make|create|start|open|out|up|i|you|it|also|can|do|many|new|both"
 )
 _WORD = rf"(?!(?:{_NOT_IN_NAME})\b)[\w'&-]+"
 _BEFORE = rf"(?:to[ -](?:do|buy) |{_WORD} ){{0,3}}?"  # "the Costco list"
@@ -18,7 +18,7 @@ _AFTER = (  # "the list of things to do"
 )
 _MENTION = re.compile(
     r"(?:\b(?P<owner>the|my|our|an?|this|that) )?(?P<new>(?:brand )?new )?"
-    r"(?:(?:current|whole|entire|complete|full|own|same|specific) )*"
+    r"(?P<same>same )?(?:(?:current|whole|entire|complete|full|own|specific) )*"
     rf"(?:\b(?P<before>{_BEFORE})lists?\b(?:'s)?|(?P<cart>shopping) (?:cart|bag|basket))"
     rf"(?: (?:of|for|called|named|titled) (?:my |the |our |pending )*(?P<after>{_AFTER})| (?P<to>to do)$)?",
     re.IGNORECASE,
@@ -30,6 +30,7 @@ class Mention:
     name: str  # empty for "the list"
     is_mine: bool  # "my list"
     is_new: bool  # "a list"
+    is_same: bool  # "the same list", which is how a list is referred to while an item is the nearer subject
     is_of_something: bool  # "a list of planets"
     has_two_names: bool  # "the shopping list for the party"
 
@@ -44,8 +45,9 @@ def marked(text: str) -> tuple[str, list[Mention]]:
         if is_verb:  # "List the planets."
             return match[0]
         is_new = bool(match["new"]) or owner in ("a", "an")
+        is_mine, is_same = owner in ("my", "our"), bool(match["same"])
         mentions.append(
-            Mention(before or after, owner in ("my", "our"), is_new, bool(after), bool(before and after))
+            Mention(before or after, is_mine, is_new, is_same, bool(after), bool(before and after))
         )
         return MARK
 

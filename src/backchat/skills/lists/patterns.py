@@ -16,7 +16,7 @@ def _pattern(text: str) -> re.Pattern[str]:
 # A sentence with none of these is not read at all, unless the router sends it.
 CLUES = _pattern(
     r"list|shop|add|need|out\b|low on|no more|have no|have any|off\b|remove|delete|mark|buy|bought|got|"
-    r"to do|pick"
+    r"to do|pick|forget"
 )
 # Lists with these names are other people's, or another skill's.
 NOT_OURS = (
@@ -46,7 +46,7 @@ _CHANGES: list[tuple[Verb, str]] = [
     ("remove", rf"(?:{_WIPE}) # (?:off of|off|from) @"),
     ("remove", rf"(?:need|want|get) # (?:to be )?(?:removed|deleted|taken) {_FROM} @"),
     ("add", rf"(?:{_PUT}) # {_ONTO} @(?: back)?"),
-    ("add", rf"(?:{_PUT}) {_ONTO} @,? (?:(?:I|we) need )?#$"),
+    ("add", rf"(?:{_PUT}) {_ONTO} @(?:,? (?:(?:I|we) need )?#)?$"),
     ("add", rf"(?:need|want|get) # (?:to be )?(?:added|put) {_ONTO} @"),
     ("add", r"(?:need|want|make sure(?: that)?) (?!to |everything)#(?: is| are| gets? added)? (?:on|to) @"),
     ("add", rf"^# (?:needs? to|should|has to) (?:be|go)(?: added| put)? {_ONTO} @"),
@@ -69,6 +69,8 @@ _BARE_CHANGES: list[tuple[Verb, str]] = [
 ]
 BARE_CHANGES = [(verb, _pattern(text)) for verb, text in _BARE_CHANGES]
 SECOND_CHANGE = _pattern(r",? (?:and|then|and then) (?=(?:add|remove|delete|take off|cross off) )")
+REASON = _pattern(r",? (?:too|as well|instead|also)$|(?:,|,? because|,? since) (?:I|we)\b.*")
+REPLACE = _pattern(r"(?:replace|swap|change) # (?:with|for|to) (?P<new>[^@]+?)(?: on @)?")
 LIST_FIRST = _pattern(r"(?:on|to|for|from|in|update|open|find) @,? (?:and )?(?P<rest>.+)")
 MOVE = _pattern(r"move # (?:from|on) @ (?:over )?(?:to|onto) @")
 NEW_LIST = _pattern(r"(?:(?:add|open|I need|I want) )?@")
@@ -84,7 +86,8 @@ USED_UP = _pattern(
     r"#(?: again| left)?"
 )
 NEEDED = _pattern(
-    r"(?:(?:I|we)(?:'ll| will| also)? need|buy|pick up|get more) #(?: (?:from|at) the (?:store|shops?))?"
+    r"(?:(?:I|we)(?:'ll| will| also)? need|buy|pick up|get more|don't forget(?: the)?) "
+    r"#(?: (?:from|at) the (?:store|shops?))?"
 )
 NOT_FOR_SALE = r"time|luck|town|ideas?|breath|shape|money|cash|work|here|options|patience|the|\w+ \w+ \w+"
 ADD_THAT = _pattern(
@@ -119,11 +122,11 @@ READS = _pattern(
     r"(?:(?:read|show|tell|give|list|say|repeat|recite|check|open|hear|see|display|go (?:over|through)|"
     r"(?:pull|bring) up)(?: (?:me|us|out|back|to me))* )?"
     r"(?:(?:what(?:'s| is| are)?|which|is there|(?:do|have|did) (?:I|we)|else|all|of|the|items|things|tasks|"
-    r"everything|anything|left|still|have|got|put|on|in) )*"
+    r"everything|anything|left|still|have|got|put(?= on)|on|in) )*"
     r"@(?: (?:to me|out|back|aloud|again|now|today|items|empty))*"
 )
 HOW_MANY = _pattern(r"how (?:many [\w ]+ (?:on|in)|long is) @")
-WHAT_ELSE = _pattern(r"what(?:'s| is)? (?:else(?: is there)?|left)|anything else")
+WHAT_ELSE = _pattern(r"what(?:'s| is)? (?:else(?: is there)?|left|on there)(?: now)?|anything else")
 WHICH_LISTS = _pattern(r"\b(?:what|which|my|our|available|any|all(?: the)?|many) lists\b")
 _SHOPS = r"(?:shopping|store|shops?|supermarket)"
 NAMELESS_READS = {

@@ -44,7 +44,9 @@ def read_request(said: str, is_meant: bool) -> ListRequest | None:
     mention = mentions[1] if has_dropped_one and mentions[1].name else mentions[0]
     if mention.is_new and patterns.NEW_LIST.fullmatch(text):
         text = f"start {MARK}"
-    request = _changed(text)
+    request = _replacement(text) or _changed(text)
+    if request and request.verb == "delete" and mention.is_same:
+        return None
     if not request and patterns.WHICH_LISTS.search(said):
         return ListRequest("lists") if is_meant or has("i|we|my|our", said.lower()) else None
     request = request or _looked_at(text, is_meant)
@@ -75,7 +77,8 @@ def read_details(said: str) -> ListRequest | None:
     if patterns.WHAT_ELSE.fullmatch(text):
         return ListRequest("read")
     if not mentions:
-        return _bare_change(text) or _wanted(text) or (ListRequest(items=text) if is_items(text) else None)
+        request = _bare_change(text) or _replacement(text) or _wanted(text)
+        return request or (ListRequest(items=text) if is_items(text) else None)
     bare = patterns.ITEMS_ON_LIST.fullmatch(text)
     if bare and not _changed(text) and (not bare["items"] or is_items(bare["items"])):
         return ListRequest(items=bare["items"] or "", name=mentions[0].name)
@@ -131,12 +134,19 @@ def _changed(text: str) -> ListRequest | None:
     return ListRequest(verb, items, then=then, is_guess=not is_explained)
 
 
+def _replacement(text: str) -> ListRequest | None:
+    match = patterns.REPLACE.fullmatch(text)
+    if not (match and is_items(match["items"]) and is_items(match["new"])):
+        return None
+    return ListRequest("remove", match["items"], then=ListRequest("add", match["new"]), needs_list=True)
+
+
 def _opens_as_question(text: str) -> bool:
     return is_question(re.split("[ ']", text.lower())[0])
 
 
 def _bare_change(text: str) -> ListRequest | None:
-    text = re.sub(r",? (?:too|as well|instead|also)$", "", text, flags=re.IGNORECASE)
+    text = patterns.REASON.sub("", text)
     first, *second = patterns.SECOND_CHANGE.split(text, maxsplit=1)
     then = _bare_change(second[0]) if second else None
     for verb, pattern in patterns.BARE_CHANGES:

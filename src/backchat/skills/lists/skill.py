@@ -58,6 +58,9 @@ class ListsSkill(Skill[ListRequest]):
         items = split_items(details.items)
         is_known = all(is_goods(item) or is_chore(item) or " " not in item for item in items)
         is_guess = not is_known or (fragment.text.endswith("?") and not all(map(is_goods, items)))
+        if fragment.link is Link.CORRECTION and earlier.verb in _WHAT:
+            items, is_sure = _corrected(split_items(earlier.items), items)
+            return replace(details, items=quoted(items), is_guess=is_guess or not is_sure)
         if earlier.verb in NEED_ITEMS:
             return replace(details, is_guess=is_guess)
         return replace(details, verb="add", is_guess=is_guess or earlier.verb != "create")
@@ -153,7 +156,7 @@ class ListsSkill(Skill[ListRequest]):
         if request.verb == "add" and items:
             if all(map(is_goods, items)):
                 return self._list_for(replace(request, name=names.SHOPPING))
-            if is_chore(request.items):
+            if is_chore(items[0]):
                 return self._list_for(replace(request, name=names.TO_DO))
         # An own list that lacks the item, or is empty, is not the one that is meant.
         likely = [
@@ -173,7 +176,7 @@ class ListsSkill(Skill[ListRequest]):
         verb, title, known = request.verb, kept.title, kept.known_items()
         the_list = Subject(title, only_for=self.name)
         items = _items_for(kept, request.items)
-        settled = ListRequest(verb, request.items, kept.id)
+        settled = ListRequest(verb, quoted(items), kept.id)
         if verb in _WHAT and not items:
             return Question(f"{_WHAT[verb]} {title}?", subjects=[the_list], settled=settled)
         if verb in ("clear", "delete"):
@@ -190,9 +193,7 @@ class ListsSkill(Skill[ListRequest]):
         if verb in ("read", "count") or (verb == "find" and not items):
             call = ToolCall(READ, {"list": kept.id, "count": True} if verb == "count" else {"list": kept.id})
             return Action(f"Read {title}", [call], subjects=[the_list], settled=settled)
-        subjects = (
-            [Subject(f"{quoted(items)} on {title}", only_for=self.name), the_list] if items else [the_list]
-        )
+        subjects = _subjects(kept, items) if items else [the_list]
         if verb in ("remove", "tick") and (obstacle := _obstacle(request, items, known, title)):
             return replace(obstacle, subjects=subjects, settled=settled)
         summary = (
@@ -206,6 +207,23 @@ class ListsSkill(Skill[ListRequest]):
         return Action(
             summary, [call], undo=undo, is_guess=request.is_guess, subjects=subjects, settled=settled
         )
+
+
+def _subjects(kept: KeptList, items: Sequence[str]) -> list[Subject]:
+    """After "add milk", "remove it" means the milk and "read it" the list."""
+    known = kept.known_items() or ()
+    as_listed = [next((known[at] for at in matching(known, item)), item) for item in items]
+    words = (f"{quoted(as_listed)} on {kept.title}", kept.title.replace("the", "the same", 1))
+    return [Subject(each, only_for=ListsSkill.name) for each in words]
+
+
+def _corrected(old: Sequence[str], new: Sequence[str]) -> tuple[list[str], bool]:
+    """The items after "no, two bags of rice", and whether it is sure which of them was meant."""
+    if len(new) >= len(old):
+        return list(new), True
+    kept = [item for item in old if not any(key_of(item) & key_of(other) for other in new)]
+    is_sure = len(kept) == len(old) - len(new)
+    return [*(kept if is_sure else old[: -len(new)]), *new], is_sure
 
 
 def _items_for(kept: KeptList, said: str) -> list[str]:

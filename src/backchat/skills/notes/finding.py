@@ -10,28 +10,29 @@ from numpy.typing import NDArray
 
 from backchat.hearing.embedding import Embedder
 from backchat.household.records import Note
-from backchat.skills.parsing.names import key_of
-from backchat.skills.parsing.words import has, tidy
+from backchat.skills.parsing.names import key_of, stems
+from backchat.skills.parsing.words import has, tidy, without
 from backchat.skills.wording import MONTHS, WEEKDAYS
 
 # A score is mostly the cosine between two sentences, and partly the share of the question's words that the
-# note has. On the tuning half of benchmarks/notes.tsv, nine right notes in ten reach the least score, and one
-# question in a hundred finds a note that reaches it once its own note is taken away.
+# note has. On the tuning half of benchmarks/notes.tsv, nine right notes in ten reach the least score, and
+# three questions in a hundred find a note that reaches it once their own note is taken away.
 _WEIGHT_OF_WORDS, _LEAST_SCORE = 0.1, 0.53
+_FOR_EVERY_WORD = 0.1  # "Where did I park?" is too short to be near any note in meaning
 _LEAST_FOR_A_TOPIC = 0.4  # "the boiler" is less like any sentence than a whole question is
 _MOST_TOLD = 3
-_GRAMMAR = frozenset(
-    re.findall(
-        r"\w+",
-        "a an the my our your his her their its i we me us you it they he she is are was were am be been do "
-        "does did have has had what when where who whose which why how much many to of in on at for from "
-        "with by about that this there and or can could should would will shall not any some get got go goes "
-        "put keep kept find need use take last next again now up out off back name called kind time day "
-        "number anything long often left leave",
-    )
+_GRAMMAR = (
+    r"an?|the|my|our|your|his|her|their|its|i|we|me|us|you|it|they|he|she|is|are|was|were|am|be|been|do|does|"
+    r"did|have|has|had|what|when|where|who|whose|which|why|how|much|many|to|of|in|on|at|for|from|with|by|about|"
+    r"that|this|there|and|or|can|could|should|would|will|shall|not|any|some|up|out|off"
+)
+# These say little, so they count only in a sentence that has no other words, such as "What's my name?".
+_VAGUE = (
+    r"get|got|go|goes|put|keep|kept|find|need|use|take|last|next|again|now|back|name|called|kind|time|day|"
+    r"number|anything|long|often|left|leave"
 )
 # Without one of these or a name, a question is about the world: "Is pizza healthy?".
-_DEFINITE = r"i|i'm|i've|me|my|mine|we|us|our|the|that|this|\w+'s"
+_DEFINITE = r"i|i'm|i've|me|my|mine|we|us|our|the|that|this|whose|\w+'s"
 _PLACE = re.compile(
     r"\b(?:in|on|at|under\w*|behind|with|by|from|above|below|inside|beside|near|along|next|to|address|"
     rf"\w+stairs|outside|has|have)\b(?! (?:{'|'.join((*MONTHS, *WEEKDAYS))}))",
@@ -44,14 +45,24 @@ _END_OF_SUBJECT = re.compile(
 
 
 def telling_words(text: str) -> frozenset[str]:
-    words = (word.removesuffix("'s") for word in tidy(text).split() if word not in _GRAMMAR)
-    return key_of(" ".join(words))
+    words = without(_GRAMMAR, tidy(text))
+    return _stems(without(_VAGUE, words) or words)
+
+
+def _stems(text: str) -> frozenset[str]:
+    return stems(key_of(re.sub(r"'s\b", "", text)))
 
 
 def subject_of(text: str) -> str:
     """ "The spare key" of "the spare key is in the shed". Empty if it is not such a sentence."""
     end = _END_OF_SUBJECT.search(text)
     return text[: end.start()] if end else ""
+
+
+def person_in(note: str) -> str:
+    """The name that the note opens with, if it does."""
+    name = _NAME.match(note)
+    return name[0] if name and not has(_GRAMMAR, name[0].lower()) else ""
 
 
 def names_a_place(text: str) -> bool:
@@ -82,7 +93,7 @@ class NoteFinder:
         with self._learning:
             self._known = {
                 note.text: self._known.get(note.text)
-                or _Known(self._embedder.embed(tidy(note.text)), telling_words(note.text))
+                or _Known(self._embedder.embed(tidy(note.text)), _stems(note.text))
                 for note in notes
             }
 
@@ -92,16 +103,15 @@ class NoteFinder:
 
     def answering(self, question: str, notes: Sequence[Note]) -> list[Note]:
         """The best note, and any other on its subject that may have outdated it. The newest is first."""
-        names = key_of(
-            " ".join(name.removesuffix("'s") for name in _NAME.findall(question.partition(" ")[2]))
-        )
+        names = _stems(" ".join(_NAME.findall(question.partition(" ")[2])))
         if not (names or has(_DEFINITE, tidy(question))):
             return []
         likely = self._scoring(_LEAST_SCORE, question, notes)
         fitting = [note for note in likely if _could_answer(note.text, question, names)]
-        return _newest(
-            [note for note in fitting if note is fitting[0] or have_one_subject(note.text, fitting[0].text)]
-        )
+        told = [
+            note for note in fitting if note is fitting[0] or have_one_subject(note.text, fitting[0].text)
+        ]
+        return sorted(told[:_MOST_TOLD], key=lambda note: (note.at, notes.index(note)), reverse=True)
 
     def about(self, topic: str, notes: Sequence[Note]) -> list[Note]:
         """Those that have all the topic's words, or else the nearest in meaning."""
@@ -112,7 +122,7 @@ class NoteFinder:
 
     def _words_of(self, note: Note) -> frozenset[str]:
         known = self._known.get(note.text)
-        return known.words if known else key_of(note.text.replace("'s ", " "))
+        return known.words if known else _stems(note.text)
 
     def _scoring(self, least: float, text: str, notes: Sequence[Note]) -> list[Note]:
         """The best first."""
@@ -126,7 +136,8 @@ class NoteFinder:
             share = len(words & self._words_of(note)) / len(words)
             known = self._known.get(note.text)
             cosine = float(known.meaning @ meaning) if known else float(share == 1)
-            return (1 - _WEIGHT_OF_WORDS) * cosine + _WEIGHT_OF_WORDS * share
+            bonus = _FOR_EVERY_WORD if share == 1 else 0
+            return (1 - _WEIGHT_OF_WORDS) * cosine + _WEIGHT_OF_WORDS * share + bonus
 
         scores = {note: score(note) for note in notes}
         return sorted((note for note in notes if scores[note] >= least), key=lambda note: -scores[note])
@@ -134,15 +145,10 @@ class NoteFinder:
 
 def _could_answer(note: str, question: str, names: frozenset[str]) -> bool:
     """Meanings are blind to who is spoken of, and to what kind of answer is wanted."""
-    asked = tidy(question)
-    is_about_someone_else = bool(_NAME.match(note)) and not has(
-        "i|i'm|my|me|we|our|us|the|an?", note.split()[0].lower()
-    )
-    is_about_me = has("i|my", asked) and not names and not has("who|whose", asked)
-    if is_about_me and is_about_someone_else and not has("i|my|me", note.lower()):
-        return key_of(note.split()[0].removesuffix("'s")) <= telling_words(question)
-    return names <= key_of(note.replace("'s", "")) and not (has("where", asked) and not names_a_place(note))
-
-
-def _newest(notes: Sequence[Note]) -> list[Note]:
-    return sorted(notes, key=lambda note: -note.at)[:_MOST_TOLD]
+    asked, person = tidy(question), person_in(note)
+    if has("where", asked) and not names_a_place(note):
+        return False
+    is_about_me = has("i|my", asked) and not has("who|whose", asked)
+    if is_about_me and person and not has("i|my|me", note.lower()) and not _stems(person) <= _stems(question):
+        return False
+    return names <= _stems(note)

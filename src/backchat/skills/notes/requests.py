@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from backchat.skills.notes.finding import subject_of, telling_words
+from backchat.skills.notes.finding import person_in, subject_of, telling_words
 from backchat.skills.parsing.words import as_dictated, has, is_question, tidy
 
 
@@ -36,7 +36,8 @@ _KEEP = _pattern(
 _KEEP_THAT = _pattern(
     r"(?P<text>.+?)[,.] (?:please |can you )?(?:remember|make a note of|note) (?:that|this)"
 )
-# A fact has a verb. "Remember the Alamo" has none.
+# A fact has a verb, or is too long to be only a name. "Remember the Alamo" is none.
+_LEAST_FACT_WORDS = 4
 _STATES = (
     r"is|are|was|were|am|has|have|had|will|i|we|\w+'(?:s|m|re|ve)|\w+ed|likes?|loves?|hates?|needs?|takes?"
 )
@@ -44,7 +45,7 @@ _CHANGE = _pattern(
     rf"(?:change|update|correct|fix|edit) (?:{_NOTE}|what {_TOLD})(?: {_ABOUT})? "
     r"(?P<topic>“.+”|.+?)(?:[,:.]| to say| to) (?:that )?(?P<text>.+)"
 )
-_HAS_CHANGED = r"now|actually|instead|any ?more|these days"
+_MOVED = _pattern(r"(?:I|we)(?:'ve| have)? (?:moved|changed) (?P<topic>.+?) to .+")
 _CLEAR = _pattern(
     r"(?:forget|delete|erase|clear|remove|wipe) (?:(?:all (?:of )?)?(?:my |the |your |our )?notes|"
     rf"everything(?: that)? (?:{_TOLD}|you (?:know|remember)(?: about me)?))"
@@ -56,7 +57,8 @@ _FORGET = _pattern(
 )
 _FORGET_BARE = _pattern(r"forget (?:about |that |where |what )?(?P<topic>.+)")
 _TELL = _pattern(
-    rf"(?:what (?:else )?(?:do you remember|(?:have|did) {_TOLD}|notes do (?:I|we|you) have)|"
+    rf"(?:what (?:else )?(?:do you (?:remember|know(?= about))|(?:have|did) {_TOLD}|"
+    r"notes do (?:I|we|you) have)|"
     r"what(?: are| is in|'s in| do) my notes(?: say)?|do (?:I|we|you) have (?:any notes|a note)|"
     r"(?:read|list|show|tell|give|check|hear)(?: me| out| back)* (?:all )?(?:of )?(?:my|the|your|our) notes?|"
     rf"tell me (?:what|everything) you remember)(?: (?:{_ABOUT} )?(?P<topic>.+))?"
@@ -66,7 +68,7 @@ _LEAD_TO_QUESTION = _pattern(
     r"I (?:forget|forgot|can't remember))[,:]? "
 )
 _LATEST = _pattern(r"(?:last|latest|newest|most recent)")
-_CLUES = _pattern(r"remember|memori|forget|note|mind|down|told|tell|sa(?:id|y)")
+_CLUES = _pattern(r"remember|memori|know|forget|note|mind|down|told|tell|sa(?:id|y)")
 LATEST = "\0"  # as a topic, the newest note
 
 
@@ -101,9 +103,15 @@ def read_mention(said: str) -> NoteRequest | None:
     lead = _LEAD_TO_QUESTION.match(text)
     if lead or is_question(tidy(text)):
         return NoteRequest("ask", text[lead.end() :] if lead else said, needs_note=True)
-    if subject_of(text) and has(_HAS_CHANGED, said.lower()):
+    if moved := _MOVED.fullmatch(text):
+        return NoteRequest("change", text, moved["topic"], is_guess=True, needs_note=True)
+    if subject_of(text) and tells_of_change(said):
         return NoteRequest("change", text, is_guess=True, needs_note=True)
     return None
+
+
+def tells_of_change(said: str) -> bool:
+    return has("now|actually|instead|any ?more|these days", said.lower())
 
 
 def corrected(note: str, words: str) -> str | None:
@@ -112,6 +120,8 @@ def corrected(note: str, words: str) -> str | None:
         subject, rest = subject_of(note), words[pronoun.end() :]
         verb = {"'s": " is", "'re": " are"}.get(pronoun[0].lower().lstrip("ithey"), "")
         return f"{subject}{verb}{rest}" if subject and not has("i|we", subject.lower()) else None
+    if (pronoun := re.match(r"s?he\b", words, re.IGNORECASE)) and (person := person_in(note)):
+        return person + words[pronoun.end() :]
     old, new = note.split(), words.split()
     numbers = [at for at, word in enumerate(old) if re.search(r"\d", word)]
     if len(new) == len(numbers) == 1 and tidy(words).isdigit():
@@ -142,9 +152,8 @@ def _kept(text: str, is_asked: bool) -> NoteRequest | None:
     # "Remember to call" is for a reminder, and "remember when" is talk.
     if joint in ("to", "of") or (not joint and has("when|how|what|who|me", note.split()[0].lower())):
         return None
-    return (
-        NoteRequest("keep", note) if joint or has(_STATES, note.lower()) or re.search(r"\d", note) else None
-    )
+    is_fact = joint or has(_STATES, note.lower()) or len(note.split()) >= _LEAST_FACT_WORDS
+    return NoteRequest("keep", note) if is_fact else None
 
 
 def _topic(words: str) -> str:

@@ -15,7 +15,14 @@ from backchat.skills.notes.finding import (
     subject_of,
     telling_words,
 )
-from backchat.skills.notes.requests import LATEST, NoteRequest, corrected, read_mention, read_request
+from backchat.skills.notes.requests import (
+    LATEST,
+    NoteRequest,
+    corrected,
+    read_mention,
+    read_request,
+    tells_of_change,
+)
 from backchat.skills.notes.tools import CLEAR, FORGET, KEEP, NoteTools, quote
 from backchat.skills.parsing.words import as_dictated, has, tidy
 from backchat.skills.skill import Action, Answer, Link, Plan, Question, Sentence, Skill, Subject
@@ -68,7 +75,10 @@ class NotesSkill(Skill[NoteRequest]):
         if fragment.link is Link.ADDITION and earlier.verb == "keep" and (is_dictated or subject_of(words)):
             # Only what is asked for is kept, and "and I'm tired" may be a remark.
             return NoteRequest("keep", words, is_guess=not (is_dictated or whole))
-        if fragment.link is Link.CORRECTION and earlier.topic and (text := corrected(earlier.topic, words)):
+        corrects = fragment.link is Link.CORRECTION or (
+            tells_of_change(words) and has("it|they", tidy(words))
+        )
+        if corrects and earlier.topic and (text := corrected(earlier.topic, words)):
             return NoteRequest(
                 "change", text, is_guess=earlier.verb == "tell" or not _fits(words, earlier.topic, text)
             )
@@ -109,8 +119,7 @@ class NotesSkill(Skill[NoteRequest]):
         if request.topic:
             found = self._finder.about(request.topic, self._notes)
             # "Forget the timer" is not for a note that merely has to do with time.
-            is_loose = request.needs_note and request.verb == "forget"
-            return [note for note in found if not is_loose or _has_words(note, request.topic)]
+            return [note for note in found if not request.needs_note or _has_words(note, request.topic)]
         if request.verb == "change":
             same = [note for note in self._notes if have_one_subject(note.text, request.text)]
             return same[-1:]
@@ -123,7 +132,9 @@ class NotesSkill(Skill[NoteRequest]):
             call = ToolCall(FORGET, {"text": note.text})
             return Action(f'Forget "{note.text}"', [call], undo=[undo], is_guess=is_guess)
         text, subject = corrected(note.text, request.text), subject_of(note.text)
-        if not text and subject and not subject_of(request.text):  # "Change the note on the code to 1234."
+        if (
+            not text and subject and not (subject_of(request.text) or request.needs_note)
+        ):  # "Change the note on the code to 1234."
             verb = note.text[len(subject) :].split()[0]
             text, is_guess = f"{subject} {verb} {request.text}", True
         return _keeping(text or request.text, note, is_guess)
@@ -180,4 +191,4 @@ def _fits(correction: str, old: str, new: str) -> bool:
     if have_one_subject(old, new) and (names_a_place(correction) or has(r"\d+", tidy(correction))):
         return True
     keeps_half = 2 * len(telling_words(old) & telling_words(new)) >= len(telling_words(old))
-    return keeps_half and not has("it|they", tidy(correction))
+    return keeps_half and not has("it|they|he|she", tidy(correction))

@@ -21,3 +21,8 @@ def key_of(text: str) -> frozenset[str]:
     unaccented = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFKD", text.casefold()))
     words = in_digits(" ".join(re.findall(r"[^\W_]+", unaccented))).split()
     return frozenset(map(singular, words)) - _PADDING or frozenset(text.casefold().split())
+
+
+def stems(key: frozenset[str]) -> frozenset[str]:
+    """Alike for "mop", "mopped" and "mopping", and for "bake" and "baking"."""
+    return frozenset(re.sub(r"(?<=\w\w)([a-z])\1?(?:ing|ed|e)?$", r"\1", word) for word in key)
