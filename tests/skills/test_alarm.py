@@ -168,7 +168,8 @@ def test_after_a_long_suspend_a_daily_alarm_is_missed_once(house):
         ),
         ("to water the ferns every other Friday at 6 pm", ["2027-03-12", "2027-03-26", "2027-04-09"]),
         ("to water the ferns every 3 days at 6 pm", ["2027-03-10", "2027-03-13", "2027-03-16"]),
-        ("to water the ferns every hour until 5 pm", []),
+        ("to water the ferns every hour until 5 pm", ["2027-03-10", "2027-03-10"]),
+        ("to water the ferns every day at 9 am until June", []),
     ],
 )
 def test_the_days_on_which_a_reminder_repeats(house, text, days):

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from datetime import date
 
+from backchat.skills.alarm.labels import named
 from backchat.skills.alarm.reminders import read_new_reminder, reminder_label
 from backchat.skills.alarm.requests import AlarmRequest, AlarmVerb, Which, read_alarm_request, shift_s
 from backchat.skills.parsing.durations import HOUR_S, MINUTE_S, find_durations, without_durations
@@ -13,9 +14,8 @@ from backchat.skills.skill import Link, Sentence
 
 _FILLING = (
     r"at|for|in|on|the|to|it|is|one|1|this|and|that|alarm|reminder|remind me|make|set|repeat|about|around|"
-    r"maybe|say|do|try|sharp"
+    r"maybe|say|do|try|sharp|put|up|with|time|change|new|(?:would|will|should) be(?: great| good| fine)?"
 )
-_NAMING = re.compile(r"\b(?:called|named|labell?ed|(?:call|name|label) it(?: as)?) (.+)")
 
 
 def read_alarm_fragment(fragment: Sentence, earlier: AlarmRequest, today: date) -> AlarmRequest | None:
@@ -51,12 +51,10 @@ def _new_details(text: str, link: Link, earlier: AlarmRequest, today: date) -> A
     if earlier.when.delay_s and number.isdecimal() and link is not Link.NONE:  # "no, 30" keeps the unit
         unit_s = next(unit_s for unit_s in (HOUR_S, MINUTE_S, 1) if earlier.when.delay_s % unit_s == 0)
         return AlarmRequest(when=When(delay_s=int(number) * unit_s))
-    naming = _NAMING.search(text)
-    when, rest = read_when(text[: naming.start()].strip() if naming else text, today)
-    if not without(_FILLING, rest):
-        return (
-            AlarmRequest(when=when, label=naming[1] if naming else "") if naming or when != When() else None
-        )
+    when, rest = read_when(text, today)
+    found = named(rest)
+    if not without(_FILLING, found.rest):
+        return AlarmRequest(when=when, label=found.label) if found.label or when != When() else None
     has_own_words = earlier.kind == "reminder" and re.match(r"(?:to|about|that) ", rest)
     return _reminder(text, AlarmRequest(), today) if has_own_words and link is not Link.NONE else None
 
@@ -77,13 +75,15 @@ def _another(details: AlarmRequest, link: Link, earlier: AlarmRequest) -> AlarmR
     return AlarmRequest(label=label, when=when, is_guess=is_guess)
 
 
-def _changed(details: AlarmRequest, link: Link, earlier: AlarmRequest) -> AlarmRequest:
+def _changed(details: AlarmRequest, link: Link, earlier: AlarmRequest) -> AlarmRequest | None:
     if not earlier.which.is_one:  # it has not been set yet
         return replace(details, when=earlier.when.updated(details.when))
     if link is not Link.NONE:
         return replace(details, when=earlier.when.followed_by(details.when))
     # "PM" or "every day" can hardly be about anything else. A time or a day by itself can.
     is_guess = details.when.has_time or details.when.day is not None
+    if earlier.when.delay_s and details.when == When():  # moving it would start the delay again
+        return None
     when = earlier.when.followed_by(details.when)
     return replace(details, verb=AlarmVerb.MOVE, when=when, is_whole_time=True, is_guess=is_guess)
 

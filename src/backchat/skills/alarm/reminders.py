@@ -8,17 +8,24 @@ from backchat.skills.parsing.when import When, read_when
 from backchat.skills.parsing.words import CANCEL_VERBS, has, is_negated, is_question, is_report
 
 _OPENING = re.compile(
-    r"\b(?:(?:remind|remember|alert|notify|nudge|ping|tell) (?:me|us)|(?:be|get) reminded|"
-    r"(?:an?|new|set|create|add|make) (?:\w+ )?(?:reminder|remainder|alert|notification)|"
-    r"(?:let me|don't) forget|^remind(?:er)?(?! me| us)|^remember(?= to))\b"
+    r"\b(?:(?:remind(?:ing)?|remember|alert|notify|nudge|ping|tell) (?:me|us)|(?:be|get) reminded|"
+    r"(?:an?|new|set|create|add|make) (?:\w+ |[\d:]+ [ap]m )?(?:reminder|remainder|alert|notification)|"
+    r"set(?: up)? (?!my |the )(?:\w+ )?reminders|(?:let me|don't(?: want to)?) forget|"
+    r"^remind(?:er)?(?! me| us)|^remember(?= to))\b"
 )
 # Where the reminder's own words begin.
 _MARKER = re.compile(r"\b(?:to(?! \d)|that|about(?! \d)|of(?! \w+ (?:at|to)\b| an hour))\b")
 _LEAD_IN = re.compile(r"^(?:(?:for me|for|to|that|about|of|set|up|me|again|so|and|saying|i \w+ to) )+")
+_FROM_TO = re.compile(
+    r"^(?:(?:for me|for|set|up|me|again) )*to (?!to |the )"
+)  # all after it is the user's own
 _SAYS_NOTHING = re.compile(
     r"(?:do |get )?(?:something|this|that|it|stuff)?(?: done)?(?: ?(?:later|in a ?while|at a later time))?"
 )
 _ASKS_A_FACT = re.compile(r"(?:what|who|how|where|why|which|when)\b")
+_SOMEONE_ELSE = re.compile(
+    r"(?!(?:of|to|that|about|at|in|on) )(?:(?:the|my) )?(?:[a-z]+ ){1,2}?(?:to|about|that) "
+)
 _OTHER_VERBS = rf"{CANCEL_VERBS}|skip|move|change"
 
 
@@ -27,6 +34,7 @@ class NewReminder:
     when: When
     label: str
     is_plain: bool = False  # no classifier is needed to be sure of it
+    is_guess: bool = False
 
 
 def read_new_reminder(text: str, today: date) -> NewReminder | None:
@@ -36,7 +44,12 @@ def read_new_reminder(text: str, today: date) -> NewReminder | None:
         return None
     lead, opening, following = text[: match.start()], text[: match.end()], text[match.end() :].strip()
     is_another_request = has(rf"^(?:i )?(?:{_OTHER_VERBS})", lead) and not has("to", lead)
-    if is_another_request or is_question(opening) or is_negated(opening) or is_report(text):
+    if (
+        is_another_request
+        or is_question(opening)
+        or is_negated(opening.replace("want to forget", "forget"))
+        or is_report(text)
+    ):
         return None
     when, body = _read_parts(opening, following, today)
     if has("wake|get up", body):
@@ -48,25 +61,40 @@ def read_new_reminder(text: str, today: date) -> NewReminder | None:
         return None
     has_substance = when != When() or following.startswith("to ")
     is_plain = has("remind me|reminder", opening) and has_substance
-    return NewReminder(when, reminder_label(body), is_plain)
+    label = reminder_label(body)
+    if match[0] == "remind" and (other := _SOMEONE_ELSE.match(following)) and label:
+        label = f"remind {other[0]}{label}"  # it rings here, so whoever hears it must pass it on
+    # "Before 5 pm" is some time before, and a recurring reminder needs its days.
+    is_guess = has("before$|after$", label) or (has("recurring|repeating", opening) and not when.repeats)
+    return NewReminder(when, re.sub(r" (?:before|after)$", "", label), is_plain, is_guess)
 
 
 def reminder_label(words: str) -> str:
     """Empty if the words say nothing, as in "to do something"."""
-    label = _LEAD_IN.sub("", f"{words} ").strip()
+    label = (_FROM_TO if _FROM_TO.match(words) else _LEAD_IN).sub("", f"{words} ").strip()
     return "" if _SAYS_NOTHING.fullmatch(label) else label
+
+
+def _told_first(text: str) -> str:
+    """The words before "can you remind me"."""
+    return re.sub(r"(?: (?:can|could|will|would) you| so| and)+$", "", text.partition("remind me")[0].strip())
 
 
 def _read_parts(opening: str, following: str, today: date) -> tuple[When, str]:
     """When it is for, and its own words. A time before those words outranks one among them."""
+    told_first = _told_first(opening)
+    if opening.endswith("remind me") and len(told_first.split()) >= 3:
+        asked_for, rest = read_when(following, today, loosely=False)
+        if asked_for.has_time and not rest:  # "the meeting is at 10, remind me at 9"
+            return When(day=read_when(told_first, today, loosely=False)[0].day).updated(asked_for), told_first
     marker = _MARKER.search(following)
     split = marker.start() if marker else 0
     when, rest = read_when(f"{opening} {following[:split]}".strip(), today, loosely=False)
     body = following[split:]
     if has(r"\d\S*|before|after", rest):  # "30 minutes before my meeting"
         return When(), body
-    if not reminder_label(body) and len(told_first := rest.partition("remind me")[0].split()) >= 3:
-        return when, " ".join(told_first)  # "the bins go out tonight, remind me"
+    if not reminder_label(body) and len(subject := _told_first(rest).split()) >= 2:
+        return when, " ".join(subject)  # "the bins go out tonight, remind me"
     lead = "reminder " if opening.endswith("reminder") else ""  # "a reminder for 5" has a time
     later, shorter = read_when(lead + body, today, loosely=False, repeats=when.repeats)
     shorter = shorter.removeprefix(lead.strip()).strip()

@@ -7,6 +7,7 @@ from datetime import date
 from enum import Enum
 from typing import Annotated, Literal
 
+from backchat.skills.alarm.labels import Labelled, is_all_explained, labelled, named
 from backchat.skills.alarm.reminders import read_new_reminder
 from backchat.skills.parsing.dates import NoSuchDate
 from backchat.skills.parsing.durations import WEEK_S, find_durations, without_durations
@@ -37,7 +38,7 @@ class AlarmVerb(Enum):
 
 
 _ALARM = r"alarm clock|alarms?|alarm's|wake ?up call"
-_WAKE = r"wake|waking|woken?|awake|get (?:me|us) up|get(?:ting)? up|be up"
+_WAKE = r"wake(?:up)?|waking|woken?|awake|get (?:me|us) up|get(?:ting)? up|be up"
 _REMIND = r"remind(?:ers?|ed|ing)?|remainder|remember|recall|forget|in mind|notif(?:y|ications?)|alerts?"
 # A burglar alarm is the home's.
 _OTHER_ALARMS = (
@@ -48,15 +49,16 @@ _LIST_VERBS = (
     r"what|rundown"
 )
 _SET_VERBS = (
-    r"set|create|make|add|put|schedule|need|want|like|new|start|turn on|activate|enable|give|get|have"
+    r"set|setup|create|make|add|put|schedule|need|want|like|new|start|turn on|activate|enable|give|get|have"
 )
 _MOVE_VERBS = (
-    r"change|move|reschedule|switch(?! off| on)|push|delay|postpone|adjust|reset|update|edit|shift|earlier|"
-    r"later"
+    r"change|modify|rename|move|reschedule|switch(?! off| on)|push|delay|postpone|adjust|reset|"
+    r"update|edit|shift|earlier|later"
 )
 _FILLING = (
     r"a|an|the|my|our|me|us|i|i'd|i'm|i've|we|you|it|is|are|be|to|for|of|on|at|in|up|and|so|that|this|with|"
-    r"go(?:es)? off|ring|sound|play|will|would|should|can|do|does|did|has|there|sure|another|1|one|time|"
+    r"go(?:es)? off|rings?|sounds?|only|play|"
+    r"will|would|should|can|do|does|did|has|there|sure|another|1|one|time|"
     r"clock|sharp|exactly|help|turn|switch|shut|all|every|both|everything|called|named|labell?ed|now|right|"
     r"just|again|too|also|recurring|repeating|repeats?|going|when|which|how|many|much|long|until|till|if|"
     r"whether|about|current(?:ly)?|active|still|got|already|back|forward|from|by|anymore|don't|not|was|were|"
@@ -67,15 +69,21 @@ _EXPLAINED = "|".join(
 )
 # If one of these is left over, the time that was read is not the one that was meant.
 _CHANGES_THE_TIME = (
-    r"\d\S*|half|quarter|before|after|hours?|minutes?|"
+    r"\d\S*|half|quarter|before|after|hours?|minutes?|next day|"
     r"[ecmp][sd]t|gmt|utc|bst|cet|eastern|pacific|central|mountain|\w+ time(?! to| for)"
 )
-_PURPOSE = re.compile(
-    r"\b(?:called|named|labell?ed|to(?! (?:go off|be|ring|sound|set|get up|wake|have))) (.+)"
+# What people say about the last reply before they go on: "Good, that's fine. Add another alarm."
+_PREAMBLE = re.compile(
+    r"^(?:(?:good|great|nice|fine|perfect|cool|thanks|thank you|i see|that is|sure|yep|yup|no(?! alarm)|nope|"
+    r"instead) )+(?!morning|night)"
 )
 # An alarm's name may hold any word: "the alarm to check the oven".
-_NAME_TAIL = re.compile(r"(?<=alarm|inder) (?:.* )?(?:called|named|labell?ed|about|to(?! go off| \d)) .*")
-_A_NEW_ALARM = re.compile(rf"(?:i )?(?:{_SET_VERBS}) (?:up |me )?(?:an?|alarm|my alarm) (?!list|rundown)")
+_NAME_TAIL = re.compile(
+    r"(?<=alarm|inder) (?:.* )?(?:called|named|titled|labell?ed|(?:call|name) it|about|to(?! go off| \d)) .*"
+)
+_A_NEW_ALARM = re.compile(
+    rf"(?:i )?(?:{_SET_VERBS}) (?:up |me )?(?:an?|another|alarm|my alarm) (?!list|rundown)"
+)
 
 
 @dataclass(frozen=True)
@@ -118,18 +126,29 @@ class Heard:
 
 def read_alarm_request(text: str, today: date, names: Collection[str]) -> Heard | None:
     """`names` are those of the alarms that are set. Raises `NoSuchDate`."""
+    text = tidy(_PREAMBLE.sub("", text)) if _PREAMBLE.match(text) else text
     name = max((name for name in names if name in text), key=len, default="")
     if name and (heard := _about_named(text, name, today)):
         return heard
     if reminder := read_new_reminder(text, today):
         return Heard(
-            AlarmRequest(kind="reminder", label=reminder.label, when=reminder.when), reminder.is_plain
+            AlarmRequest(
+                kind="reminder", label=reminder.label, when=reminder.when, is_guess=reminder.is_guess
+            ),
+            reminder.is_plain,
         )
     text = TIMER_FOR_A_TIME.sub("alarm", text)
     if has(_OTHER_ALARMS, text) or not has(f"{_ALARM}|{_REMIND}|{_WAKE}", text):
         return None
     verb = _verb(text)
     moved_to, moved_by_s = When(), 0
+    renamed = named(text) if verb is AlarmVerb.MOVE and has("name|rename", text) else Labelled("", text)
+    if renamed.label:
+        text = (
+            f"{renamed.rest} alarm"
+            if not has(f"{_ALARM}|{_REMIND}", renamed.rest) and has(_ALARM, text)
+            else renamed.rest
+        )
     if verb is AlarmVerb.MOVE:
         text, moved_to, moved_by_s = _split_move(text, today)
     is_exception = verb is AlarmVerb.CANCEL and has(EXCEPT, text)
@@ -137,7 +156,7 @@ def read_alarm_request(text: str, today: date, names: Collection[str]) -> Heard 
     if not has(f"{_ALARM}|{_REMIND}", text) and not (when.has_time or has("i|me|us", text)):
         return None
     label = without(_EXPLAINED, rest)
-    is_plain = _is_plain(verb, text, label)
+    is_plain = _is_plain(verb, text, without(_EXPLAINED, named(rest).rest))
     kind: AlarmKind = "reminder" if has(_REMIND, text) and not has(f"{_ALARM}|{_WAKE}", text) else "alarm"
     if verb is AlarmVerb.SET:
         return Heard(_as_new_alarm(AlarmRequest(kind=kind, label=label, when=when), text, rest), is_plain)
@@ -149,7 +168,10 @@ def read_alarm_request(text: str, today: date, names: Collection[str]) -> Heard 
         is_exception=is_exception,
         may_be_no_name=verb is AlarmVerb.LIST and not is_plain,
     )
-    return Heard(AlarmRequest(verb, kind, when=moved_to, which=which, moved_by_s=moved_by_s), is_plain)
+    return Heard(
+        AlarmRequest(verb, kind, label=renamed.label, when=moved_to, which=which, moved_by_s=moved_by_s),
+        is_plain,
+    )
 
 
 def with_its_phrase_read(request: AlarmRequest, today: date) -> AlarmRequest:
@@ -187,14 +209,27 @@ def _about_named(text: str, name: str, today: date) -> Heard | None:
 
 def _as_new_alarm(asked: AlarmRequest, text: str, rest: str) -> AlarmRequest:
     when = asked.when.for_waking() if has(_WAKE, text) else asked.when
-    if has(_CHANGES_THE_TIME, without(r"1|\d alarms", rest)):
+    if has(
+        _CHANGES_THE_TIME, without(r"1|\d alarms|(?:for )?the time|what time|wake ?up time", named(rest).rest)
+    ):
         return replace(asked, when=replace(when, times=(), delay_s=0), label="")
-    purpose = _PURPOSE.search(rest)
-    return replace(asked, when=when, label=purpose[1] if purpose and asked.label else asked.label)
+    found = labelled(rest, _EXPLAINED)
+    lacks_its_repeats = has("recurring|repeating|repeats?", found.rest) and not when.repeats
+    is_guess = lacks_its_repeats or not is_all_explained(found.rest, _EXPLAINED)
+    return replace(
+        asked,
+        when=when,
+        label=found.label,
+        is_guess=is_guess or (asked.kind == "reminder" and bool(found.label)),
+    )
 
 
 def _verb(text: str) -> AlarmVerb:
     command = without(r"(?:go(?:es)?|set) off", _NAME_TAIL.sub("", text))
+    if re.match("(?:do|have) an? (?:new )?alarm", text):
+        return AlarmVerb.SET
+    if re.match(r"add \S+ (?:more )?(?:minute|hour)s? to", text):
+        return AlarmVerb.MOVE
     if only_enquires(text) or has(
         "reminders? list|trying to remember", without(f"(?:{CANCEL_VERBS}) .*", text)
     ):
@@ -226,7 +261,9 @@ def _is_plain(verb: AlarmVerb, text: str, label: str) -> bool:
 
 def _split_move(text: str, today: date) -> tuple[str, When, int]:
     """The words that say which alarm, and where it goes: to a time, or by a length."""
-    if match := re.search(r"\b(?:to|until|till) (?!.* to \D)(.+)", text):
+    if match := re.search(
+        r"\b(?:to|until|till) (?!.* to \D|(?:the|my|that) (?:.* )?(?:alarm|reminder))(.+)", text
+    ):
         moved_to, rest = read_when(match[1], today)
         is_understood = not has(_CHANGES_THE_TIME, rest) and not has("earlier|later", rest)
         return text[: match.start()], moved_to if is_understood else When(), 0
@@ -238,6 +275,6 @@ def shift_s(text: str) -> int:
     """How much later. "Forward" is earlier to some people and later to others, so it gives 0."""
     durations = find_durations(text)
     seconds = round(durations[0].seconds) if len(durations) == 1 and durations[0].seconds <= WEEK_S else 0
-    if has("later|back|delay|postpone", text):
+    if has("later|back|delay|postpone|^add", text):
         return seconds
     return -seconds if has("earlier|sooner", text) else 0

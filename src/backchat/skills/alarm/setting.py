@@ -30,10 +30,9 @@ class AlarmSetter:
 
     def set(self, request: AlarmRequest) -> Plan:
         request = replace(request, when=self._settled(request.when), which=Which())
-        unset = replace(request, is_guess=False)
         if request.kind == "reminder" and not request.label and not request.when.has_time:
-            return Question("What should I remind you about?", settled=unset)
-        wanted = self._wanted(unset)
+            return Question("What should I remind you about?", settled=request)
+        wanted = self._wanted(request)
         if not isinstance(wanted, dict):
             return wanted
         now, alarms = self._schedule.now(), list(wanted.values())
@@ -44,16 +43,21 @@ class AlarmSetter:
             f"Set {article} {request.kind} for {listed([description(alarm, now) for alarm in alarms])}",
             [alarm_call("set", new) for new in wanted],
             undo=[alarm_call("cancel", _newest_like(alarm)) for alarm in added],
-            is_guess=request.is_guess,
+            is_guess=request.is_guess or request.when.is_doubtful,
             subjects=[Subject(alarm_name(alarm)) for alarm in alarms],
-            settled=replace(unset, which=Which(name=alarm_name(alarms[-1]).lower())),
+            settled=replace(
+                request,
+                when=replace(request.when, is_doubtful=False),
+                is_guess=False,
+                which=Which(name=alarm_name(alarms[-1]).lower()),
+            ),
         )
 
     def move(self, request: AlarmRequest, alarm: Alarm) -> Plan:
         unmoved = replace(
             request, which=Which(id=alarm.id), moved_by_s=0, is_whole_time=False, is_guess=False
         )
-        if request.when == When() and not request.moved_by_s:
+        if request.when == When() and not request.moved_by_s and not request.label:
             return Question("To what time?", settled=unmoved)
         when = _when_of(alarm, request.moved_by_s)
         if request.is_whole_time:
@@ -70,9 +74,9 @@ class AlarmSetter:
             f"Move the {alarm.kind} to {description(moved, self._schedule.now())}",
             [ToolCall("alarm.move", {"id": alarm.id, **alarm_call("set", new).arguments})],
             undo=[ToolCall("alarm.restore", {"ids": [alarm.id]})],
-            is_guess=request.is_guess,
+            is_guess=request.is_guess or request.when.is_doubtful,
             subjects=[Subject(alarm_name(moved))],
-            settled=replace(unmoved, when=When()),
+            settled=replace(unmoved, when=When(), label=""),
         )
 
     def _wanted(self, request: AlarmRequest) -> dict[NewAlarm, Alarm] | Question | Refusal:
@@ -131,7 +135,8 @@ class AlarmSetter:
             every_seconds=when.every_s,
             every_days=when.every_days,
             every_months=when.every_months,
-            until=when.until.isoformat() if when.until else "",
+            until=f"{when.until:%Y-%m-%dT%H:%M}".removesuffix("T23:59") if when.until else "",
+            for_seconds=when.lasts_s,
             label=request.label,
             kind=request.kind,
         )

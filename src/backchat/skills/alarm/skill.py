@@ -103,7 +103,10 @@ class AlarmSkill(ScheduleSkill[AlarmRequest | RingRequest]):
             return self._setter.set(request)
         now, of_kind = self.schedule.now(), self._of_kind(request)
         if not of_kind and request.verb is AlarmVerb.MOVE and request.when.times:
-            return self._setter.set(AlarmRequest(kind=request.kind, when=request.when))
+            when = request.which.when.updated(request.when)
+            return self._setter.set(
+                AlarmRequest(kind=request.kind, label=request.which.label, when=when, is_guess=True)
+            )
         if not of_kind:
             return Answer(list_words([], request.kind, now), settled=request)
         alarms = _matching(request, of_kind)

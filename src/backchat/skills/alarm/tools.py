@@ -1,5 +1,6 @@
 """What can be done to alarms and reminders, by the skill or by a brain."""
 
+import math
 import re
 from datetime import date, datetime, time, timedelta
 from typing import Annotated, Literal, get_args
@@ -11,6 +12,7 @@ from backchat.brain.brain import ToolCall
 from backchat.errors import BackchatError
 from backchat.skills.alarm.wording import alarm_words, list_words, set_words
 from backchat.skills.parsing.durations import DAY_S, MINUTE_S
+from backchat.skills.parsing.repeats import END_OF_DAY
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.entries import MOST_DAYS_APART, MOST_MONTHS_APART, Alarm, Entries, new_id
 from backchat.skills.schedule.skill import Ids
@@ -38,7 +40,8 @@ class NewAlarm(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     every_seconds: Annotated[int, msgspec.Meta(ge=0, le=DAY_S)] = 0
     every_days: Annotated[int, msgspec.Meta(ge=0)] = 0
     every_months: Annotated[int, msgspec.Meta(ge=0)] = 0
-    until: _Date = ""
+    until: Annotated[str, msgspec.Meta(description="YYYY-MM-DD, perhaps with THH:MM")] = ""
+    for_seconds: Annotated[int, msgspec.Meta(ge=0, description="in place of until")] = 0
     label: Annotated[str, msgspec.Meta(max_length=400)] = ""
     kind: Literal["alarm", "reminder"] = "alarm"
 
@@ -70,7 +73,11 @@ def built_alarm(new: NewAlarm, entries: Entries, now: float) -> Alarm:
         raise BackchatError(f"You already have {MOST_ALARMS} alarms and reminders. Cancel one first.")
     if 0 < new.every_seconds < MINUTE_S:
         raise BackchatError("I can repeat it at most once a minute.")
-    if new.every_days > MOST_DAYS_APART or new.every_months > MOST_MONTHS_APART:
+    if (
+        new.every_days > MOST_DAYS_APART
+        or new.every_months > MOST_MONTHS_APART
+        or new.for_seconds > _FURTHEST_S
+    ):
         raise BackchatError(_TOO_FAR)
     on_days = [each for each in (new.repeat, new.every_days, new.every_months) if each]
     if on_days and (len(on_days) > 1 or new.every_seconds or not new.time):
@@ -86,16 +93,26 @@ def built_alarm(new: NewAlarm, entries: Entries, now: float) -> Alarm:
         every_days=new.every_days,
         every_months=new.every_months,
         month_day=at.day if new.every_months and isinstance(at, datetime) else 0,
-        until=_parsed_date(new.until) if new.until else None,
+        until=_parsed_end(new.until) if new.until else None,
     )
     if not alarm.repeats:
         if alarm.due_at <= now:
             raise BackchatError(_PASSED)
         return replace(alarm, until=None)
     first = alarm.after(max(now, alarm.due_at - 1)) if on_days or alarm.due_at <= now else alarm
-    if not first or (first.until and first.local.date() > first.until):
+    if not first or (first.until and first.local > first.until):
         raise BackchatError("It would end before its first ring.")
-    return replace(first, planned_at=now)
+    return replace(first, planned_at=now, until=first.until or _end_of_span(new, first, now))
+
+
+def _end_of_span(new: NewAlarm, first: Alarm, now: float) -> datetime | None:
+    """ "For 3 days" is three rings, whether the first is today or tomorrow."""
+    if not new.for_seconds:
+        return None
+    if new.every_seconds:
+        start = first.due_at if new.time else now
+        return datetime.fromtimestamp(math.ceil(start + new.for_seconds))
+    return datetime.combine(first.local + timedelta(days=max(0, new.for_seconds // DAY_S - 1)), END_OF_DAY)
 
 
 def _named_moment(new: NewAlarm, now: float) -> datetime | float:
@@ -126,6 +143,11 @@ def _parsed_date(text: str) -> date:
         return date.fromisoformat(text)
     except ValueError:
         raise BackchatError("The date must be YYYY-MM-DD.") from None
+
+
+def _parsed_end(text: str) -> datetime:
+    day, _, clock = text.partition("T")
+    return datetime.combine(_parsed_date(day), _parsed_time(clock) if clock else END_OF_DAY)
 
 
 def choice_of(alarm: Alarm) -> AlarmChoice:

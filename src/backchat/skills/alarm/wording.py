@@ -5,7 +5,7 @@ from datetime import datetime
 
 from backchat.skills.parsing.durations import HOUR_S
 from backchat.skills.parsing.numbers import ordinal
-from backchat.skills.parsing.when import EVERY_DAY, WEEKEND, WORKDAYS
+from backchat.skills.parsing.repeats import END_OF_DAY, EVERY_DAY, WEEKEND, WORKDAYS
 from backchat.skills.schedule.entries import Alarm
 from backchat.skills.wording import (
     MONTHS,
@@ -32,7 +32,7 @@ def alarm_name(alarm: Alarm) -> str:
 
 def description(alarm: Alarm, now: float) -> str:
     """Such as "7:00 AM tomorrow, call Sam"."""
-    until = f" until {date_words(alarm.until)}" if alarm.until else ""
+    until = f" until {_end_words(alarm.until, alarm)}" if alarm.until else ""
     label = f", {said_back(alarm.label)}" if alarm.label else ""
     return _when_words(alarm, now) + until + label
 
@@ -53,6 +53,13 @@ def list_words(alarms: Sequence[Alarm], noun: str, now: float) -> str:
     items = [sentence(description(alarm, now)) for alarm in alarms[:_MOST_READ_OUT]]
     more = f" And {len(alarms) - len(items)} more." if len(alarms) > len(items) else ""
     return f"{counted(len(alarms), noun)}: {' '.join(items)}{more}"
+
+
+def _end_words(until: datetime, alarm: Alarm) -> str:
+    day = date_words(until, with_year=until.year != alarm.local.year)
+    if until.time() == END_OF_DAY:
+        return day
+    return time_words(until) if until.date() == alarm.local.date() else f"{time_words(until)} on {day}"
 
 
 def _when_words(alarm: Alarm, now: float) -> str:

@@ -214,7 +214,7 @@ def _day_of_month(text: str, today: date) -> NamedDay | None:
 def _weekday(text: str, today: date, looks_back: bool) -> NamedDay | None:
     match = re.search(
         rf"\b(?:(?P<which>this coming|this|coming|next week(?: on)?|next|last) )?(?P<name>{WEEKDAY})"
-        r"(?P<next_week> (?:of )?next week)?\b",
+        r"(?:'s)?(?P<next_week> (?:of )?next week)?\b",
         text,
     )
     if not match:

@@ -63,7 +63,10 @@ _PLAIN = re.compile(
 )
 # A bare number is a time only after one of these.
 _LEAD = r"(?:^|\b(?:at|by|around|about|until|till|reminder for) )$"
-_LOOSE_LEAD = r"(?:^|\b(?:at|by|around|about|for|to|from|and|alarms?|the|my|an?|up|is|tomorrow|\w+days?) )$"
+_LOOSE_LEAD = (
+    r"(?:^|\b(?:at|by|around|about|for|to|from|and|alarms?|the|my|an?|up|is|"
+    r"tomorrow|\w+days?|morning|afternoon|evening|tonight) )$"
+)
 
 
 def find_times(text: str, loosely: bool = True) -> list[SpokenTime]:
@@ -72,6 +75,8 @@ def find_times(text: str, loosely: bool = True) -> list[SpokenTime]:
     for match in _PLAIN.finditer(text):
         if any(other.start < match.end() and match.start() < other.end for other in found):
             continue
+        if match["mark"] == " - " and text[: match.start()].endswith(("from ", "between ")):
+            continue  # "from 8-10 am" is a span
         is_marked = match["named"] or match["meridiem"] or match["oclock"] or match["mark"] == ":"
         is_led = re.search(_LOOSE_LEAD if loosely else _LEAD, text[: match.start()])
         if (is_marked or match["military"] or (is_led and not _counts_alarms(match))) and (

@@ -7,6 +7,7 @@ from functools import lru_cache
 from backchat.skills.parsing.numbers import NUMBER, in_digits
 
 MOST_CHARACTERS = 400  # no command is longer, and the readers' work grows with the length
+CUT = " | "  # stands where words were taken out, so that their neighbours do not join up
 
 _SPELLINGS = [
     (re.compile(pattern), replacement)
@@ -148,6 +149,10 @@ def has(pattern: str, text: str) -> bool:
 
 def without(pattern: str, text: str) -> str:
     return " ".join(_whole_words(pattern).sub(" ", text).split())
+
+
+def cut(text: str, start: int, end: int) -> str:
+    return " ".join(f"{text[:start]}{CUT}{text[end:]}".split())
 
 
 @lru_cache(maxsize=1024)

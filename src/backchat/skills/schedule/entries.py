@@ -65,7 +65,7 @@ class Alarm(msgspec.Struct, frozen=True, kw_only=True):
     every_days: Annotated[int, msgspec.Meta(ge=0, le=MOST_DAYS_APART)] = 0
     every_months: Annotated[int, msgspec.Meta(ge=0, le=MOST_MONTHS_APART)] = 0
     month_day: Annotated[int, msgspec.Meta(ge=0, le=31)] = 0  # a shorter month rings on its last day
-    until: date | None = None  # the last day on which it may ring
+    until: Annotated[datetime, msgspec.Meta(tz=False)] | None = None  # it rings no later than this
     planned_at: Instant | None = None  # what the clock showed when a repeating one's `at` was worked out
 
     def __post_init__(self) -> None:
@@ -97,7 +97,7 @@ class Alarm(msgspec.Struct, frozen=True, kw_only=True):
             days = self._days_from(datetime.fromtimestamp(now).date())
             rings = (datetime.combine(day, self.local.time()) for day in days)
             following = replace(self, at=next(ring for ring in rings if ring.timestamp() > now))
-        return None if self.until and following.local.date() > self.until else following
+        return None if self.until and following.local > self.until else following
 
     def _days_from(self, today: date) -> Iterator[date]:
         """The days on which it rings, without end. The first may be before today."""

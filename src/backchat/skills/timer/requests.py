@@ -40,10 +40,11 @@ _FILLING = (
     r"goes|ring|done|finish(?:ed)?|ready|over|until|till|before|yet|still|running|active|current(?:ly)?|just|"
     r"really|quick|brand|little|exactly|around|long|all|every|both|everything|one|again|called|named|"
     r"labell?ed|name|call|let|anymore|right|too|also|as well|other|paused|not|don't|no|moment|bit|sec|while|"
-    r"okay|ok|here|doing|help|seconds?|minutes?|hours?"
+    r"after|okay|ok|here|doing|help|seconds?|minutes?|hours?"
 )
 _POSITIONS = {"1st": 0, "second": 1, "2nd": 1, "3rd": 2, "4th": 3, "last": -1, "latest": -1, "newest": -1}
 _BEFORE_A_NAME = re.compile(rf"\b(?:(?:the|my)(?: (?:{'|'.join(_POSITIONS)}))?|from) $")
+_PUTS_IT_OFF = re.compile(r"(?<!off )(?<!ring )(?<!end )\b(?:in|after) $")
 _STRAY_NUMBER = re.compile(r"\d|^-$")
 # If one of these is left over, the length that was read is not the one that was meant.
 _CHANGES_THE_LENGTH = r"few|several|months?|years?|milliseconds?|negative|half|quarter|times|twice|or|every"
@@ -155,6 +156,11 @@ def _with_numbers(
     if numbers:
         could_be_minutes = not durations and is_bare_number(" ".join(numbers))
         return replace(asked, length=numbers[0] if could_be_minutes else "")
+    # "Start a timer in 5 minutes" may be a timer that starts later.
+    asked = replace(
+        asked,
+        is_guess=any(_PUTS_IT_OFF.search(text[: each.start]) for each in durations) or has("remains?", rest),
+    )
     if verb is TimerVerb.START:
         return _with_new_lengths(asked, text, durations)
     return _with_target(asked, text, durations)

@@ -117,7 +117,9 @@ class TimerSkill(ScheduleSkill[TimerRequest | RingRequest]):
         if self._timers():
             return self._plan_for_running(request)
         if request.verb in (TimerVerb.CHANGE, TimerVerb.RESUME, TimerVerb.RESTART) and request.length:
-            return self._start(replace(request, verb=TimerVerb.START, label=request.which.label))
+            return self._start(
+                replace(request, verb=TimerVerb.START, label=request.which.label, is_guess=True)
+            )
         return Answer(NO_TIMERS)
 
     def matching(self, request: TimerRequest) -> dict[str, Timer]:

@@ -31,15 +31,15 @@ VERBS = {
     TimerVerb.RESUME: r"resume|un ?pause|continue|carry on|keep going|start (?:\w+ ){1,3}again|back on",
     TimerVerb.PAUSE: r"pause|paws|hold|freeze|suspend",
     TimerVerb.SUBTRACT: r"subtract|deduct|reduce|decrease|shorte[nr]|less|fewer|minus|shave|knock|cut|take",
-    TimerVerb.ADD: r"add|plus|extend|increase|lengthen|prolong|longer|more|extra|additional|snooze",
+    TimerVerb.ADD: r"add|plus|delay|extend|increase|lengthen|prolong|longer|more|extra|additional|snooze",
     TimerVerb.CHANGE: r"change|adjust|update|switch (?!off|on)|make (?:it|that|the|my)|instead",
     TimerVerb.CANCEL: CANCEL_VERBS,
     TimerVerb.STATUS: r"left|remain(?:s|ing)?|status|check|list|show|read|tell|how (?:long|much)|to go|any",
 }
 _A_NEW_TIMER = re.compile(
-    rf"(?:i )?(?:{START_VERBS}|add)(?: up| me| us| on)? (?:an?|another|new)\b.*(?:{TIMER})"
+    rf"(?:i )?(?:{START_VERBS}|add)(?: up| me| us| on)? (?:an?|another|new|second)\b.*(?:{TIMER})"
 )
-_AN_OLD_TIMER = r"(?:to|on|from|off) (?:the|my) (?:\S+ ){0,3}timer"
+_AN_OLD_TIMER = r"(?:(?:to|on|from|off) (?:the|my)|(?:additional|extra|more) to) (?:\S+ ){0,3}timer"
 _MORE_TIME = re.compile(
     r"\b(?:more|extra|additional)\b|"
     r"\banother (?!for |one )(?:\S+ ){1,3}(?:on|to)\b|\banother (?!for |one |.*timer)"
