@@ -35,6 +35,14 @@ def after(house, conversation):
             "Tea timer, 3 minutes. / One for the egg. / 5 minutes. / Cancel the tea timer. / No, the egg.",
             {"tea": 180},
         ),
+        (
+            "Set a timer for 8 minutes. / Set another one. / 4 minutes. / Cancel the first one.",
+            {"4 minute": 240},
+        ),
+        ("Set a timer for 8 minutes. / Tell me a joke. / Another one. / 4 minutes.", {"8 minute": 480}),
+        ("Set a tea timer for 4 minutes and an egg timer for 6.", {"tea": 240, "egg": 360}),
+        ("Set an alarm for 7 am and a timer for 5 minutes.", {"5 minute": 300}),
+        ("Start a timer in 5 minutes.", {}),
         ("Set a timer for 25. / Seconds.", {"25 second": 25}),
         ("Set a timer for 25. / Yes.", {"25 minute": 1500}),
         ("Set an oven timer for 5 minutes. / Turn off the oven.", {"oven": 300}),
@@ -60,12 +68,53 @@ def test_timers(house, conversation, timers):
         ("Wake me at 7. / And 8. / Cancel my alarm. / Both.", []),
         ("Remind me in an hour to cancel the 5 pm alarm. / Who wrote Emma? / Cancel it.", []),
         ("Remind me in 20 minutes to stretch. / No, 30.", ["Wed 14:35"]),
+        ("Remind me in an hour to stretch. / Make it two hours.", ["Wed 16:05"]),
+        ("Wake me at 5 on Friday. / And on Saturday at 8. / Delete the Saturday one.", ["Fri 05:00"]),
+        ("Wake me at 7 every day. / Not on Fridays. / Skip tomorrow.", ["Sat 07:00"]),
+        ("Wake me at 7. / Change my alarm to 8. / And at 9 too.", ["Thu 08:00", "Thu 09:00"]),
+        ("Wake me at 7. / What alarms do I have? / Forget it.", ["Thu 07:00"]),
+        ("Remind me at 4 pm to call Sam. / Move the reminder to buy milk. / 5 pm.", ["Wed 16:00"]),
         ("Set a reminder. / Call the vet. / Friday at 9 am.", ["Fri 09:00"]),
     ],
 )
 def test_alarms(house, conversation, alarms):
     after(house, conversation)
     assert house.alarms() == alarms
+
+
+@pytest.mark.parametrize(
+    ("conversation", "label"),
+    [
+        ("Good, now add an alarm for 5 pm and call it swimming.", "swimming"),
+        ("Set a go to bed alarm for 10 pm.", "go to bed"),
+        ("Set two alarms, at 4 pm and 5 pm.", ""),
+        ("Set an alarm for 5 pm. / Rename the alarm to tea.", "tea"),
+        ("Set a reminder. / Call the vet. / 5 pm.", "call the vet"),
+        ("Remind me at 5 pm to set the table.", "set the table"),
+        ("The match starts at 8 pm, remind me at 7 pm.", "the match starts at 8 pm"),
+        ("Remind Ana to pack at 5 pm.", "remind ana to pack"),
+    ],
+)
+def test_labels(house, conversation, label):
+    after(house, conversation)
+    assert house.schedule.entries.alarms[-1].label == label
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Set an alarm for 6 am while the builders are here.",
+        "Set a recurring alarm for 6 am.",
+        "Change my alarm to 6 am.",
+        "Remind me to post the form before 5 pm.",
+        "Remind me next Friday at 5 pm to post the form.",
+        "Remind me on Monday, March 12th at 5 pm to post the form.",
+        "Remind me on 4/5 at 5 pm to post the form.",
+    ],
+)
+def test_what_is_not_wholly_understood_is_asked_about(house, text):
+    assert house.say(text).endswith("?")
+    assert house.alarms() == []
 
 
 def test_a_weekend_alarm_repeats(house):

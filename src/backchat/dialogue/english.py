@@ -30,7 +30,8 @@ _LINKS = {
     ),
     Link.ANOTHER: _opening(
         r"(?:(?:can you |could you )?(?:set|add|start|make|do|give me|I need|I want) )?"
-        r"(?:another one|a second one|(?:another|one more|one)(?= (?:for|at|on|in|to|called)\b))"
+        r"(?:another one|a second one|one up(?= (?:for|at|called)\b)|"
+        r"(?:another|one more|one)(?= (?:for|at|on|in|to|called)\b))"
     ),
 }
 _CLOSING_LINKS = {
@@ -130,7 +131,7 @@ def linked(text: str) -> Linked:
 
 def _link_at_start(text: str) -> tuple[Link, str] | None:
     for link, pattern in ((Link.NONE, _PADDING), *_LINKS.items()):
-        if (match := pattern.match(text)) and text[match.end() :].strip("?"):
+        if (match := pattern.match(text)) and (link is Link.ANOTHER or text[match.end() :].strip("?")):
             return link, text[match.end() :]
     return None
 
@@ -205,6 +206,14 @@ def halves_of(text: str) -> tuple[str, str] | None:
     if joint[0][0] not in ".?!" and _FRONTED.match(tidy(text)):
         return None
     return text[: joint.start()], text[joint.end() :]
+
+
+def objects_of(text: str) -> tuple[str, str] | None:
+    """If one verb may have two objects, as in "set an alarm for seven and a timer for five minutes"."""
+    joint = re.search(r",? and (?=an? )", text, re.IGNORECASE)
+    if not joint or not is_order(text) or _DICTATION.search(text[: joint.start()]):
+        return None
+    return text[: joint.start()], f"{tidy(text).split()[0]} {text[joint.end() :]}"
 
 
 def is_order(text: str) -> bool:

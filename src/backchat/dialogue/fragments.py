@@ -6,12 +6,14 @@ from typing import Any
 from backchat.dialogue.english import Linked, without_again
 from backchat.dialogue.memory import Memory
 from backchat.dialogue.reading import Reading, planned, safely
+from backchat.skills.parsing.words import tidy
 from backchat.skills.skill import Link, Sentence
 
 
 def continuing(fragment: Linked, memory: Memory) -> Reading | None:
     """The fragment as a part of the latest request that can take it."""
-    reaches_back = fragment.link in (Link.ADDITION, Link.ANOTHER)
+    # A bare "another one" is more of whatever came last, which may have been a joke.
+    reaches_back = fragment.link in (Link.ADDITION, Link.ANOTHER) and bool(tidy(fragment.rest))
     for distance, past in enumerate(memory.recent()):
         if not reaches_back and (distance or not memory.is_fresh(past)):
             return None

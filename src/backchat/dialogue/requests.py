@@ -86,7 +86,7 @@ class Requests:
         """Empty unless the sentence holds several requests. The last is None if no skill could read it."""
         halves = english.halves_of(text) if self._router.reads_english else None
         if not halves:
-            return []
+            return self._for_two_skills(text)
         first = self._half(halves[0], earlier)
         if first and (not first.is_complete or first.is_guess):
             return []  # the rest may hold what it lacks
@@ -99,6 +99,13 @@ class Requests:
         # What came first may be only talk: "The pasta is in. Set a timer for ten minutes."
         is_an_action = rest[0] is not None and self._decider.has_effects(rest[0])
         return rest if is_an_action and not english.is_order(halves[0]) else []
+
+    def _for_two_skills(self, text: str) -> list[Reading | None]:
+        """Two things for one skill are left to its own reader, since they may share their details."""
+        halves = english.objects_of(text) if self._router.reads_english else None
+        readings = [self._read(half, self._router.topic(half)) for half in halves or ()]
+        skills = {each.skill.name for each in readings if each and each.action and not each.is_guess}
+        return readings if len(skills) == 2 else []
 
     def _half(self, text: str, earlier: Sequence[Past]) -> Reading | None:
         topic = self._router.topic(text)

@@ -93,7 +93,7 @@ def _read_parts(opening: str, following: str, today: date) -> tuple[When, str]:
     body = following[split:]
     if has(r"\d\S*|before|after", rest):  # "30 minutes before my meeting"
         return When(), body
-    if not reminder_label(body) and len(subject := _told_first(rest).split()) >= 2:
+    if "remind me" in rest and not reminder_label(body) and len(subject := _told_first(rest).split()) >= 2:
         return when, " ".join(subject)  # "the bins go out tonight, remind me"
     lead = "reminder " if opening.endswith("reminder") else ""  # "a reminder for 5" has a time
     later, shorter = read_when(lead + body, today, loosely=False, repeats=when.repeats)

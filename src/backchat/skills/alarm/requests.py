@@ -114,6 +114,7 @@ class AlarmRequest:
     which: Which = field(default_factory=Which)
     moved_by_s: int = 0
     is_whole_time: bool = False  # nothing is kept of the time that it is moved from
+    is_another: bool = False  # it is a new one, whatever was done to the one before
     is_guess: bool = False
     has_no_such_date: bool = False
 
@@ -143,12 +144,8 @@ def read_alarm_request(text: str, today: date, names: Collection[str]) -> Heard 
     verb = _verb(text)
     moved_to, moved_by_s = When(), 0
     renamed = named(text) if verb is AlarmVerb.MOVE and has("name|rename", text) else Labelled("", text)
-    if renamed.label:
-        text = (
-            f"{renamed.rest} alarm"
-            if not has(f"{_ALARM}|{_REMIND}", renamed.rest) and has(_ALARM, text)
-            else renamed.rest
-        )
+    if renamed.label:  # the word for its kind may have gone with the name: "rename the alarm to gym"
+        text = f"{renamed.rest} {'alarm' if has(_ALARM, text) else 'reminder'}"
     if verb is AlarmVerb.MOVE:
         text, moved_to, moved_by_s = _split_move(text, today)
     is_exception = verb is AlarmVerb.CANCEL and has(EXCEPT, text)
@@ -169,7 +166,15 @@ def read_alarm_request(text: str, today: date, names: Collection[str]) -> Heard 
         may_be_no_name=verb is AlarmVerb.LIST and not is_plain,
     )
     return Heard(
-        AlarmRequest(verb, kind, label=renamed.label, when=moved_to, which=which, moved_by_s=moved_by_s),
+        AlarmRequest(
+            verb,
+            kind,
+            label=renamed.label,
+            when=moved_to,
+            which=which,
+            moved_by_s=moved_by_s,
+            is_guess=text.startswith("forget "),
+        ),
         is_plain,
     )
 
@@ -177,7 +182,8 @@ def read_alarm_request(text: str, today: date, names: Collection[str]) -> Heard 
 def with_its_phrase_read(request: AlarmRequest, today: date) -> AlarmRequest:
     """A brain gives only a time in words and a label. What they are for depends on the verb."""
     is_for_a_new_one = request.verb is AlarmVerb.SET
-    if not request.time and (is_for_a_new_one or not request.label or request.which != Which()):
+    is_label_new = is_for_a_new_one or request.verb is AlarmVerb.MOVE
+    if not request.time and (is_label_new or not request.label or request.which != Which()):
         return request
     try:
         when, rest = read_when(tidy(request.time[:MOST_CHARACTERS]), today)
@@ -195,11 +201,11 @@ def with_its_phrase_read(request: AlarmRequest, today: date) -> AlarmRequest:
 
 def _about_named(text: str, name: str, today: date) -> Heard | None:
     """A name may hold any words, so the sentence is read without it."""
-    kind = name.rpartition(" ")[2]
-    heard = read_alarm_request(text.replace(name, f"the {kind}"), today, ())
+    kind: AlarmKind = "reminder" if name.endswith("reminder") else "alarm"
+    heard = read_alarm_request(text.replace(name, "the alarm"), today, ())
     if not heard or heard.request.which.is_exception or heard.request.which.when.day:
         return None
-    request = replace(heard.request, which=Which(name=name))
+    request = replace(heard.request, kind=kind, which=Which(name=name))
     if request.verb is AlarmVerb.SET:  # "set it for 8"
         is_moved = request.when != When() and not request.label and re.match("(?:set|make|put) the ", text)
         return Heard(replace(request, verb=AlarmVerb.MOVE), is_plain=True) if is_moved else None
@@ -265,6 +271,8 @@ def _split_move(text: str, today: date) -> tuple[str, When, int]:
         r"\b(?:to|until|till) (?!.* to \D|(?:the|my|that) (?:.* )?(?:alarm|reminder))(.+)", text
     ):
         moved_to, rest = read_when(match[1], today)
+        if moved_to == When() and not has(r"\d\S*", rest):  # "the reminder to call Sam"
+            return text, When(), shift_s(text)
         is_understood = not has(_CHANGES_THE_TIME, rest) and not has("earlier|later", rest)
         return text[: match.start()], moved_to if is_understood else When(), 0
     durations = find_durations(text)

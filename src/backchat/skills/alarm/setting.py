@@ -76,7 +76,7 @@ class AlarmSetter:
             undo=[ToolCall("alarm.restore", {"ids": [alarm.id]})],
             is_guess=request.is_guess or request.when.is_doubtful,
             subjects=[Subject(alarm_name(moved))],
-            settled=replace(unmoved, when=When(), label=""),
+            settled=replace(unmoved, when=replace(when, part=None, is_doubtful=False), label=moved.label),
         )
 
     def _wanted(self, request: AlarmRequest) -> dict[NewAlarm, Alarm] | Question | Refusal:

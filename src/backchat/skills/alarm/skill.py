@@ -47,7 +47,7 @@ class AlarmSkill(ScheduleSkill[AlarmRequest | RingRequest]):
     name = "alarm"
     ability = "set alarms and reminders"
     request_type = AlarmRequest
-    own_fields = ("verb", "label", "which", "moved_by_s")
+    own_fields = ("verb", "label", "when", "which", "moved_by_s")
 
     def __init__(self, schedule: Schedule) -> None:
         super().__init__(schedule, _tools)
@@ -95,6 +95,8 @@ class AlarmSkill(ScheduleSkill[AlarmRequest | RingRequest]):
         if isinstance(request, RingRequest):
             return self._rings.plan(request)
         request = with_its_phrase_read(request, self._today())
+        if request.is_another:
+            request = replace(request, verb=AlarmVerb.SET, is_another=False)
         if request.has_no_such_date:
             return Refusal(NoSuchDate.SENTENCE, settled=replace(request, has_no_such_date=False))
         if request.verb is AlarmVerb.LEAVE:
@@ -143,16 +145,20 @@ class AlarmSkill(ScheduleSkill[AlarmRequest | RingRequest]):
         return Answer(words, subjects=[Subject(alarm_name(alarms[0]))], settled=settled)
 
     def _cancel_several(self, request: AlarmRequest, alarms: Sequence[Alarm]) -> Plan:
-        undo = [_restoring(alarms)]
+        undo, settled = [_restoring(alarms)], replace(request, is_guess=False)
         if len(alarms) == len(self._of_kind(request)) and not request.which.when.day:
             call = alarm_call("cancel", AlarmChoice(kind=request.kind, all=True))
-            return Action(f"Cancel all your {request.kind}s", [call], None, undo, settled=request)
+            return Action(
+                f"Cancel all your {request.kind}s", [call], None, undo, request.is_guess, settled=settled
+            )
         calls: list[ToolCall] = []
         for plan in (self._change(request, alarm) for alarm in alarms):
             if not isinstance(plan, Action):
                 return plan
             calls += plan.calls
-        return Action(f"Cancel {len(alarms)} {request.kind}s", calls, None, undo, settled=request)
+        return Action(
+            f"Cancel {len(alarms)} {request.kind}s", calls, None, undo, request.is_guess, settled=settled
+        )
 
     def _change(self, request: AlarmRequest, alarm: Alarm) -> Plan:
         if request.verb is AlarmVerb.MOVE:

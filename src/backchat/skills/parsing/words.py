@@ -42,7 +42,7 @@ _SPELLINGS = [
         (r"([-+*^=(),])", r" \1 "),
         (r"(?<!\d)[.:]|[.:](?!\d)|[?!;…\u2014]", " , "),
         (r"[^\w\s.:/'+*^=(),-]|_|(?<!\w)'|'(?!\w)", " "),
-        (r"\b(uh huh|u+[hm]+|e+r+m*|h+m+|a+h+|please|pls|kindly)\b", " "),
+        (r"\b(uh huh|u+g?[hm]+|e+r+m*|h+m+|a+h+|please|pls|kindly)\b", " "),
         (r"\b(tomm?orr?ow|tomoro)", "tomorrow"),
     )
 ]

@@ -22,6 +22,8 @@ def read_timer_fragment(
     fragment: Sentence, earlier: TimerRequest, labels: Collection[str]
 ) -> TimerRequest | None:
     text = _with_its_unit(fragment.tidy, earlier, fragment.link)
+    if not text and fragment.link is Link.ANOTHER:
+        return TimerRequest()
     if not text or (earlier.others and fragment.link is not Link.ANOTHER):
         return None
     if number := re.fullmatch(f"(?:for |by |to )?({NUMBER})", text):
@@ -35,6 +37,13 @@ def read_timer_fragment(
         order = read_timer_request(text, labels)
         lacks_its_length = details.verb.takes_a_length and not details.length
         is_for_the_same = order and order.is_plain and order.request.which == Which()
+        if order and order.is_plain and not is_for_the_same:  # "cancel both", "pause the first one"
+            names_no_other = not order.request.which.label and has("both|1|one", text)
+            return (
+                replace(order.request, is_guess=has("both", text))
+                if names_no_other and not lacks_its_length
+                else None
+            )
         return details if is_for_the_same and not (lacks_its_length or has("it|that|turn", text)) else None
     if is_question(text):
         return None

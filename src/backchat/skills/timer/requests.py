@@ -25,6 +25,8 @@ _REWORDINGS = [
     (r"^time (?=me |\d)", "timer "),
     (rf"{_CALL_ME} (?:when|once) (.+?) (?:(?:is|are) (?:up|over)|ha(?:s|ve) \w+(?: by)?)$", r"timer for \1"),
     (rf"{_CALL_ME} (?:in|after|when it is been) ", "timer for "),
+    (r"^(?:how long's|how much is) left", "how long is left"),
+    (r"( \d+ (second|minute|hour)s? and .*(?:timer|another|\b1) for \d+)$", r"\1 \2s"),
     # Words that change nothing.
     (r" and (?:tell me|let me know) when .*", ""),
     (r"(?<=[a-z]) (?:and )?not \d+(?: \w+)?$", ""),
@@ -40,7 +42,7 @@ _FILLING = (
     r"goes|ring|done|finish(?:ed)?|ready|over|until|till|before|yet|still|running|active|current(?:ly)?|just|"
     r"really|quick|brand|little|exactly|around|long|all|every|both|everything|one|again|called|named|"
     r"labell?ed|name|call|let|anymore|right|too|also|as well|other|paused|not|don't|no|moment|bit|sec|while|"
-    r"after|okay|ok|here|doing|help|seconds?|minutes?|hours?"
+    r"clock|after|okay|ok|here|doing|help|seconds?|minutes?|hours?"
 )
 _POSITIONS = {"1st": 0, "second": 1, "2nd": 1, "3rd": 2, "4th": 3, "last": -1, "latest": -1, "newest": -1}
 _BEFORE_A_NAME = re.compile(rf"\b(?:(?:the|my)(?: (?:{'|'.join(_POSITIONS)}))?|from) $")
@@ -132,6 +134,8 @@ def read_timer_request(text: str, labels: Collection[str] = ()) -> Heard | None:
         is_exception=has(f"(?:all|every|everything|timers) (?:.* )?(?:{EXCEPT})", rest),
     )
     request = TimerRequest(label=label) if verb is TimerVerb.START else TimerRequest(verb, which=which)
+    # "Forget it" may be only "never mind".
+    request = replace(request, is_guess=text.startswith("forget "))
     is_plain = len(stray) <= _MOST_LABEL_WORDS and _has_shape_of_command(verb, text, bool(stray))
     return Heard(_with_numbers(request, text, durations, stray), has(TIMER, text), is_plain)
 

@@ -120,6 +120,8 @@ class TimerSkill(ScheduleSkill[TimerRequest | RingRequest]):
             return self._start(
                 replace(request, verb=TimerVerb.START, label=request.which.label, is_guess=True)
             )
+        if request.verb is TimerVerb.RESTART:
+            return self._start(TimerRequest(label=request.which.label))
         return Answer(NO_TIMERS)
 
     def matching(self, request: TimerRequest) -> dict[str, Timer]:
@@ -156,6 +158,8 @@ class TimerSkill(ScheduleSkill[TimerRequest | RingRequest]):
             return is_plain and has("one", text.replace(" 1", " one")) and bool(self.matching(request))
         if verb is TimerVerb.RESUME and not has("it|that|them", text):
             return sentence.is_meant and any(timer.paused for timer in self._timers().values())
+        if verb is TimerVerb.RESTART and self._rung():
+            return is_plain or has("^set .*again", text)
         has_timers = bool(self._timers() or self._rung())
         if verb is TimerVerb.STATUS:
             is_surely_ours = sentence.is_meant and not has("it|that|they", text)
@@ -185,7 +189,7 @@ class TimerSkill(ScheduleSkill[TimerRequest | RingRequest]):
         if len(timers) > 1:
             return self._act_on(replace(request, is_vague=False), timers, Subject("all the timers"))
         [(words, settled)] = choices.items()
-        if request.is_vague:
+        if request.is_vague and not set(timers.values()) & set(self._rung()):
             return Question(f"Do you mean {words}?", if_yes=settled, settled=settled)
         return self._act_on(settled, timers, Subject(words))
 
@@ -265,12 +269,12 @@ class TimerSkill(ScheduleSkill[TimerRequest | RingRequest]):
         """Such as "two more minutes", said to a timer whose ring is over."""
         rung = [timer for timer in self._rung() if timer not in self._timers().values()]
         label = request.which.label
-        if request.verb not in (TimerVerb.ADD, TimerVerb.RESTART) or len(rung) != 1:
+        if request.verb not in (TimerVerb.ADD, TimerVerb.RESTART, TimerVerb.RESUME) or len(rung) != 1:
             return None
         if label not in ("", rung[0].label) or (self._timers() and not label):
             return None
         length = request.length
-        if request.verb is TimerVerb.RESTART:
+        if request.verb is not TimerVerb.ADD:
             length = length or duration_words(rung[0].seconds)
         return self._start(TimerRequest(TimerVerb.START, length, rung[0].label))
 
