@@ -157,7 +157,7 @@ def test_a_time_that_the_brain_gave_is_offered(house):
 def test_both_ends_of_a_range_are_offered(house):
     house.say("How long do I boil an egg?", brain="Boil it for 9-12 minutes.")
     assert house.say("Set a timer for that.") == "Do you mean 9 minutes or 12 minutes?"
-    assert house.say("Twelve.") == "Did you mean: Set a timer for 12 minutes?"
+    assert house.say("Twelve.") == "Timer set for 12 minutes."
 
 
 @pytest.mark.parametrize(

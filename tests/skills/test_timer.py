@@ -111,8 +111,8 @@ def test_more_time_after_the_ring(house):
 
 def test_a_rival_transcript_is_asked_about(house):
     asked = house.say("Set a timer for 15 minutes.", rivals=("Set a timer for 50 minutes.",))
-    assert (asked, house.calls) == ("Did you mean: Set a timer for 15 minutes?", [])
-    assert house.say("No.") == "Did you mean: Set a timer for 50 minutes?"
+    assert (asked, house.calls) == ("Did you mean: set a timer for 15 minutes?", [])
+    assert house.say("No.") == "Did you mean: set a timer for 50 minutes?"
     assert house.say("Yes.") == "Timer set for 50 minutes."
 
 
