@@ -49,11 +49,14 @@ def dialogue_sentences(dialogues: list[dict]) -> Iterator[tuple[str, Saying]]:
 
 def training_set(folder: Path, passages: Path, words: list[str]) -> list[tuple[str, Saying]]:
     chance = random.Random(0)
+    endings = {"WORD": "", "PAST": "ed", "GERUND": "ing"}
+    fillers = {slot: [word for word in words if word.endswith(ending)] for slot, ending in endings.items()}
     rows = list(dialogue_sentences(fitted_dialogues(folder)))
     for text, label in templated_sentences(
         Path(__file__).with_name("claim_sentences.txt"), SENTENCES_PER_TEMPLATE
     ):
-        rows.append((re.sub("WORD", lambda _: chance.choice(words), text), Saying(label)))
+        filled = re.sub("|".join(fillers), lambda slot: chance.choice(fillers[slot[0]]), text)
+        rows.append((filled, Saying(label)))
     texts = [row["text"] for row in rows_of(passages) if not is_held_out(row["text"])]
     facts = [sentence for text in texts for sentence in sentences_in(text) if len(sentence) < 200]
     rows += [(sentence, Saying.OTHER) for sentence in chance.sample(facts, PASSAGE_SENTENCES)]

@@ -62,20 +62,20 @@ INTENTS = {
     "pto_used redeem_rewards report_fraud rewards_balance routing",
     "decline.live": "traffic flight_status current_location how_busy exchange_rate travel_alert news_query "
     "qa_stock qa_currency transport_traffic transport_query recommendation_events recommendation_locations "
-    "social_query takeaway_query",
+    "social_query takeaway_query restaurant_reviews restaurant_suggestion accept_reservations",
     "decline.device": "find_phone sync_device reset_settings",
 }
 TOP_DOMAINS = {
     "alarm": "alarm", "reminder": "alarm", "timer": "timer", "weather": "weather", "music": "music",
     "messaging": "decline.message", "navigation": "decline.live", "event": "decline.live",
 }  # fmt: skip
-# Each service's topic, and the words by which a turn in the midst of its dialogue names that topic again.
+# Each service's topics, under the words by which a turn names one. An opening turn has the last in any case.
 SERVICES = {
-    "Banks": ("decline.account", r"balance|transfer|account"),
-    "Restaurants": ("decline.order", r"reserv|book|table"),
-    "Weather": ("weather", r"weather|forecast"),
-    "Music": ("music", r"play|listen"),
-    "Alarm": ("alarm", r"alarm"),
+    "Banks": {r"balance|transfer|account": "decline.account"},
+    "Restaurants": {r"reserv|book|table": "decline.order", r"restaurant|\beat\b|\bfood": "decline.live"},
+    "Weather": {r"weather|forecast": "weather"},
+    "Music": {r"play|listen": "music"},
+    "Alarm": {r"alarm": "alarm"},
 }
 TOPIC_OF = {intent: topic for topic, intents in INTENTS.items() for intent in intents.split()}
 # These mix several topics.
@@ -154,13 +154,15 @@ def public_sentences(path: Path) -> Iterator[tuple[str, str, str]]:
 
 def dialogue_sentences(folder: Path) -> Iterator[tuple[str, str]]:
     for dialogue in fitted_dialogues(folder):
-        topic, naming = SERVICES[dialogue["service"].partition("_")[0]]
-        first, *later = (turn["text"] for turn in dialogue["turns"] if turn["speaker"] == "user")
-        yield first, topic
-        for text in later:
-            if re.search(naming, text, re.IGNORECASE):
-                yield text, topic
-            elif topic.startswith("decline") and not re.search(r"(?i)thank|bye|that('s| is) (all|it)", text):
+        topics = SERVICES[dialogue["service"].partition("_")[0]]
+        *_, usual = topics.values()
+        for at, text in enumerate(turn["text"] for turn in dialogue["turns"] if turn["speaker"] == "user"):
+            named = [topic for words, topic in topics.items() if re.search(words, text, re.IGNORECASE)]
+            if named or not at:
+                yield text, [*named, usual][0]
+            elif re.search(r"(?i)thank|bye|that('s| is| will be) (all|it)", text):
+                yield text, f"{BRAIN}.thank_you"
+            elif usual.startswith("decline"):
                 yield text, CARRYING_ON
 
 

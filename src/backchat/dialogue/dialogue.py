@@ -30,6 +30,7 @@ from backchat.dialogue.reading import planned, safely
 from backchat.dialogue.requests import Requests
 from backchat.dialogue.router import Router
 from backchat.dialogue.steering import SILENCE, Steering
+from backchat.dialogue.topics import Topic
 from backchat.hearing.embedding import Embedder
 from backchat.language import Language
 from backchat.language.words import words_of
@@ -153,19 +154,23 @@ class Dialogue:
         return decision or self._unread(text)
 
     def _unread(self, text: str) -> Decision:
-        topic, latest = self._router.topic(text), self._memory.latest
-        is_task = bool(topic.skill) or topic.carries_on
-        refusal = latest.refusal if latest else None
-        if refusal and not english.is_pleasantry(text) and (is_task or english.is_scrap(text)):
+        topic, refusal = self._router.topic(text), self._memory.refusal
+        if refusal and _carries_on(text, topic, refusal.skill):
             return self._decider.decision(refusal)
         skill = self._router.skill_for(topic)
-        if (
-            skill
-            and skill.request_type
-            and topic.probability >= _SURE
-            and not self._memory.answers_the_brain(text)
-        ):
+        is_sure = topic.probability >= _SURE and not self._memory.answers_the_brain(text)
+        if skill and skill.request_type and is_sure:
             return Decision(second_chance=skill, scrutiny=Scrutiny.TASK)
-        if is_task or (refusal and not english.asks_for_a_fact(text)):
-            return Decision(scrutiny=Scrutiny.TASK)
-        return Decision(scrutiny=Scrutiny.FACT if english.asks_for_a_fact(text) else Scrutiny.TALK)
+        if english.asks_for_a_fact(text) and not (topic.skill or refusal):
+            return Decision(scrutiny=Scrutiny.FACT)
+        is_task = topic.skill or topic.carries_on or (refusal and not english.asks_for_a_fact(text))
+        return Decision(scrutiny=Scrutiny.TASK if is_task else Scrutiny.TALK)
+
+
+def _carries_on(text: str, topic: Topic, refuser: Skill[Any]) -> bool:
+    """Whether a sentence that no skill has read is more of the subject that was refused."""
+    if topic.is_small_talk or english.is_pleasantry(text):
+        return False
+    if topic.carries_on or topic.skill == refuser.name or english.is_scrap(text):
+        return True
+    return bool(topic.skill) and topic.probability < _SURE and not english.asks_for_a_fact(text)

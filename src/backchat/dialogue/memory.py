@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from backchat.dialogue import english
 from backchat.dialogue.decision import BRAIN, Consent, Decision, Move
+from backchat.dialogue.guard import Scrutiny
 from backchat.dialogue.questions import OpenQuestion
 from backchat.dialogue.reading import Reading
 from backchat.language.punctuation import ends_in_question
@@ -82,6 +83,14 @@ class Memory:
     @property
     def latest(self) -> Past | None:
         return next(self.recent(), None)
+
+    @property
+    def refusal(self) -> Reading | None:
+        """Of a whole subject, if the talk has not moved on from it since."""
+        for past in self.recent():
+            if past.decision.move is not Move.TALK or past.decision.scrutiny is not Scrutiny.TASK:
+                return past.refusal
+        return None
 
     @property
     def consent(self) -> Consent | None:

@@ -31,7 +31,7 @@ class Steering:
         if is_stop and is_ringing:
             return SILENCE
         if english.is_withdrawal(text):
-            return self._withdrawn(text, is_stop)
+            return self._withdrawn(text)
         if english.withdraws_itself(text) and not is_stop:
             return self._decider.not_done(CONTROL)
         if is_stop:
@@ -46,7 +46,7 @@ class Steering:
                 return self._decider.decision(reading)
         return Decision() if is_aside(tidy(text)) else None
 
-    def _withdrawn(self, text: str, is_stop: bool) -> Decision:
+    def _withdrawn(self, text: str) -> Decision:
         """Takes back the last action. With none to take back, "cancel that" may name an earlier thing."""
         latest = self._memory.latest
         if latest and latest.question:
@@ -59,4 +59,8 @@ class Steering:
             return decision
         if done:
             return Decision(Move.REFUSAL, CONTROL, "That's already done, and I can't undo it.")
-        return SILENCE if is_stop else Decision(Move.ANSWER, CONTROL, "There's nothing to undo.")
+        return (
+            Decision(Move.ANSWER, CONTROL, "There's nothing to undo.")
+            if "undo" in words_of(text)
+            else SILENCE
+        )

@@ -19,6 +19,7 @@ from backchat.system.network import load_weights, probabilities_of
 
 WEIGHTS_PATH = Path(__file__).with_suffix(".npz")
 CARRYING_ON = f"{BRAIN}.carrying_on"  # the class of remarks that only go on with some task: "for two, please"
+_SMALL_TALK = {f"{BRAIN}.{name}" for name in ("greeting", "goodbye", "thank_you", "tell_joke", "fun_fact")}
 # A skill must be likelier than everything else together. A missed request is often still caught by its
 # skill's reader, whereas a question that is taken from the brain goes unanswered.
 _LEAST_PROBABILITY = 0.5
@@ -33,6 +34,7 @@ class Topic:
     kind: str = ""  # of request, for a skill that has several
     probability: float = 0.0
     carries_on: bool = False  # it makes sense only as a part of some task
+    is_small_talk: bool = False
 
 
 class TopicClassifier:
@@ -66,5 +68,5 @@ class TopicClassifier:
         of_skill = [name for name in by_class if name.partition(".")[0] == skill]
         likeliest = max(of_skill, key=lambda name: by_class[name])
         if skill == BRAIN or probability < _LEAST_PROBABILITY:
-            return Topic(carries_on=likeliest == CARRYING_ON)
+            return Topic(carries_on=likeliest == CARRYING_ON, is_small_talk=likeliest in _SMALL_TALK)
         return Topic(skill, likeliest.partition(".")[2], probability)

@@ -34,7 +34,8 @@ _KINDS = {
     "live": (
         "I can't look that up, because I have no live information.",
         r"traffic|news|headlines|today|tonight|tomorrow|weekend|now|current\w*|latest|near\w*|around|here|local|"
-        r"directions|route|stocks?|exchange rate|next (?:train|bus)|flight",
+        r"directions|route|stocks?|exchange rate|next (?:train|bus)|flight|"
+        r"restaurants?|to eat|reviews?|ratings?|find|search\w*|looking for",
     ),
     "device": (
         "I can't do that from here.",
@@ -50,8 +51,8 @@ _PLAIN = {
     "order": r"(?:order|book|reserve|buy) (?:me |us )?(?:an?|some|\d+) |call (?:me )?an? (?:taxi|cab|uber)",
 }
 _ASKS_FOR_ADVICE = (
-    r"(?:how (?:do|can|to|does|would|should|long)|why|should|who (?:is|was|invented)|what is an?|explain|"
-    r"draft)\b"
+    r"(?:how (?:do|can|to|does|would|should|long)|why|(?:\w+ )?should|who (?:is|was|invented)|"
+    r"what is an?|explain|draft)\b"
 )
 _COMMAND_WORDS = range(4, 16)  # "take it easy" is too short to be one, and a story too long
 _MOST_REQUEST_WORDS = 30
@@ -90,7 +91,8 @@ class DeclineSkill(Skill[ImpossibleRequest]):
             is_confirmed = has(_KINDS[sentence.topic][1], text)
             # The news and the traffic are nobody's own affair, and are asked about all the same.
             is_its_own = has(_OWN, text) or (sentence.topic == "live" and is_confirmed)
-            if (sentence.probability > _SURE and is_its_own) or _is_request(text, is_confirmed):
+            is_sure = sentence.probability > _SURE
+            if (is_sure and is_its_own) or _is_request(text, is_confirmed, is_sure):
                 kind = sentence.topic
         is_emergency = has(_EMERGENCY, text) and has("call|ring|dial|phone|get", text)
         return ImpossibleRequest(kind, is_emergency) if kind else None
@@ -102,7 +104,7 @@ class DeclineSkill(Skill[ImpossibleRequest]):
         return Refusal(_KINDS[request.kind][0], lasts=True)
 
 
-def _is_request(text: str, is_confirmed: bool) -> bool:
+def _is_request(text: str, is_confirmed: bool, is_sure: bool) -> bool:
     """The classifier knows only requests, so to it mere talk about a trip or a bill looks like one."""
     if is_report(text):
         return False
@@ -110,4 +112,4 @@ def _is_request(text: str, is_confirmed: bool) -> bool:
         return is_confirmed and has(_OWN, text)
     if re.match(_OPENS_STATEMENT, text):
         return is_confirmed and has(_WISH, text)
-    return is_confirmed or len(text.split()) in _COMMAND_WORDS
+    return is_confirmed or (is_sure and len(text.split()) in _COMMAND_WORDS)
