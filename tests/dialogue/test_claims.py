@@ -29,7 +29,7 @@ def said(scene):
     [
         ("Do the usual.", "Alarm set for 7:00 AM tomorrow."),
         ("Sort out dinner.", "Sure! I've booked a table at eight."),
-        ("Am I rich?", "Your checking account balance is $1,234."),
+        ("Cheer me up.", "Your checking account balance is $1,234."),
         ("Feed the cat.", "<think>I can't.</think>I'll take care of that right away."),
         ("Should we go out?", "It's sunny and 24 degrees right now."),
     ],
