@@ -17,7 +17,7 @@ def start_up_block(engines: Engines) -> dict[str, str]:
         "profile": profile.name + (f"; {profile.hint}" if profile.hint else ""),
         "llm": f"{brain.name}; {ears}; {brain.context_tokens} tokens of context",
         "sys": settings.sys.prompt,
-        "skills": "off" if settings.skills.off else "timers, alarms, the clock, sums and units",
+        "skills": "off" if settings.skills.off else "on",
         "home": "Home Assistant" if settings.home.url else "not connected",
         **({"mcp": ", ".join(server.name for server in settings.mcp)} if settings.mcp else {}),
         "asr": hearing.transcriber.name + (", for control only" if is_native else ""),

@@ -16,6 +16,7 @@ from wyoming import handle, intent
 from backchat.assistant import Engines
 from backchat.brain.brain import Outcome
 from backchat.devices.speakerless import SpeakerlessDevice
+from backchat.dialogue.decision import BRAIN, CONTROL
 from backchat.errors import BackchatError
 from backchat.servers.wyoming.peer import BoundedText, Peer, fields
 from backchat.servers.wyoming.running import RunningConversation
@@ -26,11 +27,15 @@ from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
 _REPLY_S = 60.0  # including the wait for a place
 _KEPT_S = 300.0  # as long as Home Assistant keeps a conversation
 _OPTIONS = ConversationOptions(speaks=False, trusted=False)
+# The skills that this agent offers, since they keep nothing and need no speaker. What any other skill takes
+# up is Home Assistant's own business, and is handed back so that the brain cannot pretend to do it.
+_OFFERED = {BRAIN, CONTROL, "clock", "convert", "decline", "library", "maths", "words"}
+_HANDED_BACK = "Home Assistant didn't understand that one. Try other words."
 _NOT_HERE = {
-    "home": "Home Assistant didn't understand that one. Try other words.",
     "timer": "Home Assistant keeps the timers, and didn't understand that one. Try other words.",
     "alarm": "I can't ring alarms or reminders through Home Assistant.",
-    "control": "I can't change my voice through Home Assistant.",
+    "notes": "I can't keep notes through Home Assistant.",
+    CONTROL: "I can't change my voice through Home Assistant.",
 }
 
 
@@ -98,12 +103,7 @@ class PipelineAgent:
         if self._busy_count + len(self._idle) > self._engines.settings.web.sessions:
             await self._idle.pop(next(iter(self._idle))).running.close()
         return RunningConversation(
-            self._engines,
-            SpeakerlessDevice(
-                "Home Assistant",
-            ),
-            _OPTIONS,
-            self._observers,
+            self._engines, SpeakerlessDevice("Home Assistant"), _OPTIONS, self._observers
         )
 
     def _reply(self, report: TurnReport) -> wire.Eventable:
@@ -112,7 +112,8 @@ class PipelineAgent:
         if timer := _new_timer(report):
             return timer
         asks = report.said.rstrip().endswith("?")
-        if _changed_its_own(report) or (report.by in ("home", "timer", "alarm") and not asks):
+        asks_for_a_timer = asks and report.by == "timer"
+        if _changed_its_own(report) or not (report.by in _OFFERED or asks_for_a_timer):
             return handle.NotHandled(self._refusal(report.by))
         return handle.Handled(report.said, continue_conversation=asks)
 
@@ -123,13 +124,13 @@ class PipelineAgent:
 
             if grammar := load_grammar(lang, frozenset()):
                 return grammar.error("no_intent")
-        return _NOT_HERE.get(by, _NOT_HERE["alarm"])
+        return _NOT_HERE.get(by, _HANDED_BACK)
 
 
 def _changed_its_own(report: TurnReport) -> bool:
     """Whether it set something that only a conversation with a speaker of its own could honour."""
-    lost = ("timer.", "alarm.", "control.volume", "control.speed")
-    return any(result.call.name.startswith(lost) for result in report.results)
+    changes_voice = any(result.call.name in ("control.volume", "control.speed") for result in report.results)
+    return changes_voice or (bool(report.results) and report.by not in _OFFERED)
 
 
 def _new_timer(report: TurnReport) -> intent.Intent | None:
