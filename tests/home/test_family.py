@@ -58,6 +58,7 @@ def pass_time(house, **length):
         ("It's freezing in here, turn the heat up. / The thermostat.", "Turned the Thermostat up by 1°."),
         ("It's cold in the bedroom, turn the heat up.", "Turned the Bedroom Radiator up by 1°."),
         ("Set the bedroom to 68 degrees Fahrenheit.", "Set the Bedroom Radiator to 20 degrees."),
+        ("Turn on the lights in the backyard.", "I don't know of any backyard."),
         ("Turn on plug 5.", "I don't know of any plug 5."),
         ("Turn off plugs one and two.", "Turned off Plug 1 and Plug 2."),
         ("Set the desk lamp to -5%.", "Did you mean: turn the Desk Lamp down?"),
@@ -194,6 +195,7 @@ def test_what_has_become_a_way_in_is_not_opened_when_its_time_comes(hass, home, 
     hass.command("config/entity_registry/update", entity_id=plug, aliases=[None])
 
 
+CANNOT_CHANGE = "I can read your calendar but not change it. I can set a reminder."
 TOMORROW = "Tomorrow: Dentist at 9:30 AM and Swimming at 4:00 PM."
 
 
@@ -205,9 +207,11 @@ TOMORROW = "Tomorrow: Dentist at 9:30 AM and Swimming at 4:00 PM."
         ("What do I have tomorrow?", TOMORROW),
         ("Am I free tomorrow afternoon?", "Tomorrow: Swimming at 4:00 PM."),
         ("What's on the calendar on {day_after}?", "On {day_after}: Bin day."),
+        ("Give me a quick rundown of my calendar for tomorrow.", TOMORROW),
+        ("Book an appointment for my car. / Thursday.", CANNOT_CHANGE),
         ("When's my next appointment?", "Tomorrow: Dentist at 9:30 AM."),
         ("When is my swimming appointment?", "Tomorrow: Swimming at 4:00 PM."),
-        ("Add lunch to my calendar.", "I can read your calendar but not change it. I can set a reminder."),
+        ("Add lunch to my calendar.", CANNOT_CHANGE),
     ],
 )
 def test_the_calendar(hass, home, embedder, texts, reply):

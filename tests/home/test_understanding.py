@@ -90,6 +90,8 @@ def talk(*texts, lang="en", room="", is_meant=True):
         ("set the thermostat to cool", "set_mode climate.pump cool"),
         ("turn the TV down", "change_volume media_player.tv -10"),
         ("pause the TV", "pause media_player.tv"),
+        ("turn on the desk lamp, no wait, the floor lamp", "turn_on light.floor"),
+        ("close the den blind, sorry, the kitchen", "close cover.kitchen"),
         ("lock up", "lock lock.front lock.back"),
         ("turn off the kitchen, den and bedroom lights", f"turn_off {EVERY_LIGHT}"),
         ("set the floor lamp to red at 50%", "set_color light.floor red; set_brightness light.floor 50"),
@@ -201,6 +203,8 @@ def test_what_is_not_the_homes_is_left_alone(text):
         (("turn on the floor lamp", "never mind"), "undo light.floor"),
         (("turn on the floor lamp and close the den blind", "and the kitchen"), "close cover.kitchen"),
         (("lock the front door", "never mind"), ""),
+        (("turn off the floor lamp", "right on"), ""),
+        (("close the den blind", "halfway"), "set_position cover.den 50"),
         (("close the garage", "undo that"), ""),
         (("lock the front door", "unlock it"), "unlock lock.front?"),
     ],
@@ -225,6 +229,11 @@ def test_a_brains_rewording_is_read_like_any_sentence_and_said_back_first():
     plan = skill.plan(HomeRequest(command="turn on the desk lamp"))
     assert (plan.summary, plan.is_guess) == ("Turn on the Desk Lamp", True)
     assert skill.plan(HomeRequest(command="make me a sandwich")) is None
+
+
+@pytest.mark.parametrize("text", ["What about the forecast?", "And next."])
+def test_a_fragment_that_suits_no_device_is_left(text):
+    assert talk("turn on the desk lamp", is_meant=False).say(text) is None
 
 
 def test_a_name_and_a_measure_are_a_question():

@@ -19,7 +19,10 @@ _EVENTS = r"appointments?|meetings?|events?|plans|planned|scheduled|booked"
 _OWN = r"my|our|(?:do|have|am|are) (?:i|we)|(?:i|we) have|the (?:\w+ )?(?:calend[ae]r|agenda|diary)"
 # These ask about the calendar only together with a day.
 _BEING_BUSY = r"(?:am i|are we) (?:free|busy|doing)|(?:do|have) (?:i|we) (?:have|got)|my (?:day|week)"
-_CHANGING = r"^(?:add|put|create|schedule|book|make|set|move|cancel|delete|remove|clear|reschedule|change)"
+_CHANGING = (
+    r"add|put|create|^schedule|book|make|^set|move|cancel|delete|remove|erase|clear|reschedule|change|mark"
+)
+_TELLING = r"tell|read|show|check|give|list|know|what|any|anything|^my"
 _PARTS = {
     "morning": (0, 12),
     "afternoon": (12, 18),
@@ -38,20 +41,27 @@ def read_agenda(tidied: str, calendars: Sequence[Entity], today: date) -> HomeRe
     names_it = has(f"{_CALENDAR}|{_EVENTS}", tidied) and has(_OWN, tidied)
     if not (names_it or has(_BEING_BUSY, tidied)) or has(r"alarms?|timers?|remind\w*|lists?", tidied):
         return None
-    if has(_CHANGING, tidied):
+    if has(_CHANGING, tidied) and not is_question(tidied):
         reason = "I can read your calendar but not change it. I can set a reminder."
-        return HomeRequest(Objection(reason), is_plain=True) if names_it else None
+        return HomeRequest(Objection(reason, lasts=True), is_plain=True) if names_it else None
+    if not (is_question(tidied) or has(_TELLING, tidied)):
+        return None
     agenda, rest = read_days(tidied, today)
     words = set(singulars(plain_words(without(f"{_CALENDAR}|{_EVENTS}|{'|'.join(_FILLING)}", rest))))
     chosen = [calendar for calendar in calendars if words & calendar.words]
     words -= {word for calendar in chosen for word in calendar.words}
     # "When is my dentist appointment?" looks for an event by its name.
     is_search = names_it and has("^when|^what (?:time|day)", tidied)
-    if (words and not is_search) or not (agenda or names_it):
-        return None
-    if not (is_question(tidied) or has("^(?:tell|read|show|check|give|list|any|anything|my)", tidied)):
-        return None
+    if words and not is_search:
+        if not (names_it and has(_CALENDAR if agenda else "calend[ae]rs?", tidied)):
+            return None
+        if agenda is None:
+            reason = "I can tell you what's on your calendar for a day or a week, or what comes next."
+            return HomeRequest(Objection(reason), is_plain=True)
+        words = set()  # Whatever else was asked, all of that day's events are a true answer.
     if agenda is None:
+        if not names_it:
+            return None
         is_next = is_search or has("next|coming up|upcoming", rest)
         agenda = Agenda(today, HORIZON_DAYS, is_next=True) if is_next else Agenda(today)
     agenda = replace(

@@ -116,7 +116,7 @@ def sort_words(
         else:
             unknown.append(at)
     return SortedWords(
-        tuple(target), " ".join(rest), tuple(words[at] for at in unknown), _stranger(words, unknown)
+        tuple(target), " ".join(rest), tuple(words[at] for at in unknown), _stranger(words, unknown, house)
     )
 
 
@@ -150,13 +150,13 @@ def _commands_here(words: Words, at: int) -> bool:
     return bool(re.match(r"to (heat(ing)?|cooling|light (blue|green))\b", nearby))
 
 
-def _stranger(words: Words, unknown: list[int]) -> str:
+def _stranger(words: Words, unknown: list[int], house: House) -> str:
     """Unknown words before a kind of thing, or after "in the", say which one is meant."""
     for at in unknown:
         end = at
         while end in unknown:
             end += 1
-        if end < len(words) and (singular(words[end]) in KINDS or words[end] == "room"):
+        if end < len(words) and _describes(words[end], house):
             return " ".join(words[at : end + 1])
         if re.search(r"\b(in|on|of|at|the|my|our)$", " ".join(words[:at])):
             return " ".join(words[at:end])

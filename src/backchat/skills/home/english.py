@@ -19,7 +19,7 @@ from backchat.skills.home.timing import OF_TIME, without_timing
 from backchat.skills.home.verbs import is_verb, says_both_ways, wishes
 from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
 from backchat.skills.parsing.when import When
-from backchat.skills.parsing.words import has, is_negated, is_question, is_report
+from backchat.skills.parsing.words import CORRECTION, has, is_negated, is_question, is_report
 from backchat.skills.skill import Link, Sentence
 
 _ADVICE = r"why|how (?:do|does|can|could|would|should|to)|should (?:i|we)|explain|what if"
@@ -76,8 +76,12 @@ def read(sentence: Sentence, house: House, now: datetime) -> HomeRequest | None:
         return HomeRequest(Objection("Okay, I'll leave it as it is."), is_plain=True) if is_refused else None
     command, timing = without_timing(tidied, today)
     words = _words(command, house)
+    words, meant_instead = _without_slip(words, house)
     request = read_command(words, house, is_meant) if words else None
     request = _respelt(request or read_bare_reading(words, house), words, house, is_meant, is_asked=False)
+    if request and meant_instead:
+        target = _new_target(meant_instead, Link.CORRECTION, request.target, house)
+        request = replace(request, target=target, is_closed=False)
     if request and place and request.target and not place_in(request.target.words, house):
         request = replace(request, target=replace(request.target, words=request.target.words + place))
     if request and timing:
@@ -117,14 +121,20 @@ def read_fragment(
             aim, _new_target(clause.target, fragment.link, earlier.target, house), timing, before=()
         )
     # A lone "stop" or "last" has other uses, and so has a lone number.
-    is_adjustment = has("on|off|percent|degrees|[a-z]+er", clause.rest) or ends_on_color(clause.rest)
-    if clause.target or not wished or not (is_linked or is_adjustment) or has("go on|keep on", clause.rest):
+    is_adjustment = has("on|off|percent|degrees|halfway|[a-z]+er", clause.rest) or ends_on_color(clause.rest)
+    if (
+        clause.target
+        or not wished
+        or not (is_linked or is_adjustment)
+        or has("(?:go|keep|right) on", fragment.text.lower())
+    ):
         return None
-    # What is said later is for now, unless it answers or corrects the request that has the timing.
-    keeps_timing = fragment.link in (Link.ANSWER, Link.CORRECTION)
-    return HomeRequest(
-        Change(tuple(wished)), timing=timing or (None if keeps_timing else Timing()), before=()
-    )
+    is_same_request = fragment.link in (Link.ANSWER, Link.CORRECTION)
+    change = Change(tuple(wished))
+    if not (is_same_request or select_for(change, earlier.target, house)[1].entities):
+        return None  # "And next" is not for a lamp.
+    # A further request is for now, whenever the earlier one was for.
+    return HomeRequest(change, timing=timing or (None if is_same_request else Timing()), before=())
 
 
 def _today_at(house: House, now: datetime) -> date:
@@ -185,6 +195,15 @@ def _without_remark(tidied: str, house: House) -> tuple[str, Words]:
     return match["order"], place_in(plain_words(match["remark"]), house)
 
 
+def _without_slip(words: Words, house: House) -> tuple[Words, Words]:
+    """The command, and the devices that were meant in "turn on the hall light, no, the porch light"."""
+    slip = re.fullmatch(rf"(.+?)(?: {CORRECTION})+ (.+)", " ".join(words))
+    tail = sort_words(tuple(slip[2].split()), house) if slip else None
+    if not (slip and tail and tail.target) or tail.unknown or wishes(tail.rest):
+        return words, ()
+    return tuple(slip[1].split()), tail.target
+
+
 def _is_asked(text: str, tidied: str, unnamed: str) -> bool:
     """A statement, such as "the lights are on", is taken as a question too, since that is harmless."""
     if is_question(tidied) or is_report(tidied) or has(CHECKING, unnamed):
@@ -237,5 +256,7 @@ def _is_fair(words: Words, respelt: Words, house: House) -> bool:
     on, unless it makes a whole name: "shut the hell up" is not about the Hall Window.
     """
     keeps_verbs = list(filter(is_verb, words)) == list(filter(is_verb, respelt))
-    is_whole_name = singulars(sort_words(respelt, house).target) in house.names
-    return keeps_verbs and (is_whole_name or bool(sort_words(words, house).target))
+    heard, mended = sort_words(words, house).target, sort_words(respelt, house).target
+    is_whole_name = singulars(mended) in house.names
+    # A word that is mended into a mere filler has been dropped.
+    return keeps_verbs and mended != heard and (is_whole_name or bool(heard))

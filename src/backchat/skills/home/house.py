@@ -12,6 +12,7 @@ from backchat.skills.parsing.numbers import in_digits
 
 Words = tuple[str, ...]
 
+_NO_DEVICES = ("calendar", "todo", "weather")
 _COLOR_MODES = {"hs", "xy", "rgb", "rgbw", "rgbww"}
 # A light declares these as colour modes. As bits, they can be tested like any other domain's features.
 DIMS, HAS_COLOR, HAS_WARMTH = 1, 2, 4
@@ -118,9 +119,10 @@ class House:
         self.places = tuple(places)
         self.places_by_name = {name: place for place in self.places for name in place.spellings}
         self.room = self.places_by_name.get(singulars(plain_words(room)))
-        entity_names = {singulars(name) for entity in self.entities.values() for name in entity.spellings}
+        devices = [entity for entity in self.entities.values() if entity.domain not in _NO_DEVICES]
+        entity_names = {singulars(name) for entity in devices for name in entity.spellings}
         self.names = entity_names | set(self.places_by_name)
-        self.words = set().union(*self.places_by_name, *(entity.words for entity in self.entities.values()))
+        self.words = set().union(*self.places_by_name, *(entity.words for entity in devices))
 
     def is_same_as(self, other: "House") -> bool:
         parts = ("language", "time_zone", "temperature_unit", "entities", "places")

@@ -72,7 +72,7 @@ class Planner:
 
     def _step(self, aim: Aim, target: Target, request: HomeRequest) -> Step | Plan | None:
         if isinstance(aim, Objection):
-            return Refusal(aim.reason) if request.is_plain else None
+            return Refusal(aim.reason, aim.lasts) if request.is_plain else None
         if isinstance(aim, Agenda):
             return _calendar_look(aim, target)
         if target.stranger:

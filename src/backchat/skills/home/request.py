@@ -57,6 +57,7 @@ class Objection:
     """The words themselves show that nothing should be done."""
 
     reason: str
+    lasts: bool = False  # what carries the request on is refused too
 
 
 Aim = Change | Look | Agenda | Unfinished | Objection
