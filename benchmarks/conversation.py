@@ -16,7 +16,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from backchat import api
-from backchat.session import responder
+from backchat.session import reply_writer
 from scripts.corpora import held_out_dialogues, is_held_out, rows_of
 
 TALK = {
@@ -73,7 +73,7 @@ def hold(engines: api.Engines, talks: list[list[str]]) -> None:
         running = threading.Thread(target=conversation.run)
         running.start()
         for text in talk:
-            with patch.object(responder, "truth_instead", wraps=responder.truth_instead) as instead:
+            with patch.object(reply_writer, "truth_instead", wraps=reply_writer.truth_instead) as instead:
                 report = conversation.send_text(text).result()
             stopped = f"  [stopped: {instead.call_args.args[0].stopped_at}]" if instead.called else ""
             counts.update(

@@ -27,8 +27,8 @@ from backchat.language.words import words_of
 from backchat.models.store import Store
 from backchat.settings import Settings
 from backchat.voice.opening import Pace
-from backchat.voice.speaker import Speaker
 from backchat.voice.spoken import for_the_ear
+from backchat.voice.synthesiser import Synthesiser
 from backchat.voice.voices import Voices
 
 ANSWERS = """\
@@ -92,32 +92,32 @@ class Simulation:
         self._work_began = None
         return self
 
-    def play(self, speaker: Speaker, tokens: list[str], gaps_s: list[float]) -> tuple[float, float]:
+    def play(self, synthesiser: Synthesiser, tokens: list[str], gaps_s: list[float]) -> tuple[float, float]:
         """When the first sound came after the first token, and for how long the track then ran dry."""
         began = next_at = self._now
         waiting = deque(zip(tokens, gaps_s, strict=True))
         first_s, dry_s, cursor = None, 0.0, 0
-        while not speaker.finished:
+        while not synthesiser.finished:
             while self._due and self._due[0][0] <= self._now:
                 _, on_done, result = self._due.popleft()
                 on_done(result)
             if self._now >= next_at and waiting:
                 token, gap_s = waiting.popleft()
-                speaker.feed(token)
+                synthesiser.feed(token)
                 next_at += gap_s
-            if self._now >= next_at and not (waiting or speaker.text_ended):
-                speaker.end_text()
-            speaker.advance(cursor)
-            if cursor < len(speaker.track):
+            if self._now >= next_at and not (waiting or synthesiser.text_ended):
+                synthesiser.end_text()
+            synthesiser.advance(cursor)
+            if cursor < len(synthesiser.track):
                 first_s = first_s or self._now - began
-                cursor = min(len(speaker.track), cursor + round(STEP_S * HEARING_RATE))
+                cursor = min(len(synthesiser.track), cursor + round(STEP_S * HEARING_RATE))
             elif first_s:
                 dry_s += STEP_S
             self._now += STEP_S
         return first_s, dry_s
 
 
-def measure(name, texts, split, token_s, new_speaker, hear) -> None:
+def measure(name, texts, split, token_s, new_synthesiser, hear) -> None:
     simulation, pace, rng = Simulation(), Pace(), random.Random(0)
     clock = SimpleNamespace(monotonic=simulation.monotonic)
     firsts_ms, gaps_ms, wrong, total = [], [], 0, 0
@@ -125,12 +125,12 @@ def measure(name, texts, split, token_s, new_speaker, hear) -> None:
         for module in ("opening", "piper"):
             patches.enter_context(patch(f"backchat.voice.{module}.time", clock))
         for text in texts:
-            speaker, tokens = new_speaker(simulation.submit, pace), split(text)
+            synthesiser, tokens = new_synthesiser(simulation.submit, pace), split(text)
             delays_s = [token_s * rng.uniform(2 / 3, 4 / 3) for _ in tokens]
-            first_s, dry_s = simulation.play(speaker, tokens, delays_s)
+            first_s, dry_s = simulation.play(synthesiser, tokens, delays_s)
             firsts_ms.append(first_s * 1000)
             gaps_ms += [round(dry_s * 1000)] if dry_s else []
-            heard = hear(speaker.track.audio)
+            heard = hear(synthesiser.track.audio)
             said, got = (words_of(for_the_ear(each)) for each in (text, heard))
             missed = len(said) - sum(
                 match.size for match in SequenceMatcher(None, said, got).get_matching_blocks()
@@ -151,16 +151,16 @@ def main() -> None:
     prepared = Voices(Settings(), Store(), 1).default
     transcriber = open_transcriber(Settings(), Store(), 1)
 
-    def new_speaker(submit, pace):
+    def new_synthesiser(submit, pace):
         english = language_for("en")
-        return Speaker(
+        return Synthesiser(
             prepared.voice, english, prepared.leveller(), submit, HEARING_RATE, opens_early=True, pace=pace
         )
 
     def planned_whole(submit, pace):
-        speaker = new_speaker(submit, pace)
-        speaker.opens_early = False
-        return speaker
+        synthesiser = new_synthesiser(submit, pace)
+        synthesiser.opens_early = False
+        return synthesiser
 
     def hear(audio):
         return transcriber.begin().update(np.pad(audio, HEARING_RATE // 4), lambda: False).text
@@ -169,9 +169,9 @@ def main() -> None:
         return [tokenizer.decode([token]) for token in tokenizer.encode(text, add_special_tokens=False).ids]
 
     for rate in (20, 12):
-        measure(f"{rate} tokens/s", ANSWERS, tokens_of, 1 / rate, new_speaker, hear)
+        measure(f"{rate} tokens/s", ANSWERS, tokens_of, 1 / rate, new_synthesiser, hear)
     measure("for comparison, the answers whole", ANSWERS, lambda text: [text], 0, planned_whole, hear)
-    measure("a whole reply", WHOLE_REPLIES, lambda text: [text], 0, new_speaker, hear)
+    measure("a whole reply", WHOLE_REPLIES, lambda text: [text], 0, new_synthesiser, hear)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from backchat.session.exchange import Exchange
 from backchat.session.options import ConversationOptions
 from backchat.session.utterance import Utterance
 from backchat.turns.phases import Phase
-from backchat.voice.speaker import Speaker
+from backchat.voice.synthesiser import Synthesiser
 from tests.session.scene import STORY, Scene, burst
 from tests.speech import say, spoken
 
@@ -125,7 +125,7 @@ def test_a_nod_reaches_neither_the_transcript_nor_the_history(engines):
 
 def test_a_finished_turns_audio_is_freed_without_the_garbage_collector(engines):
     def count():
-        counts.append(sum(type(thing) in (Exchange, Speaker, Utterance) for thing in gc.get_objects()))
+        counts.append(sum(type(thing) in (Exchange, Synthesiser, Utterance) for thing in gc.get_objects()))
         yield from ()
 
     counts, scene = [], Scene(engines)

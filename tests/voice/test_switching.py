@@ -17,7 +17,7 @@ from backchat.models.store import Store
 from backchat.system.workers import Jobs, Worker
 from backchat.voice.open import open_voice
 from backchat.voice.shaping import Leveller
-from backchat.voice.speaker import Speaker
+from backchat.voice.synthesiser import Synthesiser
 from backchat.voice.voices import Voices, list_voices
 from tests.hearing.engine_support import flags
 
@@ -105,15 +105,17 @@ def test_another_voice_is_loaded_once_and_only_from_the_store(german, store, mon
 def test_a_call_in_the_reply_switches_the_voice_at_that_point_and_is_not_spoken(german):
     woken, worker = threading.Semaphore(0), Worker("voice")
     jobs = Jobs(woken.release)
-    speaker = Speaker(german, language_for("de"), Leveller(0.08), partial(jobs.submit, worker), HEARING_RATE)
+    synthesiser = Synthesiser(
+        german, language_for("de"), Leveller(0.08), partial(jobs.submit, worker), HEARING_RATE
+    )
     for character in f'2. <|tool_call>call:set_voice{{speaker_id:<|"|>{ENGLISH}<|"|>}}<tool_call|>2.':
-        speaker.feed(character)
-    speaker.end_text()
-    while speaker.advance(len(speaker.track)) or not speaker.finished:
+        synthesiser.feed(character)
+    synthesiser.end_text()
+    while synthesiser.advance(len(synthesiser.track)) or not synthesiser.finished:
         woken.acquire()
         jobs.deliver()
     worker.close(1)
-    said = "".join(phoneme for phoneme, _ in speaker.phonemes if phoneme not in "\u02c8\u02cc\u02d0. ")
+    said = "".join(phoneme for phoneme, _ in synthesiser.phonemes if phoneme not in "\u02c8\u02cc\u02d0. ")
     assert said == "tsva\u026a" + "tu"
 
 

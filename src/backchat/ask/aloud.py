@@ -14,7 +14,7 @@ from backchat.models.store import Store
 from backchat.settings import Settings
 from backchat.voice.open import open_voice
 from backchat.voice.shaping import Leveller
-from backchat.voice.speaker import speak
+from backchat.voice.synthesiser import speak
 
 
 class Aloud:

@@ -17,8 +17,8 @@ from backchat.session.ears import Ears
 from backchat.session.events import Observer
 from backchat.session.exchanges import Exchanges
 from backchat.session.interpreter import Interpreter
-from backchat.session.mouth import Mouth
 from backchat.session.setup import Setup, Shared
+from backchat.session.speech_output import SpeechOutput
 from backchat.skills.catalogue import make_skills
 from backchat.skills.skill import Skill
 from backchat.skills.surroundings import Surroundings
@@ -51,7 +51,7 @@ class Assembly:
             None if settings.nod.off else Nods(settings.nod),
             wakeable=self.wake_phrase is not None,
         )
-        self.mouth = Mouth(
+        self.speech_output = SpeechOutput(
             device, setup, jobs, shared.scheduler.voice, lambda: submit(inputs.ReplaceHistory(()))
         )
         skills = self._new_skills(setup, shared.brain.traits)
@@ -79,7 +79,7 @@ class Assembly:
             self.brain,
             self.dialogue,
             self.actions,
-            self.mouth,
+            self.speech_output,
             emit,
             lambda text, by: submit(inputs.Say(text, by)),
         )
@@ -92,7 +92,7 @@ class Assembly:
             self.brain,
             self.dialogue,
             self.exchanges,
-            self.mouth,
+            self.speech_output,
             self.schedule,
             emit,
             realtime=device.traits.realtime,
@@ -106,7 +106,7 @@ class Assembly:
         self.brain.history = history
         self.dialogue.offer(skills, setup.tools)
         self.actions.offer(self.dialogue.tools)
-        self.mouth.set_up(setup)
+        self.speech_output.set_up(setup)
         self.exchanges.setup = setup
 
     def _new_skills(self, setup: Setup, brain: BrainTraits) -> list[Skill[Any]]:
@@ -114,7 +114,7 @@ class Assembly:
         surroundings = Surroundings(
             setup.settings,
             self.schedule,
-            self.mouth.manner,
+            self.speech_output.voice_controls,
             is_trusted=setup.options.trusted,
             brain_may_act=has_own_tools or not setup.is_brain_guarded,
             home=setup.home,

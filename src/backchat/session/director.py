@@ -26,8 +26,8 @@ from backchat.session.events import (
 )
 from backchat.session.exchanges import Exchanges
 from backchat.session.interpreter import Interpreter
-from backchat.session.mouth import Mouth
 from backchat.session.report import ClosedTurn, WallTimes
+from backchat.session.speech_output import SpeechOutput
 from backchat.session.stage import Stage
 from backchat.session.utterance import Utterance
 from backchat.skills.schedule import Schedule
@@ -46,7 +46,7 @@ class Director:
         brain: BrainLink,
         dialogue: Dialogue,
         exchanges: Exchanges,
-        mouth: Mouth,
+        speech_output: SpeechOutput,
         schedule: Schedule,
         emit: Observer,
         *,
@@ -60,7 +60,7 @@ class Director:
         self._brain = brain
         self._dialogue = dialogue
         self._exchanges = exchanges
-        self._mouth = mouth
+        self._speech_output = speech_output
         self._schedule = schedule
         self._emit = emit
         self._realtime = realtime
@@ -109,15 +109,15 @@ class Director:
         exchange = self._exchanges.current
         if not exchange or exchange.stage is Stage.DRAFTED:
             if exchange and self._machine.paused:  # once speech resumes, the ears need the cores
-                exchange.speaker.advance(None)
-            self._mouth.playback.feed(more_coming=False)
+                exchange.synthesiser.advance(None)
+            self._speech_output.playback.feed(more_coming=False)
             return
         had_sounded = exchange.sounded_ms is not None
         exchange.advance(self._machine.now_ms)
         if exchange.sounded_ms is not None and not had_sounded:
             self.tell(events.ReplySounded())
         if exchange.stage is Stage.RELEASED:
-            self.tell(events.ReplyProgressed(exchange.responder.stakes, exchange.is_played))
+            self.tell(events.ReplyProgressed(exchange.writer.stakes, exchange.is_played))
         if exchange.is_finished:
             self._exchanges.finish(self._machine.now_ms)
             self.tell(events.ReplyFinished())
@@ -144,7 +144,7 @@ class Director:
                 self._uncommitted = None
                 self._exchanges.commit()
             case commands.Play(level):
-                self._mouth.playback.set_level(level)
+                self._speech_output.playback.set_level(level)
                 if settings.brg.debug:
                     self._emit(Debug("brg", f"reply {level.value}"))
             case commands.Cut(keep):
@@ -153,7 +153,7 @@ class Director:
                 self._dismiss()
                 self._emit(Dismissed(None if self._ears.native else words))
             case commands.Backchannel(reason):
-                self._mouth.nod()
+                self._speech_output.nod()
                 if settings.nod.debug:
                     self._emit(Debug("nod", f"nod: {reason}"))
             case commands.BackchannelWithheld(reason):
@@ -162,7 +162,7 @@ class Director:
             case commands.Awaken():
                 self._emit(Wake())
             case Cue():
-                self._mouth.cue(command)
+                self._speech_output.cue(command)
                 if command is Cue.SLEEP:
                     self._emit(Sleep())
             case _:
@@ -213,7 +213,7 @@ class Director:
         )
         self._uncommitted = utterance
         self._exchanges.release(turn)
-        self._untold.append(events.ReplyProgressed(exchange.responder.stakes, played=False))
+        self._untold.append(events.ReplyProgressed(exchange.writer.stakes, played=False))
 
     def _cut(self, keep: Keep) -> None:
         if keep is Keep.QUESTION:

@@ -22,11 +22,11 @@ from backchat.session.events import (
     TurnReport,
 )
 from backchat.session.playback import Playback
+from backchat.session.reply_text import ReplyText
+from backchat.session.reply_writer import ReplyWriter, Task
 from backchat.session.report import ClosedTurn
-from backchat.session.responder import Responder, Task
 from backchat.session.stage import Stage
-from backchat.session.wording import Wording
-from backchat.voice.speaker import Speaker
+from backchat.voice.synthesiser import Synthesiser
 
 _PHONEMES_AHEAD_S = 0.3
 _RINGING_S = 1.0  # how long a room and a slow canceller can keep a word alive
@@ -46,9 +46,9 @@ class Exchange:
     def __init__(
         self,
         prompting: Prompting,
-        responder: Responder,
-        wording: Wording,
-        speaker: Speaker,
+        writer: ReplyWriter,
+        reply_text: ReplyText,
+        synthesiser: Synthesiser,
         playback: Playback,
         emit: Observer,
         *,
@@ -56,11 +56,11 @@ class Exchange:
         stall_s: float,
     ) -> None:
         self.prompting = prompting
-        self.responder = responder
-        self.speaker = speaker
+        self.writer = writer
+        self.synthesiser = synthesiser
         self.stage = Stage.DRAFTED
         self.sounded_ms: int | None = None
-        self._wording = wording
+        self._reply_text = reply_text
         self._playback = playback
         self._emit_event = emit
         self._prime_samples = prime_ms * playback.rate // 1000
@@ -75,19 +75,19 @@ class Exchange:
 
     @property
     def failed(self) -> bool:
-        return bool(self.responder.failure or self.speaker.failure)
+        return bool(self.writer.failure or self.synthesiser.failure)
 
     @property
     def said(self) -> str:
         """The clauses that have begun to sound."""
-        return " ".join(span.text for span in self.speaker.spans[: self._shown_spans])
+        return " ".join(span.text for span in self.synthesiser.spans[: self._shown_spans])
 
     @property
     def heard_text(self) -> str:
         """The clauses that have been played to their end."""
         played = self._playback.played if self.sounded_ms is not None else 0
         return " ".join(
-            span.text for span in self.speaker.spans if span.end is not None and span.end <= played
+            span.text for span in self.synthesiser.spans if span.end is not None and span.end <= played
         )
 
     @property
@@ -95,46 +95,46 @@ class Exchange:
         """The clauses that may still be ringing in the room."""
         cursor = self._playback.cursor if self.sounded_ms is not None else 0
         since = cursor - _RINGING_S * self._playback.rate
-        spans = self.speaker.spans
+        spans = self.synthesiser.spans
         return " ".join(span.text for span in spans if span.start < cursor and (span.end or cursor) > since)
 
     @property
     def is_ending_a_question(self) -> bool:
-        if not (self._wording.asks and self.speaker.finished and self.sounded_ms is not None):
+        if not (self._reply_text.asks and self.synthesiser.finished and self.sounded_ms is not None):
             return False
-        left_s = (len(self.speaker.track) - self._playback.cursor) / self._playback.rate
-        return left_s < _LAST_WORDS_S and self._playback.cursor * 2 > len(self.speaker.track)
+        left_s = (len(self.synthesiser.track) - self._playback.cursor) / self._playback.rate
+        return left_s < _LAST_WORDS_S and self._playback.cursor * 2 > len(self.synthesiser.track)
 
     @property
     def has_said_all(self) -> bool:
         """Its last clause has at least begun."""
-        return self.speaker.finished and self._shown_spans == len(self.speaker.spans)
+        return self.synthesiser.finished and self._shown_spans == len(self.synthesiser.spans)
 
     @property
     def is_played(self) -> bool:
         """All that there is to say so far has been heard."""
-        playback, speaker = self._playback, self.speaker
-        if not self._playing or self.responder.task is Task.WRITING:
+        playback, synthesiser = self._playback, self.synthesiser
+        if not self._playing or self.writer.task is Task.WRITING:
             return False
-        return speaker.caught_up and playback.cursor >= len(speaker.track) and playback.quiet
+        return synthesiser.caught_up and playback.cursor >= len(synthesiser.track) and playback.quiet
 
     @property
     def is_finished(self) -> bool:
-        done = self.responder.task is Task.DONE and self.speaker.finished
+        done = self.writer.task is Task.DONE and self.synthesiser.finished
         return self.stage is Stage.COMMITTED and done and self.is_played
 
     @property
     def is_waiting(self) -> bool:
         """It is silent until a tool or the brain gives it more to say."""
-        unplayed = len(self.speaker.track) - (self._playback.cursor if self._playing else 0)
-        is_silent = self.speaker.caught_up and unplayed <= 0 and self._playback.quiet
-        return is_silent and self.responder.task in (Task.CALLING, Task.WRITING)
+        unplayed = len(self.synthesiser.track) - (self._playback.cursor if self._playing else 0)
+        is_silent = self.synthesiser.caught_up and unplayed <= 0 and self._playback.quiet
+        return is_silent and self.writer.task in (Task.CALLING, Task.WRITING)
 
     def interject(self, sentences: str) -> bool:
         """Says them while a tool runs. False while the brain writes, since it may be in mid-sentence."""
-        if self.responder.task is not Task.CALLING:
+        if self.writer.task is not Task.CALLING:
             return False
-        self._wording.say(sentences)
+        self._reply_text.say(sentences)
         return True
 
     def release(self, turn: ClosedTurn) -> None:
@@ -149,24 +149,24 @@ class Exchange:
     def commit(self) -> None:
         self.stage = self.stage.followed_by(Stage.COMMITTED)
         self.emit(Committed())
-        self.responder.advance(self.stage)
+        self.writer.advance(self.stage)
 
     def cancel(self) -> None:
-        self.responder.cancel()
-        self.speaker.cancel()
+        self.writer.cancel()
+        self.synthesiser.cancel()
 
     def advance(self, now_ms: int) -> None:
         """Keep a released reply going."""
-        speaker, playback = self.speaker, self._playback
-        self.responder.advance(self.stage)
+        synthesiser, playback = self.synthesiser, self._playback
+        self.writer.advance(self.stage)
         self._notice_failure()
-        speaker.advance(playback.cursor if self.sounded_ms is not None else 0)
+        synthesiser.advance(playback.cursor if self.sounded_ms is not None else 0)
         self._notice_failure()
         if not self._playing and self._is_ready_to_start():
             self.start()
             self._playing = True
-            playback.start(speaker.track)
-        playback.feed(more_coming=self.responder.task is Task.WRITING or not speaker.caught_up)
+            playback.start(synthesiser.track)
+        playback.feed(more_coming=self.writer.task is Task.WRITING or not synthesiser.caught_up)
         if not self._playing:
             return
         if playback.cursor and self.sounded_ms is None:
@@ -178,29 +178,29 @@ class Exchange:
         """Say that the reply begins, unless that has been said."""
         if not self._started:
             self._started = True
-            self.emit(Start(self.responder.by))
+            self.emit(Start(self.writer.by))
 
     def end(self, end: End, now_ms: int, dropouts: int, epoch: float) -> TurnReport:
         """The caller fills in how it ended, and this the counts."""
-        turn, speaker, responder = self._turn, self.speaker, self.responder
+        turn, synthesiser, writer = self._turn, self.synthesiser, self.writer
         assert turn
         self.stage = self.stage.followed_by(Stage.ENDED)
         sounded = self.sounded_ms is not None
         self.start()
-        if sounded or (self._playing and not speaker.voice):
+        if sounded or (self._playing and not synthesiser.voice):
             self._show()
-        self.emit(replace(end, out_tok=responder.reply_tokens, ms=now_ms - turn.closed_ms))
+        self.emit(replace(end, out_tok=writer.reply_tokens, ms=now_ms - turn.closed_ms))
         rate = self._playback.rate
-        made_s = len(speaker.track) / rate
+        made_s = len(synthesiser.track) / rate
         wall = turn.wall
         report = TurnReport(
             exchange_id=self.prompting.exchange_id,
             origin=self.prompting.origin,
-            by=responder.by,
+            by=writer.by,
             heard=turn.heard,
             said=self.said,
             clause_ends_s=self._clause_ends_s(),
-            results=responder.results,
+            results=writer.results,
             interrupted=end.cancelled,
             failed=self.failed,
             raw=turn.raw,
@@ -214,11 +214,11 @@ class Exchange:
             closed_s=turn.closed_ms / 1000,
             sounded_s=None if self.sounded_ms is None else self.sounded_ms / 1000,
             ended_s=now_ms / 1000,
-            stats=replace(responder.stats, reply_tokens=responder.reply_tokens),
-            real_time_factor=speaker.working_s / made_s if made_s else None,
+            stats=replace(writer.stats, reply_tokens=writer.reply_tokens),
+            real_time_factor=synthesiser.working_s / made_s if made_s else None,
             underruns=self._playback.underruns if sounded else 0,
             dropouts=dropouts,
-            trace=wall.trace(responder.first_token_at, speaker.first_audio_at, self._sounded_at)
+            trace=wall.trace(writer.first_token_at, synthesiser.first_audio_at, self._sounded_at)
             if wall
             else None,
         )
@@ -229,46 +229,46 @@ class Exchange:
         self._emit_event(replace(event, exchange_id=self.prompting.exchange_id))
 
     def _is_ready_to_start(self) -> bool:
-        speaker = self.speaker
-        if speaker.finished or (self._wording.has_unshown and not speaker.voice):
+        synthesiser = self.synthesiser
+        if synthesiser.finished or (self._reply_text.has_unshown and not synthesiser.voice):
             return True
-        if speaker.would_run_out:
+        if synthesiser.would_run_out:
             return False
-        return len(speaker.track) > (0 if speaker.caught_up else self._prime_samples)
+        return len(synthesiser.track) > (0 if synthesiser.caught_up else self._prime_samples)
 
     def _notice_failure(self) -> None:
-        responder = self.responder
+        writer = self.writer
         if self._failure_shown:
             return
         if not self.failed and (reason := self._silent_failure()):
-            responder.give_up(reason)
+            writer.give_up(reason)
         if self.failed:
             self._failure_shown = True
-            responder.cancel()
-            self._emit_event(responder.failure or Notice(self.speaker.failure or ""))
+            writer.cancel()
+            self._emit_event(writer.failure or Notice(self.synthesiser.failure or ""))
 
     def _silent_failure(self) -> str | None:
         """Why the user would hear nothing, though nothing has raised."""
-        responder, now = self.responder, time.monotonic()
-        if responder.task is Task.WRITING:
-            if not self.speaker.caught_up or (
-                self._playing and self._playback.cursor < len(self.speaker.track)
+        writer, now = self.writer, time.monotonic()
+        if writer.task is Task.WRITING:
+            if not self.synthesiser.caught_up or (
+                self._playing and self._playback.cursor < len(self.synthesiser.track)
             ):
                 self._progress_at = now
-            alive_at = max(self._progress_at, responder.sign_of_life_at, self.speaker.last_words_at)
+            alive_at = max(self._progress_at, writer.sign_of_life_at, self.synthesiser.last_words_at)
             if now - alive_at > self._stall_s:
                 return f"the brain gave nothing to say for {self._stall_s:g} s; --llm-stall allows longer"
-        elif responder.by == BRAIN and not responder.waits_for_client and self._wording.is_wordless:
-            if self._wording.is_blank:
+        elif writer.by == BRAIN and not writer.waits_for_client and self._reply_text.is_wordless:
+            if self._reply_text.is_blank:
                 return "the brain's reply was empty"
             return "the brain wrote only thoughts or markup; turn its thinking off, or raise --llm-predict"
         return None
 
     def _show(self) -> None:
-        speaker, playback = self.speaker, self._playback
-        if (raw := self._wording.take_unshown()) and not speaker.voice:
+        synthesiser, playback = self.synthesiser, self._playback
+        if (raw := self._reply_text.take_unshown()) and not synthesiser.voice:
             self.emit(RawText(raw))
-        for span in speaker.spans[self._shown_spans :]:
+        for span in synthesiser.spans[self._shown_spans :]:
             if span.start >= playback.cursor and span.end != span.start:
                 break
             self.emit(Text(f" {span.text}" if self._shown_spans else span.text))
@@ -276,15 +276,16 @@ class Exchange:
             self._progress_at = time.monotonic()
         due = []
         while (
-            speaker.phonemes and speaker.phonemes[0][1] < playback.cursor + _PHONEMES_AHEAD_S * playback.rate
+            synthesiser.phonemes
+            and synthesiser.phonemes[0][1] < playback.cursor + _PHONEMES_AHEAD_S * playback.rate
         ):
-            symbol, sample = speaker.phonemes.popleft()
+            symbol, sample = synthesiser.phonemes.popleft()
             due.append((symbol, (sample + playback.replayed) * 1000 // playback.rate))
         if due:
             self.emit(Phonemes(tuple(due)))
 
     def _clause_ends_s(self) -> tuple[tuple[str, float], ...]:
-        playback, shown = self._playback, self.speaker.spans[: self._shown_spans]
+        playback, shown = self._playback, self.synthesiser.spans[: self._shown_spans]
         return tuple(
             (span.text, (span.end + playback.replayed) / playback.rate)
             for span in shown

@@ -14,12 +14,12 @@ from backchat.session.actions import Actions
 from backchat.session.brain_link import BrainLink
 from backchat.session.events import End, Observer, Origin, ToolRequested, ToolUsed, TurnReport
 from backchat.session.exchange import Exchange, Prompting
-from backchat.session.mouth import Mouth
+from backchat.session.reply_text import ReplyText
+from backchat.session.reply_writer import ReplyWriter, spoken_failure, spoken_result
 from backchat.session.report import ClosedTurn
-from backchat.session.responder import Responder, spoken_failure, spoken_result
 from backchat.session.setup import Setup
+from backchat.session.speech_output import SpeechOutput
 from backchat.session.stage import Stage
-from backchat.session.wording import Wording
 from backchat.turns.commands import Keep
 
 
@@ -31,7 +31,7 @@ class Exchanges:
         brain: BrainLink,
         dialogue: Dialogue,
         actions: Actions,
-        mouth: Mouth,
+        speech_output: SpeechOutput,
         emit: Observer,
         announce: Callable[[str, str], None],
     ) -> None:
@@ -42,7 +42,7 @@ class Exchanges:
         self._brain = brain
         self._dialogue = dialogue
         self._actions = actions
-        self._mouth = mouth
+        self._speech_output = speech_output
         self._emit = emit
         self._announce = announce
         self._ids = itertools.count(1)
@@ -56,15 +56,15 @@ class Exchanges:
     def draft(
         self, origin: Origin, parts: Sequence[Part], decision: Decision, earlier_steps: Sequence[Message] = ()
     ) -> Exchange:
-        settings, playback = self.setup.settings, self._mouth.playback
+        settings, playback = self.setup.settings, self._speech_output.playback
         prompting = Prompting(self.next_id(), origin, parts)
-        speaker = self._mouth.new_speaker()
-        wording = Wording(speaker, playback.rate)
+        synthesiser = self._speech_output.new_synthesiser()
+        reply_text = ReplyText(synthesiser, playback.rate)
         emit, exchange_id = self._emit, prompting.exchange_id
-        responder = Responder(
+        writer = ReplyWriter(
             parts,
             decision,
-            wording,
+            reply_text,
             self._brain,
             self._dialogue,
             self._actions,
@@ -75,9 +75,9 @@ class Exchanges:
         )
         self.current = Exchange(
             prompting,
-            responder,
-            wording,
-            speaker,
+            writer,
+            reply_text,
+            synthesiser,
             playback,
             emit,
             prime_ms=settings.tts.prime_ms,
@@ -93,19 +93,19 @@ class Exchanges:
     def release(self, turn: ClosedTurn, report: Future[TurnReport] | None = None) -> None:
         assert self.current
         self._report = report
-        self._mouth.reply_released()
+        self._speech_output.reply_released()
         self.current.release(turn)
 
     def commit(self) -> None:
         exchange = self.current
         assert exchange
-        self._dialogue.commit(exchange.responder.decision)
+        self._dialogue.commit(exchange.writer.decision)
         exchange.commit()
 
     def finish(self, now_ms: int) -> None:
         exchange = self.current
         assert exchange
-        self._mouth.keep_voice_of(exchange.speaker)
+        self._speech_output.keep_voice_of(exchange.synthesiser)
         is_kept = self._record(exchange, exchange.said, truncated=False)
         self._end(exchange, End(cancelled=False, out_tok=0, ms=0, forgotten=not is_kept), now_ms)
 
@@ -114,7 +114,7 @@ class Exchanges:
         exchange = self.current
         if not exchange or exchange.stage is Stage.DRAFTED:
             return
-        if exchange.stage is Stage.RELEASED and exchange.said and exchange.responder.by != BRAIN:
+        if exchange.stage is Stage.RELEASED and exchange.said and exchange.writer.by != BRAIN:
             self.commit()
         self.cut(Keep.HEARD, now_ms)
 
@@ -123,7 +123,7 @@ class Exchanges:
         assert exchange
         exchange.cancel()
         is_kept = False
-        if exchange.stage is Stage.COMMITTED and (keep is Keep.HEARD or exchange.responder.steps):
+        if exchange.stage is Stage.COMMITTED and (keep is Keep.HEARD or exchange.writer.steps):
             is_kept = self._record(exchange, exchange.heard_text, truncated=True)
         withdrawn = keep is Keep.QUESTION
         end = End(cancelled=True, out_tok=0, ms=0, withdrawn=withdrawn, forgotten=not (is_kept or withdrawn))
@@ -131,20 +131,20 @@ class Exchanges:
 
     def _record(self, exchange: Exchange, reply: str, truncated: bool) -> bool:
         """False if there is nothing to keep. What was done is always kept."""
-        steps = exchange.responder.steps
+        steps = exchange.writer.steps
         if exchange.failed and not steps:
-            self._mouth.manner.said_last = ""
+            self._speech_output.voice_controls.said_last = ""
             return False
-        responder = exchange.responder
+        writer = exchange.writer
         self._brain.history.record(
             exchange.prompting.parts, "" if exchange.failed else reply, truncated, steps
         )
         self._brain.history_changed()
-        self._mouth.manner.note_reply(responder.decision, exchange.said)
+        self._speech_output.voice_controls.note_reply(writer.decision, exchange.said)
         return True
 
     def _end(self, exchange: Exchange, end: End, now_ms: int) -> None:
-        self._mouth.playback.stop()
+        self._speech_output.playback.stop()
         self.current = None
         was_committed = exchange.stage is Stage.COMMITTED
         dropouts = self._device.dropouts()
@@ -152,7 +152,7 @@ class Exchanges:
         self._dropouts = dropouts
         if was_committed:
             self._dialogue.finish(
-                exchange.responder.decision, report.said, exchange.has_said_all, report.results
+                exchange.writer.decision, report.said, exchange.has_said_all, report.results
             )
         elif not end.withdrawn:
             self._dialogue.dismiss()  # or the "never mind" that stopped it would undo the action before

@@ -17,7 +17,7 @@ from backchat.session import inputs
 from backchat.session.assembly import Assembly
 from backchat.session.errands import Errands
 from backchat.session.events import Event, Notice, Observer, TimersChanged
-from backchat.session.responder import Task
+from backchat.session.reply_writer import Task
 from backchat.session.ringer import Ringer
 from backchat.session.setup import Setup, Shared
 from backchat.system.scheduler import Demand
@@ -130,7 +130,7 @@ class Session:
         parts, realtime = self._parts, self._device.traits.realtime
         if self._life is Life.STOPPING or not (realtime or self._jobs.busy):
             return
-        if parts.exchanges.current or not parts.mouth.playback.quiet or self._stalled_at:
+        if parts.exchanges.current or not parts.speech_output.playback.quiet or self._stalled_at:
             self._work_arrived.wait(_PLAYING_TICK_S)
         elif realtime and parts.machine.idle:
             self._input_arrived.wait(_ASLEEP_TICK_S if parts.machine.phase is Phase.ASLEEP else _IDLE_TICK_S)
@@ -154,7 +154,7 @@ class Session:
             case inputs.Reconfigure(setup):
                 self._reconfigure(setup)
             case inputs.PlaySound(audio):
-                parts.mouth.playback.clip(audio)
+                parts.speech_output.playback.clip(audio)
             case inputs.Stop(after_reply) if self._life is not Life.STOPPING:
                 self._life = Life.DRAINING if after_reply else Life.STOPPING
 
@@ -211,7 +211,7 @@ class Session:
             self._errands.advance()
         lang = self.setup.language.code
         if may_ring and parts.machine.phase is Phase.REPLYING and parts.exchanges.current:
-            self._ringer.ring_over(parts.exchanges.current, parts.mouth.playback, lang)
+            self._ringer.ring_over(parts.exchanges.current, parts.speech_output.playback, lang)
         if self._life is Life.STOPPING or not parts.machine.floor_is_free:
             return
         if may_ring and (ring := self._ringer.announcement(lang)):
@@ -227,7 +227,7 @@ class Session:
         self._scheduler.set_demand(self, self._demand())
         others = self._scheduler.others_need(self)
         parts.director.may_prefill = Demand.BRAIN not in others
-        parts.mouth.is_crowded = bool(others)
+        parts.speech_output.is_crowded = bool(others)
         if others:
             effort = Effort.SHARING
         elif parts.brain.traits.cancels_cheaply and self.setup.options.speculates:
@@ -240,9 +240,9 @@ class Session:
     def _demand(self) -> Demand:
         parts = self._parts
         exchange = parts.exchanges.current
-        if exchange and exchange.responder.task is Task.WRITING:
+        if exchange and exchange.writer.task is Task.WRITING:
             return Demand.BRAIN
-        if parts.machine.phase is Phase.LISTENING or (exchange and not exchange.speaker.caught_up):
+        if parts.machine.phase is Phase.LISTENING or (exchange and not exchange.synthesiser.caught_up):
             return Demand.ENGINES
         return Demand.NOTHING
 
@@ -274,7 +274,7 @@ class Session:
             self._life = Life.STOPPING
         elif ended_ms is not None and machine.now_ms - ended_ms >= _SETTLE_MS:
             is_done = machine.idle and not (self._floor_requests or self._inbox)
-            if is_done and self._parts.mouth.playback.quiet:
+            if is_done and self._parts.speech_output.playback.quiet:
                 self._life = Life.STOPPING
 
     def _close(self) -> None:

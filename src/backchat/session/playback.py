@@ -5,7 +5,7 @@ import numpy as np
 from backchat.audio.samples import Audio, SampleQueue, from_db, window_rms
 from backchat.audio.tape import Tape
 from backchat.devices.device import Device
-from backchat.session.manner import Manner
+from backchat.session.voice_controls import VoiceControls
 from backchat.turns.commands import Level
 
 _GAINS = {Level.FULL: 1.0, Level.DUCKED: from_db(-12), Level.SILENT: 0.0}
@@ -14,9 +14,9 @@ _REWIND_S = 0.35  # far enough to find the start of the word that was talked ove
 
 
 class Playback:
-    def __init__(self, device: Device, manner: Manner) -> None:
+    def __init__(self, device: Device, voice_controls: VoiceControls) -> None:
         self._device = device
-        self._manner = manner
+        self._voice_controls = voice_controls
         self.rate = device.traits.out_rate
         self._clips = SampleQueue()
         self._track: Tape | None = None
@@ -99,7 +99,7 @@ class Playback:
         if len(audio):
             reach = np.arange(1, len(audio) + 1, dtype=np.float32) * step
             gains = self._gain + np.clip(self._target_gain - self._gain, -reach, reach)
-            audio = np.clip(audio * gains * from_db(self._manner.volume_db), -1, 1).astype(np.float32)
+            audio = np.clip(audio * gains * from_db(self._voice_controls.volume_db), -1, 1).astype(np.float32)
             self._gain = (
                 self._target_gain if reach[-1] >= abs(self._target_gain - self._gain) else float(gains[-1])
             )

@@ -10,7 +10,7 @@ from backchat.hearing.embedding import Embedder
 from backchat.language import language_for
 from backchat.models.store import Store
 from backchat.session.actions import with_id
-from backchat.session.manner import Manner
+from backchat.session.voice_controls import VoiceControls
 from backchat.settings import Settings
 from backchat.skills.catalogue import SkillChoice, check_names, make_skills
 from backchat.skills.schedule import Schedule
@@ -24,11 +24,11 @@ class SkillTester:
 
     def __init__(self, skills: Sequence[SkillChoice], surroundings: Surroundings | None = None) -> None:
         check_names(skills)
-        self._manner = Manner(1.0, lambda: self.dialogue.forget())
+        self._voice_controls = VoiceControls(1.0, lambda: self.dialogue.forget())
         around = surroundings or Surroundings(
             Settings(),
             Schedule.open(None, time.time),
-            self._manner,
+            self._voice_controls,
             embedder=Embedder(Store().fetch("minilm")),
         )
         self.schedule = around.schedule
@@ -57,5 +57,5 @@ class SkillTester:
         ]
         said = brain if decision.move is Move.TALK else " ".join(filter(None, [decision.say, *spoken]))
         self.dialogue.finish(decision, said, True, results)
-        self._manner.note_reply(decision, said)
+        self._voice_controls.note_reply(decision, said)
         return None if decision.move is Move.TALK else said

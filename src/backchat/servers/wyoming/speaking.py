@@ -1,4 +1,4 @@
-"""Text to speech, whole or streamed, by the same speaker as a conversation's replies."""
+"""Text to speech, whole or streamed, by the same synthesiser as a conversation's replies."""
 
 import asyncio
 from contextlib import suppress
@@ -15,7 +15,7 @@ from backchat.language import language_for
 from backchat.models.catalogue import voice_entry
 from backchat.servers.wyoming.peer import MOST_TEXT_CHARACTERS, BoundedText, Peer, fields
 from backchat.system.workers import Jobs
-from backchat.voice.speaker import Speaker
+from backchat.voice.synthesiser import Synthesiser
 
 _WIDTH, _CHANNELS = 2, 1
 
@@ -49,8 +49,14 @@ async def synthesize(engines: Engines, peer: Peer, request: wire.Event, default_
 
 
 class _SpokenText:
-    def __init__(self, peer: Peer, speaker: Speaker, jobs: Jobs, stepped: asyncio.Event, rate: int) -> None:
-        self._peer, self._speaker, self._jobs, self._stepped, self._rate = peer, speaker, jobs, stepped, rate
+    def __init__(
+        self, peer: Peer, synthesiser: Synthesiser, jobs: Jobs, stepped: asyncio.Event, rate: int
+    ) -> None:
+        self._peer = peer
+        self._synthesiser = synthesiser
+        self._jobs = jobs
+        self._stepped = stepped
+        self._rate = rate
         self._characters = 0
         self._sent_samples = 0
 
@@ -69,22 +75,22 @@ class _SpokenText:
 
         jobs, rate = Jobs(wake), prepared.voice.rate
         submit = partial(jobs.submit, worker)
-        speaker = Speaker(
+        synthesiser = Synthesiser(
             prepared.voice, language, prepared.leveller(), submit, rate, speed=settings.tts.speed
         )
         await peer.send(audio.AudioStart(rate, _WIDTH, _CHANNELS))
-        return cls(peer, speaker, jobs, stepped, rate)
+        return cls(peer, synthesiser, jobs, stepped, rate)
 
     async def add(self, text: str) -> None:
         self._characters += len(text)
         if self._characters > MOST_TEXT_CHARACTERS:
             raise BackchatError(f"a text to speak may have at most {MOST_TEXT_CHARACTERS:,} characters")
-        self._speaker.feed(text)
+        self._synthesiser.feed(text)
         await self._send_what_can_be_said()
 
     async def finish(self, text: str = "") -> None:
         await self.add(text)
-        self._speaker.end_text()
+        self._synthesiser.end_text()
         await self._send_what_can_be_said()
         await self._peer.send(audio.AudioStop())
 
@@ -92,12 +98,12 @@ class _SpokenText:
         self._jobs.cancel_all()
 
     async def _send_what_can_be_said(self) -> None:
-        speaker = self._speaker
+        synthesiser = self._synthesiser
         while True:
-            speaker.advance(len(speaker.track))
-            if speaker.failure:
-                raise BackchatError(speaker.failure)
-            if len(rendered := speaker.track.audio[self._sent_samples :]):
+            synthesiser.advance(len(synthesiser.track))
+            if synthesiser.failure:
+                raise BackchatError(synthesiser.failure)
+            if len(rendered := synthesiser.track.audio[self._sent_samples :]):
                 self._sent_samples += len(rendered)
                 await self._peer.send(audio.AudioChunk(self._rate, _WIDTH, _CHANNELS, to_pcm16(rendered)))
             if not self._jobs.busy:

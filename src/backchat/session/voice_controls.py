@@ -8,7 +8,7 @@ _VOLUME_DB = -24.0, 9.0  # any louder, and speech at the usual level would clip
 _SPEED = 0.6, 1.7  # beyond these a voice is hard to follow
 
 
-class Manner:
+class VoiceControls:
     def __init__(self, speed: float, start_over: Callable[[], None]) -> None:
         self.volume_db = 0.0
         self.speed = speed

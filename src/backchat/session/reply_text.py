@@ -2,12 +2,12 @@
 
 from backchat.audio.cues import failure_cue
 from backchat.language.punctuation import ends_in_question
-from backchat.voice.speaker import Speaker
+from backchat.voice.synthesiser import Synthesiser
 
 
-class Wording:
-    def __init__(self, speaker: Speaker, rate: int) -> None:
-        self._speaker = speaker
+class ReplyText:
+    def __init__(self, synthesiser: Synthesiser, rate: int) -> None:
+        self._synthesiser = synthesiser
         self._rate = rate
         self._text = ""
         self._shown_characters = 0
@@ -15,7 +15,7 @@ class Wording:
     @property
     def is_wordless(self) -> bool:
         """Nothing was written, or only what is never spoken. A lone mark or emoji is a reply of a kind."""
-        if not self._speaker.finished or self._speaker.spans:
+        if not self._synthesiser.finished or self._synthesiser.spans:
             return False
         return not self._text.strip() or any(character.isalpha() for character in self._text)
 
@@ -25,7 +25,7 @@ class Wording:
 
     @property
     def asks(self) -> bool:
-        return self._speaker.text_ended and ends_in_question(self._text)
+        return self._synthesiser.text_ended and ends_in_question(self._text)
 
     @property
     def has_unshown(self) -> bool:
@@ -34,36 +34,36 @@ class Wording:
     def write_stem(self, stem: str) -> None:
         """The reply's first words, which the brain has yet to read."""
         if stem:
-            self._speaker.expect_stem(stem.strip())
+            self._synthesiser.expect_stem(stem.strip())
             self.write(stem)
 
     def write(self, piece: str) -> None:
         """A piece of a model's stream."""
         self._text += piece
-        self._speaker.feed(piece)
+        self._synthesiser.feed(piece)
 
     def say(self, sentences: str) -> None:
         """Whole sentences, which need not wait for what follows."""
         if sentences:
             self.write(f" {sentences}" if self._text else sentences)
-            self._speaker.flush()
+            self._synthesiser.flush()
 
     def flush(self) -> None:
-        self._speaker.flush()
+        self._synthesiser.flush()
 
     def break_off(self) -> None:
-        self._speaker.break_off()
+        self._synthesiser.break_off()
 
     def end(self) -> None:
-        self._speaker.end_text()
+        self._synthesiser.end_text()
 
     def apologise(self, apology: str | None) -> None:
-        self._speaker.break_off()  # which also closes a thought that the model left open
-        if apology and self._speaker.voice:
-            self._speaker.feed(apology)
+        self._synthesiser.break_off()  # which also closes a thought that the model left open
+        if apology and self._synthesiser.voice:
+            self._synthesiser.feed(apology)
         else:
-            self._speaker.track.append(failure_cue(self._rate))
-        self._speaker.end_text()
+            self._synthesiser.track.append(failure_cue(self._rate))
+        self._synthesiser.end_text()
 
     def take_unshown(self) -> str:
         unshown = self._text[self._shown_characters :]

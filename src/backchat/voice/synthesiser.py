@@ -1,6 +1,6 @@
 """The one path from text to audio: clauses, text for the ear, synthesis, shaping.
 
-A `Speaker` does no work on its caller's thread. It hands out one small step at a time, and only as far
+A `Synthesiser` does no work on its caller's thread. It hands out one small step at a time, and only as far
 ahead as playback needs, so that a reply which is cut short has cost little.
 """
 
@@ -41,7 +41,7 @@ class Cancellable(Protocol):
 
 
 # submit(work, on_done, on_failed, urgent) runs `work` elsewhere. One of the callbacks follows later, on
-# the speaker's own thread.
+# the synthesiser's own thread.
 Submit = Callable[[Callable[[Any], Any], Callable[[Any], None], Callable[[str], None], bool], Cancellable]
 
 
@@ -75,7 +75,7 @@ class _Break:
     """The place where a reply broke off."""
 
 
-class Speaker:
+class Synthesiser:
     """One reply. Feed it text, and call `advance` whenever text, a result or the cursor has moved.
 
     With no voice it only cuts the text into `spans`. `notes` are texts that Backchat puts in a prompt,
@@ -324,7 +324,7 @@ class Speaker:
 
 
 class _StepsHere:
-    """Runs a speaker's steps on the caller's thread, where their errors are raised."""
+    """Runs a synthesiser's steps on the caller's thread, where their errors are raised."""
 
     def __init__(self) -> None:
         self.due: deque[Callable[[], None]] = deque()
@@ -342,20 +342,20 @@ def speak(
 ) -> Iterator[Audio]:
     """A stream of raw text as a stream of audio, rendered on this thread as it is asked for."""
     steps = _StepsHere()
-    speaker = Speaker(voice, language, leveller, steps.submit, rate, speed=speed)
+    synthesiser = Synthesiser(voice, language, leveller, steps.submit, rate, speed=speed)
 
     def rendered() -> Iterator[Audio]:
         while True:
-            cursor = len(speaker.track)
-            speaker.advance(cursor)
+            cursor = len(synthesiser.track)
+            synthesiser.advance(cursor)
             if not steps.due:
                 return
             steps.due.popleft()()
-            if len(speaker.track) > cursor:
-                yield speaker.track.audio[cursor:]
+            if len(synthesiser.track) > cursor:
+                yield synthesiser.track.audio[cursor:]
 
     for piece in pieces:
-        speaker.feed(piece)
+        synthesiser.feed(piece)
         yield from rendered()
-    speaker.end_text()
+    synthesiser.end_text()
     yield from rendered()

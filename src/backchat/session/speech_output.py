@@ -1,4 +1,4 @@
-"""The speaking half of a conversation: its voice and manner, its nods and cues, and their playback."""
+"""The speaking half of a conversation: its voice, its nods and cues, and their playback."""
 
 import itertools
 from collections import deque
@@ -8,45 +8,45 @@ from functools import partial
 from backchat.audio import cues
 from backchat.audio.resample import resample
 from backchat.devices.device import Device
-from backchat.session.manner import Manner
 from backchat.session.playback import Playback
 from backchat.session.setup import Setup
+from backchat.session.voice_controls import VoiceControls
 from backchat.system.workers import Jobs, Worker
 from backchat.turns.commands import Cue, Level
 from backchat.voice.opening import Pace
-from backchat.voice.speaker import Speaker
+from backchat.voice.synthesiser import Synthesiser
 from backchat.voice.voices import NOD_RATE
 
 _CUES = {Cue.WAKE: cues.wake_cue, Cue.SLEEP: cues.sleep_cue, Cue.FAILURE: cues.failure_cue}
 
 
-class Mouth:
+class SpeechOutput:
     def __init__(
         self, device: Device, setup: Setup, jobs: Jobs, worker: Worker, start_over: Callable[[], None]
     ) -> None:
-        self.manner = Manner(setup.settings.tts.speed, start_over)
-        self.playback = Playback(device, self.manner)
+        self.voice_controls = VoiceControls(setup.settings.tts.speed, start_over)
+        self.playback = Playback(device, self.voice_controls)
         self.is_crowded = False  # other conversations need the voice too
         self._realtime = device.traits.realtime
         self._submit = partial(jobs.submit, worker)
         self._pace = Pace()
         self._nods_made = itertools.count()
-        self._speaker_setup = setup  # that the latest reply began with
+        self._synthesiser_setup = setup  # that the latest reply began with
         self.set_up(setup)
 
     def set_up(self, setup: Setup) -> None:
         self._setup = setup
         self._voice = setup.voice.voice if setup.options.speaks and not setup.settings.tts.off else None
-        self.manner.speed = setup.settings.tts.speed
+        self.voice_controls.speed = setup.settings.tts.speed
         fillers = setup.settings.tts.filler
         if fillers is None:
             self._fillers = deque(self._voice.fillers if self._voice else ())
         else:
             self._fillers = deque(fillers.split("|"))
 
-    def new_speaker(self) -> Speaker:
-        setup = self._speaker_setup = self._setup
-        speaker = Speaker(
+    def new_synthesiser(self) -> Synthesiser:
+        setup = self._synthesiser_setup = self._setup
+        synthesiser = Synthesiser(
             self._voice,
             setup.language,
             setup.voice.leveller(),
@@ -54,21 +54,21 @@ class Mouth:
             self.playback.rate,
             opens_early=self._realtime and not self.is_crowded,  # in a crowd it could not be kept fed
             prime_ms=setup.settings.tts.prime_ms,
-            speed=self.manner.speed,
+            speed=self.voice_controls.speed,
             pace=self._pace,
             notes=[setup.settings.brg.note],
         )
-        speaker.open_with(self._fillers[0] if self._fillers else "")
-        return speaker
+        synthesiser.open_with(self._fillers[0] if self._fillers else "")
+        return synthesiser
 
     def reply_released(self) -> None:
         self.playback.set_level(Level.FULL)
         self._fillers.rotate(-1)
 
-    def keep_voice_of(self, speaker: Speaker) -> None:
+    def keep_voice_of(self, synthesiser: Synthesiser) -> None:
         """A voice that a reply switched to stays, unless the options have changed since it began."""
-        if self._speaker_setup is self._setup:
-            self._voice = speaker.voice
+        if self._synthesiser_setup is self._setup:
+            self._voice = synthesiser.voice
 
     def nod(self) -> None:
         nods = self._setup.voice.nods

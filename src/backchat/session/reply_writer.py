@@ -21,9 +21,9 @@ from backchat.language.language import Phrases
 from backchat.session.actions import Actions, with_id
 from backchat.session.brain_link import BrainLink
 from backchat.session.events import Notice
+from backchat.session.reply_text import ReplyText
 from backchat.session.setup import Setup
 from backchat.session.stage import Stage
-from backchat.session.wording import Wording
 from backchat.turns.events import Stakes
 
 _MOST_ROUNDS = 4  # of calls; a model that needs more is going round in circles
@@ -38,12 +38,12 @@ class Task(Enum):
     DONE = auto()
 
 
-class Responder:
+class ReplyWriter:
     def __init__(
         self,
         parts: Sequence[Part],
         decision: Decision,
-        wording: Wording,
+        reply_text: ReplyText,
         brain: BrainLink,
         dialogue: Dialogue,
         actions: Actions,
@@ -61,7 +61,7 @@ class Responder:
         self.first_token_at: float | None = None
         self.sign_of_life_at = 0.0  # when the brain last said that it is still getting ready
         self._parts = parts
-        self._wording = wording
+        self._reply_text = reply_text
         self._brain = brain
         self._dialogue = dialogue
         self._actions = actions
@@ -125,7 +125,7 @@ class Responder:
             self._call()
         elif self.task is not Task.DONE and self._working_due_at and time.monotonic() >= self._working_due_at:
             self._working_due_at = None
-            self._wording.say(self._phrases.working or "")
+            self._reply_text.say(self._phrases.working or "")
 
     def cancel(self) -> None:
         """Calls that have begun run on, and their results are still reported."""
@@ -141,11 +141,11 @@ class Responder:
     def fail(self, reason: str, error: Exception | None = None) -> None:
         self.cancel()
         self.failure = Notice(reason, error)
-        self._wording.apologise(self._phrases.apology)
+        self._reply_text.apologise(self._phrases.apology)
 
     def _follow(self, decision: Decision) -> None:
         self.decision = decision
-        self._wording.say(decision.say)
+        self._reply_text.say(decision.say)
         if not decision.calls:
             self._finish()
             return
@@ -191,7 +191,8 @@ class Responder:
         stem = "" if is_task else self._brain.history.stem_for(self._parts)
         self._brain.reply(self._parts, self.steps, self._take_piece, self._brain_done, stem)
         if stem:
-            self._wording.write_stem(self._guarded(f"{stem} "))  # the space says that its last word is whole
+            # The space says that the stem's last word is whole.
+            self._reply_text.write_stem(self._guarded(f"{stem} "))
 
     def _guarded(self, text: str) -> str:
         return self._guard.feed(text) if self._guard else text
@@ -202,7 +203,7 @@ class Responder:
         elif piece:
             self.first_token_at = self.first_token_at or time.monotonic()
             self._pieces += 1
-            self._wording.write(self._guarded(piece))
+            self._reply_text.write(self._guarded(piece))
             # With tools it is heard out, since "I'll do that" may be followed by the call that does it.
             if self._guard and self._guard.stopped_at and not self._brain.history.offers_tools:
                 self._brain.cancel()
@@ -218,16 +219,16 @@ class Responder:
         calls = tuple(self._streamed_calls)
         self._streamed_calls.clear()
         if self._guard:
-            self._wording.write(self._guard.finish())
+            self._reply_text.write(self._guard.finish())
         if not calls:
             if self._guard and self._guard.stopped_at:
-                self._wording.break_off()
-                self._wording.say(truth_instead(self._guard, self.decision, self._all_results))
+                self._reply_text.break_off()
+                self._reply_text.say(truth_instead(self._guard, self.decision, self._all_results))
             self._finish()
         elif len(self._rounds) >= _MOST_ROUNDS:
             self.fail(f"the brain was still calling tools after {_MOST_ROUNDS} rounds")
         else:
-            self._wording.flush()
+            self._reply_text.flush()
             self._follow(self._dialogue.decide_calls(self.decision, calls))
 
     def _call(self) -> None:
@@ -252,7 +253,7 @@ class Responder:
         self._awaited_results -= 1
         is_voiced = Call(result.call, is_voiced=True) in self._calls
         if self.by != BRAIN and (is_voiced or result.outcome is not Outcome.DONE):
-            self._wording.say(spoken_result(result, self._phrases))
+            self._reply_text.say(spoken_result(result, self._phrases))
         if self._awaited_results:
             return
         self._working_due_at = None
@@ -260,7 +261,7 @@ class Responder:
             self._finish()
         elif failed := self._failed_effects():
             # A model that is told of a failure may try again, or say that all went well.
-            self._wording.say(spoken_failure(failed[0], self._phrases))
+            self._reply_text.say(spoken_failure(failed[0], self._phrases))
             self._finish()
         else:
             self._ask_brain()
@@ -279,7 +280,7 @@ class Responder:
 
     def _finish(self) -> None:
         self.task = Task.DONE
-        self._wording.end()
+        self._reply_text.end()
 
 
 def spoken_result(result: ToolResult, phrases: Phrases) -> str:
