@@ -45,7 +45,7 @@ class Household(SkillTester):
 
     @property
     def reply(self):
-        return self._manner.last_reply()
+        return self._voice_controls.last_reply()
 
     def timers(self):
         return {

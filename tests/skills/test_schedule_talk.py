@@ -5,6 +5,7 @@ import pytest
 from backchat.skills.alarm.requests import AlarmRequest, AlarmVerb
 from backchat.skills.timer.requests import TimerRequest
 from backchat.skills.timer.verbs import TimerVerb
+from tests.skills.household import Household
 
 
 def after(house, conversation):
@@ -115,6 +116,26 @@ def test_labels(house, conversation, label):
 def test_what_is_not_wholly_understood_is_asked_about(house, text):
     assert house.say(text).endswith("?")
     assert house.alarms() == []
+
+
+@pytest.mark.parametrize(
+    "first", ["Set a tea timer for 9 minutes.", "Timer for 9 minutes.", "Remind me at 5 pm to call Sam."]
+)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Grab a spoon and stir it.",
+        "Explain that.",
+        "How's it looking?",
+        "No, that's silly.",
+        "My name is Ada.",
+        "I hate this tune, skip it.",
+    ],
+)
+def test_talk_is_not_taken_to_be_about_what_was_just_set(embedder, first, text):
+    house = Household(embedder, skills=["timer", "alarm"])
+    house.say(first)
+    assert house.say(text) is None
 
 
 def test_a_weekend_alarm_repeats(house):

@@ -76,10 +76,17 @@ def _new_details(text: str, link: Link, earlier: AlarmRequest, today: date) -> A
         )
     when, rest = read_when(text, today, repeats=earlier.when.repeats)
     found = named(rest)
+    details = None
     if not without(_FILLING, found.rest):
-        return AlarmRequest(when=when, label=found.label) if found.label or when != When() else None
-    has_own_words = earlier.kind == "reminder" and re.match(r"(?:to|about|that) ", rest)
-    return _reminder(text, AlarmRequest(), today) if has_own_words and link is not Link.NONE else None
+        details = AlarmRequest(when=when, label=found.label) if found.label or when != When() else None
+    elif earlier.kind == "reminder" and link is not Link.NONE:
+        has_own_words = re.match(r"(?:to|about) ", rest) or (when.has_time and rest.startswith("that "))
+        details = _reminder(text, AlarmRequest(), today) if has_own_words else None
+    # With no time beside them, "the name is Nick" and "no, to be honest" may be only talk.
+    may_be_talk = (
+        when == When() and link is not Link.ANSWER and not has("(?:call|name|rename) it|^called", text)
+    )
+    return replace(details, is_guess=may_be_talk) if details else None
 
 
 def _reminder(words: str, earlier: AlarmRequest, today: date) -> AlarmRequest | None:
@@ -104,7 +111,7 @@ def _changed(details: AlarmRequest, link: Link, earlier: AlarmRequest) -> AlarmR
     if link is not Link.NONE:
         return replace(details, when=earlier.when.followed_by(details.when))
     # "PM" or "every day" can hardly be about anything else. A time or a day by itself can.
-    is_guess = details.when.has_time or details.when.day is not None
+    is_guess = details.is_guess or details.when.has_time or details.when.day is not None
     if earlier.when.delay_s and details.when == When():  # moving it would start the delay again
         return None
     when = earlier.when.followed_by(details.when)

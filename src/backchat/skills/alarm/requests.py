@@ -81,6 +81,7 @@ _PREAMBLE = re.compile(
 _NAME_TAIL = re.compile(
     r"(?<=alarm|inder) (?:.* )?(?:called|named|titled|labell?ed|(?:call|name) it|about|to(?! go off| \d)) .*"
 )
+_ASKS_ABOUT_ONE = r"when|time|day|set|on|for|morning|evening|am|pm|off|ring|repeat|until|active|check"
 _A_NEW_ALARM = re.compile(
     rf"(?:i )?(?:{_SET_VERBS}) (?:up |me )?(?:an?|another|alarm|my alarm) (?!list|rundown)"
 )
@@ -129,8 +130,19 @@ def read_alarm_request(text: str, today: date, names: Collection[str]) -> Heard 
     """`names` are those of the alarms that are set. Raises `NoSuchDate`."""
     text = tidy(_PREAMBLE.sub("", text)) if _PREAMBLE.match(text) else text
     name = max((name for name in names if name in text), key=len, default="")
-    if name and (heard := _about_named(text, name, today)):
+    if not name:
+        return _read(text, today)
+    if heard := _about_named(text, name, today):
         return heard
+    # The name may stand for the "it" of a sentence about something else: "take a coin and flip it".
+    heard = _read(text, today)
+    if not heard or heard.request.verb is AlarmVerb.SET:
+        return heard if has("^remind me", text) else None
+    is_an_order = heard.is_plain and heard.request.verb is not AlarmVerb.LIST
+    return heard if is_an_order and set(heard.request.which.label.split()) <= set(name.split()) else None
+
+
+def _read(text: str, today: date) -> Heard | None:
     if reminder := read_new_reminder(text, today):
         return Heard(
             AlarmRequest(
@@ -202,13 +214,16 @@ def with_its_phrase_read(request: AlarmRequest, today: date) -> AlarmRequest:
 def _about_named(text: str, name: str, today: date) -> Heard | None:
     """A name may hold any words, so the sentence is read without it."""
     kind: AlarmKind = "reminder" if name.endswith("reminder") else "alarm"
-    heard = read_alarm_request(text.replace(name, "the alarm"), today, ())
+    text = text.replace(name, "the alarm")
+    heard = _read(text, today)
     if not heard or heard.request.which.is_exception or heard.request.which.when.day:
         return None
     request = replace(heard.request, kind=kind, which=Which(name=name))
     if request.verb is AlarmVerb.SET:  # "set it for 8"
         is_moved = request.when != When() and not request.label and re.match("(?:set|make|put) the ", text)
         return Heard(replace(request, verb=AlarmVerb.MOVE), is_plain=True) if is_moved else None
+    if request.verb is AlarmVerb.LIST and not has(_ASKS_ABOUT_ONE, text):
+        return None
     has_stray_words = bool(heard.request.which.label)
     return None if has_stray_words or heard.request.which.when.times else Heard(request, is_plain=True)
 

@@ -137,6 +137,9 @@ def read_timer_request(text: str, labels: Collection[str] = ()) -> Heard | None:
     # "Forget it" may be only "never mind".
     request = replace(request, is_guess=text.startswith("forget "))
     is_plain = len(stray) <= _MOST_LABEL_WORDS and _has_shape_of_command(verb, text, bool(stray))
+    # "The pasta timer" may stand for the "it" of a sentence about something else: "repeat it".
+    is_named = known_label or has(r"the (?:\S+ )*(?:second|minute|hour|day) timer", text)
+    is_plain = is_plain and not (is_named and stray)
     return Heard(_with_numbers(request, text, durations, stray), has(TIMER, text), is_plain)
 
 
