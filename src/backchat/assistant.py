@@ -133,6 +133,7 @@ class Engines:
             home,
             is_guarded,
             weather=self.household.weather if options.trusted else None,
+            music=self.household.music if options.trusted else None,
         )
 
     def _chosen_skills(self, options: ConversationOptions, prompt: str) -> Sequence[SkillChoice]:

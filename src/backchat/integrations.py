@@ -18,6 +18,7 @@ class Household:
     def __init__(self, settings: Settings, notify: Callable[[str], None]) -> None:
         self.home = None
         self.weather = None
+        self.music = None
         self._mcp = None
         self._room_schedule: Schedule | None = None
         self._records: Records | None = None
@@ -34,6 +35,12 @@ class Household:
 
                 self.weather = WeatherService(settings, self.home)
                 opened.callback(self.weather.close)
+            if settings.mpd or self.home:
+                from backchat.skills.music.service import MusicService
+
+                self.music = MusicService(settings, self.home, state_path("lowered-music.json"))
+                opened.callback(self.music.close)
+                self.music.start()
             if settings.mcp:
                 from backchat.tools.mcp import McpTools
 

@@ -16,6 +16,7 @@ changes in `commit`, once the sentence is final, and in `finish`, once the reply
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from backchat.brain.brain import Outcome, ToolCall, ToolResult
@@ -59,9 +60,11 @@ class Dialogue:
         self._language = language
         self._embedder = embedder
         self._memory = Memory(now)
+        self._is_talking = False
         self.offer(skills, tools)
 
     def offer(self, skills: Sequence[Skill[Any]], tools: Sequence[Tool]) -> None:
+        self.set_talking(False)  # for the old skills
         memory, language = self._memory, self._language
         memory.clear()  # what it holds was read by the old skills
         self.tools = [*(tool for skill in skills for tool in skill.tools), *tools]
@@ -70,6 +73,12 @@ class Dialogue:
         self._answers = Answers(self._decider, memory, language)
         self._requests = Requests(self._router, self._decider, memory)
         self._steering = Steering(self._router, self._requests, self._decider, memory, language)
+
+    def set_talking(self, is_talking: bool) -> None:
+        if is_talking != self._is_talking:
+            self._is_talking = is_talking
+            for skill in self._router.skills:
+                safely(skill, partial(skill.set_talking, is_talking))
 
     def vocabulary(self) -> list[str]:
         known = (safely(skill, skill.vocabulary) or () for skill in self._router.skills)

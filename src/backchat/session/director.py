@@ -87,6 +87,8 @@ class Director:
             if self._phase is not self._machine.phase:
                 self._phase = self._machine.phase
                 self._emit(PhaseChanged(self._phase, self._machine.turn_start_ms))
+            resting = Phase.ASLEEP if self._machine.wakeable else Phase.WAITING
+            self._dialogue.set_talking(self._phase is not resting)
 
     def begin(self, request: inputs.FloorRequest) -> None:
         """A typed turn or an announcement, which has no pause to misjudge and so is committed at once."""

@@ -284,6 +284,7 @@ class Session:
         for item in (*self._floor_requests, *self._inbox):
             _refuse(item)
         self._scheduler.set_demand(self, Demand.NOTHING)
+        parts.dialogue.set_talking(False)
         self._jobs.cancel_all()
         parts.exchanges.close(parts.machine.now_ms)
 

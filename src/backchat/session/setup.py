@@ -18,6 +18,7 @@ from backchat.voice.voices import PreparedVoice
 
 if TYPE_CHECKING:
     from backchat.skills.home.connection import HomeConnection
+    from backchat.skills.music.service import MusicService
     from backchat.skills.weather.service import WeatherService
 
 
@@ -35,6 +36,7 @@ class Setup:
     home: "HomeConnection | None"
     is_brain_guarded: bool  # it may not claim what no call did; a program's own prompt or brain may
     weather: "WeatherService | None" = None
+    music: "MusicService | None" = None
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,12 @@ class Settings:
         "your town, or LATITUDE,LONGITUDE; it lets Backchat ask Open-Meteo for the weather",
         metavar="TOWN",
     )
+    mpd: str | None = setting(
+        None,
+        "the Music Player Daemon that plays your music; put PASSWORD@ before it if it has one",
+        metavar="HOST:PORT",
+        secret=True,
+    )
     llm: Llm = field(default_factory=Llm)
     sys: Sys = field(default_factory=Sys)
     mtp: Mtp = field(default_factory=Mtp)

@@ -175,6 +175,13 @@ class Skill(Generic[R]):
     def attention(self) -> Attention:
         return Attention.NONE
 
+    def set_talking(self, is_talking: bool) -> None:
+        """The user and the assistant have begun to talk, or have finished. It must not wait for anything.
+
+        Talk lasts from the wake phrase until the assistant sleeps again, or with no wake phrase for one
+        exchange. Every beginning gets its end, also when the conversation closes.
+        """
+
     def vocabulary(self) -> Sequence[str]:
         """Words and names that the transcriber should expect."""
         return ()

@@ -12,6 +12,7 @@ from backchat.skills.skill import Skill
 
 if TYPE_CHECKING:
     from backchat.skills.home.connection import HomeConnection
+    from backchat.skills.music.service import MusicService
     from backchat.skills.weather.service import WeatherService
 
 
@@ -40,6 +41,7 @@ class Surroundings:
     brain_may_act: bool = False  # the program's own prompt, brain or tools may do what no skill can
     home: "HomeConnection | None" = None  # None if there is none, or this user may not reach it
     weather: "WeatherService | None" = None  # likewise
+    music: "MusicService | None" = None  # likewise
     records: Records = field(default_factory=Records)  # the lists and notes that this user may reach
     embedder: Embedder | None = None  # what an English sentence means, as a vector
     skills: list[Skill[Any]] = field(default_factory=list)  # the conversation's, once they are all made

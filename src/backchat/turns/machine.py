@@ -41,6 +41,7 @@ class TurnMachine:
         wakeable: bool,
     ) -> None:
         """A machine that is not `wakeable` never sleeps."""
+        self.wakeable = wakeable
         floor = Floor(Phase.ASLEEP if wakeable else Phase.WAITING, Effort.EAGER)
         self._floor = floor
         self._timings = timings

@@ -103,6 +103,29 @@ class Player(Quirk, media_player.MediaPlayerEntity):
         self.show(is_volume_muted=mute)
 
 
+class Jukebox(Player):
+    """It also searches, finds whatever is asked for, and plays that."""
+
+    _attr_supported_features = media_player.MediaPlayerEntityFeature(1 | 4 | 8 | 512 | 4096 | 16384 | 4194304)
+
+    async def async_search_media(self, query):
+        found = media_player.BrowseMedia(
+            title=query.search_query.title(),
+            media_class="track",
+            media_content_id=query.search_query,
+            media_content_type="music",
+            can_play=True,
+            can_expand=False,
+        )
+        return media_player.SearchMedia(result=[found])
+
+    async def async_play_media(self, media_type, media_id, **_):
+        self.show(state=media_player.MediaPlayerState.PLAYING, media_title=media_id.title())
+
+    async def async_media_stop(self):
+        self.show(state=media_player.MediaPlayerState.IDLE, media_title=None)
+
+
 class Vacuum(Quirk, vacuum.StateVacuumEntity):
     _attr_supported_features = vacuum.VacuumEntityFeature(8 | 16 | 4096 | 8192)
     _attr_activity = vacuum.VacuumActivity.DOCKED
@@ -188,7 +211,8 @@ def entities():
         made(Thermostat, "climate", "Bedroom", "Bedroom Radiator", current_temperature=17),
         made(Player, "media_player", "Living Room", "Living Room TV", device_class="tv"),
         made(Player, "media_player", "Living Room", "Soundbar", device_class="speaker"),
-        made(Player, "media_player", "Kitchen", "Kitchen Speaker", device_class="speaker"),
+        made(Jukebox, "media_player", "Kitchen", "Kitchen Speaker", device_class="speaker"),
+        made(Jukebox, "media_player", "Bedroom", "Bedroom Speaker", device_class="speaker"),
         made(Vacuum, "vacuum", "Hallway", "Roomba"),
         reading("Garden", "Outdoor Temperature", 6.5, "°C", "temperature"),
         reading("Emma's Room", "Nursery Temperature", 19.5, "°C", "temperature"),

@@ -42,7 +42,6 @@ class HomeAction(StrEnum):
     RESUME = auto()
     NEXT = auto()
     PREVIOUS = auto()
-    PLAY = auto()
 
 
 @dataclass(frozen=True)
@@ -135,7 +134,6 @@ RECIPES = {
     _A.RESUME: _Recipe("Resume {what}", "Resumed", _player("media_play", 16384)),
     _A.NEXT: _Recipe("Skip ahead on {what}", "Skipped", _player("media_next_track", 32)),
     _A.PREVIOUS: _Recipe("Go back on {what}", "Went", _player("media_previous_track", 16)),
-    _A.PLAY: _Recipe("Play {value} on {what}", "Playing", _player("play_media", 4194304)),
 }
 # For a blind whose slats turn, but which does not travel.
 _TILTING = {

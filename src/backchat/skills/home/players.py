@@ -1,11 +1,10 @@
-"""Home Assistant's media players: which are meant, their volume, and searching them."""
+"""Home Assistant's media players: which are meant, and their volume."""
 
 from datetime import datetime, timedelta
 from typing import Any
 
 from backchat.errors import BackchatError
-from backchat.skills.home.actions import STEPS, VOLUME_SET, VOLUME_STEP, HomeAction, describe, named
-from backchat.skills.home.connection import HomeConnection
+from backchat.skills.home.actions import STEPS, VOLUME_SET, VOLUME_STEP, HomeAction
 from backchat.skills.home.house import Entity, EntityState
 
 _PAUSED_TOGETHER = timedelta(seconds=5)
@@ -36,12 +35,3 @@ def volume_calls(
     # A press has no known size, so each stands for one plain "up" or "down".
     presses = max(1, round(abs(change_percent) / STEPS[HomeAction.CHANGE_VOLUME]))
     return [("volume_up" if change_percent > 0 else "volume_down", {})] * presses
-
-
-def play(home: HomeConnection, player: Entity, wanted: str) -> str:
-    found = home.query("media_player.search_media", player, search_query=wanted).get("result")
-    if not found:
-        raise BackchatError(f"I found nothing for {wanted} on {named([player])}.")
-    media = {key: found[0][key] for key in ("media_content_id", "media_content_type")}
-    home.call("media_player.play_media", {"entity_id": player.id, **media})
-    return describe(HomeAction.PLAY, [player], str(found[0]["title"]), is_done=True) + "."

@@ -1,0 +1,1 @@
+"""Music, through MPD or Home Assistant's players."""

@@ -1,0 +1,266 @@
+"""Reads an English request for music. The words that name the music are left as they are, for the library."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from backchat.skills.music.request import Detail, MusicRequest, Verb
+from backchat.skills.music.wanted import bare, is_specific, sort_in
+from backchat.skills.parsing.durations import find_durations
+from backchat.skills.parsing.words import has, is_negated, is_question, is_report, without
+from backchat.skills.skill import Link, Sentence
+
+_MUSIC = r"music|songs?|tracks?|tunes?|albums?|play ?lists?|radio|station|playback|sound ?tracks?"
+_PLAY = re.compile(
+    r"(?:^|\b(?:to|you|and) )(?:(?P<plain>(?:start )?play(?:ing)?|"
+    r"(?P<shuffle>shuffle)(?: play)?|listen(?: to)?|put on|tune (?:in )?to)|"
+    r"(?P<loose>hear|find|search for|look(?:ing)? for|turn on|"
+    r"open|start|give me|(?:change|switch) (?:the \w+ )?to|"
+    r"(?:i|we)(?:'d| would)? (?:want|need|like)|(?:i'm|i am) in the mood for|"
+    r"(?:how|what) about|do you have))(?: me| us)?(?: |$)"
+)
+_NOT_MUSIC = (
+    r"(?<!video )games?|chess|trivia|quiz|tic tac toe|"
+    r"\d+ questions|i spy|role|pretend|with me|devil's advocate|"
+    r"videos?(?! game)|movie(?! sound| music| theme)|film|episode|news|messages?|voicemail|joke|story|poem"
+)
+_PROVIDER = (
+    r"(?:(?:on|in|from|using|with) (?:my )?)?(?:spotify|"
+    r"pandora|deezer|i ?tunes|apple music|you ?tube|tidal|mpd)"
+)
+_ROOMS = r"tv|television|kitchen|(?:bed|bath|living |dining |family )room|lounge|office|garage"
+_WHERE = re.compile(r"(?:^| )(?:in|on|to|through) (?:the |my |our )?")
+_SPEAKER = r"(?:the )?speakers?(?: in(?: the| my)?)?|device|player"
+_HERE = r" (?:(?:in )?here|in this room|on (?:any|the|this|my) (?:device|speaker))$"
+_AGAIN = r"again|1 more time|once more|over"
+# In order. A sentence is one of these only if all its other words are `_FILLING`.
+_CONTROLS: dict[Verb, str] = {
+    "unshuffle": r"(?:stop|quit|turn off|disable) shuffl\w+|(?:turn )?shuffle off|unshuffle|in order",
+    "unrepeat": r"(?:stop|quit|turn off|disable) (?:repeat|loop)\w*|(?:turn )?(?:repeat|loop) off",
+    "previous": r"(?:(?:repeat|replay|skip|go) )?(?:back )?(?:to )?(?:the |"
+    r"that |those )?(?:previous|prior|last)|"
+    r"(?:go |skip )?back(?! to the (?:start|beginning)| on)|before",
+    "next": r"(?:fast forward|skip(?: ahead| forward)?|next|change|"
+    r"switch|another|different|(?:some|any)thing else)",
+    "repeat_all": r"(?:repeat|loop|replay) (?:all|everything|(?:\w+ )?(?:album|play ?list))|"
+    r"(?:album|play ?list) again",
+    "repeat": r"(?:on|keep) (?:repeat(?:ing)?|loop(?:ing)?)|loop|repeat (?:mode|on)|turn on repeat",
+    "restart": rf"restart|replay|repeat|rewind|(?:go back to|from|to) the (?:start|beginning|top)|{_AGAIN}",
+    "shuffle": r"shuffle(?: on| mode)?|mix up|random order",
+    "pause": r"pause|hold",
+    "stop": r"stop|quit|end|kill|off|no more|shut up|enough|silence|cancel|mute",
+    "resume": r"resume|unpause|continue|keep playing|carry on|back on|unmute",
+}
+_FILLING = (
+    rf"{_MUSIC}|{_AGAIN}|the|this|that|those|it|my|an?|1|to|on|"
+    r"in|of|for|from|me|i|want|need|now|right|current(?:ly)?|"
+    r"is|play(?:ing)?|put|turn|shut|go|move|start|set|listen|"
+    r"hear|find|list|channel|moment|second|bit|ahead|all"
+)
+_LOUDER, _QUIETER = (
+    r"up|louder|increase|raise|crank|too quiet",
+    r"down|quieter|softer|lower|decrease|reduce|too loud",
+)
+_OF_VOLUME = r"volume|sound|make|little|much|lot|way|by|at|level|percent|max(?:imum)?|full|half|\d+"
+_STEP_PERCENT = 10
+_DETAILS: dict[Detail, str] = {
+    "album": r"album|record",
+    "genre": r"genre|(?:type|kind|sort|style) of",
+    "year": r"year|when|how old|released?",
+}
+_OF_TELLING = (
+    r"what|which|who|whose|when|how old|name|called|title|artist|"
+    r"band|singer|sings?|singing|sang|by|are|we|am|was|did|"
+    r"does|do|you|know|tell|listening|and|year|genre|type|"
+    r"kind|sort|style|released?|come|came|out|record|its|belong"
+)
+_CANNOT = (
+    r"(?:add|save|remove|delete|create|make|rename|put) .*\b(?:play ?lists?|favou?rites|library)\b|"
+    rf"(?:like|unlike|dislike|rate|download|thumbs \w+)\b.*\b(?:{_MUSIC})\b"
+)
+
+
+def read_request(
+    sentence: Sentence, is_playing: bool, is_a_player: Callable[[str], bool]
+) -> MusicRequest | None:
+    text = sentence.tidy
+    is_named = has(_MUSIC, text)
+    is_short = len(text.split()) <= 7
+    if not (
+        sentence.is_meant
+        or is_named
+        or (is_playing and is_short)
+        or text.startswith(("play", "shuffle", "resume"))
+    ):
+        return None
+    if is_report(text) or (has("timers?|alarms?|remind me", text) and not text.startswith("play ")):
+        return None
+    request, text = _circumstances(without(_PROVIDER, text), is_a_player)
+    # With no word for music in it, "next" or "turn it up" is for the music only while that plays.
+    is_ours = is_named or is_playing or sentence.has_attention
+    if (is_ours or has("playing", text)) and (details := _asked_about(text, is_named or sentence.is_meant)):
+        return replace(request, verb="tell", details=details)
+    if is_ours and (volume := _volume(text, request)):
+        return volume
+    control = _control(text, request)
+    if control and (is_named or _is_plain(text, control, is_ours, sentence.is_meant)):
+        return control
+    if re.match(_CANNOT, text) and (sentence.is_meant or has("play ?list", text)):
+        return MusicRequest("other")
+    return None if control else _play(text, request, sentence.is_meant)
+
+
+def read_details(
+    fragment: Sentence, earlier: MusicRequest, is_a_player: Callable[[str], bool]
+) -> MusicRequest | None:
+    """Such as "in the kitchen", "for 30 minutes", "a bit more" or "no, the Beatles"."""
+    details, text = _circumstances(fragment.tidy, is_a_player)
+    if not text and details.for_s and earlier.verb in ("play", "resume") and not details.where:
+        return MusicRequest("stop", in_s=details.for_s)
+    if not text:
+        return details if details != MusicRequest() else None
+    if earlier.change_percent and re.fullmatch(r"(?:even |a (?:little |bit )+|some )?more|again", text):
+        return details
+    if earlier.verb in ("next", "previous") and re.fullmatch("again|1 more", text):
+        return details
+    is_a_name = (
+        is_specific(text)
+        and not is_question(text)
+        and not has(r"^(?:i|it|that|this|you|we|no|thank\w*)", text)
+    )
+    if earlier.verb != "play" or not is_a_name:
+        return None
+    if text.startswith("by ") and fragment.link is not Link.ADDITION:
+        return replace(details, what=f"{re.sub(' by .*', '', earlier.what)} {text}")
+    # After "and", any remark could pass for a name.
+    is_marked = text.startswith("some") or has(_MUSIC, text)
+    is_taken = fragment.link in (Link.CORRECTION, Link.ANSWER) or (
+        fragment.link is Link.ADDITION and is_marked
+    )
+    return replace(details, what=text) if is_taken and len(text.split()) <= 6 else None
+
+
+def _circumstances(text: str, is_a_player: Callable[[str], bool]) -> tuple[MusicRequest, str]:
+    """Takes where, when and for how long from the end, in any order."""
+    request = MusicRequest()
+    text = re.sub(rf"{_HERE}| instead$", "", text)
+    for duration in find_durations(text)[-1:]:
+        lead = re.search(r"\b(for|in|after)(?: the next| about)? $", text[: duration.start])
+        if lead and (duration.end == len(text) or _WHERE.match(text, duration.end)):
+            seconds = round(duration.seconds)
+            request = MusicRequest(for_s=seconds) if lead[1] == "for" else MusicRequest(in_s=seconds)
+            text = (text[: lead.start()].strip() + text[duration.end :]).strip()
+    for lead in _WHERE.finditer(text):
+        said = text[lead.end() :]
+        name = without(_SPEAKER, said)
+        is_a_room = re.fullmatch(_ROOMS, name) or (name != said and len(name.split()) == 1)
+        if name and (is_a_player(said) or is_a_player(name) or is_a_room):
+            return replace(request, where=said if is_a_player(said) else name), text[: lead.start()]
+    return request, text
+
+
+def _asked_about(text: str, is_sure: bool) -> tuple[Detail, ...]:
+    """Empty unless it asks about what is playing."""
+    is_asking = has(r"what|which|who|when|how old|name", text) and not has("next|last", text)
+    is_about_this = has(r"this|playing|listening|sing(?:s|ing)", text) or (
+        is_sure and has("it|that|the", text)
+    )
+    details = tuple(detail for detail, pattern in _DETAILS.items() if has(pattern, text))
+    if not is_asking or without(f"{_OF_TELLING}|{_FILLING}", text):
+        return ()
+    is_about_today = re.fullmatch(r"what year is (?:it|this)|what is it|(?:when|who) is it", text)
+    return (details or ("title",)) if (is_about_this or details) and not is_about_today else ()
+
+
+def _volume(text: str, request: MusicRequest) -> MusicRequest | None:
+    is_up, is_down = has(_LOUDER, text), has(_QUIETER, text)
+    if not (is_up or is_down or has("volume", text)) or without(
+        f"{_LOUDER}|{_QUIETER}|{_OF_VOLUME}|{_FILLING}", text
+    ):
+        return None
+    request = replace(request, verb="volume")
+    percent = 100 if has("max(?:imum)?|full|all the way up", text) else 50 if has("half", text) else None
+    if number := re.search(r"(by )?(\d{1,4})( percent)?", text):
+        # "Volume 3" is out of ten.
+        percent = int(number[2]) * (1 if number[3] or int(number[2]) > 10 else 10)
+        if number[1] or (is_up != is_down and not has("to|at", text)):
+            return replace(request, change_percent=min(percent, 100) * (-1 if is_down else 1))
+    if percent is not None:
+        return replace(request, percent=percent)
+    step = _STEP_PERCENT * (2 if has("much|lot|way", text) else 1)
+    return replace(request, change_percent=step if is_up else -step) if is_up != is_down else None
+
+
+def _control(text: str, request: MusicRequest) -> MusicRequest | None:
+    if is_negated(text):
+        return None
+    for verb, pattern in _CONTROLS.items():
+        if not has(pattern, text):
+            continue
+        rest = without(_FILLING, without(pattern, text))
+        if verb in ("next", "previous") and rest.isdecimal() and has(rf"{rest} (?:{_MUSIC})", text):
+            return replace(request, verb=verb, times=int(rest))
+        # "Skip to the next album" and "skip to the last song" are more than one step.
+        is_further = verb in ("next", "previous") and has(
+            r"(?:next|this|last|previous) album(?<!in this album)|skip to the last", text
+        )
+        if is_further:
+            return MusicRequest("other")
+        if not rest:
+            return replace(request, verb=verb)
+    return None
+
+
+def _is_plain(text: str, control: MusicRequest, is_ours: bool, is_meant: bool) -> bool:
+    """Whether words with no "music" in them are for it. "Repeat that" and "go back" are about the talk."""
+    if has(r"play(?:ing)?|skip|shuffl\w+|resume|unpause|on repeat", text):
+        return is_ours or is_meant or control.verb == "resume"
+    return (
+        is_ours
+        and control.verb in ("pause", "stop", "next", "previous")
+        and not has("another|else|change|switch|different", text)
+    )
+
+
+def _play(text: str, request: MusicRequest, is_meant: bool) -> MusicRequest | None:
+    if put := re.fullmatch(r"(?:put|turn|switch) (.+) on", text):
+        text = f"{'put' if text.startswith('put') else 'turn'} on {put[1]}"
+    verbs = list(_PLAY.finditer(text))
+    verb = next((each for each in verbs if each["plain"]), next(iter(verbs), None))
+    what = text[verb.end() :] if verb else text
+    is_an_order = verb is not None and verb.start() == 0 and verb["plain"] is not None
+    is_plain = is_an_order and (text.startswith(("play", "shuffle")) or has(_MUSIC, what))
+    # With no verb, it must be little more than a name and a word for music: "some jazz music".
+    is_a_bare_name = (
+        has(_MUSIC, what)
+        and not is_question(text)
+        and len(text.split()) <= 4
+        and not has("i|this|that|is", text)
+    )
+    if not (
+        is_plain
+        or (is_meant and (verb or is_a_bare_name))
+        or (verb and verb.start() == 0 and has("music", what))
+    ):
+        return None
+    if is_negated(text[: verb.end()] if verb else text) or (verb and verb.start() and is_question(text)):
+        return None
+    if verb and verb["loose"] and verb["loose"].endswith("like") and not has("would|i'd", verb["loose"]):
+        return None  # "I like this music"
+    if has(_NOT_MUSIC, what) and not (has(f"{_MUSIC}|by", what)):
+        return None
+    if re.fullmatch(r"(?:it|that|this|them|those)(?: (?:1|song|album|track))?(?: now)?", what) or re.match(
+        r"about\b", what
+    ):
+        return None
+    if shuffled := re.search(r" (?:on shuffle|shuffled|in random order)$", what):
+        what = what[: shuffled.start()]
+    is_shuffled = bool(shuffled or (verb and verb["shuffle"]))
+    if (
+        not bare(what)
+        and not sort_in(what)
+        and not has("some|something|anything|random|all|entire", what)
+        and not is_shuffled
+    ):
+        return replace(request, verb="resume")  # "play the music"
+    return replace(request, verb="play", what=what, is_shuffled=is_shuffled)

@@ -1,0 +1,122 @@
+"""Music, in English."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from backchat.brain.brain import ToolCall
+from backchat.skills.music import english
+from backchat.skills.music.request import Control, MusicRequest, summary_of
+from backchat.skills.parsing.durations import DAY_S
+from backchat.skills.skill import Action, Attention, Plan, Refusal, Sentence, Skill, Subject
+from backchat.skills.surroundings import Surroundings
+
+_NOT_SET_UP = (
+    "I don't have a music player yet. Start me with the MPD option and its address, "
+    "or expose a media player in Home Assistant."
+)
+_NOT_FOR_CALLERS = "I can't play music on this call."
+_OPPOSITES: dict[Control, Control] = {
+    "pause": "resume",
+    "stop": "resume",
+    "resume": "pause",
+    "next": "previous",
+    "previous": "next",
+    "shuffle": "unshuffle",
+    "repeat": "unrepeat",
+    "repeat_all": "unrepeat",
+}
+_MOST_SKIPPED = 20
+
+
+def make(surroundings: Surroundings) -> "MusicSkill | None":
+    is_left_to_brain = surroundings.brain_may_act and not surroundings.music
+    return MusicSkill(surroundings) if surroundings.settings.lang == "en" and not is_left_to_brain else None
+
+
+class MusicSkill(Skill[MusicRequest]):
+    name = "music"
+    request_type = MusicRequest
+
+    def __init__(self, surroundings: Surroundings) -> None:
+        self._service = surroundings.music
+        self._no_service = _NOT_SET_UP if surroundings.is_trusted else _NOT_FOR_CALLERS
+        if self._service:
+            from backchat.skills.music.tools import MusicTools
+
+            tools = MusicTools(self._service, surroundings.schedule)
+            self.tools, self._later = tools.all, tools.later
+            self.ability = "play music" if self._service.has_players else ""
+
+    def vocabulary(self) -> Sequence[str]:
+        return ("play", "pause", "the music", "next song") if self._service else ()
+
+    def attention(self) -> Attention:
+        return Attention.BUSY if self._service and self._service.is_playing else Attention.NONE
+
+    def set_talking(self, is_talking: bool) -> None:
+        if self._service:
+            self._service.set_talking(self, is_talking)
+
+    def read(self, sentence: Sentence) -> MusicRequest | None:
+        return english.read_request(sentence, self.attention() is Attention.BUSY, self._is_a_player)
+
+    def read_fragment(self, fragment: Sentence, earlier: MusicRequest) -> MusicRequest | None:
+        return english.read_details(fragment, earlier, self._is_a_player)
+
+    def plan(self, request: MusicRequest) -> Plan | None:
+        if not self._service or not self._service.has_players:
+            return Refusal(self._no_service, lasts=True)
+        verb = request.verb or "play"
+        if verb == "other":
+            return Refusal("I can play, pause and skip songs, but I can't do that.")
+        if request.where and not self._is_a_player(request.where):
+            return Refusal(
+                f"I don't know a player called {request.where}.", settled=replace(request, where="")
+            )
+        if request.for_s > DAY_S or (request.for_s and verb not in ("play", "pause", "resume")):
+            return Refusal("I can't do that for that long.")
+        if (request.percent or 0) > 100 or request.times > _MOST_SKIPPED:
+            return Refusal("The volume goes up to 100%." if request.percent else "That's too many to skip.")
+        action = _action(replace(request, verb=verb))
+        if request.in_s:
+            later = self._later.plan(action.summary, action.calls, timedelta(seconds=request.in_s))
+            return replace(later, settled=replace(request, what="", for_s=0))
+        return action
+
+    def _is_a_player(self, name: str) -> bool:
+        return bool(self._service and self._service.named(name))
+
+
+def _action(request: MusicRequest) -> Action:
+    def call(tool: str, **arguments: Any) -> ToolCall:
+        given = {name: value for name, value in (arguments | {"where": request.where}).items() if value}
+        return ToolCall(f"music.{tool}", given)
+
+    match request.verb:
+        case "play" | "other" | None:
+            what = request.what or "some music"
+            playing = call("play", what=request.what, shuffle=request.is_shuffled, seconds=request.for_s)
+            subject = Subject(what, only_for="music")
+            return Action(
+                f"Play {what}", [playing], undo=[call("control", action="stop")], subjects=[subject]
+            )
+        case "tell":
+            return Action("Say what is playing", [call("playing", details=list(request.details))])
+        case "volume" if request.percent is not None:
+            setting = ToolCall("music.volume", {**call("volume").arguments, "percent": request.percent})
+            return Action(f"Set the music to {request.percent}%", [setting])
+        case "volume":
+            change = request.change_percent
+            summary = f"Turn the music {'up' if change > 0 else 'down'}"
+            return Action(
+                summary,
+                [call("volume", change_percent=change)],
+                undo=[call("volume", change_percent=-change)],
+            )
+        case verb:
+            opposite = _OPPOSITES.get(verb)
+            undo = [call("control", action=opposite, times=request.times)] if opposite else []
+            doing = call("control", action=verb, times=request.times, seconds=request.for_s)
+            return Action(summary_of(verb), [doing], undo=undo)

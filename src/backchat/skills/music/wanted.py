@@ -1,0 +1,122 @@
+"""The ways to take the English words after "play".
+
+Titles hold every word that could also frame one, as in "Stand by Me" and "The Song Remains the Same". So all
+the readings are kept, and the library decides among them.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from backchat.skills.parsing.words import has, without
+
+
+class Sort(Enum):
+    """Of things with the same name, the first is meant."""
+
+    PLAYLIST = r"play ?lists?|mix"
+    ARTIST = r"artist|band|singer|group"
+    GENRE = r"genre"
+    ALBUM = r"albums?|records?|cd|sound ?tracks?"
+    SONG = r"songs?|tracks?|tunes?|single"
+    STATION = r"radio(?: station)?|station|channel"
+
+
+@dataclass(frozen=True)
+class Wanted:
+    name: str = ""  # empty if anything by the artist, or anything at all, will do
+    artist: str = ""
+    sort: Sort | None = None
+    years: range | None = None
+    release: int | None = None  # 0 for the artist's first, -1 for the latest
+
+
+_LATEST = r"latest|newest|new|last|most recent|current"
+_VAGUE = (
+    r"some(?:thing)?|any(?:thing)?|everything|all(?: of)?|an?|"
+    r"the|my|our|me|us|only|just|more|random(?:ly)?|good|nice|"
+    r"great|best|top(?: \d+)?|popular|greatest|hits|favou?rites?|"
+    r"music|songs?|tracks?|tunes?|stuff|entire|whole|library|"
+    rf"called|named|titled|of|for|to|from|by|bit|little|again|now|today|recorded|{_LATEST}"
+)
+_FRAME = "|".join([*(sort.value for sort in Sort), _VAGUE])
+_ENDS = re.compile(rf"^(?:(?:{_FRAME})(?: |$))+|(?: (?:{_FRAME}))+$")
+_DECADES = {f"{word}ties": 1900 + 10 * n for n, word in enumerate(("fif", "six", "seven", "eigh", "nine"), 5)}
+_YEARS = re.compile(
+    r"\b(?:(?:from|in|of) )?(?:the )?(?:(?P<decade>(?:19|20)?\d0)(?: s|'s)|"
+    rf"(?P<word>{'|'.join(_DECADES)}))\b|"
+    r"\b(?:from|in) (?P<year>(?:19|20)\d\d)\b"
+)
+_BY = re.compile(r" (?:by|from|off) ")
+_MOST_SPLITS = 6  # each costs a pass over the artists
+
+
+def readings_of(words: str) -> list[Wanted]:
+    """Of tidy text. The most literal come first."""
+    found = [Wanted(words)] if is_specific(words) else []
+    found += _readings(words)
+    years, rest = _years_in(words)
+    if years:
+        found += [replace(reading, years=years) for reading in _readings(rest)]
+    return list(dict.fromkeys(found))
+
+
+def is_specific(words: str) -> bool:
+    """ "Some music" is not, and "the radio" is not either."""
+    return bool(bare(words))
+
+
+def bare(words: str) -> str:
+    """ "Some Queen songs" is "queen"."""
+    return _ENDS.sub("", words)
+
+
+def sort_in(words: str) -> Sort | None:
+    """The sort of thing that the words name at either end."""
+    frame = " ".join(match[0] for match in _ENDS.finditer(words))
+    # "A song by Queen" and "Queen songs" ask for an artist.
+    frame = without(r"songs|tracks|tunes|an? (?:\w+ )?(?:song|track|tune)", frame)
+    return next((sort for sort in Sort if has(sort.value, frame)), None)
+
+
+def _readings(words: str) -> Iterator[Wanted]:
+    sort, name = sort_in(words), bare(words)
+    frame = words.replace(name, " ")
+    release = -1 if has(_LATEST, frame) and sort in (Sort.ALBUM, Sort.SONG) else None
+    if first := re.fullmatch(
+        r"(?:the )?(?:1st|debut) album (?:by|from|of) (.+)|(.+?) (?:1st|debut) album", words
+    ):
+        yield Wanted(artist=first[1] or first[2], sort=Sort.ALBUM, release=0)
+    if name and (release is not None or has("by", frame)):
+        yield Wanted(artist=name, sort=sort, release=release)
+        if has("by", frame) or (release is not None and has("'s", frame)):
+            return
+    yield Wanted(name, sort=sort)
+    if named := re.match(
+        r"(?:the |my |an? )?(?:song|track|album|playlist|artist|band)(?: called| named)? (.+)", words
+    ):
+        yield Wanted(named[1], sort=sort)  # its own first words may be vague ones: "the song All of Me"
+    for by in _BY.finditer(words):
+        before, artist = words[: by.start()], bare(words[by.end() :])
+        for title in dict.fromkeys(
+            [before, re.sub(rf"^(?:the )?(?:{Sort.SONG.value}|album) ", "", before), bare(before)]
+        ):
+            if artist and (title or not is_specific(before)):
+                yield Wanted(title, artist, sort_in(before))
+    parts = name.split()
+    for count in range(1, min(len(parts), _MOST_SPLITS)):  # "Queen's Bohemian Rhapsody"
+        yield Wanted(bare(" ".join(parts[count:])), " ".join(parts[:count]), sort)
+
+
+def _years_in(words: str) -> tuple[range | None, str]:
+    match = _YEARS.search(words)
+    if not match:
+        return None, words
+    rest = " ".join(f"{words[: match.start()]} {words[match.end() :]}".split())
+    if match["year"]:
+        return range(int(match["year"]), int(match["year"]) + 1), rest
+    first = _DECADES.get(match["word"]) or int(match["decade"])
+    if first < 100:
+        first += 1900 if first >= 30 else 2000
+    return range(first, first + 10), rest
