@@ -12,6 +12,7 @@ from backchat.audio.samples import HEARING_RATE, silence
 from backchat.brain.brain import Brain
 from backchat.brain.history import History
 from backchat.brain.open import start_brain
+from backchat.brain.places import Places
 from backchat.brain.prompt import prompt_named
 from backchat.devices.device import Device, DeviceTraits
 from backchat.hearing.embedding import Embedder
@@ -31,6 +32,7 @@ from backchat.session.setup import Setup, Shared
 from backchat.settings import Settings
 from backchat.settings.declare import declarations
 from backchat.skills.catalogue import SkillChoice, check_names, default_skills
+from backchat.skills.schedule import Schedule
 from backchat.system.heap import share_one_heap
 from backchat.system.machine import usable_cores
 from backchat.system.scheduler import Scheduler
@@ -59,6 +61,7 @@ class Engines:
         voice_threads = min(threads, max(1, usable_cores() - 1))  # the brain writes while it speaks
         self.settings = settings
         self.has_own_brain = brain is not None
+        self._places = Places()
         self._prompt = prompt_named(settings.sys.prompt)
         multilingual = replace(settings, asr=replace(settings.asr, model=MULTILINGUAL_WHISPER))
         self._open_multilingual = cache(partial(open_transcriber, multilingual, store, threads))
@@ -94,11 +97,21 @@ class Engines:
 
     def open_session(self, device: Device, options: ConversationOptions, emit: Observer) -> Session:
         setup = self.set_up(options)
-        schedule = self.household.schedule(for_room=bool(setup.skills) and _is_the_rooms(device.traits))
+        room = options.room
+        if not room and setup.skills and _is_the_rooms(device.traits):
+            room = self.household.rooms.own
         # What nobody hears, as in a replay, must not change what the household has stored.
         is_household = bool(setup.skills) and options.trusted and device.traits.audible
-        records = self.household.records(for_household=is_household)
-        shared = Shared(self.brain, self.profile.ears == "native", self.scheduler, schedule, records)
+        shared = Shared(
+            self.brain,
+            self.profile.ears == "native",
+            self.scheduler,
+            room.schedule if room else Schedule.open(None),  # a caller's go, so none rings at a stranger
+            self.household.records(for_household=is_household),
+            self._places,
+            room,
+            self.household.rooms if is_household else None,
+        )
         return Session(device, setup, shared, emit)
 
     def set_up(self, options: ConversationOptions) -> Setup:

@@ -1,4 +1,4 @@
-"""What conversations can act on: the room's timers, the home, and the MCP servers' tools."""
+"""What conversations can act on: the rooms, the lists and notes, the home, and the MCP servers' tools."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 from backchat.household.file import state_path
 from backchat.household.records import Records
 from backchat.settings import Settings
-from backchat.skills.schedule import Schedule, schedule_path
+from backchat.skills.rooms.directory import Rooms
 from backchat.tools.tool import Tool
 
 
@@ -20,7 +20,8 @@ class Household:
         self.weather = None
         self.music = None
         self._mcp = None
-        self._room_schedule: Schedule | None = None
+        self._settings = settings
+        self._rooms: Rooms | None = None
         self._records: Records | None = None
         self._lock = threading.Lock()
         with ExitStack() as opened:
@@ -48,15 +49,14 @@ class Household:
                 opened.callback(self._mcp.close)
             self._opened = opened.pop_all()
 
-    def schedule(self, for_room: bool) -> Schedule:
-        """The room's timers are kept on disk. A caller's go at hang-up, so none rings at a stranger."""
-        if not for_room:
-            return Schedule.open(None)
+    @property
+    def rooms(self) -> Rooms:
+        """They are read from the disk when they are first needed."""
         with self._lock:
-            if not self._room_schedule:
-                self._room_schedule = Schedule.open(schedule_path())
-                self._opened.callback(self._room_schedule.close)
-            return self._room_schedule
+            if not self._rooms:
+                self._rooms = Rooms(self._settings, state_path(""))
+                self._opened.callback(self._rooms.close)
+            return self._rooms
 
     def tool_source(
         self, own: Sequence[Tool | Callable[..., Any]], trusted: bool

@@ -3,6 +3,7 @@
 import threading
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,7 +25,7 @@ PLANTS = Alarm(id="b", kind="reminder", label="water the plants", at=time.time()
 @pytest.fixture
 def schedule(engines, monkeypatch):
     schedule = Schedule.open()
-    monkeypatch.setattr(engines.household, "schedule", lambda for_room: schedule)
+    monkeypatch.setattr("backchat.assistant.Schedule", SimpleNamespace(open=lambda _: schedule))
     return schedule
 
 
@@ -114,7 +115,7 @@ def test_news_that_is_talked_over_is_told_again_unless_it_was_stopped(engines, s
 
 
 def test_a_pipe_does_not_get_the_rooms_reminders(engines):
-    room = engines.household.schedule(for_room=True)
+    room = engines.household.rooms.own.schedule
     due = Entries(alarms=(PLANTS,))
     room.change(lambda _: due)
     try:

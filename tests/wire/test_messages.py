@@ -24,9 +24,9 @@ def test_a_live_event_is_one_ascii_line_that_reads_back(kind, text):
 @given(JSON, st.text())
 def test_only_the_cancel_verb_cancels(value, junk):
     is_cancel = isinstance(value, dict) and value.get("t") == "cancel"
-    assert (live.verb_of(json.dumps(value)) is live.Verb.CANCEL) == is_cancel
-    assert live.verb_of(json.dumps({"junk": junk, "t": "hold"})) is live.Verb.HOLD
-    assert not live.verb_of(junk + "{") and not live.verb_of("9" * 5000)
+    assert (getattr(live.asked_in(json.dumps(value)), "verb", None) is live.Verb.CANCEL) == is_cancel
+    assert live.asked_in(json.dumps({"junk": junk, "t": "hold"})).verb is live.Verb.HOLD
+    assert not live.asked_in(junk + "{") and not live.asked_in("9" * 5000)
 
 
 @given(JSON.map(json.dumps) | st.binary() | st.text())

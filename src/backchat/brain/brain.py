@@ -97,6 +97,7 @@ class BrainTraits:
     small: bool = False  # it follows examples, not instructions
     continues: bool = False  # it can finish a reply that has been begun for it
     has_own_prompt: bool = False  # it was started with a system prompt, so a plain question needs none
+    places: int = 0  # how many chats may be open at once; 0 if there is no limit
     least_picture_tokens: int = 90  # llama.cpp enlarges a picture to 70 patches, rounding each side up
     most_picture_bytes: int = 40_000_000  # in one turn, to stay within 400 MB; JSON holds each six times over
 

@@ -35,6 +35,7 @@ class _Entry:
     truncated: bool = False
     clock: str = ""  # empty if the model had been told that minute already
     note: str = ""
+    exchanges: int = 1  # more once cut ones have been joined to it
 
     @cached_property
     def tokens(self) -> int:
@@ -84,6 +85,10 @@ class History:
         self._entries: list[_Entry] = []
         self._tidied_at: datetime | None = None
         self._idle_since: datetime | None = None
+
+    @property
+    def exchange_count(self) -> int:
+        return sum(entry.exchanges for entry in self._entries)
 
     def messages(
         self, user_parts: Sequence[Part], now: datetime, steps: Sequence[Message] = ()
@@ -177,7 +182,8 @@ class History:
                 continue
             said = (*first.said, "\n", *second.said) if first.said else second.said
             clock = second.clock or first.clock
-            self._entries[index : index + 2] = [replace(second, clock=clock, note=first.note, said=said)]
+            joined = replace(second, clock=clock, note=first.note, said=said)
+            self._entries[index : index + 2] = [replace(joined, exchanges=first.exchanges + second.exchanges)]
 
     def _trim(self) -> None:
         entries = self._entries

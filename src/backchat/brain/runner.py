@@ -61,6 +61,7 @@ class RunnerBrain:
             sees=True,
             prefills=True,
             has_own_prompt=True,
+            places=1,
             least_picture_tokens=0,
             most_picture_bytes=_MOST_PICTURE_BYTES,
         )

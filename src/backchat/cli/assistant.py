@@ -13,7 +13,9 @@ from backchat.cli.start_up import show_block, start_up_block
 from backchat.cli.terminal import Terminal
 from backchat.cli.to_meter import to_meter
 from backchat.cli.wordless import WordlessFormatter
+from backchat.devices.device import Device
 from backchat.models.store import Store
+from backchat.servers.own_room import own_room
 from backchat.session.capture import Capture
 from backchat.session.events import Observer
 from backchat.settings import Settings
@@ -70,3 +72,27 @@ def assistant(
         yield Loaded(engines, observers, terminal)
     if one_shot and terminal.error:
         raise terminal.error
+
+
+@contextmanager
+def serving_assistant(
+    settings: Settings, *, as_json: bool = False, rtvi_url: str | None = None
+) -> Iterator[Loaded]:
+    """For a server. With --web-mic, the machine's own room converses meanwhile."""
+    device = own_device(settings) if settings.web.mic else None  # so that it is refused before any load
+    with ExitStack() as stack:
+        loaded = stack.enter_context(assistant(settings, as_json=as_json, rtvi_url=rtvi_url))
+        if device:
+            stack.enter_context(own_room(loaded.engines, device, loaded.observers))
+            show_block(settings, {"dev": device.traits.name})
+        yield loaded
+
+
+def own_device(settings: Settings) -> Device:
+    if settings.dev.service:
+        from backchat.devices.service.device import ServiceDevice
+
+        return ServiceDevice(settings.dev.service)
+    from backchat.devices.soundcard.device import SoundCard
+
+    return SoundCard(settings.dev.in_, settings.dev.out)

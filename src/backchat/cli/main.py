@@ -29,7 +29,8 @@ COMMANDS = {
     "meter": "measure any voice agent's latency from its audio",
     "models": "list and fetch weights",
     "voices": "list the voices that --tts-voice takes",
-    "stored": "show, export or erase lists, notes, timers and alarms",
+    "invite": "let a browser or a room on another machine into the household",
+    "stored": "show, export or erase lists, notes, timers, alarms and rooms",
     "doctor": "check devices, echo and speed",
 }
 

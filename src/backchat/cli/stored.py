@@ -1,4 +1,4 @@
-"""`backchat stored`: shows, exports and erases the household's lists, notes, timers and alarms."""
+"""`backchat stored`: shows, exports and erases the household's lists, notes, timers, alarms and rooms."""
 
 import argparse
 import json
@@ -13,10 +13,11 @@ from backchat.errors import BackchatError
 
 if TYPE_CHECKING:
     from backchat.household.records import Lists, Notes
+    from backchat.household.rooms import StoredRooms
     from backchat.household.store import EntryStore
     from backchat.skills.schedule.entries import Entries
 
-KINDS = ("lists", "notes", "timers")
+KINDS = ("lists", "notes", "timers", "rooms")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "action", nargs="?", choices=("show", "export", "erase"), default="show", help="export prints JSON"
     )
     parser.add_argument(
-        "kind", nargs="?", choices=KINDS, help="only these; timers includes alarms and reminders"
+        "kind", nargs="?", choices=KINDS, help="only these; timers and rooms include alarms and reminders"
     )
     parser.add_argument("--yes", action="store_true", help="erase without asking")
 
@@ -36,11 +37,9 @@ def run(args: argparse.Namespace) -> int:
     elif args.action == "show":
         for kind in kinds:
             _show(kind)
-    elif args.yes or _is_agreed(args.kind or "lists, notes, timers and alarms"):
+    elif args.yes or _is_agreed(args.kind or "lists, notes, timers, alarms and rooms"):
         for kind in kinds:
-            with closing(_open(kind)) as store:
-                store.erase()
-            print(f"Erased the {kind}.")
+            _erase(kind)
     else:
         print("Nothing was erased.")
     return 0
@@ -56,16 +55,43 @@ def _is_agreed(what: str) -> bool:
 def _open(kind: str) -> "EntryStore[Any]":
     from backchat.household import records
     from backchat.household.file import state_path
+    from backchat.household.rooms import open_rooms
     from backchat.skills.schedule.schedule import open_entries, schedule_path
 
+    if kind == "rooms":
+        return open_rooms(state_path(""))
     if kind == "timers":
         return open_entries(schedule_path())
     return (records.open_lists if kind == "lists" else records.open_notes)(state_path(""))
 
 
+def _room_schedules() -> "Iterator[tuple[str, EntryStore[Entries]]]":
+    """By the room's id. They are found by their files, in case the list of rooms has lost one."""
+    from backchat.household.file import state_path
+    from backchat.household.rooms import room_schedule_path
+    from backchat.skills.schedule.schedule import open_entries
+
+    pattern = room_schedule_path(state_path(""), "*")
+    for path in sorted(pattern.parent.glob(pattern.name)):
+        with closing(open_entries(path)) as store:
+            yield path.stem, store
+
+
+def _erase(kind: str) -> None:
+    if kind == "rooms":
+        for _, schedule in _room_schedules():
+            schedule.erase()
+    with closing(_open(kind)) as store:
+        store.erase()
+    print(f"Erased the {kind}.")
+
+
 def _exported(kind: str) -> Any:
     with closing(_open(kind)) as store:
-        return json.loads(store.encoded())
+        exported = json.loads(store.encoded())
+    if kind == "rooms":
+        exported["timers"] = {room_id: json.loads(each.encoded()) for room_id, each in _room_schedules()}
+    return exported
 
 
 def _show(kind: str) -> None:
@@ -73,6 +99,7 @@ def _show(kind: str) -> None:
         "lists": _lists,
         "notes": _notes,
         "timers": _timers,
+        "rooms": _rooms,
     }
     with closing(_open(kind)) as store:
         print(f"{kind.capitalize()} ({store.path})")
@@ -88,6 +115,20 @@ def _lists(lists: "Lists") -> Iterator[str]:
 
 def _notes(notes: "Notes") -> Iterator[str]:
     return (f"{datetime.fromtimestamp(note.at):%Y-%m-%d}  {note.text}" for note in notes.notes)
+
+
+def _rooms(stored: "StoredRooms") -> Iterator[str]:
+    """A browser that has neither a name nor anything set is left out."""
+    timers = {room_id: list(_timers(each.contents)) for room_id, each in _room_schedules()}
+    for room in stored.rooms:
+        lines = timers.pop(room.id, [])
+        if room.name or lines:
+            details = [room.area and f"area {room.area}", "" if room.is_household else "a stranger's"]
+            yield ", ".join(filter(None, [room.name or "a browser", *details])) + ":" * bool(lines)
+            yield from (f"  {line}" for line in lines)
+    if unlisted := [line for lines in timers.values() for line in lines]:
+        yield "unlisted:"
+        yield from (f"  {line}" for line in unlisted)
 
 
 def _timers(entries: "Entries") -> Iterator[str]:

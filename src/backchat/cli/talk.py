@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     settings = settings_from(args)
     dev = settings.dev
-    if dev.remote + dev.stdin + bool(dev.service) > 1:
+    if dev.remote + dev.stdin + bool(dev.service and not (dev.remote and settings.web.mic)) > 1:
         raise BackchatError("give only one of --dev-remote, --dev-stdin and --dev-service")
     if dev.list:
         _list_devices()
@@ -38,14 +38,14 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _serve(settings: Settings, args: argparse.Namespace) -> None:
-    from backchat.cli.assistant import assistant
+    from backchat.cli.assistant import serving_assistant
     from backchat.cli.start_up import show_block
     from backchat.servers.host import LiveServer
     from backchat.servers.listening import check_free
 
     check_free(settings.web.host, settings.web.port)
     with (
-        assistant(settings, as_json=args.json, rtvi_url=args.rtvi) as loaded,
+        serving_assistant(settings, as_json=args.json, rtvi_url=args.rtvi) as loaded,
         LiveServer(loaded.engines, loaded.observers) as server,
     ):
         signal.signal(signal.SIGTERM, lambda *_: server.stop(after_reply=True))
@@ -107,14 +107,11 @@ def _device(settings: Settings, realtime: bool) -> "Device":
         from backchat.devices.stdin import stdin_device
 
         return stdin_device(sys.stdin.fileno(), realtime)
-    if settings.dev.service:
-        from backchat.devices.service.device import ServiceDevice
-
-        return ServiceDevice(settings.dev.service)
-    from backchat.devices.soundcard.device import NoSoundCard, SoundCard
+    from backchat.cli.assistant import own_device
+    from backchat.devices.soundcard.device import NoSoundCard
 
     try:
-        return SoundCard(settings.dev.in_, settings.dev.out)
+        return own_device(settings)
     except NoSoundCard as error:
         raise BackchatError(f"{error}; `backchat demo` and `backchat web` need none") from None
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from backchat.cli.flags import add_settings, settings_from
+from backchat.errors import BackchatError
 from backchat.settings import Settings
 from backchat.settings.declare import declarations
 from backchat.wire.hosts import is_loopback
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from backchat.session.events import Observer
 
 _PORT = 8928  # beside the assistant's own, so that --url can name one on this machine
-_NOT_OFFERED = ("--dev-", "--nod-dump", "--web-port")
+_NOT_OFFERED = ("--dev-list", "--dev-remote", "--dev-stdin", "--nod-dump", "--web-port")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -47,6 +48,8 @@ def run(args: argparse.Namespace) -> int:
     from backchat.servers.web.site import SiteOptions, open_site
 
     settings = settings_from(args)
+    if args.url and vars(args).get("--web-mic"):
+        raise BackchatError("--web-mic needs the models, and --url loads none; see `backchat room`")
     options = SiteOptions(
         host=vars(args).get("--web-host", "0.0.0.0") if args.lan else settings.web.host,
         assistant_url=args.url,
@@ -65,9 +68,9 @@ def run(args: argparse.Namespace) -> int:
 
 @contextmanager
 def _loaded(settings: Settings) -> Iterator[tuple["Engines", list["Observer"]]]:
-    from backchat.cli.assistant import assistant  # heavy, and not needed with --url
+    from backchat.cli.assistant import serving_assistant  # heavy, and not needed with --url
 
-    with assistant(settings) as loaded:
+    with serving_assistant(settings) as loaded:
         yield loaded.engines, loaded.observers
 
 

@@ -15,6 +15,7 @@ from backchat.errors import BackchatError
 from backchat.session import inputs
 from backchat.session.events import Event, Observer, TurnReport
 from backchat.session.options import ConversationOptions
+from backchat.skills.schedule import Schedule
 from backchat.system.workers import in_own_thread
 
 MOST_TEXT_CHARACTERS = 20_000  # over twenty minutes of speech
@@ -48,6 +49,10 @@ class Conversation:
     @property
     def history(self) -> History:
         return self._session.history
+
+    @property
+    def schedule(self) -> Schedule:
+        return self._session.schedule
 
     @property
     def wake_phrase(self) -> str | None:

@@ -1,6 +1,7 @@
 """One client: frames in, a conversation on its own thread, frames out, all within limits."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +18,8 @@ from backchat.conversation.conversation import Conversation
 from backchat.devices.device import HungUp
 from backchat.devices.remote import RemoteDevice
 from backchat.servers.codec import CallParts, Codec, WireProtocol
-from backchat.session.events import Event, Notice, Observer, TimersChanged
+from backchat.session.events import Event, Notice, Observer
+from backchat.session.options import ConversationOptions
 
 MOST_WORK_BURST_S = 30  # of frames other than audio, at once
 _MOST_SPEED = 2  # times real time, in the long run
@@ -54,41 +56,55 @@ class Call:
         protocol: WireProtocol,
         engines: Engines,
         observer: Observer,
-        *,
-        trusted: bool,
+        options: ConversationOptions,
     ) -> None:
         """`observer` must return at once."""
         assert connection.request
-        self.has_timers = False
+        self.room = options.room
+        self.has_ended = asyncio.Event()  # its conversation has; the farewell may take longer
         self._connection = connection
         self._request = connection.request
         self._protocol = protocol
         self._engines = engines
         self._observer = observer
-        self._options = protocol.options(connection.request, trusted)
+        self._options = options
         self._loop = asyncio.get_running_loop()
         self._outbox: asyncio.Queue[str | bytes | None] = asyncio.Queue()
         self._device = RemoteDevice(self._play, protocol.line)
         self._conversation: Conversation | None = None
         self._codec: Codec | None = None
-        self._farewell: tuple[CloseCode, str] | None = None  # set once the call is ending
+        self._farewell: tuple[int, str] | None = None  # set once the call is ending
         self._has_sent = False
         self._sign_of_life = asyncio.Event()
 
     @property
     def holds_a_place(self) -> bool:
-        return self._connection.state is State.OPEN and not self._farewell
+        """A room needs none, since it takes the brain only while it is spoken to."""
+        return self._connection.state is State.OPEN and not self._farewell and not self.room
+
+    @property
+    def is_waiting(self) -> bool:
+        """For a ring, or as a room for its wake phrase. Its silence then does not mean it is forgotten."""
+        if not self._conversation:
+            return False
+        entries = self._conversation.schedule.entries
+        will_ring = any(entry.due_at < math.inf for entry in (*entries.pending, *entries.errands))
+        return will_ring or bool(self.room and self._conversation.wake_phrase)
 
     @property
     def quiet_s(self) -> float:
         return self._conversation.quiet_s if self._conversation else 0
 
-    async def run(self) -> None:
+    async def run(self, after: asyncio.Event | None = None) -> None:
+        """Its conversation begins only `after` that is set."""
         writing = asyncio.create_task(self._write())
         try:
+            if after:
+                await after.wait()
             await self._converse()
         except Exception as error:  # the other calls go on
             self._fail(error)
+        self.has_ended.set()
         self.hang_up(CloseCode.GOING_AWAY, "the server is stopping")
         assert self._farewell
         self._outbox.put_nowait(None)
@@ -98,7 +114,7 @@ class Call:
                 await asyncio.gather(self._connection.close(*self._farewell), self._drain())
         self._connection.transport.abort()
 
-    def hang_up(self, code: CloseCode, reason: str) -> None:
+    def hang_up(self, code: int, reason: str) -> None:
         """The first reason is the one that the client is given."""
         self._farewell = self._farewell or (code, reason)
         self._device.receive(HungUp())
@@ -193,7 +209,7 @@ class Call:
     async def _watch_idleness(self) -> None:
         while idle_s := self._engines.settings.web.idle_s:
             await asyncio.sleep(_IDLE_CHECK_S)
-            if self.quiet_s > idle_s and not self.has_timers:
+            if self.quiet_s > idle_s and not self.is_waiting:
                 self.hang_up(CloseCode.NORMAL_CLOSURE, f"silent for {idle_s:g} s")
 
     def _send(self, frame: str | bytes) -> None:
@@ -204,8 +220,6 @@ class Call:
 
     def _observe(self, event: Event) -> None:
         """On the conversation's thread."""
-        if isinstance(event, TimersChanged):
-            self.has_timers = any(not timer.paused for timer in event.timers)
         self._loop.call_soon_threadsafe(self._with_codec, lambda codec: codec.observe(event))
         self._observer(event)
 

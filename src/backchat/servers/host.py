@@ -14,12 +14,16 @@ from websockets.http11 import Request, Response
 
 from backchat.assistant import Engines
 from backchat.conversation.observers import Broadcast
+from backchat.errors import BackchatError
 from backchat.servers.access import Access, path_of
+from backchat.servers.admission import admitted
 from backchat.servers.call import Call
 from backchat.servers.listening import CLOSE_S, listen, serve_on, wait_until
 from backchat.servers.live.protocol import LIVE
 from backchat.servers.realtime.codec import REALTIME
-from backchat.session.events import Observer
+from backchat.session.events import Notice, Observer
+from backchat.skills.rooms.directory import NoRoomLeft, NotAllowed
+from backchat.skills.rooms.room import Room
 from backchat.system.heap import return_free_memory
 from backchat.wire import live, realtime
 
@@ -33,13 +37,9 @@ _PROTOCOLS = {live.PATH: LIVE, realtime.PATH: REALTIME}
 class LiveServer:
     """Serves on a thread of its own inside its `with` block. `observers` see every conversation."""
 
-    def __init__(
-        self, engines: Engines, observers: Iterable[Observer] = (), *, trusted: bool | None = None
-    ) -> None:
-        """Callers who are `trusted` get the home and the tools. By default, those on this machine are."""
+    def __init__(self, engines: Engines, observers: Iterable[Observer] = ()) -> None:
         web = engines.settings.web
         self._engines = engines
-        self._trusted = True if trusted is None and engines.settings.tools.remote else trusted
         self._listener = listen(web.host, web.port)
         self._broadcast = Broadcast(observers)
         self.access = Access(web.host, web.token)
@@ -48,6 +48,7 @@ class LiveServer:
         self.url = origin + live.PATH
         self.realtime_url = origin + realtime.PATH
         self._calls: set[Call] = set()
+        self._occupants: dict[Room, Call] = {}
         self._places = asyncio.Semaphore(web.sessions)
         self._grace_s: Future[float] = Future()
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve()), name="host", daemon=True)
@@ -89,20 +90,53 @@ class LiveServer:
     async def _answer(self, connection: ServerConnection) -> None:
         request = connection.request
         assert request
-        if self._is_full():
-            await self._make_room()
-        if self._is_full() or self._grace_s.done():
+        protocol = _PROTOCOLS[path_of(request)]
+        try:
+            options = await asyncio.to_thread(admitted, request, protocol, self.access, self._engines)
+        except BackchatError as error:
+            await self._turn_away(connection, error)
+            return
+        if not options.room and self._is_full():
+            await self._free_a_place()
+        call = Call(connection, protocol, self._engines, self._broadcast, options)
+        if not call.room and (self._is_full() or self._grace_s.done()):
             await connection.close(CloseCode.TRY_AGAIN_LATER, "every conversation is in use")
             return
-        trusted = self.access.is_local(request) if self._trusted is None else self._trusted
-        call = Call(connection, _PROTOCOLS[path_of(request)], self._engines, self._broadcast, trusted=trusted)
         self._calls.add(call)
         try:
-            async with self._places:  # someone who has just left may still be being forgotten
-                await call.run()
+            if call.room:
+                await self._occupy(call.room, call)
+            else:
+                async with self._places:  # someone who has just left may still be being forgotten
+                    await call.run()
         finally:
             self._calls.discard(call)
             self._engines.scheduler.ears.submit(_free_ended_calls)
+
+    async def _turn_away(self, connection: ServerConnection, error: BackchatError) -> None:
+        if isinstance(error, NotAllowed):
+            await connection.close(live.NOT_ALLOWED, str(error))
+        elif isinstance(error, NoRoomLeft):
+            await connection.close(CloseCode.TRY_AGAIN_LATER, str(error))
+        else:  # it may name a file, which is for the server's owner to know
+            self._broadcast(Notice(f"a room could not be opened: {error}"))
+            await connection.close(CloseCode.INTERNAL_ERROR, "the room could not be opened")
+
+    async def _occupy(self, room: Room, call: Call) -> None:
+        """The newest connection wins, since the one before may be a dead socket that has yet to time out."""
+        vacated = None
+        if room in self._occupants:
+            self._occupants[room].hang_up(live.REPLACED, "This room has been joined from somewhere else.")
+            vacated = self._occupants[room].has_ended
+        self._occupants[room] = call
+        if self._grace_s.done():
+            call.end_within(0)
+        try:
+            await call.run(after=vacated)
+        finally:
+            if self._occupants.get(room) is call:
+                del self._occupants[room]
+            await asyncio.to_thread(self._engines.household.rooms.leave, room)
 
     def _callers(self) -> list[Call]:
         return [call for call in self._calls if call.holds_a_place]
@@ -110,12 +144,12 @@ class LiveServer:
     def _is_full(self) -> bool:
         return len(self._callers()) >= self._engines.settings.web.sessions
 
-    async def _make_room(self) -> None:
+    async def _free_a_place(self) -> None:
         """End one call whose client has gone, or else the one that has been silent longest, if for long."""
         callers = self._callers()
         answers = await asyncio.gather(*(call.answers_within(_ANSWER_S) for call in callers))
         gone = [call for call, answered in zip(callers, answers, strict=True) if not answered]
-        silent = [call for call in callers if call.quiet_s >= LONG_SILENCE_S and not call.has_timers]
+        silent = [call for call in callers if call.quiet_s >= LONG_SILENCE_S and not call.is_waiting]
         silent.sort(key=lambda call: call.quiet_s, reverse=True)
         for call in (*gone, *silent):
             if self._is_full():  # a place may have come free meanwhile

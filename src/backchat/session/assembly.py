@@ -40,10 +40,12 @@ class Assembly:
         jobs: Jobs,
     ) -> None:
         settings, wake = setup.settings, setup.hearing.wake
-        needs_phrase = settings.kwd.remote or not device.traits.always_awake
+        needs_phrase = (
+            settings.kwd.remote or setup.options.needs_wake_phrase or not device.traits.always_awake
+        )
         self.wake_phrase = wake.phrases[0] if wake and needs_phrase else None
         self.schedule = shared.schedule
-        self._records = shared.records
+        self._shared = shared
         self.machine = TurnMachine(
             Timings.of(settings),
             Patience(settings.vad.silence_ms),
@@ -70,9 +72,7 @@ class Assembly:
         )
         history = _new_history(setup, shared.brain.traits, skills)
         history.replace(setup.options.history)
-        self.brain = BrainLink(shared.brain, history, jobs)
-        if setup.options.answers:
-            self.brain.open()  # now, so that a brain with no place left is reported to the caller
+        self.brain = BrainLink(shared.brain, shared.places, history, jobs)
         self.exchanges = Exchanges(
             setup,
             device,
@@ -120,7 +120,10 @@ class Assembly:
             home=setup.home,
             weather=setup.weather,
             music=setup.music,
-            records=self._records,
+            records=self._shared.records,
+            room=self._shared.room,
+            rooms=self._shared.rooms,
+            alarm_life=setup.options.alarm_life,
             embedder=setup.hearing.embedder,
         )
         return make_skills(setup.skills, surroundings)

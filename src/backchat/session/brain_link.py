@@ -5,19 +5,21 @@ from concurrent.futures import Future
 from datetime import datetime
 from functools import partial
 
-from backchat.brain.brain import Brain, BrainTraits, Chat, Message, Part, Piece, ReplyStats
+from backchat.brain.brain import Brain, BrainTraits, Message, Part, Piece, ReplyStats
 from backchat.brain.history import History
+from backchat.brain.places import BorrowedChat, Places
 from backchat.system.workers import Job, Jobs, Worker
 
 _CLOSE_S = 0.5
 
 
 class BrainLink:
-    def __init__(self, brain: Brain, history: History, jobs: Jobs) -> None:
+    def __init__(self, brain: Brain, places: Places, history: History, jobs: Jobs) -> None:
         self.history = history
         self._brain = brain
         self._jobs = jobs
-        self._opened_chat: Chat | None = None
+        self._places = places
+        self._chat = BorrowedChat(brain, places)
         self._worker = Worker("brain")
         self._job: Job | None = None
         self._stalled: Future[None] | None = None  # done once the worker is past a reply that was given up on
@@ -27,22 +29,19 @@ class BrainLink:
     def traits(self) -> BrainTraits:
         return self._brain.traits
 
-    def open(self) -> Chat:
-        """Take a place in the brain, unless one is held. A conversation that only listens never does."""
-        if not self._opened_chat:
-            self._opened_chat = self._brain.chat()
-        return self._opened_chat
-
     def tidy(self) -> None:
         """While nobody talks: do now whatever the next turn would otherwise wait for."""
         if self.history.tidy(datetime.now()):
             self.history_changed()
-        self.prefill([])
+        self._prefill([], self._chat.get_ready)
 
     def history_changed(self) -> None:
         self._prefilled = None
 
     def prefill(self, parts: list[Part]) -> None:
+        self._prefill(parts, self._chat.prefill)
+
+    def _prefill(self, parts: list[Part], read: Callable[[list[Message], Callable[[], bool]], None]) -> None:
         is_stalled = self._stalled is not None and not self._stalled.done()
         if is_stalled or not self.traits.prefills or parts == self._prefilled:
             return
@@ -51,7 +50,7 @@ class BrainLink:
         self._prefilled = parts
         # A failure here shows again when the reply is asked for, and is reported then.
         self._job = self._jobs.submit(
-            self._worker, lambda job: self.open().prefill(messages, job.cancelled), _ignore, _ignore
+            self._worker, lambda job: read(messages, job.cancelled), _ignore, _ignore
         )
 
     def reply(
@@ -71,6 +70,7 @@ class BrainLink:
             messages.append(Message("assistant", (stem,)))
         if self._stalled and not self._stalled.done():
             self._leave_worker()
+        chat = self._chat
 
         def work(job: Job) -> ReplyStats | Exception:
             is_space_due = bool(stem)
@@ -82,7 +82,7 @@ class BrainLink:
                 job.post(partial(on_piece, piece))
 
             try:
-                return self.open().reply(messages, post, job.cancelled)
+                return chat.reply(messages, post, job.cancelled)
             except Exception as error:
                 return error
 
@@ -102,20 +102,16 @@ class BrainLink:
 
     def _leave_worker(self) -> None:
         """Its thread closes its chat if it ever comes back. The conversation goes on with new ones."""
-        if self._opened_chat:
-            self._worker.submit(self._opened_chat.close)
+        self._worker.submit(self._chat.close)
         self._worker.close(0)
         self._worker = Worker("brain")
-        self._opened_chat = self._stalled = None
+        self._chat = BorrowedChat(self._brain, self._places)
+        self._stalled = None
 
     def close(self) -> None:
         self.cancel()
-        self._worker.submit(self._close_chat)
+        self._worker.submit(self._chat.close)
         self._worker.close(_CLOSE_S)
-
-    def _close_chat(self) -> None:
-        if self._opened_chat:
-            self._opened_chat.close()
 
 
 def _ignore(_: object) -> None:

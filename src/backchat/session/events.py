@@ -3,13 +3,14 @@
 The events of one exchange share an `exchange_id`, and come in the order in which they stand here.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
 from backchat.audio.samples import Audio
 from backchat.brain.brain import ReplyStats, ToolCall, ToolResult
 from backchat.skills.schedule import RunningTimer
+from backchat.skills.schedule.overview import Upcoming
 from backchat.turns.phases import Phase
 
 # What a conversation cannot time: the canceller's delay, a block each way, and the last word fading out.
@@ -55,6 +56,32 @@ class Dismissed:
 @dataclass(frozen=True)
 class TimersChanged:
     timers: tuple[RunningTimer, ...]
+
+
+@dataclass(frozen=True)
+class ScheduleChanged:
+    """An entry has changed, or a ring has begun or ended."""
+
+    items: tuple[Upcoming, ...]
+
+
+@dataclass(frozen=True)
+class Ringing:
+    """The next exchange is a ring of these entries."""
+
+    ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ListsChanged:
+    lists: Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Forgot:
+    """The brain has forgotten all but the latest exchanges."""
+
+    kept: int
 
 
 @dataclass(frozen=True)
@@ -147,6 +174,8 @@ class End(ExchangeEvent):
     ms: int  # since the end of the turn
     withdrawn: bool = False  # the user carried on, and the next `Heard` holds both halves
     forgotten: bool = False  # the exchange is not in the history
+    failed: bool = field(default=False, compare=False)  # an engine did, and what was said is an apology
+    undone: bool = field(default=False, compare=False)  # it was cut before its commit, so nothing was done
 
 
 @dataclass(frozen=True)
@@ -203,6 +232,10 @@ Event = (
     | PartialTranscript
     | Dismissed
     | TimersChanged
+    | ScheduleChanged
+    | Ringing
+    | ListsChanged
+    | Forgot
     | Notice
     | Debug
     | ExchangeEvent

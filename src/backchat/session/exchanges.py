@@ -4,6 +4,7 @@ import itertools
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 
 from backchat.brain.brain import Message, Outcome, Part, ToolResult
@@ -148,6 +149,7 @@ class Exchanges:
         self.current = None
         was_committed = exchange.stage is Stage.COMMITTED
         dropouts = self._device.dropouts()
+        end = replace(end, failed=exchange.failed, undone=not was_committed)
         report = exchange.end(end, now_ms, dropouts - self._dropouts, self._epoch)
         self._dropouts = dropouts
         if was_committed:

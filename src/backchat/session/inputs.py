@@ -23,7 +23,8 @@ class FloorRequest:
 class Say(FloorRequest):
     text: str
     by: str = SAY
-    listen_ms: int = 0  # the least time to stay awake afterwards
+    listen_ms: int | None = 0  # the least time to stay awake afterwards; with None it wakes nothing
+    ring_ids: tuple[str, ...] = ()  # of the entries that it rings for
 
 
 @dataclass(frozen=True)

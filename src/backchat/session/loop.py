@@ -15,11 +15,13 @@ from backchat.devices.device import Block, Device, joined
 from backchat.errors import BackchatError
 from backchat.session import inputs
 from backchat.session.assembly import Assembly
+from backchat.session.display import Display
 from backchat.session.errands import Errands
-from backchat.session.events import Event, Notice, Observer, TimersChanged
+from backchat.session.events import Event, Notice, Observer, Ringing, TimersChanged
 from backchat.session.reply_writer import Task
 from backchat.session.ringer import Ringer
 from backchat.session.setup import Setup, Shared
+from backchat.skills.schedule import Schedule
 from backchat.system.scheduler import Demand
 from backchat.system.workers import Doorbell, Jobs
 from backchat.tools.tool import Tool
@@ -66,6 +68,10 @@ class Session:
         self._tidy_at_ms: int | None = None  # None once an exchange has left something to tidy
         # Timers from before this conversation are news too.
         self._timers_revision = None if shared.schedule.running() else shared.schedule.revision
+        self._room = shared.room
+        self._display = Display(shared.schedule, shared.records, emit) if setup.options.has_display else None
+        if shared.room and device.traits.always_awake and not self.wake_phrase:
+            self._ringer.someone_has_come()  # connecting shows it, as it stands in for the wake phrase
 
     @property
     def setup(self) -> Setup:
@@ -74,6 +80,10 @@ class Session:
     @property
     def history(self) -> History:
         return self._parts.brain.history
+
+    @property
+    def schedule(self) -> Schedule:
+        return self._parts.schedule
 
     @property
     def wake_phrase(self) -> str | None:
@@ -96,6 +106,8 @@ class Session:
         with closing(self._parts.brain), closing(self._device):
             try:
                 self._device.open(self._work_arrived.ring)
+                if self._room:
+                    self._room.announce = self._announce
                 while self._life in (Life.RUNNING, Life.DRAINING):
                     self._work_arrived.clear()
                     self._input_arrived.clear()
@@ -103,6 +115,10 @@ class Session:
                     self._rest()
             finally:
                 self._close()
+
+    def _announce(self, text: str, by: str) -> None:
+        """From another room. What people call back to it is not a request."""
+        self.submit(inputs.Say(text, by, listen_ms=None))
 
     def _observe(self, event: Event) -> None:
         self._ringer.observe(event)
@@ -206,6 +222,9 @@ class Session:
             self._timers_revision = parts.schedule.revision
             self._emit(TimersChanged(tuple(parts.schedule.running())))
         self._ringer.advance(parts.machine.now_ms, self.setup.language)
+        if self._ringer.is_ringing_for_nothing and parts.machine.phase is Phase.REPLYING:
+            parts.director.tell(events.CancelAsked())
+        self._show()
         may_ring = self._life is Life.RUNNING and self._input_ended_ms is None
         if may_ring:
             self._errands.advance()
@@ -216,10 +235,17 @@ class Session:
             return
         if may_ring and (ring := self._ringer.announcement(lang)):
             self._floor_requests.appendleft(ring)
+            self._show(ring.ring_ids)
         if self._floor_requests:
             request = self._floor_requests.popleft()
             if request.report.set_running_or_notify_cancel():
                 parts.director.begin(request)
+
+    def _show(self, ring_ids: tuple[str, ...] = ()) -> None:
+        if self._display:
+            self._display.update(self.history)
+            if ring_ids:
+                self._emit(Ringing(ring_ids))
 
     def _share(self) -> None:
         """Say what this conversation needs of the engines, and hold back for what others need."""
@@ -281,6 +307,8 @@ class Session:
         parts = self._parts
         with self._inbox_lock:
             self._life = Life.CLOSED
+        if self._room and self._room.announce == self._announce:
+            self._room.announce = None
         for item in (*self._floor_requests, *self._inbox):
             _refuse(item)
         self._scheduler.set_demand(self, Demand.NOTHING)

@@ -6,6 +6,8 @@ from typing import Any
 
 from backchat.brain.brain import Message
 from backchat.skills.catalogue import SkillChoice
+from backchat.skills.rooms.room import Room
+from backchat.skills.surroundings import AlarmLife
 from backchat.tools.tool import Tool
 
 
@@ -30,3 +32,8 @@ class ConversationOptions:
     answers: bool = True  # if not, a spoken turn gives `EndOfUtterance` and `Heard`, and nothing more
     interruptible: bool = True  # if not, the microphone is ignored while a reply sounds
     speculates: bool = True  # draft replies at pauses, if the brain can
+    # The rest are fixed once the conversation exists, and are for servers.
+    room: Room | None = None  # if None, a sound card is in the machine's own room, and a caller in none
+    alarm_life: AlarmLife = AlarmLife.KEPT
+    needs_wake_phrase: bool = False  # even on a device that is opened for one caller
+    has_display: bool = False  # it gets `ScheduleChanged`, `Ringing`, `ListsChanged` and `Forgot`

@@ -50,6 +50,17 @@ class Ringer:
         self._tell_missed_ms: int | None = None  # None until someone is known to be there
         self._telling: _Telling | None = None
 
+    @property
+    def is_ringing_for_nothing(self) -> bool:
+        """The ring that is being spoken has been ended, from a screen or another room."""
+        ring = self._ring
+        return ring is not None and ring.report.running() and not self._schedule.ringing
+
+    def someone_has_come(self) -> None:
+        """What was missed meanwhile is told at once."""
+        self._schedule.miss_overdue()
+        self._tell_missed_ms = self._now_ms
+
     def observe(self, event: Event) -> None:
         match event:
             case EndOfUtterance():
@@ -119,4 +130,4 @@ class Ringer:
 
 
 def _say(ring: Ring) -> Say:
-    return Say(ring.text, by=ring.by, listen_ms=_AFTER_RING_MS)
+    return Say(ring.text, by=ring.by, listen_ms=_AFTER_RING_MS, ring_ids=ring.ids)

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from backchat.brain.brain import Brain
+from backchat.brain.places import Places
 from backchat.hearing.models import HearingModels
 from backchat.household.records import Records
 from backchat.language import Language
 from backchat.session.options import ConversationOptions
 from backchat.settings import Settings
 from backchat.skills.catalogue import SkillChoice
+from backchat.skills.rooms.directory import Rooms
+from backchat.skills.rooms.room import Room
 from backchat.skills.schedule import Schedule
 from backchat.system.scheduler import Scheduler
 from backchat.tools.tool import Tool
@@ -46,3 +49,6 @@ class Shared:
     scheduler: Scheduler
     schedule: Schedule  # the room's, or one for this caller alone
     records: Records  # the household's, or this caller's alone
+    places: Places  # the brain's
+    room: Room | None
+    rooms: Rooms | None  # None unless the caller is of the household

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, Protocol
 
 from backchat.hearing.embedding import Embedder
 from backchat.household.records import Records
 from backchat.settings import Settings
+from backchat.skills.rooms.directory import Rooms
+from backchat.skills.rooms.room import Room
 from backchat.skills.schedule import Schedule
 from backchat.skills.skill import Skill
 
@@ -32,6 +35,14 @@ class Controls(Protocol):
     def start_over(self) -> None: ...
 
 
+class AlarmLife(Enum):
+    """What it takes for an alarm that is set here to ring."""
+
+    KEPT = auto()
+    WHILE_PAGE_IS_OPEN = auto()  # it is kept, but a page that is closed cannot ring
+    THIS_CALL = auto()  # the caller has no room
+
+
 @dataclass(frozen=True)
 class Surroundings:
     settings: Settings  # with this conversation's language
@@ -43,6 +54,9 @@ class Surroundings:
     weather: "WeatherService | None" = None  # likewise
     music: "MusicService | None" = None  # likewise
     records: Records = field(default_factory=Records)  # the lists and notes that this user may reach
+    room: Room | None = None  # where the user is; None for a caller that has no room
+    rooms: Rooms | None = None  # None if this user is not of the household
+    alarm_life: AlarmLife = AlarmLife.KEPT
     embedder: Embedder | None = None  # what an English sentence means, as a vector
     skills: list[Skill[Any]] = field(default_factory=list)  # the conversation's, once they are all made
 

@@ -177,13 +177,13 @@ class TurnMachine:
         elif floor.phase is Phase.LISTENING:
             self._listening.transcribed(turn, heard)
 
-    def _take_floor(self, listen_ms: int) -> None:
+    def _take_floor(self, listen_ms: int | None) -> None:
         floor = self._floor
+        self._wakefulness.set_next_window(listen_ms)
         floor.go(Trigger.FLOOR_TAKEN)
         if floor.turn:
             floor.discard(floor.turn)
         floor.reply = Reply(uncommitted=None)
-        self._wakefulness.lengthen_next_window(listen_ms)
 
     def _reply_over(self) -> None:
         self._floor.go(Trigger.REPLY_OVER)

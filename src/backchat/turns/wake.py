@@ -15,7 +15,7 @@ class Wakefulness:
         self._follower = follower
         self._wakeable = wakeable
         self._awake_until_ms = 0
-        self._least_window_ms = 0
+        self._next_window_ms = timings.follow_up_ms
 
     def phrase_heard(self, turn: Turn) -> None:
         floor = self._floor
@@ -39,12 +39,14 @@ class Wakefulness:
             floor.give(Cue.SLEEP)
             floor.go(Trigger.SLEEP)
 
-    def lengthen_next_window(self, least_ms: int) -> None:
-        self._least_window_ms = least_ms
+    def set_next_window(self, least_ms: int | None) -> None:
+        """With None, a room that is asleep now goes back to sleep."""
+        stays_asleep = least_ms is None and self._floor.phase is Phase.ASLEEP
+        self._next_window_ms = 0 if stays_asleep else max(self._timings.follow_up_ms, least_ms or 0)
 
     def open_follow_up_window(self) -> None:
-        self.sleep_after(max(self._timings.follow_up_ms, self._least_window_ms))
-        self._least_window_ms = 0
+        self.sleep_after(self._next_window_ms)
+        self._next_window_ms = self._timings.follow_up_ms
 
     def sleep_after(self, quiet_ms: int) -> None:
         self._awake_until_ms = self._floor.now_ms + quiet_ms

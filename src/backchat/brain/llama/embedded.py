@@ -65,6 +65,7 @@ class EmbeddedBrain:
             calls_tools=profile.calls_tools and props["chat_template_caps"]["supports_tool_calls"],
             small=profile.small,
             continues=True,
+            places=settings.web.sessions,
         )
         self.preamble = tuple(configured_preamble(settings, self.traits, tools))
         self.invents_tools = profile.erratic

@@ -5,7 +5,7 @@ import secrets
 import ssl
 from contextlib import suppress
 from http import HTTPStatus
-from urllib.parse import urlsplit, urlunsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
 from websockets import CloseCode, ConnectionClosed, InvalidHandshake, InvalidStatus, InvalidURI
 from websockets.asyncio.client import connect
@@ -23,7 +23,8 @@ _CLOSE_S = 1.0
 _OPEN_S = 5.0
 _HEARTBEAT_S = 1.0
 _ALIVE = '{"t":"alive"}'
-_PASSED_OPTIONS = ("phonemes", "skills")  # of a caller's query, each only as NAME=1
+_ROOM_OPTIONS = ("room", "key", "area", "pass", "rang")
+_PASSED_OPTIONS = ("phonemes", "skills", "page", "wake", *_ROOM_OPTIONS)  # of a caller's query
 _SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
 
 
@@ -87,8 +88,11 @@ class Relay:
         parts = urlsplit(self._url)
         if path_of(request) == realtime.PATH:
             parts = parts._replace(path=parts.path.removesuffix(PATH) + realtime.PATH)
-        options = [f"{name}=1" for name in _PASSED_OPTIONS if query(request, name) == "1"]
-        return urlunsplit(parts._replace(query="&".join(filter(None, [parts.query, *options]))))
+        options = dict(parse_qsl(parts.query))
+        if not self._access.is_local(request):  # a pass or a room in --url is for this machine's own user
+            options = {name: value for name, value in options.items() if name not in _ROOM_OPTIONS}
+        options |= {name: value for name in _PASSED_OPTIONS if (value := query(request, name))}
+        return urlunsplit(parts._replace(query=urlencode(options)))
 
 
 async def _pump(source: Connection, sink: Connection) -> None:

@@ -72,7 +72,7 @@ def open_site(
     with ExitStack() as stack:
         assistant = None
         if url is None:
-            assistant = stack.enter_context(_private_assistant(settings, options.host, load))
+            assistant = stack.enter_context(_private_assistant(settings, load))
             url = f"{assistant.url}?t={assistant.access.token}"
         listener = stack.enter_context(listen(options.host, settings.web.port))
         page = PageServer(listener, access, url, tls=tls, authority=authority, phonemes=options.phonemes)
@@ -106,14 +106,13 @@ def _tls(options: SiteOptions, address: str) -> tuple[ssl.SSLContext | None, Pat
 
 
 @contextmanager
-def _private_assistant(settings: Settings, page_host: str, load: Loader) -> Iterator["LiveServer"]:
+def _private_assistant(settings: Settings, load: Loader) -> Iterator["LiveServer"]:
     from backchat.servers.host import LiveServer
 
     # Only the relay knows this token, so the page's port is the one way in.
     private = replace(settings.web, host="127.0.0.1", port=0, token=secrets.token_urlsafe(16))
-    trusted = is_loopback(page_host) or settings.tools.remote
     with (
         load(replace(settings, web=private)) as (engines, observers),
-        LiveServer(engines, observers, trusted=trusted) as server,
+        LiveServer(engines, observers) as server,
     ):
         yield server

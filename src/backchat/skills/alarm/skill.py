@@ -27,16 +27,23 @@ from backchat.skills.schedule.entries import Alarm
 from backchat.skills.schedule.rings import RingRequest, Rings
 from backchat.skills.schedule.skill import ScheduleSkill
 from backchat.skills.skill import Action, Answer, Attention, Plan, Question, Refusal, Sentence, Subject
-from backchat.skills.surroundings import Surroundings
+from backchat.skills.surroundings import AlarmLife, Surroundings
 from backchat.skills.wording import duration_words
-from backchat.tools.tool import Tool
+from backchat.tools.tool import Arguments, Tool
 
 _MAY_BE_OURS = re.compile(r"alarm|remind|remainder|wake|timer")
 _ASKS_A_FACT = r"remind me (?:what|who|how|where|why|which|when)(?! .*remind)"
+_SET = "alarm.set"
+_WARNINGS = {
+    AlarmLife.WHILE_PAGE_IS_OPEN: "This page must stay open for it to ring.",
+    AlarmLife.THIS_CALL: "It ends with this call.",
+}
 
 
 def make(surroundings: Surroundings) -> "AlarmSkill | None":
-    return AlarmSkill(surroundings.schedule) if surroundings.settings.lang == "en" else None
+    if surroundings.settings.lang != "en":
+        return None
+    return AlarmSkill(surroundings.schedule, surroundings.alarm_life)
 
 
 def _tools(schedule: Schedule) -> list[Tool]:
@@ -49,10 +56,31 @@ class AlarmSkill(ScheduleSkill[AlarmRequest | RingRequest]):
     request_type = AlarmRequest
     own_fields = ("verb", "label", "when", "which", "moved_by_s")
 
-    def __init__(self, schedule: Schedule) -> None:
+    def __init__(self, schedule: Schedule, life: AlarmLife = AlarmLife.KEPT) -> None:
         super().__init__(schedule, _tools)
+        self.tools = [self._with_warning(tool) if tool.schema.name == _SET else tool for tool in self.tools]
+        self._life = life
+        self._warning = _WARNINGS.get(life, "")
         self._rings = Rings(self.name, schedule)
         self._setter = AlarmSetter(schedule)
+
+    def rehearse(self, calls: Sequence[ToolCall]) -> Sequence[str] | None:
+        results = super().rehearse(calls)
+        if results and self._warning and calls[-1].name == _SET:
+            return [*results[:-1], f"{results[-1]} {self._warning}"]
+        return results
+
+    def _with_warning(self, tool: Tool) -> Tool:
+        """A page's user is told once. An alarm that will be lost is always worth a word."""
+
+        def run(arguments: Arguments) -> str:
+            assert tool.run
+            words = f"{tool.run(arguments)} {self._warning}".strip()
+            if self._life is AlarmLife.WHILE_PAGE_IS_OPEN:
+                self._warning = ""
+            return words
+
+        return replace(tool, run=run)
 
     def vocabulary(self) -> Sequence[str]:
         return ["set an alarm", "cancel the alarm", "alarms", "wake me up", "remind me", "reminder", "snooze"]

@@ -62,20 +62,35 @@ def _end_words(until: datetime, alarm: Alarm) -> str:
     return time_words(until) if until.date() == alarm.local.date() else f"{time_words(until)} on {day}"
 
 
+def next_ring_words(due_at: float, now: float) -> str:
+    """Such as "7:30 AM tomorrow"."""
+    local = datetime.fromtimestamp(due_at)
+    return f"{time_words(local)} {day_words(local.date(), datetime.fromtimestamp(now).date())}"
+
+
+def repeat_words(alarm: Alarm) -> str:
+    """Such as "on weekdays". It is empty if the alarm rings once."""
+    if alarm.every_s:
+        return f"every {duration_words(alarm.every_s).removeprefix('1 ')}"
+    if alarm.weekdays:
+        days = listed([WEEKDAYS[weekday] for weekday in alarm.weekdays])
+        return _USUAL_DAYS.get(alarm.weekdays, f"every {days}")
+    if alarm.every_months == 1:
+        return f"on the {ordinal(alarm.month_day)} of every month"
+    if alarm.every_months == 12:
+        return f"every year on {MONTHS[alarm.local.month - 1]} {ordinal(alarm.month_day)}"
+    return f"every {_interval_words(alarm)}" if alarm.repeats else ""
+
+
 def _when_words(alarm: Alarm, now: float) -> str:
     clock = time_words(alarm.local)
     day = day_words(alarm.local.date(), datetime.fromtimestamp(now).date())
     if alarm.every_s:
-        return f"{clock} and then every {duration_words(alarm.every_s).removeprefix('1 ')}"
-    if alarm.weekdays:
-        days = listed([WEEKDAYS[weekday] for weekday in alarm.weekdays])
-        return f"{clock} {_USUAL_DAYS.get(alarm.weekdays, f'every {days}')}"
-    if alarm.every_months == 1:
-        return f"{clock} on the {ordinal(alarm.month_day)} of every month"
-    if alarm.every_months == 12:
-        return f"{clock} every year on {MONTHS[alarm.local.month - 1]} {ordinal(alarm.month_day)}"
+        return f"{clock} and then {repeat_words(alarm)}"
+    if alarm.weekdays or alarm.every_months in (1, 12):
+        return f"{clock} {repeat_words(alarm)}"
     if alarm.repeats:
-        return f"{clock} {day} and then every {_interval_words(alarm)}"
+        return f"{clock} {day} and then {repeat_words(alarm)}"
     if not isinstance(alarm.at, datetime) and 0 < alarm.at - now < 12 * HOUR_S:
         return f"{duration_words(round(alarm.at - now))} from now, at {clock}"
     return f"{clock} {day}"

@@ -18,6 +18,7 @@ from websockets.sync.client import ClientConnection, connect
 from backchat.errors import BackchatError
 from backchat.settings.acting import Home
 from backchat.skills.home.house import Entity, EntityState, House, read_house
+from backchat.skills.rooms.room import Room
 from backchat.system.workers import in_own_thread
 from backchat.tools.tool import OutcomeUnknown
 from backchat.wire.hosts import QUIET, excerpt
@@ -90,6 +91,11 @@ class HomeConnection:
             link.close()
         self._thread.join(_CONNECT_S)
         self._http.close()
+
+    def house_from(self, room: Room | None) -> House | None:
+        """The latest picture, in which "here" is that room's area. With no room it is --home-area."""
+        house = self.house
+        return house.seen_from(room.area) if house and room else house
 
     def states(self, entities: Sequence[Entity], wait_s: float | None = None) -> list[EntityState]:
         """In the order given. An entity that has gone is unavailable."""

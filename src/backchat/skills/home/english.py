@@ -230,7 +230,7 @@ def _respelt(
     unknown = set(sort_words(words, house).unknown) - set(words[:2] if is_asked else ())
     found: list[HomeRequest] = []
     fewest_edits = 0
-    for respelling in _speller(house).respell(words, lambda word: word not in unknown):
+    for respelling in _speller(house.original).respell(words, lambda word: word not in unknown):
         if found and respelling.edits > fewest_edits:
             break
         if not ((respelling.is_sure or is_meant) and _is_fair(words, respelling.words, house)):

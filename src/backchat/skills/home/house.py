@@ -1,5 +1,6 @@
 """What Home Assistant exposes to voice assistants, and what each thing is called."""
 
+import copy
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
@@ -119,10 +120,17 @@ class House:
         self.places = tuple(places)
         self.places_by_name = {name: place for place in self.places for name in place.spellings}
         self.room = self.places_by_name.get(singulars(plain_words(room)))
+        self.original = self  # the same for every room's view, so that what is worked out from it is shared
         devices = [entity for entity in self.entities.values() if entity.domain not in _NO_DEVICES]
         entity_names = {singulars(name) for entity in devices for name in entity.spellings}
         self.names = entity_names | set(self.places_by_name)
         self.words = set().union(*self.places_by_name, *(entity.words for entity in devices))
+
+    def seen_from(self, area: str) -> "House":
+        """The same picture, for a user who stands in that area."""
+        view = copy.copy(self)
+        view.room = self.places_by_name.get(singulars(plain_words(area)))
+        return view
 
     def is_same_as(self, other: "House") -> bool:
         parts = ("language", "time_zone", "temperature_unit", "entities", "places")

@@ -46,7 +46,7 @@ class HomeSkill(Skill[HomeRequest]):
 
     def __init__(self, surroundings: Surroundings) -> None:
         self._home, self._lang = surroundings.home, surroundings.settings.lang
-        self._schedule = surroundings.schedule
+        self._schedule, self._room = surroundings.schedule, surroundings.room
         self._translator = None
         if self._lang != "en":
             from backchat.skills.home.translated import reader_for
@@ -57,7 +57,8 @@ class HomeSkill(Skill[HomeRequest]):
             from backchat.skills.home.planning import Planner
             from backchat.skills.home.tools import HomeTools
 
-            tools = HomeTools(self._home, language_for(self._lang), self._translator, self._schedule.now).all
+            language = language_for(self._lang)
+            tools = HomeTools(self._home, language, self._translator, self._schedule.now, self._room).all
             later = Later(self.name, self._schedule, [tool for tool in tools if tool.schema.name == CHANGE])
             self.tools = [*tools, *later.tools()]
             self._planner = partial(Planner, lang=self._lang, later=later)
@@ -93,7 +94,7 @@ class HomeSkill(Skill[HomeRequest]):
 
     @property
     def _house(self) -> House:
-        return (self._home and self._home.house) or _NO_HOUSE
+        return (self._home and self._home.house_from(self._room)) or _NO_HOUSE
 
     def _now(self) -> datetime:
         return datetime.fromtimestamp(self._schedule.now())

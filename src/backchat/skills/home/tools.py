@@ -25,6 +25,7 @@ from backchat.skills.home.request import Agenda, Aspect, HomeRequest, Look, Wish
 from backchat.skills.home.targets import select, select_for
 from backchat.skills.home.undoing import reversal
 from backchat.skills.home.ways_in import WaysIn
+from backchat.skills.rooms.room import Room
 from backchat.skills.tooling import checked_arguments, typed_tool
 from backchat.skills.wording import listed, sentence
 from backchat.tools.tool import Arguments, Effects, OutcomeUnknown, Tool
@@ -90,7 +91,9 @@ class HomeTools:
         language: Language,
         translator: "TranslatedReader | None",
         now: Callable[[], float],
+        room: Room | None = None,
     ) -> None:
+        self._room = room
         self._home, self._phrases, self._translator = home, language.phrases, translator
         self._lang, self._now = language.code, now
         self._asked_about: set[tuple[HomeAction, Entity]] = set()
@@ -232,9 +235,10 @@ class HomeTools:
 
     @property
     def _house(self) -> House:
-        if self._home.house is None:
+        house = self._home.house_from(self._room)
+        if house is None:
             raise BackchatError(self._home.trouble)
-        return self._home.house
+        return house
 
     def _find(self, wanted: Sequence[str], able: list[Entity], may_be_several: bool = False) -> list[Entity]:
         """Each is an entity's id, or words for it."""

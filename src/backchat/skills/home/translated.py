@@ -71,12 +71,12 @@ class TranslatedReader:
 
     def prepare(self, house: House) -> None:
         # The grammar indexes a list of names when a sentence first reaches it.
-        slot_lists, _, _ = self._for_house(house)
+        slot_lists, _, _ = self._for_house(house.original)
         for example in self._grammar.examples("HassTurnOn", per_template=1):
             self._match(example, slot_lists)
 
     def read(self, text: str, house: House) -> HomeRequest | None:
-        slot_lists, speller, known = self._for_house(house)
+        slot_lists, speller, known = self._for_house(house.original)
         if match := self._match(text, slot_lists):
             return self._request(match, text, house)
         nearest: HomeRequest | None = None

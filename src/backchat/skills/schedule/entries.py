@@ -192,6 +192,14 @@ class Entries(msgspec.Struct, frozen=True):
             errands=_put(self.errands, [each for each in entries if isinstance(each, Errand)]),
         )
 
+    def without(self, entry_id: str) -> "Entries":
+        return replace(
+            self,
+            timers=tuple(each for each in self.timers if each.id != entry_id),
+            alarms=tuple(each for each in self.alarms if each.id != entry_id),
+            errands=tuple(each for each in self.errands if each.id != entry_id),
+        )
+
     def skipping(self, skipped: Alarm) -> "Entries":
         alarms = (alarm.after(alarm.due_at) if alarm == skipped else alarm for alarm in self.alarms)
         return replace(self, alarms=tuple(alarm for alarm in alarms if alarm))
@@ -216,7 +224,7 @@ class Entries(msgspec.Struct, frozen=True):
         )
 
     def without_errand(self, errand: Errand) -> "Entries":
-        return replace(self, errands=tuple(each for each in self.errands if each.id != errand.id))
+        return self.without(errand.id)
 
     def missing_errand(self, errand: Errand) -> "Entries":
         if errand not in self.errands:

@@ -8,8 +8,9 @@ that nobody dismisses is kept as missed, until someone has been told. Only `open
 import math
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from datetime import date
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -48,11 +49,12 @@ class RunningTimer:
 class Ring:
     text: str
     by: str  # the skill's name
+    ids: tuple[str, ...] = ()  # of the entries that are ringing
 
 
-def schedule_path() -> Path:
-    """Where the room's timers and alarms are kept."""
-    return state_path("timers.json")
+def schedule_path(folder: Path | None = None) -> Path:
+    """Where the timers and alarms of the machine's own room are kept."""
+    return (folder or state_path("")) / "timers.json"
 
 
 def open_entries(path: Path | None) -> EntryStore[Entries]:
@@ -147,6 +149,15 @@ class Schedule:
         return bool(self._ringing)
 
     @property
+    def ringing_ids(self) -> tuple[str, ...]:
+        with self._lock:
+            return tuple(entry.id for entry in self._ringing)
+
+    @property
+    def today(self) -> date:
+        return date.fromtimestamp(self.now())
+
+    @property
     def was_just_dismissed(self) -> bool:
         """Whether a ring was stopped a moment ago, and nothing has been set or changed since."""
         return self.now() - self._dismissed_at < _JUST_DISMISSED_S
@@ -175,7 +186,7 @@ class Schedule:
                 return None
             self._announced_at = now
             texts = [announcement(entry, now, missed, lang) for entry, missed in self._ringing.items()]
-            return Ring(" ".join(texts), skill_of(self._ringing))
+            return Ring(" ".join(texts), skill_of(self._ringing), self.ringing_ids)
 
     def dismiss(self) -> bool:
         """Ends every ring, even if that cannot be saved. False if nothing was ringing."""
@@ -185,6 +196,30 @@ class Schedule:
                 self._change_soon(lambda entries: entries.rung(rung, now))
                 self._dismissed_at = now
             return bool(rung)
+
+    def forget_rings(self) -> None:
+        """Nobody can hear them any more. They are still due, so whoever comes next hears them afresh."""
+        with self._lock:
+            self._ringing = {}
+
+    def miss_overdue(self) -> None:
+        """Keeps as missed what fell due long ago, so that it is told once and does not ring."""
+        now = self.now()
+        if overdue := [entry for entry in self.entries.pending if now - entry.due_at > _MISSED_S]:
+            self._change_soon(lambda entries: entries.missing(overdue, now))
+
+    def rang_elsewhere(self, rung_at: Mapping[str, float]) -> None:
+        """A client has given these rings itself: for each id, those that were due up to that moment."""
+        latest = self.now() + _MISSED_S  # its clock may run a little fast
+
+        def over(entries: Entries) -> Entries:
+            for entry in (*entries.pending, *entries.missed):
+                until = min(rung_at.get(entry.id, -math.inf), latest) + 1  # it is given in whole seconds
+                if entry.due_at <= until and not isinstance(entry, Errand):
+                    entries = entries.rung([entry], until).without_missed(entry)
+            return entries
+
+        self._change_soon(over)
 
     def errands_due(self) -> list[Errand]:
         """The oldest first. One that is long overdue, or was begun and never finished, is kept as missed."""
