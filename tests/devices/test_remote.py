@@ -59,6 +59,18 @@ def test_a_client_whose_frames_come_in_bursts_plays_without_holes(monkeypatch):
     assert (holes, lead_s < 0.3) == (0, True)
 
 
+def test_a_client_that_batches_a_silence_is_cut_as_quickly_afterwards(monkeypatch):
+    now = 0.0
+    monkeypatch.setattr(remote.time, "monotonic", lambda: now)
+    device, leads_s = remote.RemoteDevice(lambda _: None), []
+    for frame_s, frames in ((0.2, 50), (0.02, 15)):
+        for _ in range(frames):
+            now += frame_s
+            device.receive(bytes(round(4 * RATE * frame_s)))
+        leads_s.append(device.room() / RATE)
+    assert leads_s == pytest.approx([0.22, 0.06], abs=0.005)
+
+
 def test_empty_frames_are_no_sign_of_life(monkeypatch):
     now = 0.0
     monkeypatch.setattr(remote.time, "monotonic", lambda: now)

@@ -25,6 +25,7 @@ from backchat.wire.live import RATE
 
 _MOST_LEAD_S = 0.5
 _JITTER_WINDOW_S = 8
+_RECENT_FRAMES = 10
 _TOLERATED_JITTER_S = 0.02
 _SMALLEST_FRAME_S = 0.01
 _STALL_S = 1.0
@@ -62,6 +63,7 @@ class RemoteDevice:
         self._remainder = bytes(self._sample_bytes * RATE // 1000)
         self._received_s = 0.0
         self._lateness: deque[tuple[int, float, float]] = deque()  # each second's least and most
+        self._frame_lengths_s: deque[float] = deque(maxlen=_RECENT_FRAMES)
         self._jitter_s = 0.0
         self._last_frame_at = time.monotonic()
         self._expects_audio = line.streams_always
@@ -156,9 +158,10 @@ class RemoteDevice:
         if now - self._last_frame_at > _STALL_S:  # it stopped and started again, which is not jitter
             self._lateness.clear()
         self._last_frame_at = now
-        # A frame's first sample is as late as its last, and then some: large frames need a long lead too.
-        most, self._received_s = now - self._received_s, self._received_s + duration_s
-        least, second = most - duration_s, int(now)
+        self._received_s += duration_s
+        self._frame_lengths_s.append(duration_s)
+        least = most = now - self._received_s  # of the frame's last sample
+        second = int(now)
         if self._lateness and self._lateness[-1][0] == second:
             _, earlier_least, earlier_most = self._lateness.pop()
             least, most = min(least, earlier_least), max(most, earlier_most)
@@ -167,4 +170,5 @@ class RemoteDevice:
             self._lateness.popleft()
         # A network is late every second; one late second is this machine, and must not slow every cut.
         spreads = sorted(most - least for _, least, most in self._lateness)
-        self._jitter_s = spreads[max(0, len(spreads) - 2)] - _TOLERATED_JITTER_S
+        # Large frames need a long lead too, but only while they come: a client may batch its silences.
+        self._jitter_s = spreads[max(0, len(spreads) - 2)] + max(self._frame_lengths_s) - _TOLERATED_JITTER_S
