@@ -39,6 +39,7 @@ def browser(request, room):
 def tab(browser):
     yield browser
     errors = browser.run("return window.errors")
+    browser.run("if (location.host) localStorage.clear()")  # a later test may be given the same port
     browser.driver.get("about:blank")
     assert not errors
 

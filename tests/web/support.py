@@ -2,10 +2,13 @@
 
 import json
 import re
+import secrets
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager, suppress
+from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 from websockets import ConnectionClosed
@@ -31,6 +34,13 @@ def tone(hz, seconds, level=0.25):
 
 def event(kind, **fields):
     return json.dumps({"t": kind, **fields})
+
+
+def entry(kind, name, in_s, **fields):
+    """An item of the event `schedule`."""
+    usual = {"paused": False, "ringing": False, "when": "", "repeats": "", "later": []}
+    due = {"in_s": in_s, "due_at": int(time.time() + in_s)}
+    return {"id": secrets.token_hex(6), "kind": kind, "name": name} | due | usual | fields
 
 
 class Program:
@@ -91,8 +101,16 @@ class Scripted:
             self.connection.send(item)
 
     @property
+    def query(self):
+        return dict(parse_qsl(urlsplit(self.connection.request.path).query))
+
+    @property
+    def asked(self):
+        return [json.loads(frame) for frame in self.frames if isinstance(frame, str)]
+
+    @property
     def verbs(self):
-        return [json.loads(frame)["t"] for frame in self.frames if isinstance(frame, str)]
+        return [each["t"] for each in self.asked]
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, daemon=True).start()

@@ -16,7 +16,7 @@ from tests.web.browser import CHROMIUM
 from tests.web.support import until
 
 BROWSERS = ("chromium", "firefox")
-PHONE, DESKTOP = (320, 640), (1280, 800)
+PHONE, SMALL_PHONE, DESKTOP = (320, 640), (375, 553), (1280, 800)
 _FIREFOX = Path(sys.prefix) / "firefox/bin"  # where .ci/peers/browsers.sh puts it
 _SET_FIREFOX_PERMISSION = """
 Services.prefs.setIntPref("permissions.default.microphone", arguments[0]);

@@ -52,6 +52,6 @@ def test_push_to_talk_holds_a_request_through_a_pause_and_its_timer_is_shown(tab
     say("Set a timer for ten minutes.", 1.5, "And thirty seconds.", 1)
     assert tab.texts("article") == []
     tab.act().key_up(Keys.SPACE).perform()
-    tab.shows(".actions li", "timer start 10:30")
-    tab.shows("#timers li", "")
+    tab.shows("#schedule li", "10 minute 30 second timer")
+    assert tab.texts(".outcome") == ["done"]
     assert len(tab.texts(".heard")) == 1

@@ -99,7 +99,11 @@ def test_mute_and_push_to_talk_send_silence_and_work_by_keyboard(tab, link, scri
     becomes("Listening", audible=True)
     tab.act().move_to_element(tab.find("h1")).release().perform()
     becomes("Hold to talk", audible=False)
-    assert scripted.verbs == ["hold", "release"] * 2
+    tab.act().key_down(Keys.ENTER).perform()  # the click left the focus on the round button
+    becomes("Listening", audible=True)
+    tab.act().key_up(Keys.ENTER).perform()
+    becomes("Hold to talk", audible=False)
+    assert scripted.verbs == ["hold", "release"] * 3
     after_release = scripted.frames[scripted.frames.index('{"t":"release"}') :][:2]
     assert not channels(after_release)[0][240:].any()  # no word came after it
     tab.run("document.getElementById('hang-up').focus()")
@@ -144,6 +148,9 @@ def test_joined_halves_are_one_bubble_with_one_gap(tab, link, scripted, syllable
     )
     (gap,) = until(lambda: tab.texts(".gap"))
     assert tab.texts(".heard, .said, .cut, #median") == ["What is love?", "Hm.", f"median gap {gap}"]
+    scripted.send(event("end", forgotten=True, failed=True))  # an apology is no answer
+    tab.shows(".gap")
+    assert not any(tab.texts("#median"))
 
 
 def test_escape_cancels_and_drops_what_is_queued(tab, link, scripted):

@@ -1,16 +1,21 @@
 // Joins the controls, the call and the displays.
 
 import { Call, Microphone } from "./call.js";
+import { kept } from "./kept.js";
 import { Levels } from "./levels.js";
+import { showLists } from "./lists.js";
 import { Phonemes } from "./phonemes.js";
+import { RECONNECTING } from "./problems.js";
+import { RoomName } from "./room.js";
+import { Schedule, title } from "./schedule.js";
 import { drawLevels } from "./scope.js";
-import { Timers } from "./timers.js";
 import { Transcript } from "./transcript.js";
 
 const BADGES = {
   off: "Not connected",
   asking: "Allow the microphone",
   connecting: "Connecting",
+  redialling: "Reconnecting",
   stalled: "Not responding",
   listening: "Listening",
   muted: "Muted",
@@ -20,27 +25,32 @@ const BADGES = {
 };
 const FRAMES_PER_DRAW = 6;
 const START_OVER = "control.start_over";
+const HOLD_KEYS = [" ", "Enter"];
+const LEVELS_FIT = "(min-height: 38rem)"; // any lower, and they would leave the conversation only a few lines
 
 const $ = (id) => document.getElementById(id);
 const wantsPhonemes = "phonemes" in document.body.dataset;
 const transcript = new Transcript($("turns"), { exchange: $("exchange"), action: $("action"), divider: $("divider") });
-const timers = new Timers($("timers"), $("timer"));
+const schedule = new Schedule($("schedule"), $("entry"), (id) => call.send("remove", { id }));
+const roomName = new RoomName($("room"), $("naming"), (s) => call.send("name", { s }));
 const phonemes = new Phonemes($("phonemes"));
 let levels = new Levels();
 let call = null;
-let phase = "off"; // then asking, connecting, and round between listening, thinking and speaking
+let phase = "off"; // then asking, connecting, and round between listening, thinking and speaking; or redialling
 let isStalled = false;
 let isMuted = false;
 let isHeld = false;
 let wakePhrase = "";
 let isAsleep = false;
 let isStartingOver = false;
+let replier = ""; // "brain", or a skill's name
 let clicksBeganCall = false; // of the latest run of clicks on the round button
-let spaceIsTaken = false; // from its press to its release, so that it presses no button
+let holdingKey = null; // from its press to its release, so that it presses no button
 
 const isPushToTalk = () => $("push-to-talk").checked;
 const isReplying = () => phase === "thinking" || phase === "speaking";
 const isConnected = () => phase === "listening" || isReplying();
+const isRinging = () => schedule.ringing.length > 0;
 
 function microphone() {
   if (isPushToTalk()) return isHeld ? Microphone.HELD : Microphone.CLOSED;
@@ -66,22 +76,30 @@ function talkLabel() {
   return isMuted ? "Unmute" : "Mute";
 }
 
+// Only if it differs, or a screen reader says it again.
+function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 function render() {
   const state = shownState();
-  const badge = badgeText(state);
   call?.setMicrophone(microphone());
   document.body.dataset.state = state;
   document.body.dataset.microphone = call ? microphone() : "off";
-  if ($("state").textContent !== badge) $("state").textContent = badge; // or a screen reader says it again
+  setText($("state"), badgeText(state));
   $("talk").lastChild.textContent = talkLabel();
   $("stop").disabled = !isReplying();
+  $("ring").hidden = !isRinging();
+  setText($("ring").querySelector("strong"), schedule.ringing.map(title).join(", "));
+  $("unheard").hidden = Boolean(call) || schedule.isEmpty;
+  $("scope").hidden = !$("show-levels").control.checked;
   $("hang-up").disabled = !call;
   $("key-mute").hidden = isPushToTalk();
   $("key-hold").hidden = !isPushToTalk();
   $("phrase").textContent = wakePhrase;
   $("hint-phrase").hidden = !wakePhrase;
   $("hint-start").hidden = Boolean(wakePhrase);
-  if (document.activeElement.disabled) $("talk").focus();
+  if (document.activeElement.matches(":disabled, [hidden] *")) $("talk").focus();
 }
 
 function showProblem(problem) {
@@ -101,8 +119,10 @@ function draw() {
 }
 
 const EVENTS = {
-  ready({ wake }) {
+  ready({ wake, room }) {
     phase = "listening";
+    showProblem(null);
+    roomName.show(room);
     wakePhrase = wake ?? "";
     isAsleep = Boolean(wake);
   },
@@ -119,9 +139,10 @@ const EVENTS = {
     transcript.beginTurn();
   },
   heard: ({ s }) => transcript.heard(s),
-  start() {
+  start({ by }) {
     if (phase !== "thinking") transcript.beginAnnouncement();
     phase = "speaking";
+    replier = by;
     phonemes.clear();
   },
   txt: ({ s }) => transcript.said(s),
@@ -130,20 +151,30 @@ const EVENTS = {
     transcript.did(event);
     if (event.name === START_OVER && event.ok) isStartingOver = true;
   },
-  timers: ({ items }) => timers.show(items),
-  end({ cancelled, withdrawn, forgotten }) {
+  room: (room) => roomName.show(room),
+  schedule: ({ items }) => schedule.show(items),
+  ring: ({ ids }) => transcript.expectRing(ids),
+  lists: ({ items }) => showLists($("lists"), $("list"), items),
+  remembered({ turns }) {
+    if (turns === 0 && !isReplying()) transcript.forgetAll("");
+    else if (turns > 0) transcript.forgetAllBut(turns + Number(isReplying()));
+  },
+  refused({ verb, s }) {
+    if (verb === "name") roomName.refuse(s);
+    else showProblem({ what: s });
+  },
+  end({ cancelled, withdrawn, forgotten, failed, undone }) {
     phase = "listening";
     phonemes.rest();
-    if (withdrawn) {
-      transcript.withdraw();
-      levels.withdrawTurn();
-      showMedian();
-    } else if (forgotten) {
-      transcript.forgetExchange();
-    } else if (cancelled) {
-      transcript.interrupted();
-    }
-    if (cancelled) levels.abandonTurn();
+    if (withdrawn) transcript.withdraw();
+    else if (failed) transcript.failed();
+    else if (undone && replier !== "brain") transcript.undone();
+    else if (cancelled && forgotten) transcript.stopped();
+    else if (cancelled) transcript.interrupted();
+    if (forgotten) transcript.forgetExchange();
+    if (withdrawn || failed) levels.withdrawTurn();
+    if (cancelled || failed) levels.abandonTurn();
+    showMedian();
     if (isStartingOver) transcript.forgetAll("Started over.");
     isStartingOver = false;
   },
@@ -168,25 +199,44 @@ const CALL_HANDLERS = {
       showMedian();
     }
     if (phase === "speaking" && replyMs > 0) phonemes.follow(replyMs - call.outputLatencyMs);
-    if (levels.now % FRAMES_PER_DRAW === 0 && !document.hidden) draw();
+    if (levels.now % FRAMES_PER_DRAW === 0 && !document.hidden && !$("scope").hidden) draw();
   },
   trouble(problem) {
+    if (phase === "redialling") return;
     isStalled = Boolean(problem);
     showProblem(problem);
     render();
   },
+  mustLast: () => !schedule.isEmpty, // or a page left open for its alarm would miss it after any blip
+  redialling() {
+    phase = "redialling";
+    disconnect("Connection lost.", RECONNECTING);
+  },
   ended(problem) {
     call = null;
     phase = "off";
-    isStalled = isMuted = isHeld = isStartingOver = false;
-    wakePhrase = "";
-    phonemes.rest();
-    timers.show([]);
-    transcript.forgetAll("Call ended.");
-    showProblem(problem);
-    render();
+    isMuted = isHeld = false;
+    disconnect("Call ended.", problem);
   },
 };
+
+function disconnect(why, problem) {
+  isStalled = isStartingOver = false;
+  wakePhrase = "";
+  phonemes.rest();
+  schedule.disconnect();
+  roomName.disconnect();
+  showLists($("lists"), $("list"), []);
+  transcript.forgetAll(why);
+  showProblem(problem);
+  render();
+}
+
+// A ring would come back after a mere cancel.
+function stop() {
+  if (isRinging()) call.send("dismiss");
+  if (isReplying()) call.cancelReply();
+}
 
 function start() {
   levels = new Levels();
@@ -200,6 +250,11 @@ function start() {
 function hold(isDown) {
   isHeld = isDown && call !== null && isPushToTalk();
   render();
+}
+
+function letGo() {
+  holdingKey = null;
+  hold(false);
 }
 
 function toggleMute() {
@@ -219,28 +274,37 @@ $("talk").onpointerdown = (event) => {
 };
 $("talk").onlostpointercapture = () => hold(false);
 $("talk").oncontextmenu = (event) => event.preventDefault(); // a long press on a phone
-$("stop").onclick = () => call.cancelReply();
+$("stop").onclick = stop;
+$("dismiss").onclick = () => call.send("dismiss");
 $("hang-up").onclick = () => call.end();
 $("mode").onchange = () => hold(false);
+$("show-levels").onchange = ({ target }) => {
+  kept.set("levels", target.checked);
+  render();
+};
+
+// Space holds the turn from anywhere. Enter does so only on the round button, as it presses the others.
+function holdsTurn({ key, target }) {
+  return call !== null && isPushToTalk() && (key === " " || target === $("talk"));
+}
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === " ") {
-    if (!event.repeat) spaceIsTaken = call !== null && isPushToTalk();
-    if (spaceIsTaken) event.preventDefault();
-    if (spaceIsTaken && !event.repeat) hold(true);
+  if (event.ctrlKey || event.metaKey || event.altKey || roomName.isEditing) return;
+  if (HOLD_KEYS.includes(event.key) && !event.repeat && holdsTurn(event)) {
+    holdingKey = event.key;
+    hold(true);
   }
+  if (event.key === holdingKey) event.preventDefault();
   if (event.key === "Enter" && event.repeat) event.preventDefault(); // it would mute and unmute
   if (event.key.toLowerCase() === "m" && !event.repeat) toggleMute();
-  if (event.key === "Escape" && isReplying()) call.cancelReply();
+  if (event.key === "Escape") stop();
 });
 addEventListener("keyup", (event) => {
-  if (event.key !== " " || !spaceIsTaken) return;
+  if (event.key !== holdingKey) return;
   event.preventDefault();
-  spaceIsTaken = false;
-  hold(false);
+  letGo();
 });
-addEventListener("blur", () => hold(false)); // the key's release would go to another window
+addEventListener("blur", letGo); // the key's release would go to another window
 addEventListener("pagehide", () => call?.end());
 document.addEventListener("visibilitychange", () => {
   if (!document.hidden) call?.resume();
@@ -248,4 +312,5 @@ document.addEventListener("visibilitychange", () => {
 new ResizeObserver(draw).observe($("levels"));
 
 $("phonemes").hidden = !wantsPhonemes;
+$("show-levels").control.checked = kept.get("levels") ?? matchMedia(LEVELS_FIT).matches;
 render();

@@ -1,12 +1,14 @@
 // One call: the microphone and the speaker on one side, /api/live on the other.
 
 import { CONGESTED, FROZEN, STALLED, UNPLUGGED, audioProblem, handshakeProblem, socketProblem } from "./problems.js";
+import { roomKey } from "./room.js";
 
 const NORMAL_CLOSURE = 1000;
 // The relay says once a second that the assistant is alive. These count the seconds in which nothing came.
 const STALLED_S = 3;
 const FROZEN_S = 10; // a shorter gap in the network should not cost the conversation
 const MOST_UNSENT_BYTES = FROZEN_S * 96_000; // as many seconds of audio
+const REDIAL_MS = 2000;
 
 // CLOSED sends silence in the microphone's place. HELD is OPEN, and keeps the turn open through any pause.
 export const Microphone = { CLOSED: "closed", OPEN: "open", HELD: "held" };
@@ -16,7 +18,9 @@ export class Call {
   #isOver = false;
   #microphone = Microphone.CLOSED;
   #holdsTurn = false;
-  #silentS = 0;
+  #silentS = 0; // null between two sockets
+  #isReady = false; // the assistant has greeted this socket
+  #wantsPhonemes;
   #on;
   #context;
   #track;
@@ -27,10 +31,12 @@ export class Call {
   #screenLock;
 
   // `on` has connecting(), event(message), block({pcm, microphone, reply, replyMs}), trouble(problem) and
-  // ended(problem). Make a call inside a click, or the browser keeps it silent.
+  // ended(problem). When the link is lost, the call goes on and redials if on.mustLast(), and tells on.redialling().
+  // Make a call inside a click, or the browser keeps it silent.
   constructor({ phonemes }, on) {
     this.#on = on;
-    this.#start(phonemes).catch((error) => this.end(audioProblem(error)));
+    this.#wantsPhonemes = phonemes;
+    this.#start().catch((error) => this.end(audioProblem(error)));
   }
 
   setMicrophone(microphone) {
@@ -38,8 +44,12 @@ export class Call {
     this.#worklet?.port.postMessage({ microphone });
   }
 
+  send(verb, fields) {
+    if (this.#isReady) this.#socket.send(JSON.stringify({ t: verb, ...fields }));
+  }
+
   cancelReply() {
-    this.#sendVerb("cancel");
+    this.send("cancel");
     this.#worklet.port.postMessage({ cut: true });
   }
 
@@ -55,7 +65,7 @@ export class Call {
     if (this.#isOver) return;
     this.#isOver = true;
     clearInterval(this.#watchdog);
-    this.#socket?.close(NORMAL_CLOSURE);
+    this.#dropSocket();
     this.#track?.stop();
     this.#context?.close();
     this.#screenLock?.release();
@@ -70,7 +80,7 @@ export class Call {
     return (this.#track.getSettings().latency ?? 0) * 1000;
   }
 
-  async #start(phonemes) {
+  async #start() {
     if (!isSecureContext) throw new DOMException("", "SecurityError");
     this.#context = new AudioContext({ latencyHint: "interactive" });
     // The assistant cancels the echo itself, and two cancellers in series damage speech.
@@ -84,30 +94,54 @@ export class Call {
       this.#checkMicrophone();
     }, 1000);
     await this.#context.audioWorklet.addModule("worklet.js").catch(async () => this.end(await handshakeProblem()));
-    if (!this.#isOver) this.#connect(phonemes);
+    this.#connect();
   }
 
-  #connect(phonemes) {
+  #connect() {
+    if (this.#isOver) return;
     const url = new URL("api/live" + location.search, location.href);
     url.protocol = url.protocol.replace("http", "ws");
     url.searchParams.set("heartbeat", "1");
-    if (phonemes) url.searchParams.set("phonemes", "1");
+    url.searchParams.set("page", "1");
+    if (roomKey()) url.searchParams.set("key", roomKey());
+    if (this.#wantsPhonemes) url.searchParams.set("phonemes", "1");
+    this.#silentS = 0;
     this.#socket = new WebSocket(url);
     this.#socket.binaryType = "arraybuffer";
     this.#socket.onmessage = ({ data }) => {
       if (!this.#isOver) this.#receive(data);
     };
     this.#socket.onclose = async (close) => {
-      clearInterval(this.#watchdog);
-      if (!this.#isOver) this.end(await socketProblem(close, Boolean(this.#worklet)));
+      const wasReady = this.#isReady;
+      this.#dropSocket();
+      if (!this.#isOver) this.#lose(await socketProblem(close, wasReady));
     };
+  }
+
+  #dropSocket() {
+    this.#isReady = this.#holdsTurn = false;
+    this.#silentS = null;
+    if (!this.#socket) return;
+    this.#socket.onmessage = this.#socket.onclose = null;
+    this.#socket.close(NORMAL_CLOSURE);
+  }
+
+  // The microphone and the speaker stay open, since only a click could open them again.
+  #lose(problem) {
+    if (this.#isOver) return;
+    if (problem.isFinal || !this.#worklet || !this.#on.mustLast()) return this.end(problem);
+    this.#dropSocket();
+    this.#worklet.port.postMessage({ cut: true });
+    this.#on.redialling();
+    setTimeout(() => this.#connect(), REDIAL_MS);
   }
 
   // It counts its own ticks and not the clock, so that a page that was itself held up blames nobody.
   #countSilence() {
+    if (this.#silentS === null) return;
     this.#silentS++;
     if (this.#silentS === STALLED_S) this.#on.trouble(STALLED);
-    if (this.#silentS === FROZEN_S) this.end(FROZEN);
+    if (this.#silentS === FROZEN_S) this.#lose(FROZEN);
   }
 
   // With PulseAudio, Chromium gives no event when the last microphone goes: it records the speaker instead.
@@ -121,7 +155,8 @@ export class Call {
     this.#silentS = 0;
     if (typeof data !== "string") return this.#worklet?.port.postMessage({ play: data }, [data]);
     const event = JSON.parse(data);
-    if (event.t === "ready") this.#startAudio(event);
+    if (event.t === "ready") this.#isReady = true;
+    if (event.t === "ready" && !this.#worklet) this.#startAudio(event);
     if (event.t === "start") this.#worklet.port.postMessage({ reply: ++this.replies });
     if (event.t === "end" && event.cancelled) this.#worklet.port.postMessage({ cut: true });
     this.#on.event(event);
@@ -143,17 +178,13 @@ export class Call {
 
   // The verbs travel in step with the audio, so that a release never overtakes the last word.
   #sendBlock(block) {
-    if (this.#socket.readyState !== WebSocket.OPEN) return;
-    if (this.#socket.bufferedAmount > MOST_UNSENT_BYTES) return this.end(CONGESTED);
+    if (!this.#isReady) return;
+    if (this.#socket.bufferedAmount > MOST_UNSENT_BYTES) return this.#lose(CONGESTED);
     const isHeld = block.microphone === Microphone.HELD;
-    if (isHeld && !this.#holdsTurn) this.#sendVerb("hold");
+    if (isHeld && !this.#holdsTurn) this.send("hold");
     this.#socket.send(block.pcm);
-    if (!isHeld && this.#holdsTurn) this.#sendVerb("release");
+    if (!isHeld && this.#holdsTurn) this.send("release");
     this.#holdsTurn = isHeld;
     this.#on.block(block);
-  }
-
-  #sendVerb(verb) {
-    this.#socket.send(JSON.stringify({ t: verb }));
   }
 }

@@ -1,15 +1,17 @@
 // What the page says when a call fails: what happened, and what to do.
 
-const [HUNG_UP, GOING_AWAY, BUSY] = [1000, 1001, 1013];
+const [HUNG_UP, GOING_AWAY, BUSY, REPLACED, REFUSED] = [1000, 1001, 1013, 4001, 4003];
 const UNAUTHORIZED = 401;
 const PROBE_MS = 3000;
 
 const problem = (what, advice, offersCertificate = false) => ({ what, advice, offersCertificate });
+const final = (what, advice) => ({ what, advice, isFinal: true }); // calling again by itself would be wrong
 
 export const UNPLUGGED = problem("The microphone was disconnected.", "Connect one, then press Start.");
 export const CONGESTED = problem("The connection was lost.", "The network stopped taking audio. Press Start to retry.");
 export const STALLED = problem("The assistant is not responding.", "Waiting for it to come back.");
 export const FROZEN = problem("The assistant stopped responding.", "Check it and the network, then press Start.");
+export const RECONNECTING = problem("The connection was lost.", "Trying again. Nothing rings here until it is back.");
 
 const IN_USE = problem("The microphone cannot be opened.", "Another program may be using it.");
 const MICROPHONE = {
@@ -29,7 +31,9 @@ export async function socketProblem({ code, reason }, wasReady) {
   const why = reason ? `${reason[0].toUpperCase()}${reason.slice(1).replace(/\.?$/, ".")} ` : "";
   if (code === BUSY) return problem("The assistant is busy.", `${why}Try again in a moment.`);
   if (code === GOING_AWAY) return problem("The assistant has shut down.", "Press Start when it is back.");
-  if (code === HUNG_UP) return problem("The assistant hung up.", `${why}Press Start to talk again.`);
+  if (code === HUNG_UP) return final("The assistant hung up.", `${why}Press Start to talk again.`);
+  if (code === REPLACED) return final("This room was opened somewhere else.", "Press Start to take it back.");
+  if (code === REFUSED) return final("The assistant refused the call.", why);
   if (wasReady) return problem("The connection was lost.", `${why}Press Start to reconnect.`);
   if (why) return problem("The assistant cannot be reached.", why);
   return handshakeProblem();
@@ -39,7 +43,7 @@ export async function socketProblem({ code, reason }, wasReady) {
 export async function handshakeProblem() {
   const page = await fetch(location.href, { signal: AbortSignal.timeout(PROBE_MS) }).catch(() => null);
   if (page?.status === UNAUTHORIZED) {
-    return problem("This link has expired.", "Open the one that backchat web shows now.");
+    return final("This link has expired.", "Open the one that backchat web shows now.");
   }
   if (!page?.ok) return problem("The assistant cannot be reached.", "Check that backchat web is still running.");
   const what = "The page loads, but the call cannot connect.";

@@ -1,15 +1,15 @@
 // The exchanges on the page. What was heard, said or done only ever goes in as text.
 
-import { clockText } from "./timers.js";
-
 const KEPT_ENTRIES = 200; // a tab may stay open for weeks
-const MOST_ARGUMENT_CHARS = 120;
+const MOST_DEED_CHARS = 120;
 
 export class Transcript {
   #log;
   #templates;
   #current = null;
   #withdrawn = null; // the exchange whose second half is being said
+  #nextRing = null; // the entries that the next announcement rings for
+  #turnsIn = new WeakMap(); // how many of the assistant's turns an exchange stands for, if more than one
 
   constructor(log, templates) {
     this.#log = log;
@@ -18,13 +18,26 @@ export class Transcript {
 
   beginTurn() {
     this.#current = this.#withdrawn ?? this.#append("exchange");
-    this.#withdrawn = null;
+    this.#withdrawn = this.#nextRing = null;
     this.#reveal(".heard").classList.remove("unfinished");
   }
 
-  // A reply to nobody, such as a timer's ring.
+  expectRing(ids) {
+    this.#nextRing = ids.join();
+  }
+
+  // A reply to nobody. A ring that repeats takes the place of its last repeat.
   beginAnnouncement() {
+    const [ring, last] = [this.#nextRing, this.#log.lastElementChild];
+    const isRepeat = ring !== null && last?.dataset.ring === ring;
+    this.#nextRing = null;
     this.#current = this.#append("exchange");
+    if (ring !== null) this.#current.dataset.ring = ring;
+    if (!isRepeat) return;
+    const rings = this.#turnsOf(last) + 1;
+    this.#turnsIn.set(this.#current, rings);
+    this.#reveal(".rings").textContent = `rang ${rings} times`;
+    last.remove();
   }
 
   heard(text) {
@@ -39,12 +52,11 @@ export class Transcript {
     this.#reveal(".gap").textContent = `${ms} ms`;
   }
 
-  did({ name, args, ok, unknown }) {
+  did({ name, s: words, ok, unknown }) {
     const action = this.#clone("action");
     const failure = unknown ? "outcome unknown" : "failed";
     action.dataset.outcome = ok ? "done" : failure;
-    action.querySelector(".tool").textContent = name.replace(/[._]+/g, " ");
-    action.querySelector(".arguments").textContent = argumentsText(args ?? {});
+    action.querySelector(".deed").textContent = this.#deedText(name, words);
     action.querySelector(".outcome").textContent = action.dataset.outcome;
     this.#reveal(".actions").append(action);
   }
@@ -61,9 +73,35 @@ export class Transcript {
     this.#withdrawn = this.#current;
   }
 
+  stopped() {
+    const isRing = this.#current?.dataset.ring !== undefined;
+    this.#reveal(".cut").textContent = isRing ? "stopped" : "stopped, and forgotten by the assistant";
+  }
+
+  // It was cut before it could act, so whatever it had said is not so.
+  undone() {
+    this.#reveal(".cut").textContent = "stopped in time: nothing was done";
+    this.#current.classList.add("undone");
+  }
+
+  // What was said is an apology, which is no answer and so has no gap.
+  failed() {
+    this.#reveal(".gap").hidden = true;
+    this.#reveal(".cut").textContent = "the assistant failed to answer";
+    this.#current.classList.add("failed");
+  }
+
   forgetExchange() {
-    this.#reveal(".cut").textContent = "stopped, and forgotten by the assistant";
-    this.#current.classList.add("forgotten");
+    this.#current?.classList.add("forgotten");
+  }
+
+  // Marks all but the latest exchanges, which are as many as the assistant still has.
+  forgetAllBut(turns) {
+    let newer = 0;
+    for (const exchange of [...this.#log.querySelectorAll("article:not(.forgotten)")].reverse()) {
+      if (newer >= turns) exchange.classList.add("forgotten");
+      newer += this.#turnsOf(exchange);
+    }
   }
 
   // Draws a line under all that is on the page, unless one is there already.
@@ -71,8 +109,19 @@ export class Transcript {
     this.#withdrawn?.querySelector(".heard").classList.remove("unfinished");
     this.#withdrawn = null;
     if (!this.#log.lastElementChild?.matches("article")) return;
-    for (const exchange of this.#log.querySelectorAll("article")) exchange.classList.add("forgotten");
-    this.#append("divider").textContent = `${why} The assistant has forgotten everything above.`;
+    this.forgetAllBut(0);
+    this.#append("divider").textContent = `${why} The assistant has forgotten the talk above.`.trim();
+  }
+
+  #turnsOf(exchange) {
+    return this.#turnsIn.get(exchange) ?? 1;
+  }
+
+  // The result's own words, unless they are a program's data, as some tools give.
+  #deedText(tool, words) {
+    const isProse = words && !/^\s*[[{<]/.test(words);
+    if (!isProse) return tool.replace(/[._]+/g, " ");
+    return words.length > MOST_DEED_CHARS ? `${words.slice(0, MOST_DEED_CHARS)}…` : words.replace(/\.$/, "");
   }
 
   #clone(template) {
@@ -90,16 +139,4 @@ export class Transcript {
     element.hidden = false;
     return element;
   }
-}
-
-function argumentsText(args) {
-  const given = Object.entries(args).filter(([, value]) => value !== null && value !== "");
-  const text = given.map(([key, value]) => argumentText(key, value)).join(", ");
-  return text.length > MOST_ARGUMENT_CHARS ? `${text.slice(0, MOST_ARGUMENT_CHARS)}…` : text;
-}
-
-function argumentText(key, value) {
-  if (key === "seconds" && value > 0) return clockText(value);
-  if (key === "name" && typeof value === "string") return value;
-  return `${key.replaceAll("_", " ")}: ${typeof value === "string" ? value : JSON.stringify(value)}`;
 }
