@@ -15,7 +15,7 @@ from websockets.sync.client import connect
 
 from backchat.audio.files import write_wav
 from backchat.audio.samples import HEARING_RATE
-from backchat.servers.web.relay import socket_url
+from backchat.wire.hosts import socket_url
 from tests.speech import spoken
 from tests.web.browser import chromium
 from tests.web.support import Scripted, backchat, page_for

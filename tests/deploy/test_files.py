@@ -81,13 +81,14 @@ def test_the_image_runs_a_real_command_as_a_plain_user_on_the_port_that_caddy_ex
 
 
 @needs("systemd-analyze")
-def test_systemd_accepts_the_unit(tmp_path):
+@pytest.mark.parametrize("unit", ["backchat.service", "backchat-room.service"])
+def test_systemd_accepts_the_unit(tmp_path, unit):
     (tmp_path / ".local").mkdir()
     (tmp_path / ".local/bin").symlink_to(Path(sys.executable).parent)
     variables = environment(tmp_path) | {"XDG_RUNTIME_DIR": str(tmp_path)}
-    checked = run("systemd-analyze", "--user", "verify", "./backchat.service", env=variables)
+    checked = run("systemd-analyze", "--user", "verify", f"./{unit}", env=variables)
     assert checked.returncode == 0, checked.stderr
-    assert "backchat.service" not in checked.stderr  # an unknown key is only a warning
+    assert unit not in checked.stderr  # an unknown key is only a warning
 
 
 def test_wyoming_is_published_on_loopback_alone_and_needs_no_variables(compose, tmp_path):

@@ -11,6 +11,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import httpx
@@ -29,9 +30,9 @@ from backchat.cli.main import parse
 from backchat.errors import BackchatError
 from backchat.servers.listening import listen
 from backchat.servers.web.lan import addresses, kept_token, self_signed, tls_context
-from backchat.servers.web.relay import socket_url
 from backchat.servers.web.site import SiteOptions, open_site
 from backchat.settings import Settings
+from backchat.wire.hosts import socket_url
 from tests.meter.damage import examples
 from tests.web.support import PATIENCE_S, Scripted, backchat, page_for, until
 
@@ -209,8 +210,15 @@ def test_the_certificate_is_private_kept_and_renewed(tmp_path, monkeypatch):
     first = (path := self_signed("192.168.1.9").server).read_bytes()
     assert path.stat().st_mode & 0o077 == 0
     assert self_signed("192.168.1.9").server.read_bytes() == first
-    os.utime(path, (0, 0))
-    assert self_signed("192.168.1.9").server.read_bytes() != first
+    authority = self_signed("192.168.1.9").authority.read_bytes()
+    for years in (2, 5, 10, 12):
+        then = datetime.now(UTC) + timedelta(days=365 * years)
+        monkeypatch.setattr("backchat.servers.web.lan.datetime", SimpleNamespace(now=lambda _, at=then: at))
+        signed = self_signed("192.168.1.9")
+        issued = x509.load_pem_x509_certificate(signed.server.read_bytes())
+        issued.verify_directly_issued_by(x509.load_pem_x509_certificate(signed.authority.read_bytes()))
+        assert issued.not_valid_before_utc <= then < issued.not_valid_after_utc - timedelta(days=365)
+        assert (signed.authority.read_bytes() == authority) == (years <= 10)  # and so are the rooms' links
 
 
 def test_a_phone_that_installs_the_offered_certificate_trusts_the_call(scripted, tmp_path, monkeypatch):
@@ -294,8 +302,8 @@ def test_a_certificate_of_ones_own_is_used_and_a_chosen_token_is_not_logged(scri
     flags = ["--url", scripted.url, "--web-port", 0, "--web-token", "s3cret", "--cert", cert, "--key", key]
     with backchat(tmp_path / "log", "web", *flags) as web:
         link = web.printed(r"open  (\S+) with your")
-        with pytest.raises(httpx.TransportError):
-            get(link.replace("https", "http") + "?t=s3cret")
+        plain = get(link.replace("https", "http") + "?t=s3cret")
+        assert (plain.status_code, plain.headers["Location"]) == (307, link + "?t=s3cret")
         assert get(link + "?t=s3cret", verify=trusting).status_code == 200
         assert web.log.read_text().splitlines() == [f"   open  {link} with your ?t=TOKEN"]
 

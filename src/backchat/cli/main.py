@@ -22,6 +22,7 @@ COMMANDS = {
     "demo": "a sample conversation, with no microphone needed",
     "replay": "a conversation with recordings or text as the caller",
     "web": "talk from a browser",
+    "room": "a microphone and speaker for a Backchat on another machine",
     "wyoming": "serve Home Assistant's voice pipeline",
     "ask": "one question about images, video or audio",
     "clauses": "a token stream in, one speakable clause a line out",

@@ -14,6 +14,7 @@ from backchat.errors import BackchatError
 from backchat.settings import Settings
 from backchat.settings.declare import declarations
 from backchat.wire.hosts import is_loopback
+from backchat.wire.room_client import fingerprint
 
 if TYPE_CHECKING:
     from backchat.assistant import Engines
@@ -85,6 +86,9 @@ def _announce(site: "Site") -> None:
     if sys.stderr.isatty() and not is_loopback(site.addresses[0]):
         segno.make_qr(site.page.link(site.addresses[0])).terminal(sys.stderr, compact=True, border=2)
     if site.authority:
+        link = site.page.link(site.addresses[0], with_token=not hides_token)
+        link += "?t=TOKEN" if hides_token else ""
+        _say("room", f"backchat room '{link}&ca={fingerprint(site.authority.read_bytes())}' --name NAME")
         _say(
             "",
             f"the certificate is self-signed, so each browser warns once unless it trusts {site.authority}",

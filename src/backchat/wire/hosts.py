@@ -2,10 +2,17 @@
 
 import ipaddress
 from logging import CRITICAL, Logger
-from urllib.parse import urlsplit
+from urllib.parse import urlsplit, urlunsplit
+
+from websockets import InvalidURI
+from websockets.uri import parse_uri
+
+from backchat.errors import BackchatError
+from backchat.wire.live import PATH
 
 QUIET = Logger("backchat.websockets", CRITICAL)  # the library's log would show tokens, and a peer's mistakes
 _EXCERPT_CHARACTERS = 200
+_SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
 
 
 def is_loopback(host: str) -> bool:
@@ -20,6 +27,19 @@ def is_local_page(origin: str) -> bool:
         return is_loopback(urlsplit(origin).hostname or "")
     except ValueError:
         return False
+
+
+def socket_url(text: str, called: str = "--url") -> str:
+    """An assistant's address as a user would paste it: its socket, its page, or only HOST:PORT."""
+    try:
+        parts = urlsplit(text.strip() if "://" in text else f"ws://{text.strip()}")
+        url = urlunsplit(
+            (_SCHEMES[parts.scheme], parts.netloc, parts.path.rstrip("/") or PATH, parts.query, "")
+        )
+        parse_uri(url)
+    except (KeyError, ValueError, InvalidURI):  # not repeated, since it may hold a token
+        raise BackchatError(f"{called} must look like ws://HOST:PORT{PATH}?t=TOKEN") from None
+    return url
 
 
 def excerpt(text: str) -> str:

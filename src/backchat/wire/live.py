@@ -22,6 +22,7 @@ class Verb(Enum):
     DISMISS = "dismiss"
     REMOVE = "remove"
     NAME = "name"
+    CLIP = "clip"
 
 
 @dataclass(frozen=True)

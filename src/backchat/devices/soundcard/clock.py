@@ -47,32 +47,32 @@ class _StreamClock:
 class _MostlySilentResampler:
     """The same output as `Resampler`, but free while the speaker is silent, which is nearly always."""
 
-    def __init__(self, rate: int) -> None:
-        self._rate = rate
-        self._cycle = rate // math.gcd(rate, HEARING_RATE)  # skipping whole cycles keeps the filter's phase
-        self._resampler = Resampler(rate, HEARING_RATE)
+    def __init__(self, rate: int, to_rate: int) -> None:
+        self._rate, self._to_rate = rate, to_rate
+        self._cycle = rate // math.gcd(rate, to_rate)  # skipping whole cycles keeps the filter's phase
+        self._resampler = Resampler(rate, to_rate)
         self._quiet = self._skipped = 0
 
     def process(self, audio: Audio) -> Audio:
         silent = not audio.any()
         if silent and self._quiet > self._rate // 50:  # the filter has rung out
-            made = self._skipped * HEARING_RATE // self._rate
+            made = self._skipped * self._to_rate // self._rate
             self._skipped += len(audio)
-            return silence(self._skipped * HEARING_RATE // self._rate - made)
+            return silence(self._skipped * self._to_rate // self._rate - made)
         self._quiet = self._quiet + len(audio) if silent else 0
         owed, self._skipped = self._skipped % self._cycle, 0
         converted = self._resampler.process(np.concatenate([silence(owed), audio]))
-        return converted[owed * HEARING_RATE // self._rate :]
+        return converted[owed * self._to_rate // self._rate :]
 
 
 class DuplexAligner:
-    """Takes each callback's audio and time; gives 16 kHz blocks."""
+    """Takes each callback's audio and time; gives blocks at `block_rate`."""
 
-    def __init__(self, in_rate: int, out_rate: int) -> None:
+    def __init__(self, in_rate: int, out_rate: int, block_rate: int = HEARING_RATE) -> None:
         self._out_rate = out_rate
         self._in_clock, self._out_clock = _StreamClock(in_rate), _StreamClock(out_rate)
-        self._in_resampler = Resampler(in_rate, HEARING_RATE)
-        self._out_resampler = _MostlySilentResampler(out_rate)
+        self._in_resampler = Resampler(in_rate, block_rate)
+        self._out_resampler = _MostlySilentResampler(out_rate, block_rate)
         self._captured: list[Audio] = []
         self._handed: list[Audio] = []
         self._mic, self._reference = SampleQueue(), SampleQueue()

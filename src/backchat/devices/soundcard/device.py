@@ -14,7 +14,7 @@ from typing import Any, cast
 import numpy as np
 
 from backchat.audio.resample import resample
-from backchat.audio.samples import Audio
+from backchat.audio.samples import HEARING_RATE, Audio
 from backchat.devices.device import Block, DeviceTraits
 from backchat.devices.linked import LinkedDevice
 from backchat.devices.playout import Playout
@@ -90,11 +90,11 @@ class _Driver:
 
 
 class _CardLink(_Driver):
-    def __init__(self, request: DriverRequest, use_channel: int) -> None:
+    def __init__(self, request: DriverRequest, use_channel: int, block_rate: int) -> None:
         super().__init__(request)
         microphone = Opened(**self.answer["microphone"])
         self._channel = slice(use_channel, None, microphone.channels)
-        self._aligner = DuplexAligner(microphone.rate, request.out_rate)
+        self._aligner = DuplexAligner(microphone.rate, request.out_rate, block_rate)
         self._buffer_samples = request.out_rate * SPEAKER_BUFFER_MS // 1000
         self._buffered: deque[tuple[int, int]] = deque()  # (when it will have sounded, `_taken` by then)
         self._handed = self._taken = self._sounded = 0
@@ -125,6 +125,7 @@ class SoundCard(LinkedDevice[_CardLink]):
 
     The microphone's channels are mixed, unless `use_channel` picks one (from 0) of `channels`, which
     defaults to as many as it has. Nothing stays open until `open`.
+    A conversation needs the default `block_rate`.
     """
 
     def __init__(
@@ -134,6 +135,7 @@ class SoundCard(LinkedDevice[_CardLink]):
         *,
         channels: int | None = None,
         use_channel: int | None = None,
+        block_rate: int = HEARING_RATE,
     ) -> None:
         super().__init__()
         mixed = channels is None and use_channel is None
@@ -141,6 +143,7 @@ class SoundCard(LinkedDevice[_CardLink]):
         with closing(_Driver(request)) as driver:
             self.microphone = Opened(**driver.answer["microphone"])
             self.speaker = Opened(**driver.answer["speaker"])
+        self._block_rate = block_rate
         self._use_channel = use_channel or 0
         if not 0 <= self._use_channel < self.microphone.channels:
             last = self.microphone.channels - 1
@@ -154,7 +157,8 @@ class SoundCard(LinkedDevice[_CardLink]):
     def _connect(self, away_s: float | None) -> _CardLink:
         last_keys = {"microphone": self.microphone.key, "speaker": self.speaker.key}
         wants_same = away_s is not None and away_s < _SAME_DEVICE_S
-        link = _CardLink(replace(self._request, last_keys=last_keys if wants_same else {}), self._use_channel)
+        request = replace(self._request, last_keys=last_keys if wants_same else {})
+        link = _CardLink(request, self._use_channel, self._block_rate)
         self.microphone, self.speaker = Opened(**link.answer["microphone"]), Opened(**link.answer["speaker"])
         return link
 

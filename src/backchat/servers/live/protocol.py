@@ -7,6 +7,7 @@ from backchat.devices.remote import RemoteLine
 from backchat.errors import BackchatError
 from backchat.servers.access import query
 from backchat.servers.codec import CallParts, WireProtocol
+from backchat.servers.live.clips import ClipMaker
 from backchat.servers.live.codec import frame_of
 from backchat.session.events import Event
 from backchat.session.options import ConversationOptions
@@ -29,6 +30,7 @@ class LiveCodec:
         self._call = call
         self._wants_phonemes = query(call.request, "phonemes") == "1"
         self._is_page = query(call.request, "page") == "1"
+        self._clips = ClipMaker(call)
 
     async def receive(self, frame: str | bytes) -> None:
         self._call.charge_audio(len(frame) / _BYTES_PER_S)
@@ -36,6 +38,8 @@ class LiveCodec:
             self._call.device.receive(frame)
         elif (asked := live.asked_in(frame)) and asked.verb in _INPUTS:
             self._call.device.receive(_INPUTS[asked.verb])
+        elif asked and asked.verb is live.Verb.CLIP:
+            self._clips.ask(asked.what)
         elif asked:
             self._call.charge_work(_SAVE_COST_S)
             try:

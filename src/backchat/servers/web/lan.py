@@ -7,6 +7,7 @@ import secrets
 import socket
 import ssl
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -20,9 +21,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from backchat.errors import BackchatError
+from backchat.servers.web.redirect import RedirectingContext
 
 _VALID = timedelta(days=800)  # Apple's systems refuse more than 825
 _RENEW_AFTER = timedelta(days=400)
+_RENEWALS = 10  # signed ahead, so that a device which trusts the authority need not be set up again
 _LONGEST_NAME = 64  # of a certificate's subject
 _TOKEN = re.compile(r"[\w-]{22}", re.ASCII)  # a file that holds less was damaged, and would be a weak token
 _VIRTUAL = ("docker", "br-", "veth", "virbr", "vmnet", "vboxnet", "bridge", "tun", "utun", "tailscale", "wg")
@@ -61,22 +64,28 @@ class SelfSigned:
 
 
 def self_signed(address: str) -> SelfSigned:
-    """They are kept, so that a browser asks about them only once."""
+    """They are kept, so that a browser seldom asks about them, and a room's link goes on working."""
     stem = platformdirs.user_state_path("backchat") / "certificates" / _digest(address)
-    files = SelfSigned(stem.with_suffix(".pem"), stem.with_suffix(".crt"))
+    authority_path = stem.with_suffix(".crt")
+    servers = [stem.with_suffix(f".{number}.pem" if number else ".pem") for number in range(_RENEWALS)]
     now = datetime.now(UTC)
-    are_kept = files.server.exists() and files.authority.exists()
-    if are_kept and files.server.stat().st_mtime > (now - _RENEW_AFTER).timestamp():
-        return files
-    valid_from, valid_until = now - timedelta(days=1), now + _VALID
-    authority = _new_authority(f"Backchat at {address}"[:_LONGEST_NAME], valid_from, valid_until)
-    issued = authority.issue_cert(
-        address, organization_name="Backchat", not_before=valid_from, not_after=valid_until
-    )
-    files.server.unlink(missing_ok=True)  # so that a crash between the two cannot leave a mismatched pair
-    _write_privately(files.authority, authority.cert_pem.bytes())
-    _write_privately(files.server, issued.private_key_and_cert_chain_pem.bytes())
-    return files
+    with suppress(OSError, ValueError):
+        made_at = x509.load_pem_x509_certificate(authority_path.read_bytes()).not_valid_before_utc
+        number = max(0, (now - made_at) // _RENEW_AFTER)  # the clock may not have been set yet
+        if number < _RENEWALS and servers[number].exists():
+            return SelfSigned(servers[number], authority_path)
+    made_at = now - timedelta(days=1)
+    name = f"Backchat at {address}"[:_LONGEST_NAME]
+    authority = _new_authority(name, made_at, made_at + _RENEWALS * _RENEW_AFTER + _VALID)
+    authority_path.unlink(missing_ok=True)  # it is written last, so that a crash cannot leave a mismatch
+    for number, path in enumerate(servers):
+        valid_from = made_at + number * _RENEW_AFTER
+        issued = authority.issue_cert(
+            address, organization_name="Backchat", not_before=valid_from, not_after=valid_from + _VALID
+        )
+        _write_privately(path, issued.private_key_and_cert_chain_pem.bytes())
+    _write_privately(authority_path, authority.cert_pem.bytes())
+    return SelfSigned(servers[0], authority_path)
 
 
 def _new_authority(name: str, valid_from: datetime, valid_until: datetime) -> trustme.CA:
@@ -129,7 +138,7 @@ def tls_context(certificate: Path, key: Path | None = None) -> ssl.SSLContext:
     for path in filter(None, (certificate, key)):
         if not path.is_file():
             raise BackchatError(f"{path} is not a file")
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context = RedirectingContext(ssl.PROTOCOL_TLS_SERVER)
     try:
         context.load_cert_chain(certificate, key, password="")
     except ssl.SSLError:

@@ -7,14 +7,12 @@ from contextlib import suppress
 from http import HTTPStatus
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
-from websockets import CloseCode, ConnectionClosed, InvalidHandshake, InvalidStatus, InvalidURI
+from websockets import CloseCode, ConnectionClosed, InvalidHandshake, InvalidStatus
 from websockets.asyncio.client import connect
 from websockets.asyncio.connection import Connection
 from websockets.asyncio.server import ServerConnection
 from websockets.http11 import Request
-from websockets.uri import parse_uri
 
-from backchat.errors import BackchatError
 from backchat.servers.access import Access, path_of, query
 from backchat.wire import realtime
 from backchat.wire.live import PATH
@@ -25,20 +23,6 @@ _HEARTBEAT_S = 1.0
 _ALIVE = '{"t":"alive"}'
 _ROOM_OPTIONS = ("room", "key", "area", "pass", "rang")
 _PASSED_OPTIONS = ("phonemes", "skills", "page", "wake", *_ROOM_OPTIONS)  # of a caller's query
-_SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
-
-
-def socket_url(text: str) -> str:
-    """An assistant's address as a user would paste it: its socket, its page, or only HOST:PORT."""
-    try:
-        parts = urlsplit(text.strip() if "://" in text else f"ws://{text.strip()}")
-        url = urlunsplit(
-            (_SCHEMES[parts.scheme], parts.netloc, parts.path.rstrip("/") or PATH, parts.query, "")
-        )
-        parse_uri(url)
-    except (KeyError, ValueError, InvalidURI):  # not repeated, since it may hold a token
-        raise BackchatError(f"--url must look like ws://HOST:PORT{PATH}?t=TOKEN") from None
-    return url
 
 
 class Relay:

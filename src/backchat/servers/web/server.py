@@ -18,6 +18,7 @@ from backchat.servers.access import Access, path_of
 from backchat.servers.listening import CLOSE_S, serve_on, wait_until
 from backchat.servers.web.relay import Relay
 from backchat.wire import live, realtime
+from backchat.wire.room_client import AUTHORITY_PATH
 
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _HEADERS = {
@@ -116,6 +117,6 @@ def _page_files(phonemes: bool, authority: Path | None) -> dict[str, _PageFile]:
         body += " data-phonemes"
     if authority:
         body += " data-self-signed"
-        found["/backchat.crt"] = _PageFile("application/x-x509-ca-cert", authority.read_text())
+        found[AUTHORITY_PATH] = _PageFile("application/x-x509-ca-cert", authority.read_text())
     page = found.pop("/index.html")
     return found | {"/": page._replace(text=page.text.replace("<body", body))}

@@ -12,10 +12,9 @@ from backchat.errors import BackchatError
 from backchat.servers.access import Access
 from backchat.servers.listening import check_free, listen
 from backchat.servers.web.lan import addresses, kept_token, self_signed, tls_context
-from backchat.servers.web.relay import socket_url
 from backchat.servers.web.server import PageServer
 from backchat.settings import Settings
-from backchat.wire.hosts import is_loopback
+from backchat.wire.hosts import is_loopback, socket_url
 
 if TYPE_CHECKING:
     from backchat.assistant import Engines

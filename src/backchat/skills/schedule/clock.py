@@ -4,8 +4,6 @@ A step forward is believed, since it may be a virtual machine waking, or a board
 learning the time. If it is then taken back, what it did to the entries is undone.
 """
 
-import sys
-import time
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import partial
@@ -19,13 +17,6 @@ Clock = Callable[[], float]
 _LEAST_STEP_S = 1.0  # a smaller one is not worth a write
 _PLANNED_AHEAD_S = 60.0  # a smaller step back must not ring the same alarm again
 _UNSET_BEFORE = 1e9  # a clock that shows a year before 2001 has lost its battery, and will be set soon
-
-
-def uptime_s() -> float:
-    """It cannot be set, and it runs on through a suspend."""
-    if sys.platform == "linux":
-        return time.clock_gettime(time.CLOCK_BOOTTIME)
-    return time.monotonic()
 
 
 class ClockWatch:

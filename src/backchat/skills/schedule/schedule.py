@@ -21,8 +21,9 @@ from backchat.errors import BackchatError
 from backchat.household.file import state_path
 from backchat.household.store import EntryStore
 from backchat.skills.schedule.announcements import announcement
-from backchat.skills.schedule.clock import Clock, ClockWatch, uptime_s
+from backchat.skills.schedule.clock import Clock, ClockWatch
 from backchat.skills.schedule.entries import Entries, Entry, Errand, Ringable, skill_of
+from backchat.system.uptime import uptime_s
 
 _LATEST_VERSION = 2
 _REPEAT_S = 12.0  # between announcements, which leaves most of the time quiet for "stop"
