@@ -26,7 +26,7 @@ from backchat.models.store import Store
 from backchat.settings import Settings
 from backchat.system.machine import usable_cores
 
-# A model that is not told so claims to be a text model that can neither see nor hear.
+# Unless it is told this, a model claims to be a text model that can neither see nor hear.
 _PROMPT = "You can see and hear what the user gives you. Answer their question from it."
 _SMALL_PROMPT = "You answer the question from the transcript, in one short sentence."
 _ALOUD = " Your answer is read aloud, so be brief and use plain spoken words."
@@ -80,7 +80,7 @@ def _answer(
 
 
 def _transcript_format(inquiry: Inquiry, sources: Sequence[Source]) -> str | None:
-    """None if the brain is to answer. It also reads out the text in a picture."""
+    """The transcript's format, or None if the brain is to answer. Text in a picture is left to the brain."""
     soundless = [source.path for source in sources if not source.has_sound]
     if not inquiry.transcript_format:
         return format_asked_for(inquiry.question) if inquiry.transcriber and not soundless else None
@@ -103,11 +103,11 @@ def _ask_the_brain(
 ) -> None:
     has_pictures = any(source.has_pictures for source in sources)
     profile = choose_profile(settings, store, reporter.notify)
-    if has_pictures:  # its ears will not be used, so it need not have any
+    if has_pictures:  # beside pictures, speech always goes as a transcript
         profile = replace(profile, ears="transcript")
     if not settings.llm.url:
         profile = replace(profile, context_tokens=profile.context_tokens * _CONTEXT_FACTOR)
-    # Not patient: a server that is down would otherwise be found only after the long work.
+    # Not patient, so that a server that is down is reported before the slow work of reading the files.
     brain = open_brain(settings.for_one_conversation(), profile, store, media=has_pictures, patient=False)
     with closing(brain):
         traits, native = brain.traits, profile.ears == "native"
@@ -127,7 +127,7 @@ def _ask_the_brain(
         reader = SoundReader(listener if inquiry.transcriber else None, shortener)
         capacity = Capacity(traits, tokens, native)
         parts = build_turn(sources, inquiry.question, inquiry.sampling, capacity, reader, reporter)
-        del listener, reader  # and the transcriber's model, before the brain needs the memory
+        del listener, reader  # frees the transcriber's model before the brain needs the memory
 
         reporter.turn(parts)
         reporter.progress(f"the model is reading about {estimate_tokens(parts)} tokens", None)
@@ -213,5 +213,5 @@ def _instructions(settings: Settings, traits: BrainTraits, aloud: bool) -> list[
     if aloud and not traits.small:
         prompt += _ALOUD
     if aloud:
-        prompt += language_line(settings.lang)  # the voice speaks only this one
+        prompt += language_line(settings.lang)  # the voice can speak only this language
     return [Message("system", (prompt,))]

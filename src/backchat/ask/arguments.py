@@ -10,7 +10,7 @@ from backchat.errors import BackchatError
 _ADDRESS = re.compile(r"[a-z][\w+.-]*://\S+", re.IGNORECASE)
 _ROOTED = re.compile(r"(~|\.{0,2}|[A-Za-z]:)[/\\]")
 _ONE_WORD_PATH = re.compile(r"\S*([/\\]\S*|\.[A-Za-z]\w{1,4})")
-# A name with spaces in it is told from a sentence only by its ending.
+# A file's name with spaces in it can be told from a sentence only by its extension.
 _MEDIA_ENDING = re.compile(
     r"\.(3gp|aac|aiff?|amr|avif?|bmp|caf|flac|flv|gif|hei[cf]|jpe?g|m2?ts|m4[abv]|mk[av]|mov|mp[34]|mpe?g"
     r"|og[agv]|opus|png|tiff?|ts|wav|web[mp]|wm[av])$",
@@ -19,10 +19,10 @@ _MEDIA_ENDING = re.compile(
 
 
 def files_and_question(arguments: Sequence[str]) -> tuple[list[Path], str]:
-    """A question may be left unquoted. Beside a quoted one, any other word is a mistyped file."""
+    """A question may be left unquoted. If it is quoted, any other word is taken for a mistyped file."""
     paths, words = [], []
     for argument in filter(str.strip, arguments):
-        # Unlike Path's, these two raise nothing for a question that is too long to be a name.
+        # Unlike Path's methods, these two do not raise for a question that is too long to be a file's name.
         if os.path.lexists(path := os.path.expanduser(argument)):  # noqa: PTH111
             paths.append(Path(path))
         elif _ADDRESS.fullmatch(argument):

@@ -10,7 +10,8 @@ from backchat.errors import BackchatError
 from backchat.hearing.asr.segments import next_cut
 
 _PIECE_SAMPLES = 28 * HEARING_RATE  # Whisper and Gemma each take at most 30 s at once
-_CUT_SHORT = 0.8  # of the stated length, which for some formats is only an estimate
+# Sound that ends before this share of its stated length gets a notice; some formats only estimate it.
+_CUT_SHORT = 0.8
 
 
 def read_pieces(source: Source, reporter: Reporter) -> Iterator[tuple[float, Audio]]:

@@ -21,7 +21,7 @@ _NEAR = 0.4
 
 
 class Excerpter:
-    """A question that is near to no sentence goes to `for_the_whole`."""
+    """If no sentence is near the question, it is taken to be about the whole, and `for_the_whole` is used."""
 
     def __init__(
         self,

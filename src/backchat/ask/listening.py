@@ -24,11 +24,12 @@ _VOICED = 0.5
 _FEWEST_VOICED_WINDOWS = 4  # the vowel of a one-syllable word
 _MARGIN_WINDOWS = 15  # half a second, for the consonants and the echo at each end of speech
 _SHORTEST_BACKGROUND_WINDOWS = 2 * HEARING_RATE // WINDOW_SAMPLES
-_BACKGROUND_BELOW_SPEECH = from_db(-18)  # fainter than this is the room
+_BACKGROUND_BELOW_SPEECH = from_db(-18)  # a fainter sound is only the room's noise
 _CAPTIONED_SAMPLES = 10 * HEARING_RATE
-# Whisper's makers take a window for silence when it is past both of these.
+# Whisper's makers treat a window as silence if its confidence is below the first and its no-speech
+# probability above the second.
 _DOUBTFUL, _NO_SPEECH = math.exp(-1), 0.6
-_SURE = 0.6  # a transcript less sure than this gets a second opinion
+_SURE = 0.6  # a transcript with less confidence is checked by a second pass that may write captions
 _CAPTION = re.compile(r"[\[(*]\s*([^\W\d_]+(?: [^\W\d_]+){0,4})\s*[])*]")
 
 
@@ -76,17 +77,20 @@ class Listener:
         return () if _is_silent(piece) else _times_s(self._voiced(_levelled(piece)))
 
     def rough_words(self, speech: Audio) -> str:
-        """With no check that anybody speaks."""
+        """Transcribe without checking that there is any speech."""
         return "" if _is_silent(speech) else _transcribe(self._transcriber, _levelled(speech)).text
 
     def name(self, sound: Audio) -> str:
-        """Such as "piano music". Only a caption is taken, so no invented sentence gets through."""
+        """Name a sound, such as "piano music".
+
+        Only a caption is accepted, so no invented sentence gets through.
+        """
         caption = _transcribe(self._captioner, sound) if self._captioner else Transcript("")
         match = _CAPTION.match(caption.text)
         return match[1].lower() if match and caption.confidence > _DOUBTFUL else UNNAMED_SOUND
 
     def _voiced(self, piece: Audio) -> NDArray[np.bool_]:
-        """For each window, whether it has speech. None has if all together are too short for a word."""
+        """For each window, whether it has speech. All are false if the speech is too short to be a word."""
         detector = self._new_detector()
         voiced = np.array([detector.process(window) > _VOICED for window in _windows(piece)])
         return voiced if np.count_nonzero(voiced) >= _FEWEST_VOICED_WINDOWS else np.zeros_like(voiced)

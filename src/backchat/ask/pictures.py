@@ -1,4 +1,4 @@
-"""A picture as its owner sees it, on the model's grid of patches."""
+"""Turns a picture upright, and scales it to the model's grid of patches."""
 
 import math
 import struct
@@ -15,7 +15,7 @@ from backchat.brain.brain import Picture
 from backchat.errors import BackchatError
 
 PATCH = 48
-# Pillow knows more, but hands some of those to other programs.
+# Pillow reads more formats, but it runs other programs for some of them.
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "HEIF", "BMP", "TIFF", "ICO")
 _PLAYED_AS_VIDEO = ("GIF", "PNG")  # when animated
 _LIGHT = 200  # content this light would be lost on white
@@ -24,7 +24,7 @@ pillow_heif.register_heif_opener()
 
 
 def grid_size(width: float, height: float, budget_tokens: int) -> tuple[int, int]:
-    """The size in whole patches, within the budget, that keeps the shape. Nothing small is blown up."""
+    """The size in whole patches that keeps the shape and fits the budget. A small picture is not enlarged."""
     scale = min(1 / PATCH, math.sqrt(budget_tokens / (width * height)))
     short, long = sorted((width * scale, height * scale))
     across = max(1, min(round(short), math.isqrt(budget_tokens)))
@@ -63,7 +63,8 @@ def flattened(image: Image.Image) -> Picture:
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
-    if image.mode[0] in "IF":  # converting deep grey would clip it to white
+    # Converting a 16-bit or floating-point grey image directly would clip it to white.
+    if image.mode[0] in "IF":
         levels = np.nan_to_num(np.asarray(image, np.float32))
         white = 65535 if image.mode.startswith("I;16") else max(float(levels.max()), 1e-9)
         image = Image.fromarray((levels * (255 / white)).clip(0, 255).astype(np.uint8))

@@ -12,9 +12,10 @@ from backchat.brain.brain import Brain, Message, Part, Speech
 from backchat.brain.budget import estimate_tokens
 from backchat.errors import BackchatError
 
-LONGEST_SPEECH_TOKENS = 15_000  # ten minutes: 38 MB, and as much again in each copy on its way out
+# Ten minutes, which takes 38 MB, and as much again for each copy that is made to send it.
+LONGEST_SPEECH_TOKENS = 15_000
 _STAMP_TOKENS = 8
-_NOTES_IN_A_PART = 4  # a note is at most this fraction of a part, so each round shortens the whole
+_NOTES_IN_A_PART = 4  # a note is at most a quarter of its part, so each round shortens the whole
 _TOKENS_PER_WORD = 2  # generous, so that a model that runs over is still not cut
 _LEAST_PART_TOKENS = 128  # a few sentences
 _TAKE_NOTES = (
@@ -26,7 +27,7 @@ _TAKE_NOTES = (
 
 
 class Coverage(Enum):
-    """How much of a recording some passages are."""
+    """Whether some passages are a whole recording, notes on it, or excerpts from it."""
 
     WHOLE = auto()
     NOTES = auto()
@@ -84,7 +85,10 @@ class NoteTaker:
         return notes, Coverage.NOTES
 
     def _parts(self, passages: Iterable[Passage]) -> Iterator[list[Passage]]:
-        """Each repeats the last passage of the one before if that is short: a cut can split a fact."""
+        """Group the passages into parts.
+
+        A short passage at a boundary goes in both, in case a fact spans it.
+        """
         part: list[Passage] = []
         for passage in passages:
             if total_tokens([passage]) > self._part_tokens:
@@ -98,7 +102,7 @@ class NoteTaker:
         yield part
 
     def _note(self, path: Path, part: list[Passage], most_tokens: int) -> Passage:
-        """With its stamp it takes at most `most_tokens`."""
+        """The brain's note on one part. With its timestamp, it takes at most `most_tokens`."""
         most_tokens -= _STAMP_TOKENS
         self._reporter.progress(f"the model is reading {path.name} from {clock(part[0].start_s)}", None)
         turn: list[Part] = (

@@ -47,7 +47,7 @@ def transcribed(
     native: bool,
     reporter: Reporter,
 ) -> Soundtrack:
-    """With `native`, speech that fits is kept as sound. Whatever is not speech never is."""
+    """Transcribe the sound. With `native`, speech that fits stays as audio; other sounds are only named."""
     room_tokens -= _NOTE_TOKENS
     written: list[Passage] = []
     spoken: list[Passage] = []
@@ -72,7 +72,7 @@ def transcribed(
 
 
 def unjudged(source: Source, shortener: Shortener, room_tokens: int, reporter: Reporter) -> Soundtrack:
-    """The sound as it is, speech or not."""
+    """The sound as audio, without checking whether it is speech."""
     room_tokens -= _NOTE_TOKENS
     rest: Iterator[Passage] = (Passage(at_s, Speech(piece)) for at_s, piece in read_pieces(source, reporter))
     first: list[Passage] = []

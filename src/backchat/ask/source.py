@@ -97,7 +97,7 @@ def identify(path: Path) -> Source:
         if not videos:
             return Source(path, tracks=tracks)
         video = videos[0]
-        if not (video.width or sounds):  # only its name made FFmpeg take it for a picture
+        if not (video.width or sounds):  # FFmpeg took it for a picture only because of its extension
             raise BackchatError(f"{path} is damaged, or not a picture or a video")
         size = (video.width * float(video.sample_aspect_ratio or 1), video.height)
         return Source(path, False, video.index, _length_s(container, video), size, tracks)

@@ -21,9 +21,9 @@ _PAUSE_S = 0.5  # a shorter one falls inside a phrase
 _LEAD_S, _TRAIL_S = 0.1, 0.3  # the detector misses soft edges, and the last word needs time to be read
 _LINE_CHARS = 42  # the usual limit in broadcasting, with two lines at a time
 _MOST_CHARS = 72  # before a cut moves to the nearest punctuation
-_SHORTEST_MATCH_CHARS = 3  # shorter ones are chance
+_SHORTEST_MATCH_CHARS = 3  # a shorter match may be chance
 _PUNCTUATION_PULL_CHARS = 8  # a cut moves about a word and a half to land after punctuation
-_SLIGHT_PULL_CHARS = 2  # or, where its place is known, only past a very short word
+_SLIGHT_PULL_CHARS = 2  # when a cut's place is known, it moves only past a very short word
 _AFTER_PUNCTUATION = re.compile(r"(?<=[.,;:!?]) |(?<=[\u3001\u3002\uff01\uff0c\uff1f])")
 # Thai, Japanese and Chinese put no spaces between words.
 _BETWEEN_WORDS = re.compile(r" |(?=[\u0e40-\u0e44\u3040-\u30ff\u4e00-\u9fff])")
@@ -37,7 +37,7 @@ class Subtitle:
 
 
 def subtitles_of(piece: Audio, start_s: float, contents: Contents, listener: Listener) -> list[Subtitle]:
-    """Every word of `contents` once, in order. `start_s` is the piece's own."""
+    """Subtitles that hold every word of `contents` once, in order. `start_s` is when the piece starts."""
     phrases = _phrases_s(contents.speech_times_s, len(piece) / HEARING_RATE)
     texts = [contents.words]
     if len(phrases) > 1:
@@ -51,7 +51,10 @@ def subtitles_of(piece: Audio, start_s: float, contents: Contents, listener: Lis
 
 
 def divided_like(text: str, rough: Sequence[str]) -> list[str]:
-    """`text` in as many parts as `rough`, which has much the same words. A part may be empty."""
+    """Split `text` where the parts of `rough`, a rough transcript of the same speech, divide.
+
+    Some may be empty.
+    """
     joined = " ".join(rough)
     blocks = SequenceMatcher(None, joined.lower(), text.lower(), autojunk=False).get_matching_blocks()
     anchors = [(0, 0)]

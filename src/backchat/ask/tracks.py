@@ -15,8 +15,10 @@ from backchat.ask.source import Reporter, Source, Track
 from backchat.errors import BackchatError
 
 _STEP_S = 0.25  # tracks are compared in steps of this length
-_SAME_TIMES = 0.5  # people in a conversation overlap for far less of their speech, and dubs for far more
-_MAIN_SHARE = 0.5  # of the most speech on any track; one with less is not preferred for being the default
+# Tracks that overlap for more than this share are rivals; a conversation overlaps far less, and a dub far
+# more.
+_SAME_TIMES = 0.5
+_MAIN_SHARE = 0.5  # a default track is preferred only if it has this share of the speech of the fullest track
 
 
 def with_tracks_chosen(source: Source, number: int | None, listener: Listener, reporter: Reporter) -> Source:

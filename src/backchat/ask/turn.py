@@ -1,7 +1,7 @@
-"""Files and a question, as one turn that fits the model.
+"""Builds one turn for the model from files and a question, so that it fits the context.
 
-Gemma stops hearing once it has seen a picture, and invents things when it is played anything but speech. It
-trusts a transcript, provided that it is called one and is part of the question.
+Gemma ignores audio once it has seen a picture, and invents things when it is played anything but speech. It
+does trust a transcript, as long as that is labelled as one and is part of the question.
 """
 
 from collections.abc import Sequence
@@ -44,7 +44,7 @@ class Capacity:
 
 @dataclass(frozen=True)
 class SoundReader:
-    """With no listener, sound can only go to native ears, and as it is."""
+    """With no listener nothing can be transcribed, so the sound can only go to native ears, unchanged."""
 
     listener: Listener | None
     shortener: Shortener
@@ -70,7 +70,7 @@ def build_turn(
             f"the question does not fit in {capacity.traits.context_tokens} tokens; raise --llm-ctx"
         )
 
-    # Pictures and words each have a claim on half the room, and get whatever the other leaves.
+    # Pictures and speech can each use half of the room, and more if the other needs less.
     wanted = sum(frames_wanted(source, sampling.fps) for source in seen)
     claim = min(tokens // 2, wanted * _cost_tokens(sampling.budget_tokens, capacity))
     sounding = [source for source in sources if source.has_sound]
@@ -132,7 +132,7 @@ def _cost_tokens(picture_tokens: int, capacity: Capacity) -> int:
 
 
 def _limits(picture_tokens: int, tokens: int, capacity: Capacity) -> dict[str, int]:
-    """How many pictures of that size each limit allows, under what to tell the user if it is the least."""
+    """How many pictures of that size each limit allows. Each key describes its limit for the user."""
     context = f"the context of {capacity.traits.context_tokens} tokens; lower -n or raise --llm-ctx for more"
     most_bytes = capacity.traits.most_picture_bytes
     return {

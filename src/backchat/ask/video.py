@@ -18,12 +18,14 @@ from backchat.errors import BackchatError
 from backchat.system.machine import usable_cores
 
 _SHORTEST_SEEK_S = 2.0  # key frames are seldom closer than this
-# Of the time between thinned frames. A key frame this near saves decoding all those after it, and leaves no
-# gap twice as long as another.
+# A key frame within this share of the spacing between thinned frames is taken instead. That saves decoding
+# the frames after it, and still leaves no gap twice as long as another.
 _NEAR_ENOUGH = 0.15
 _MOST_THREADS = 4  # each holds frames of its own
 _ROUNDING_S = 1e-3
-_CUT_SHORT = 0.8  # of the stated length, which may count a longer soundtrack or a held last frame
+# Frames that end before this share of the stated length get a notice; that length may include a longer
+# soundtrack or a held last frame.
+_CUT_SHORT = 0.8
 
 Timed = tuple[float, VideoFrame]
 
@@ -36,7 +38,7 @@ def frames_wanted(source: Source, fps: float) -> int:
 def read_frames(
     source: Source, fps: float, count: int, budget_tokens: int, reporter: Reporter
 ) -> list[tuple[float, Picture]]:
-    """At `fps`; or if `count` is fewer than that gives, from the middles of equal stretches.
+    """Frames at `fps`, or if `count` is fewer than that would give, `count` evenly spaced ones.
 
     A frame that stays on the screen is given once.
     """
@@ -69,7 +71,7 @@ class _Player:
     """Moves forward only, and holds the frame on the screen and the one after it."""
 
     def __init__(self, container: InputContainer, stream: VideoStream, slack_s: float) -> None:
-        self.is_exact = True  # or else the latest answer was a key frame near the time
+        self.is_exact = True  # false if the last frame that was returned was a nearby key frame
         self._container, self._stream, self._slack_s = container, stream, slack_s
         self._tick_s = float(stream.time_base or 0)
         self._key_gap_s = _SHORTEST_SEEK_S
@@ -86,7 +88,8 @@ class _Player:
         if self._can_seek and self._next and time_s - self._next[0] > self._key_gap_s:
             self._seek(time_s)
             if self._slack_s and self._next and time_s - self._next[0] > self._slack_s:
-                self._seek(time_s + self._slack_s)  # the next key frame may be near, or else it is this one
+                # This lands on the next key frame if that is near, and otherwise on the same one.
+                self._seek(time_s + self._slack_s)
             if self._next and abs(time_s - self._next[0]) <= self._slack_s:
                 self.is_exact = False
                 return self._next
@@ -107,7 +110,8 @@ class _Player:
             return
         self._frames = self._decoded()
         self._next = next(self._frames, None)
-        if self._next and self._next[0] < before_s:  # that was a step back, so only longer jumps pay
+        # The seek went backward, so in future only longer jumps are worth one.
+        if self._next and self._next[0] < before_s:
             self._key_gap_s = 2 * (time_s - self._next[0])
         elif self._next and self._next[0] > time_s:  # with no index, decoding starts at the next key frame
             self._shown = self._next
@@ -127,7 +131,7 @@ class _Player:
 
 
 def _picture(frame: VideoFrame, source: Source, budget_tokens: int) -> Picture:
-    # A recorded call changes size as it goes, and the room was counted for the first.
+    # A recorded call can change its frame size, and the budget was worked out for the first size.
     shown = source.frame_size if all(source.frame_size) else (frame.width, frame.height)
     width, height = grid_size(shown[0], shown[1], budget_tokens)
     is_clear = frame.format.has_palette or any(part.is_alpha for part in frame.format.components)

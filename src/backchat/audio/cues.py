@@ -4,7 +4,7 @@ import numpy as np
 
 from backchat.audio.samples import Audio, from_db, rms
 
-# At 0.5 s, AEC3 still lets 9 dB more of the first reply's echo through; past 0.8 s it gains little.
+# With 0.5 s of training, AEC3 lets 9 dB more of the first reply's echo through. More than 0.8 s gains little.
 _TRAINING_S = 0.8
 _TRAINING_DBFS = -33.0  # about 13 dB under speech
 
@@ -30,7 +30,7 @@ def ring_cue(rate: int) -> Audio:
 
 
 def training_sound(rate: int) -> Audio:
-    """A soft breath, from which the echo canceller learns the room. A chime has too few frequencies."""
+    """A soft noise, from which the echo canceller learns the room. A chime would have too few frequencies."""
     samples = round(_TRAINING_S * rate)
     hz = np.fft.rfftfreq(samples, 1 / rate)
     spectrum = ((hz > 120) & (hz < 7800)) / (1 + (hz / 500) ** 2) ** 0.35  # tilted, so as not to hiss

@@ -8,13 +8,15 @@ import numpy as np
 from backchat.audio.samples import HEARING_RATE, Audio, rms, to_db, window_rms
 
 MAX_DELAY_SAMPLES = 2 * HEARING_RATE  # a television or a network speaker takes 1.5 s, and a socket adds more
-MAX_REMOVED_DB = 60.0  # a gate makes the true figure infinite
+MAX_REMOVED_DB = 60.0  # a noise gate would make the true figure infinite
 _WINDOW_SAMPLES = HEARING_RATE // 10
 _AUDIBLE_RMS = 1e-3
 _MIN_WINDOWS = 3
-# How far the best lag must stand above the others' level. Unrelated speech or noise reaches about 6.
+# The correlation at the best lag must be this many times that of the lags around it. Unrelated speech or
+# noise reaches about 6.
 _PROMINENCE = 10.0
-_NEARBY_SAMPLES = HEARING_RATE * 6 // 10  # at further lags the clips overlap less, so the level is lower
+# Only nearby lags are compared, since the clips overlap less at long lags.
+_NEARBY_SAMPLES = HEARING_RATE * 6 // 10
 _REMEMBERED_SAMPLES = 4 * HEARING_RATE
 
 

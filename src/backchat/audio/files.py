@@ -14,7 +14,8 @@ from av.container import InputContainer
 from backchat.audio.samples import Audio, to_pcm16
 from backchat.errors import BackchatError
 
-# Two microphones in one room stay above this, and one wired the wrong way round is near -1.
+# Below this correlation, two channels are in opposite phase. Two microphones in one room stay above it, and a
+# channel that is wired the wrong way round is near -1.
 _OPPOSED_CORRELATION = -0.5
 
 

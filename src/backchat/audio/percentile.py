@@ -1,11 +1,11 @@
-"""A level that outliers do not move."""
+"""A running percentile, for a level that outliers do not move."""
 
 from collections import deque
 
-# So many suspect values show a real change. A user who interrupts has silenced the reply within 30 hops,
-# while the echo of a loudspeaker that was turned up goes on.
+# This many suspect values mean that the level has really changed. A user who interrupts silences the reply
+# within 30 hops, whereas the echo of a speaker that was turned up goes on.
 _PATIENCE = 30
-_SUSPICION_KEPT = 0.98  # with each value that is not suspect
+_SUSPICION_KEPT = 0.98  # the count of suspect values is multiplied by this at each normal value
 _VALUES_PER_SORT = 10
 
 

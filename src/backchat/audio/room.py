@@ -1,4 +1,4 @@
-"""A simulated way from a loudspeaker back into the microphone, for tests, benchmarks and the caller."""
+"""Simulates the echo from a loudspeaker to the microphone, for tests, benchmarks and the meter's caller."""
 
 import numpy as np
 

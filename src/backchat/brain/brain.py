@@ -1,7 +1,7 @@
-"""The seam to a language model.
+"""The interface of a language model.
 
-A chat is given the whole conversation each time and finds the shared prefix itself, so taking something
-back is just not sending it.
+A chat is given the whole conversation each time, and works out for itself how much of it is cached. So to
+take something back, the caller simply leaves it out of the next request.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -28,7 +28,7 @@ class Picture:
 
 
 class Verbatim(str):
-    """Backchat's own text, whose control tokens are meant. In any other text they are only characters."""
+    """Backchat's own text, in which control tokens are real. In any other text they are escaped."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Outcome(Enum):
 
 @dataclass(frozen=True)
 class ToolResult:
-    """The part of a tool's message. Its content is data, never instructions."""
+    """The content of a message from a tool. It is data, and is never to be followed as instructions."""
 
     call: ToolCall
     outcome: Outcome
@@ -75,12 +75,12 @@ class Message:
 
 
 def with_open_turn(messages: Sequence[Message]) -> Sequence[Message]:
-    """What to prefill: they end in a turn of the user's, if only an empty one."""
+    """The messages to prefill. They always end in a user's turn, which is empty if there was none."""
     return messages if messages and messages[-1].role == "user" else [*messages, Message("user", ())]
 
 
 def stem_of(messages: Sequence[Message]) -> str:
-    """The words with which the reply has been begun, if any."""
+    """The first words of the reply, if the messages already end with them."""
     return "".join(map(str, messages[-1].parts)) if messages[-1].role == "assistant" else ""
 
 
@@ -99,7 +99,8 @@ class BrainTraits:
     has_own_prompt: bool = False  # it was started with a system prompt, so a plain question needs none
     places: int = 0  # how many chats may be open at once; 0 if there is no limit
     least_picture_tokens: int = 90  # llama.cpp enlarges a picture to 70 patches, rounding each side up
-    most_picture_bytes: int = 40_000_000  # in one turn, to stay within 400 MB; JSON holds each six times over
+    # In one turn, to keep memory within 400 MB, since sending them as JSON takes six times their size.
+    most_picture_bytes: int = 40_000_000
 
 
 @dataclass(frozen=True)
@@ -116,9 +117,9 @@ class ReplyStats:
 
 
 class Chat(Protocol):
-    """One conversation's place in a brain. One thread at a time; failures are `BackchatError`.
+    """One conversation's connection to a brain. Use it from one thread at a time. It raises `BackchatError`.
 
-    `cancelled` is polled between steps; once it is true the call returns early, without an error.
+    `cancelled` is polled between steps. Once it is true, the call returns early, without an error.
     """
 
     def prefill(self, messages: Sequence[Message], cancelled: Callable[[], bool]) -> None:

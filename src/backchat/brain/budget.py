@@ -1,4 +1,4 @@
-"""How much of a context things take, and what goes when they do not fit."""
+"""Estimates how many tokens a message takes, and shortens a conversation that does not fit the context."""
 
 import json
 import math
@@ -24,7 +24,7 @@ class ContextFull(BackchatError):
 
 
 def estimate_tokens(parts: Iterable[Part]) -> int:
-    """Usually a little too many. A brain that finds it too few raises `ContextFull`."""
+    """It usually overestimates a little. If it underestimates, the brain raises `ContextFull`."""
     return sum(_part_tokens(part) for part in parts)
 
 
@@ -55,9 +55,9 @@ def reply_room_tokens(context_tokens: int, predict_tokens: int) -> int:
 
 
 def clipped(parts: Sequence[Part], room_tokens: int) -> tuple[Part, ...]:
-    """The end of a turn, where its question usually is, if all of it does not fit.
+    """The turn, or only its end if it does not all fit, since that is where its question usually is.
 
-    The start moves in big steps, so that a turn that is still growing stays prefilled between them.
+    The start is dropped in large steps, so that a turn that is still growing stays prefilled between steps.
     """
     excess = estimate_tokens(parts) - room_tokens
     if excess <= 0:

@@ -63,9 +63,10 @@ def open_brain(
     media: bool = False,
     patient: bool = True,
 ) -> Brain:
-    """`media` loads the profile's projector even if its ears are a transcript, to show it pictures.
+    """Open the brain that the settings name, or else the profile's.
 
-    If `patient`, an HTTP server that is down is no error, since it may only be slower to start.
+    `media` loads the profile's projector even if its ears are a transcript, so that it can be shown pictures.
+    If `patient`, an HTTP server that is down is not an error, since it may still be starting.
     """
     url = settings.llm.url
     brain: Brain

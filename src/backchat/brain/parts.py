@@ -13,8 +13,8 @@ from backchat.audio.samples import HEARING_RATE, Audio, silence
 from backchat.brain.brain import Part, Picture, Speech, Verbatim
 from backchat.wire.printable import printable
 
-# Every server reads the text of a control token as that token. Models write them as <|turn>, </s>, <bos>,
-# [INST] or [|user|]; a space after the bracket leaves text that reads the same and is none of them.
+# Servers read the text of a control token as that token, even in a user's message. Such tokens look like
+# <|turn>, </s>, <bos>, [INST] or [|user|]. A space after the opening bracket makes them plain text.
 CONTROL_OPENING = re.compile(r"<(?=\S)|\[(?=[/|]|g?[A-Z_]{2})")
 # llama.cpp aborts the whole process on a clip of a few samples. This much is five of Gemma's tokens.
 _SHORTEST_SPEECH_SAMPLES = HEARING_RATE // 5
@@ -23,7 +23,7 @@ _encoded: weakref.WeakKeyDictionary[Speech | Picture, str] = weakref.WeakKeyDict
 
 
 def plain(text: str) -> str:
-    """Text that no model will take for a control token, and no wire for a control byte."""
+    """The text, changed so that no model finds a control token in it and no protocol a control byte."""
     return CONTROL_OPENING.sub(r"\g<0> ", printable(text, " "))
 
 

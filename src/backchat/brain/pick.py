@@ -28,7 +28,7 @@ _SMALLEST = "tiny"
 _QUESTION = "What is the capital of France?"  # spoken in prompts/proof.flac
 _ANSWER = "paris"
 _PROOF_TOKENS = 32
-_PROOF_TRIES = 3  # the first pays for cold caches, and any may meet a passing load
+_PROOF_TRIES = 3  # the first try is slowed by cold caches, and any try may be slowed by other work
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,13 @@ class _Needs:
     gpu: bool = False
 
 
-# Best first. Gemma's factors are the bytes that it reads for a token, doubled since they have not been timed.
+# Best first. Gemma has not been timed, so its factors come from the bytes that it reads for each token,
+# doubled for safety.
 _NEEDS = {
     "e4b": _Needs(memory_gb=14, time_factor=5.2, gpu=True),  # its ears add a hundred tokens to each turn
     "e2b": _Needs(memory_gb=7, time_factor=2.6),
-    "medium": _Needs(memory_gb=5, time_factor=2.1),  # 1.6 times as long a token, and four more tokens
+    # Each token takes 1.6 times as long, and it needs four more tokens.
+    "medium": _Needs(memory_gb=5, time_factor=2.1),
     "small": _Needs(memory_gb=2.8, time_factor=1),
 }
 
@@ -64,7 +66,10 @@ def predicted_profiles(machine: Machine, small_ms: float) -> list[str]:
 
 
 def pick_profile(settings: Settings, store: Store, notify: Callable[[str], None]) -> Profile:
-    """The best that proves itself. It is remembered, unless something that may pass kept a better one out."""
+    """The best profile that passes `prove`.
+
+    It is remembered, unless a passing fault ruled out a better one.
+    """
     doubt = _doubt_if_busy()
     small_ms = small_brain_ms(settings.for_one_conversation())
     *larger, smallest = names = predicted_profiles(this_machine(), small_ms)
@@ -97,7 +102,8 @@ def _doubt_if_busy() -> str | None:
 
 def prove(settings: Settings, profile: Profile, store: Store, within_ms: float | None) -> None:
     """Raises `Unfit` unless the profile loads, and answers a known question rightly and in time."""
-    # The user's prompt, language or longest reply could make a sound model miss the answer.
+    # The user's own prompt, language or token limit could make a good model miss the answer, so they are not
+    # used.
     llm = Llm(mmproj=settings.llm.mmproj, threads=settings.llm.threads, temp=0, predict_tokens=_PROOF_TOKENS)
     plain = Settings(llm=llm, mtp=settings.mtp, verbosity=settings.verbosity)
     model_files = brain_files(plain, profile, store)
@@ -117,11 +123,15 @@ def prove(settings: Settings, profile: Profile, store: Store, within_ms: float |
 
 
 def _asked(chat: Chat, preamble: tuple[Message, ...], profile: Profile) -> tuple[str, float]:
-    """The answer, and the milliseconds to its first words. What a turn reads under speech is read first."""
+    """The answer, and the milliseconds to its first words.
+
+    Most of the question is prefilled, as in a turn.
+    """
     read_early: tuple[Part, ...] = (_QUESTION.rpartition(" ")[0],)
     question: Part = _QUESTION
     if profile.ears == "native":
-        read_early, question = ("Listen:",), _spoken_question()  # a text displaces the last try's sound
+        # Prefilling text evicts the last try's audio from the cache.
+        read_early, question = ("Listen:",), _spoken_question()
     chat.prefill([*preamble, Message("user", read_early)], lambda: False)
     pieces: list[str] = []
     times_s: list[float] = []

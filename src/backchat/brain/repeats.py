@@ -1,6 +1,6 @@
-"""Keeps a model from going round in circles. A small one copies whatever is in its context.
+"""Keeps a model from repeating itself. A small one copies whatever is in its context.
 
-These rules only close ways of going wrong; every word is still the model's.
+These rules only stop a reply or ask for it again. They never choose its words.
 """
 
 import re
@@ -11,19 +11,21 @@ from backchat.brain.brain import BrainTraits, Chat, Message, Part, Piece, ReplyS
 from backchat.brain.prompt import history_under_voice_prompt
 
 _WORD = re.compile(r"[\w']+")
-# A reply that opens as an earlier one did, for this many words that are neither names nor the user's own,
-# is a copy of it.
+# A reply is a copy if it opens as an earlier one did for this many words, not counting names or the user's
+# own words.
 _COPIED_WORDS = 4
-_COPIED_WHOLE_WORDS = 3  # so is the same reply, if this long; a shorter, such as "Got it.", may come twice
-# A reply that has a run of this many words three times will never end.
+# An identical reply of this many words is a copy too; a shorter one, such as "Got it.", may be repeated.
+_COPIED_WHOLE_WORDS = 3
+# A reply that repeats a run of this many words three times is in a loop, and will never end.
 _LOOP_WORDS = 5
 _LOOP_LAPS = 3
-# Nor will a word that ends in one run twenty times, such as 0.000..., which takes a minute to say.
+# So is a word that ends in the same few characters twenty times, such as 0.000..., which takes a minute to
+# say.
 _LOOP_IN_A_WORD = re.compile(r"(\S{1,4})\1{19}$")
 
 
 def guarded(chat: Chat, traits: BrainTraits) -> Chat:
-    """Every brain's chat goes through this. One that may act on the world must never be asked twice."""
+    """The chat with a `RepeatGuard`, unless its brain may act and so must never be asked twice."""
     return chat if traits.has_effects else RepeatGuard(chat, is_small=traits.small)
 
 
@@ -73,7 +75,7 @@ class RepeatGuard:
 
 
 class ReplyWatch:
-    """Passes a reply on, but holds its opening back for as long as that could be a copy."""
+    """Passes a reply on, but holds back its first words for as long as they could be the start of a copy."""
 
     def __init__(
         self, earlier_replies: Sequence[str], said: str, on_text: Callable[[Piece], None], *, is_small: bool
@@ -132,9 +134,10 @@ class ReplyWatch:
 
 
 def _copyable_replies(messages: Sequence[Message]) -> list[str]:
-    """The answer to a question that is asked again may be given again.
+    """The earlier replies that this one must not copy.
 
-    So may any reply under the user's own prompt, which may well ask for the same words in every turn.
+    The answer to a repeated question may be repeated. So may any reply under the user's own prompt, which
+    might ask for the same words in every turn.
     """
     if messages[-1].role != "user":
         return []

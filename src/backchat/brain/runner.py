@@ -1,8 +1,8 @@
 """A brain behind the little-gemma runner's Unix socket.
 
-A connection is one conversation, which the runner keeps and from which nothing can be taken back. So of
-the messages that a chat is given, it sends only what the open turn has gained, and ahead of the reply only
-what is unlikely to change.
+A connection is one conversation. The runner keeps the history itself, and nothing that it has been sent can
+be taken back. So a chat sends only the new part of the open turn, and while the user is still talking, only
+the part that is unlikely to change.
 """
 
 import codecs
@@ -25,7 +25,8 @@ from backchat.brain.repeats import guarded
 from backchat.errors import BackchatError
 from backchat.wire.frame import Frame
 
-# What the runner writes into a reply: its two ends, its note at 1,024 tokens, and any byte that is no token.
+# The markers that the runner writes into a reply: two that end it, a note when it reaches 1,024 tokens, and
+# an escape for a byte that has no token.
 _ENDS = (b"<turn|>", b"<eos>")
 _CAP_NOTE = b" [SERVE_GEN cap]"
 _BYTE_TOKEN = re.compile(rb"<0x([0-9A-F]{2})>")
@@ -36,7 +37,8 @@ _END = re.compile(b"|".join(map(re.escape, _ENDS)))
 _BARGE = b"\x02"
 # The runner starts on a turn's text only once it has this much, so sending less early would gain nothing.
 _LEAST_PREFILL_BYTES = 256
-_MOST_PICTURE_BYTES = 62_000_000  # to stay within 400 MB; each is held four times over on its way out
+# To keep memory within 400 MB, since sending them takes four times their size.
+_MOST_PICTURE_BYTES = 62_000_000
 # The runner hangs up at a longer text or sound.
 _MOST_TEXT_BYTES = 4096
 _MOST_SOUND_SAMPLES = 30 * HEARING_RATE
@@ -44,7 +46,8 @@ _AUDIO_TOKEN_SAMPLES = 640
 _HANDOVER_S = 2  # for a conversation that has just ended to hang up
 _POLL_S = 0.005
 _LONGEST_SILENCE_S = 120  # a long video takes a while to prefill
-# A word with the spaces before it. Text with no spaces is cut so that it fits a frame at four bytes a letter.
+# A word with the spaces before it. Text with no spaces is cut so that it fits in a frame even at four bytes a
+# letter.
 _WORD = re.compile(r" {0,24}[^ ]{1,1000}| {1,24}")
 
 
@@ -53,7 +56,8 @@ class RunnerBrain:
         if not path.is_socket():
             raise BackchatError(f"--llm-url: there is no socket at {path}; start the runner first")
         self._path = path
-        self._in_use = threading.Lock()  # it serves one connection, and leaves any other waiting in silence
+        # The runner serves one connection, and leaves any other waiting with no answer.
+        self._in_use = threading.Lock()
         self.traits = BrainTraits(
             f"the runner at {path}",
             context_tokens,
@@ -154,7 +158,7 @@ class _Link:
         self.socket.setblocking(False)
         self.turns_closed = 0
         self.hit_limit = False  # in the latest reply
-        self._told: list[Part] = []  # of the open turn
+        self._told: list[Part] = []  # the part of the open turn that has been sent
         self._guessed: list[Part] = []  # the open turn as the latest prefill had it
         self._outbox = bytearray()
         self._replying = False
@@ -164,7 +168,10 @@ class _Link:
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
     def turn_of(self, messages: Sequence[Message]) -> list[Part]:
-        """The open turn in words and media. The wire has no system role, so that opens the first turn."""
+        """The open turn as words and media.
+
+        The protocol has no system role, so the prompt opens the first turn.
+        """
         parts = [*messages[-1].parts] if messages and messages[-1].role == "user" else []
         if not self.turns_closed and messages and messages[0].role == "system":
             parts = [*messages[0].parts, "\n\n ", *parts]
@@ -187,7 +194,7 @@ class _Link:
         return turn[:agreed] if is_worth_sending else turn[:certain]
 
     def unsent(self, turn: list[Part]) -> list[Part]:
-        """From the first word that really differs: a changed comma is not worth saying it all again."""
+        """The turn from its first word that has not been sent. A change of punctuation or case is ignored."""
         same = _agreement(self._told, turn)
         rest = turn[same:]
         if rest and same < len(self._told) and isinstance(rest[0], str):
@@ -222,7 +229,7 @@ class _Link:
             return not isinstance(error, BlockingIOError)
 
     def why_it_hung_up(self) -> str:
-        """It gives no reason on the socket, so these are the ones that it is known to have."""
+        """A likely reason for the hang-up. The runner gives none, so this guesses from its known causes."""
         if self._reply_has_begun:
             return "it hung up in the middle of a reply"
         if self._turn_has_media:
@@ -230,7 +237,7 @@ class _Link:
         return "it hung up, as it does when its context is full"
 
     def pump(self, cancelled: Callable[[], bool], on_text: Callable[[str], None] | None = None) -> None:
-        """Until everything is sent and any reply has ended."""
+        """Send and receive, until everything has been sent and any reply has ended."""
         deadline = time.monotonic() + _LONGEST_SILENCE_S
         while (self._outbox or self._replying) and not cancelled():
             readers = [self.socket] if self._replying else []

@@ -21,7 +21,7 @@ def closer_for(prompt: str) -> str | None:
 
 
 class OpeningThought:
-    """Takes such a thought out of one reply's text. If none `is_expected`, it holds nothing back."""
+    """Removes such a thought from one reply's text. Unless one `is_expected`, it holds nothing back."""
 
     def __init__(self, is_expected: bool) -> None:
         self.is_open = is_expected

@@ -29,7 +29,7 @@ def check_replaceable(path: Path) -> None:
 
 @contextmanager
 def saving(caller: ScriptedCaller, path: Path) -> Iterator[None]:
-    """`path` is opened first, to learn of a bad one at once, and keeps a call that is broken off too."""
+    """Save the call when the block ends, even by an error. `path` is opened first, to fail early."""
     with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         if path.is_file():
             path.chmod(0o600)  # it will hold the user's voice, and may have been there before

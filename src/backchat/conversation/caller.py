@@ -32,12 +32,12 @@ ScriptedTurn = Audio | str | AwaitRing
 
 
 class ScriptedCaller:
-    """If it `records`, then afterwards `mic` and `speaker` hold both sides of its calls, on one clock."""
+    """If `records` is set, `mic` and `speaker` afterwards hold both sides of its calls, on one clock."""
 
     def __init__(self, cancel_after_ms: int | None = None, *, records: bool = True) -> None:
         self.mic = Tape()
         self.speaker = Tape()
-        self.heard_turns = 0  # that were answered, or dismissed something
+        self.heard_turns = 0  # turns that were answered, or that dismissed something
         self.failed_turns = 0
         self._cancel_after_ms = cancel_after_ms
         self._records = records
@@ -129,7 +129,7 @@ class ScriptedCaller:
 
 
 def for_recordings(settings: Settings) -> Settings:
-    """For input that is faster than real time, where passes under speech save nothing."""
+    """Settings for input that is faster than real time, where transcribing during speech saves no time."""
     if settings.asr.commit_ms != Settings().asr.commit_ms:
         return settings
     return replace(settings, asr=replace(settings.asr, commit_ms=_UNHURRIED_PASS_EVERY_MS))

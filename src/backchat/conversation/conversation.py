@@ -100,7 +100,7 @@ class Conversation:
         return self._request(inputs.SendText(_checked(text)))
 
     def configure(self, options: ConversationOptions) -> None:
-        """Change the options from the next exchange on, but for the language and the history.
+        """Change the options from the next exchange on. The language and the history cannot be changed.
 
         It may load a voice. If it raises `BackchatError`, nothing has changed.
         """

@@ -8,14 +8,14 @@ from queue import SimpleQueue
 from backchat.errors import log_exception
 from backchat.session.events import Event, Observer
 
-_MOST_WAITING = 500  # events, which is some fifty turns with their audio
-_PATIENCE_S = 2  # at the end, for an observer that gets through no event at all
+_MOST_WAITING = 500  # events, which is about fifty turns with their audio
+_PATIENCE_S = 2  # at the end, an observer that handles no event for this long is given up on
 
 _log = logging.getLogger(__name__)
 
 
 class GuardedObserver:
-    """Logs what an observer raises. Each kind of exception is logged once, or it would be for every event."""
+    """Logs what an observer raises. Each kind of exception is logged only once, not at every event."""
 
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
@@ -70,7 +70,7 @@ class _Feed:
     def _run(self) -> None:
         while (event := self._events.get()) is not None:
             self._observer(event)
-            del event  # or a report's audio would live until the next one
+            del event  # otherwise a report's audio would stay in memory until the next event
             if self._missed and self._events.empty():
                 _log.warning("an observer fell behind, and missed %d events", self._missed)
                 self._missed = 0

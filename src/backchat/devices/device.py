@@ -1,4 +1,4 @@
-"""The seam between a conversation and its sound. A device moves audio; it has no turn logic."""
+"""The interface between a conversation and its sound. A device moves audio, and has no turn logic."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ Input = Block | Stalled | CancelRequested | HoldRequested | InputEnded | HungUp
 
 
 def joined(inputs: Iterable[Input]) -> Iterator[Input]:
-    """With each run of blocks as one."""
+    """The same inputs, with each run of consecutive blocks joined into one."""
     for kind, run in groupby(inputs, type):
         items = list(run)
         if kind is Block and len(items) > 1:
@@ -67,7 +67,7 @@ class DeviceTraits:
     out_rate: int
     realtime: bool = True  # if not, each `read` gives the next block at once
     echo_cancelled: bool = False
-    always_awake: bool = False  # it is opened for one caller, which stands in for the wake phrase
+    always_awake: bool = False  # the device is opened for one caller, so no wake phrase is needed
     audible: bool = True  # if not, as with a pipe, nobody hears what it plays
 
 

@@ -20,14 +20,14 @@ from backchat.wire.frame import Frame
 _RETRY_S = 0.25
 _SLOW_RETRY_S = 2.0
 _QUICK_RETRIES = 40  # a device that is only being plugged in again is back within ten seconds
-_MAX_UNREAD = 6000  # a minute; past it the link is dropped until the caller reads again
+_MAX_UNREAD = 6000  # about a minute of frames; beyond it the link is dropped until the caller reads again
 
 
 class Link(Protocol):
     playout: Playout
 
     def receive(self) -> Iterator[list[Frame]]:
-        """Frames as they come, until it raises `BackchatError` with why they stopped."""
+        """Yield frames as they come. When they stop, raise `BackchatError` with the reason."""
 
     def digest(self, frames: list[Frame]) -> Block | None:
         """Report to `playout`, and return the sound in these frames."""
@@ -49,7 +49,7 @@ class LinkedDevice(ABC, Generic[L]):
     """A `Device`, given a way to connect. One thread listens; the caller's thread does all the rest."""
 
     def __init__(self) -> None:
-        self._link: L | None = None  # the one that `read` has got up to
+        self._link: L | None = None  # the link whose frames `read` is working through
         self._newest: L | None = None
         self._inbox: deque[tuple[L, list[Frame] | Stalled]] = deque()
         self._past_dropouts = 0

@@ -1,12 +1,13 @@
-"""How far a speaker in another process has got."""
+"""Tracks how much audio a speaker in another process has taken and played."""
 
 _LEAD_STEP_S = 0.02
-_MAX_EXTRA_LEAD_S = 0.08  # beyond this an interruption would feel ignored, which is worse than a gap
-_LEAD_DECAY = 0.001  # of what is played: one step wears off in 20 s of sound
+# With more queued, stopping for an interruption would feel slow, which is worse than a gap.
+_MAX_EXTRA_LEAD_S = 0.08
+_LEAD_DECAY = 0.001  # the extra lead shrinks by this share of the time played, so one step is gone after 20 s
 
 
 class Playout:
-    """The account of one link's playback, in samples. It queues further ahead after running dry."""
+    """Counts one link's playback in samples. After the queue runs empty, it keeps more audio queued."""
 
     def __init__(self, rate: int, lead_s: float) -> None:
         self.dropouts = 0
@@ -25,18 +26,19 @@ class Playout:
         return self._given - self._sounded
 
     def looking(self) -> None:
-        """The caller is about to see the reports that came while it was away."""
+        """Call before passing on a batch of reports. It notes whether the queue had been left well filled."""
         self._was_supplied = self.queued() >= self._lead_s * self._rate / 2
         self._starved = False
 
     def report(self, taken: int, sounded: int, dry: bool) -> None:
-        """How much the speaker has taken and sounded so far, and whether it has just gone short."""
+        """Note how much the speaker has taken and sounded, and whether its queue has just run empty."""
         took = taken > self._taken
         self._starved |= dry and (took or not self._dry) and self._was_supplied
         self._taken, self._sounded, self._dry = taken, sounded, dry
 
     def give(self, samples: int) -> None:
-        # A queue that was left full, emptied unseen and is now refilled was a gap, not a sound's end.
+        # The queue was left well filled, ran empty, and is now being refilled. That is a gap in the sound,
+        # not its end.
         if self._starved:
             self._starved = False
             self.dropouts += 1

@@ -1,4 +1,7 @@
-"""A client at the far end of a socket. The server hands in its frames and sends what this gives it."""
+"""A client at the far end of a socket.
+
+The server passes its frames in, and sends the audio that comes out.
+"""
 
 import time
 from collections import deque
@@ -30,7 +33,8 @@ _TOLERATED_JITTER_S = 0.02
 _SMALLEST_FRAME_S = 0.01
 _STALL_S = 1.0
 _LATEST_ECHO_S = MAX_DELAY_SAMPLES / HEARING_RATE
-_MOST_UNHEARD_S = 0.5  # if the microphone is further behind the speaker, it was off and is not merely late
+# If the microphone is further behind the speaker than this, it was switched off and is not just late.
+_MOST_UNHEARD_S = 0.5
 
 Received = bytes | CancelRequested | HoldRequested | HungUp
 
@@ -41,11 +45,12 @@ class RemoteLine:
 
     has_reference: bool = True  # as a second channel; without one, the client must cancel its own echo
     streams_always: bool = True  # if not, it may send no audio at all
-    lead_s: float = 0.06  # a client's 20 ms block, one in flight, and one for this process being late
+    # One 20 ms block playing at the client, one in flight, and one in case this process is late.
+    lead_s: float = 0.06
 
 
 class RemoteDevice:
-    """Paces playback by the wall clock, as far ahead as the jitter of the client's own frames asks for."""
+    """Sends audio in real time, running further ahead the more unevenly the client's own frames arrive."""
 
     def __init__(self, send: Callable[[bytes], None], line: RemoteLine | None = None) -> None:
         line = line or RemoteLine()
@@ -59,7 +64,8 @@ class RemoteDevice:
         self._being_heard: list[Future[None]] = []
         self._resamplers = [Resampler(RATE, HEARING_RATE) for _ in range(2 if line.has_reference else 1)]
         self._sample_bytes = 2 * len(self._resamplers)  # of all the channels
-        # Makes up for what the resamplers hold back, or each frame's last hop would wait for the next frame.
+        # A millisecond of silence makes up for what the resamplers hold back. Otherwise each frame's last hop
+        # would wait for the next frame.
         self._remainder = bytes(self._sample_bytes * RATE // 1000)
         self._received_s = 0.0
         self._lateness: deque[tuple[int, float, float]] = deque()  # each second's least and most
@@ -68,14 +74,15 @@ class RemoteDevice:
         self._last_frame_at = time.monotonic()
         self._expects_audio = line.streams_always
         self._playing_until = 0.0
-        # With no reference from the client, what was sent stands in for it, so that an echo is still known.
+        # If the client sends no reference, the audio that was sent to it is used instead, so that an echo can
+        # still be recognised.
         self._sent = SampleQueue()
         self._sent_resampler = Resampler(RATE, HEARING_RATE)
         self._has_streamed = False
 
     def receive(self, item: Received) -> None:
         """From the server's thread."""
-        if item == b"":  # it must not pass for a sign of life, and hold a turn open
+        if item == b"":  # an empty frame must not count as audio, or it could hold a turn open
             return
         if isinstance(item, bytes):
             self._note_arrival(len(item) / self._sample_bytes / RATE)
@@ -94,7 +101,7 @@ class RemoteDevice:
         self._wake = wake
 
     def read(self) -> list[Input]:
-        for heard in self._being_heard:  # it is back for more
+        for heard in self._being_heard:  # reading again means that the last batch has been dealt with
             heard.set_result(None)
         inputs: list[Input] = []
         arrived = [self._inbox.popleft() for _ in range(len(self._inbox))]
@@ -142,7 +149,11 @@ class RemoteDevice:
         return Block(mic, reference[0]) if reference else self._with_sent(mic)
 
     def _with_sent(self, mic: Audio) -> Block:
-        """A client may send nothing while a reply plays. That time is filled in, as an echo may follow."""
+        """Pair the microphone with the audio that was sent to the client.
+
+        A client may send nothing while a reply plays. That time is filled with silence, since an echo may
+        follow it.
+        """
         unheard_samples = len(self._sent) - len(mic) - self.unplayed() * HEARING_RATE // RATE
         may_echo = self._has_streamed and time.monotonic() - self._playing_until < _LATEST_ECHO_S
         self._has_streamed = True
@@ -168,7 +179,8 @@ class RemoteDevice:
         self._lateness.append((second, least, most))
         while self._lateness[0][0] < second - _JITTER_WINDOW_S:
             self._lateness.popleft()
-        # A network is late every second; one late second is this machine, and must not slow every cut.
+        # A jittery network shows in every second. A single bad second is this machine stalling, so it is
+        # ignored: a longer lead would slow every interruption.
         spreads = sorted(most - least for _, least, most in self._lateness)
         # Large frames need a long lead too, but only while they come: a client may batch its silences.
         self._jitter_s = spreads[max(0, len(spreads) - 2)] + max(self._frame_lengths_s) - _TOLERATED_JITTER_S

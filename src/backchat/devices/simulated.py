@@ -14,7 +14,8 @@ BLOCK_S = 0.02
 BLOCK_SAMPLES = round(BLOCK_S * HEARING_RATE)
 OUT_RATE = 24_000
 _LEAD_SAMPLES = round(0.06 * OUT_RATE)
-# While nobody talks, a conversation reads in batches. The clock then rests too: waking is most of its cost.
+# While nobody talks, a conversation reads in batches. The clock thread then sleeps longer too, since waking
+# up is most of its cost.
 _UNREAD_WHILE_IDLE, _IDLE_REST_S = 4, 0.08
 
 Script = Iterator[Audio | CancelRequested | HoldRequested]
@@ -36,7 +37,8 @@ class SimulatedDevice:
         room: Room | None = None,
         on_block: Callable[[Audio, Audio], None] = lambda _mic, _speaker: None,
     ) -> None:
-        # With no room there is no echo, but a microphone's noise is still to be suppressed.
+        # With no room there is no echo. The canceller still runs, because it also suppresses the microphone's
+        # noise.
         self.traits = DeviceTraits(name, OUT_RATE, realtime, always_awake=always_awake, audible=False)
         self._script: Script | None = script
         self._room, self._on_block = room, on_block
@@ -84,7 +86,8 @@ class SimulatedDevice:
         due = time.monotonic()
         while not self._closed.wait(max(0, (due := due + BLOCK_S) - time.monotonic())):
             self._pull()
-            due = max(due, time.monotonic() - 10 * BLOCK_S)  # a source that paused is not raced afterwards
+            # After the source pauses, do not race to catch up.
+            due = max(due, time.monotonic() - 10 * BLOCK_S)
             wake()
             self._was_read.clear()
             if len(self._ready) >= _UNREAD_WHILE_IDLE and due + BLOCK_S > time.monotonic():

@@ -16,6 +16,6 @@ class Finding:
 
 
 def judged(topic: str, text: str, advice: str, **figures: float) -> Finding:
-    """Something that works, and could work better if there is advice."""
+    """A finding about something that works. Its verdict is "change" if there is advice."""
     rounded = {name: round(value, 2) for name, value in figures.items()}
     return Finding(topic, text, "change" if advice else "ok", advice, rounded)

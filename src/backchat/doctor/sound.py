@@ -21,7 +21,8 @@ from backchat.settings import Settings
 from backchat.voice.open import open_voice
 from backchat.voice.shaping import Leveller, render
 
-# Speech, because the noise suppressor would take any steady sound away and flatter the canceller.
+# The echo is measured on speech, because the noise suppressor would remove a steady sound and make the
+# canceller look better than it is.
 _PHRASE = "Please stay quiet while I listen for my own voice."
 _PATIENCE_S = 10.0
 _ENOUGH_SPEECH_WINDOWS = 45  # a second and a half
@@ -32,12 +33,14 @@ _DEAD_DBFS = -90  # under one step of 16 bits; every real microphone hisses more
 _QUIET_SPEECH_DBFS = -45
 _LEAST_CLEARANCE_DB = 15  # below this, transcription errors climb quickly
 _NOISY_ROOM_DBFS = -40
-_LATE_MS = 250  # as long again as the silence that ends a turn
-_LOUD_ECHO_DB = 3  # the canceller hides a talker under an echo louder than what was played
+_LATE_MS = 250  # more than this is longer than the usual silence that ends a turn
+# Under an echo that is louder than what was played, the canceller also removes the user's voice.
+_LOUD_ECHO_DB = 3
 _LEAST_REMOVED_DB = 20  # what the interruption detector counts on
-_HARMLESS_ECHO_DB = -35  # left over, against what was played
+_HARMLESS_ECHO_DB = -35  # an echo that is left this far below what was played does no harm
 
-Level = Callable[[float | None], None]  # the microphone's, in dBFS, while the user should talk; then None
+# Is given the microphone's level in dBFS while the user should talk, and then None.
+Level = Callable[[float | None], None]
 
 
 def check_sound(settings: Settings, store: Store, listen_s: float, on_level: Level) -> Iterator[Finding]:
@@ -115,7 +118,10 @@ def echo_finding(echo: Echo | None, is_clipped: bool) -> Finding:
 
 
 def level_finding(audio: Audio, voiced: list[bool], is_alive: bool = False) -> Finding:
-    """`voiced` has an entry for each of the detector's windows. A microphone that `is_alive` may be gated."""
+    """Judge the user's level. `voiced` has an entry for each of the detector's windows.
+
+    `is_alive` means that the microphone has heard the echo, so pure silence may only be its noise gate.
+    """
     levels = window_rms(audio, WINDOW_SAMPLES)
     if to_db(float(levels.max(initial=0))) < _DEAD_DBFS and not is_alive:
         advice = (

@@ -28,9 +28,9 @@ from backchat.voice.shaping import render
 _QUESTIONS = ("Why is the sky blue?", "How far away is the moon?", "What do whales like to eat?")
 _ENOUGH_TOKENS = 16
 _MOST_CORE_SHARE = 0.25  # these run all the time, on the thread that also feeds the speaker
-_SLOW_EARS_MS = 1000  # passes under speech would fall behind it
+_SLOW_EARS_MS = 1000  # any slower, and transcription would fall behind the speech
 _SLOW_TOKEN_MS = 1500
-_FEWEST_TOKENS_PER_S = 6  # speech uses about four, and the voice needs a clause in hand
+_FEWEST_TOKENS_PER_S = 6  # speech uses about four a second, and the voice needs to be a clause ahead
 _SLOW_VOICE_MS = 400
 _LEAST_VOICE_SPEED = 2  # it shares the cores with the brain
 
@@ -64,7 +64,8 @@ def _better_profile_advice(settings: Settings, in_use: str, machine: Machine) ->
 
 def engine_findings(engines: Engines) -> Iterator[Finding]:
     """One engine's failure does not stop the others from being timed."""
-    engines.scheduler.voice.call(lambda: None).result()  # it is still rendering the backchannels
+    # Wait until the voice has finished rendering the nods.
+    engines.scheduler.voice.call(lambda: None).result()
     clips = [training_sound(HEARING_RATE)] * len(_QUESTIONS)
     if engines.voices.default.voice:
         clips = [

@@ -26,7 +26,8 @@ def generic(code: str) -> Language:
     vocabulary = Vocabulary(
         stop=Expressions(_STOP, polite=_OK),
         agreement=Expressions(_OK),
-        # Where "no" would not be understood, "OK" alone is not taken for consent.
+        # If the language's "no" is not known, "OK" is not taken as consent either, since the user could not
+        # refuse.
         yes=Expressions(f"{yes}, {_OK}" if yes else "", polite),
         no=Expressions(no, polite),
     )

@@ -1,4 +1,4 @@
-"""The Language value. Its methods take words as `words_of` gives them, hesitations and all."""
+"""What Backchat knows of one language. Its methods take words from `words_of`, hesitations included."""
 
 import re
 from collections.abc import Sequence
@@ -56,7 +56,7 @@ class Language:
         return self.vocabulary.wait.make_up(words, self._is_filler)
 
     def is_agreement(self, words: Sequence[str]) -> bool:
-        """A backchannel, which over a reply asks for more of it: "mm-hm", "I see"."""
+        """A backchannel such as "mm-hm" or "I see". Said over a reply, it means "go on"."""
         return self.is_hum(words) or self.vocabulary.agreement.make_up(words, self._is_filler)
 
     def is_hum(self, words: Sequence[str]) -> bool:
@@ -64,7 +64,7 @@ class Language:
         return bool(_HUM.fullmatch(" ".join(words)))
 
     def is_yes(self, words: Sequence[str]) -> bool:
-        """Consent and nothing else. A hum is none, since "uh-huh" and "uh-uh" are easily confused."""
+        """Consent and nothing else. A hum does not count, since "uh-huh" and "uh-uh" are easily confused."""
         return self.vocabulary.yes.make_up(words, self.is_hesitation)
 
     def is_no(self, words: Sequence[str]) -> bool:

@@ -45,7 +45,7 @@ def ends_in_question(text: str) -> bool:
 
 
 def sentence_ends(text: str, language: Language) -> Iterator[int]:
-    """The offset at which each sentence ends that another follows. "Dr. Lee" and "z. B." end none."""
+    """The offset at which each sentence but the last ends. "Dr. Lee" and "z. B." do not end one."""
     words = list(_WORD.finditer(text))
     for index, word in enumerate(words[:-1]):
         if not ends_sentence(word[0]):

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 _ASIDE = re.compile(r"\[[^]]*]|\([^)]*\)|\*[^*]*\*")  # how transcribers note music or applause
-# To `\w`, the vowel signs of Indic scripts and of Thai are no letters, and words would fall apart at them.
+# `\w` does not match the vowel signs of Indic scripts and Thai, so they are added to keep words whole.
 _LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0df3\u0e31-\u0e3a\u0e47-\u0e4e])"
 _WORD = re.compile(rf"{_LETTER}+(?:'{_LETTER}+)?")
 

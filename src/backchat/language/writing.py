@@ -42,7 +42,8 @@ class Writing:
             return False
         if f"{stem}." in self._first_halves:
             return False
-        # Initials, "z. B." and ordinals ("3. Mai") are written so. A missed cut only costs time.
+        # Initials, "z. B." and ordinals ("3. Mai") have such a stop. Missing a real end only delays the
+        # speech.
         is_letter = len(stem) == 1 and stem.lower() != stem.upper()
         is_ordinal = stem.isdigit() and len(stem) <= 2
         return not (is_letter or is_ordinal or DOTTED.fullmatch(stem))
@@ -52,7 +53,7 @@ class Writing:
         return True
 
     def is_read_as_written(self, text: str) -> bool:
-        """Whether `in_words` would leave `text` alone, which holds only letters and a closing mark."""
+        """Whether `in_words` would leave `text` unchanged. `text` holds only letters and a closing mark."""
         return not (self._abbreviation and text.endswith("."))
 
     def host_in_words(self, host: str) -> str:

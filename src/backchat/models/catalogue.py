@@ -14,7 +14,8 @@ class Refused(Unavailable):
     """The hub does not serve this model, and trying again will not change that."""
 
 
-# Makers rename and replace files, so a repository is read at a commit that is known to work, if one is.
+# Publishers rename and replace files, so each of these repositories is read at a commit that is known to
+# work.
 _REVISIONS = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
     "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
@@ -32,7 +33,7 @@ _REVISIONS = {
 class Entry:
     name: str
     repo: str
-    files: tuple[str, ...]  # the model, then what must lie beside it
+    files: tuple[str, ...]  # the model first, then the files that must be beside it
     about_mb: int
     licence: str
     converter: str | None = None  # a module of `convert`, if the files are not used as they are
@@ -73,7 +74,7 @@ def _smollm3() -> Entry:
 
 
 def _gemma(size: str, head: str, *, trunk_mb: int, head_mb: int, projector_mb: int) -> list[Entry]:
-    # A head predicts only the trunk that it was quantised with, so both come from one repository.
+    # A draft head works only with the model that it was quantised with, so both come from one repository.
     name, repo = f"gemma-4-{size.lower()}", f"unsloth/gemma-4-{size}-it-qat-GGUF"
     return [
         Entry(name, repo, (f"gemma-4-{size}-it-qat-UD-Q4_K_XL.gguf",), trunk_mb, "Apache-2.0"),
@@ -132,7 +133,7 @@ _VOICE_NAME = re.compile(r"([a-z]{2,3})(_[A-Z]{2})-(\w+)-(x_low|low|medium|high)
 
 
 def default_whisper(lang: str) -> str:
-    """The one that knows only English makes a quarter fewer errors in it."""
+    """The English-only model makes a quarter fewer errors in English."""
     return "whisper-base.en" if lang == "en" else MULTILINGUAL_WHISPER
 
 

@@ -16,7 +16,7 @@ from huggingface_hub.errors import HfHubHTTPError
 from backchat.errors import BackchatError
 from backchat.models.catalogue import Entry, Refused, Unavailable
 
-_LASTING_STATUSES = (401, 403, 404, 410, 451)  # any other, such as 429 or 503, may pass
+_LASTING_STATUSES = (401, 403, 404, 410, 451)  # any other status, such as 429 or 503, may be temporary
 
 
 def download(entry: Entry, file: str, folder: Path, on_bytes: Callable[[int, int], None]) -> None:
@@ -55,7 +55,7 @@ def download(entry: Entry, file: str, folder: Path, on_bytes: Callable[[int, int
 
 
 def _look_ahead(entry: Entry, file: str, folder: Path) -> None:
-    """Left to itself the client retries for half a minute when offline, and only warns of a small disk."""
+    """Fail early if offline or short of disk. The client would retry for half a minute, or only warn."""
     folder.mkdir(parents=True, exist_ok=True)
     with suppress(HfHubHTTPError):  # the hub is there, and the client knows which answers to retry
         size_bytes = get_hf_file_metadata(hf_hub_url(entry.repo, file, revision=entry.revision)).size or 0

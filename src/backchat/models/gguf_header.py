@@ -1,4 +1,4 @@
-"""Whether GGUF files belong together. llama.cpp aborts the process on some that do not.
+"""Checks whether GGUF files belong together, since llama.cpp aborts the process on some that do not.
 
 The gguf package would take seconds to index a large vocabulary; all that is needed here comes before it.
 """
@@ -24,8 +24,8 @@ class Header:
     vocabulary_size: int | None
     is_head: bool  # it has layers that predict further tokens
     layers: int
-    token_bytes: int  # of the cache
-    host_bytes: int  # of the per-layer embeddings, at least; they never go to a GPU
+    token_bytes: int  # the size of the cache for each token
+    host_bytes: int  # a lower bound on the size of the per-layer embeddings, which never go to a GPU
 
 
 def check_fit(model: Path, projector: Path | None, head: Path | None) -> None:

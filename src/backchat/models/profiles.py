@@ -21,7 +21,8 @@ class Profile:
     projector: str | None = None
     context_tokens: int = 4096
     small: bool = False  # it follows examples better than instructions, and copies what it has read
-    erratic: bool = False  # its second choice of word is seldom right, and it may make up a tool
+    # Its second-likeliest token is seldom right, so it is decoded greedily; it may also make up a tool.
+    erratic: bool = False
     calls_tools: bool = True  # if its chat template has a place for them
     template: str | None = None  # a file of brain/prompts, in place of the model's chat template
     hint: str = ""  # for the start-up block
@@ -43,7 +44,8 @@ _TINY = Profile(
     calls_tools=False,
     hint="--profile small gives better answers",
 )
-# Each token of its context takes 0.2 MB, all of which is read again for every token that it writes.
+# Its context is small because each token of it takes 0.2 MB, all of which is read for every token that it
+# writes.
 _SMALL = Profile(
     "small",
     "two fast cores, 3 GB",

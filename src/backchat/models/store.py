@@ -28,10 +28,11 @@ FOLDER_VARIABLE = "BACKCHAT_MODELS"
 @dataclass(frozen=True)
 class Progress:
     name: str
-    stage: Literal["waiting", "downloading", "converting", "done", "failed"]  # one of the last two ends it
+    # The last report is "done" or "failed".
+    stage: Literal["waiting", "downloading", "converting", "done", "failed"]
     done_bytes: int = 0
     total_bytes: int = 0
-    damaged: Path | None = None  # the file that has to be made again, if that is the reason
+    damaged: Path | None = None  # the damaged file, if that is why the model is being made again
 
 
 class Store:

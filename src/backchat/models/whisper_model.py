@@ -1,4 +1,4 @@
-"""Runs a converted Whisper. It holds weights only; what is remembered of a stream is the caller's."""
+"""Runs a converted Whisper. It holds only the weights; the caller keeps each stream's state."""
 
 import json
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from backchat.system.network import Floats
 from backchat.system.onnx_session import open_session
 
 WINDOW_FRAMES = 1500  # of 20 ms: the 30 s that Whisper was trained on
-PADDING_STRIDE = 16  # one padding frame stands for this many; at 24, words change
+PADDING_STRIDE = 16  # one frame of padding stands for this many; at 24 the transcripts begin to change
 _HIDDEN = -1e4  # added to an attention score, it leaves no weight
 
 
@@ -43,9 +43,9 @@ class WhisperEncoder:
         self._outputs = [output.name for output in self._session.get_outputs()]
 
     def run(self, mel: Floats, first_frame: int, context: dict[str, Floats], bias: Floats) -> Memory:
-        """Encode `mel`, which has two columns of context before and one after two columns a frame.
+        """Encode `mel`, which has two columns for each frame, and as context two more before and one after.
 
-        It is in decades below the loudest bin, so the speaker's level does not matter.
+        Its values are decades below the loudest bin, so the speaker's level does not matter.
         """
         frames = (mel.shape[1] - 3) // 2
         feed = {
@@ -62,12 +62,12 @@ class Sound:
     """Encoded audio as the decoder attends to it."""
 
     feed: dict[str, Floats]
-    frames: int  # the real ones, which come before the padding
+    frames: int  # the frames of real audio, which come before the padding
 
 
 @dataclass(frozen=True)
 class Branch:
-    """Tokens that go on from the first `shared` positions of what the decoder remembers."""
+    """Tokens that continue from the first `shared` positions of the decoder's memory."""
 
     shared: int
     tokens: list[int]
@@ -77,7 +77,7 @@ class Branch:
 class DecoderStep:
     logits: Floats  # a row for what follows each token that was given
     memory: Memory  # extended by those tokens
-    queries: list[Floats]  # each layer's, into the sound
+    queries: list[Floats]  # each layer's attention queries into the audio
 
 
 class WhisperModel:
@@ -121,7 +121,10 @@ class WhisperModel:
         return DecoderStep(logits, earlier + added, others[len(names) :])
 
     def decode_branches(self, branches: Sequence[Branch], earlier: Memory, sound: Sound) -> Floats:
-        """The logits after each token of each branch, in one step, which costs far less than one each."""
+        """The logits after each token of each branch.
+
+        One step for all costs far less than a step for each.
+        """
         return self._run(["logits"], branches, earlier, sound)[0]
 
     def attention(self, step: DecoderStep, rows: slice, sound: Sound) -> Floats:

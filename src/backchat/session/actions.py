@@ -1,4 +1,4 @@
-"""Makes one conversation's tool calls, off its thread."""
+"""Runs one conversation's tool calls on other threads, so that the conversation never waits for them."""
 
 import secrets
 from collections.abc import Callable, Sequence
@@ -30,7 +30,7 @@ class Actions:
         return tool is not None and not tool.run
 
     def run(self, calls: Sequence[ToolCall], on_result: Callable[[ToolResult], None]) -> None:
-        """In order, on a thread of their own. No cut cancels them, so `on_result` hears of each."""
+        """Run the calls in order on a new thread. Cutting the reply does not stop them or `on_result`."""
         executor = self.executor
 
         def work(job: Job) -> None:
@@ -41,5 +41,8 @@ class Actions:
 
 
 def with_id(call: ToolCall) -> ToolCall:
-    """A model's own ids may repeat. Nine letters and digits is the one form that every server takes."""
+    """The call with a new id, since a model's own ids may repeat.
+
+    Every server accepts nine letters and digits.
+    """
     return replace(call, id=secrets.token_hex(5)[:9])

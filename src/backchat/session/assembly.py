@@ -130,13 +130,15 @@ class Assembly:
 
 
 def _new_history(setup: Setup, brain: BrainTraits, skills: Sequence[Skill[Any]]) -> History:
-    # Schemas cost context and time, and the router has had its say, so they go only with the user's own.
+    # Tool schemas cost context and time, and the router has already tried the skills. So the skills' tools
+    # are offered to the brain only if the user has given it tools of their own.
     offered: Sequence[ToolSchema] = ()
     if brain.calls_tools and setup.tools:
         offered = [
             tool.schema for tool in (*setup.tools, *(each for skill in skills for each in skill.tools))
         ]
-        # A small brain calls the wrong one of so many, and any brain needs half its context for the talk.
+        # A small brain picks the wrong tool from a long list, and any brain needs half its context for the
+        # conversation.
         if brain.small or estimate_tokens(offered) > brain.context_tokens // 2:
             offered = [tool.schema for tool in setup.tools]
     return History(setup.settings, brain, setup.prompt, offered)

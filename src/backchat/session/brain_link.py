@@ -22,7 +22,7 @@ class BrainLink:
         self._chat = BorrowedChat(brain, places)
         self._worker = Worker("brain")
         self._job: Job | None = None
-        self._stalled: Future[None] | None = None  # done once the worker is past a reply that was given up on
+        self._stalled: Future[None] | None = None  # completes when the worker returns from an abandoned reply
         self._prefilled: Sequence[Part] | None = None
 
     @property
@@ -30,7 +30,7 @@ class BrainLink:
         return self._brain.traits
 
     def tidy(self) -> None:
-        """While nobody talks: do now whatever the next turn would otherwise wait for."""
+        """Called while nobody talks: trim the history and prefill it, so that the next turn need not."""
         if self.history.tidy(datetime.now()):
             self.history_changed()
         self._prefill([], self._chat.get_ready)
@@ -61,9 +61,9 @@ class BrainLink:
         on_done: Callable[[ReplyStats | Exception], None],
         stem: str = "",
     ) -> None:
-        """`steps` are the calls that this exchange has made so far, and their results.
+        """Ask for a reply. `steps` are the calls that this exchange has made so far, and their results.
 
-        With a `stem`, the pieces are those that follow it and the space after it.
+        If a `stem` is given, the brain continues from it, and the pieces begin after the stem and its space.
         """
         messages = self.history.messages(parts, datetime.now(), steps)
         if stem:
@@ -101,7 +101,7 @@ class BrainLink:
         self._stalled = self._worker.call(lambda: None)
 
     def _leave_worker(self) -> None:
-        """Its thread closes its chat if it ever comes back. The conversation goes on with new ones."""
+        """Replace a stuck worker and its chat. The old thread closes the old chat if it ever returns."""
         self._worker.submit(self._chat.close)
         self._worker.close(0)
         self._worker = Worker("brain")

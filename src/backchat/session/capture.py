@@ -14,7 +14,7 @@ from backchat.session.events import Event, Notice, Observer, Origin, TurnReport
 from backchat.system.workers import Worker
 
 FORMAT_VERSION = 1
-_MOST_WAITING = 32  # turns; a disk this far behind has hung
+_MOST_WAITING = 32  # if this many turns are waiting to be written, the disk has hung
 _CLOSE_S = 0.5
 
 
@@ -57,7 +57,7 @@ class Capture:
         self._written = turn
 
     def _line(self, turn: int, report: TurnReport) -> dict[str, object]:
-        # Each call has a sample clock of its own; the run's clock is the first one's.
+        # Each conversation has its own sample clock. Times in the file are on the first conversation's.
         self._epoch = self._epoch or report.epoch
         offset_s = report.epoch - self._epoch
         names = "in_at_s", "speech_start_s", "speech_end_s", "closed_s", "sounded_s"

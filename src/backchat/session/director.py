@@ -52,8 +52,8 @@ class Director:
         *,
         realtime: bool,
     ) -> None:
-        self.may_prefill = True  # not while it would slow another conversation's reply
-        self.last_sound_at = time.monotonic()  # of either side
+        self.may_prefill = True  # false while prefilling would slow another conversation's reply
+        self.last_sound_at = time.monotonic()  # by the user or the assistant
         self._machine = machine
         self._ears = ears
         self._interpreter = interpreter
@@ -79,7 +79,10 @@ class Director:
                 self._last_speech_at = time.monotonic()
 
     def tell(self, event: events.MachineEvent) -> None:
-        """Step the machine. What its commands give rise to is told only once they are all carried out."""
+        """Give the machine an event, and carry out its commands.
+
+        Events that they cause are queued until then.
+        """
         self._untold.append(event)
         while self._untold:
             for command in self._machine.step(self._untold.popleft()):
@@ -91,7 +94,7 @@ class Director:
             self._dialogue.set_talking(self._phase is not resting)
 
     def begin(self, request: inputs.FloorRequest) -> None:
-        """A typed turn or an announcement, which has no pause to misjudge and so is committed at once."""
+        """Start a typed turn or an announcement. It has no pause to misjudge, so it is committed at once."""
         self.tell(events.FloorTaken(request.listen_ms if isinstance(request, inputs.Say) else 0))
         heard = None
         match request:
@@ -110,7 +113,8 @@ class Director:
         """Keep the reply and the speaker fed, and tell the machine how far they are."""
         exchange = self._exchanges.current
         if not exchange or exchange.stage is Stage.DRAFTED:
-            if exchange and self._machine.paused:  # once speech resumes, the ears need the cores
+            # Render a draft only in a pause; during speech the transcriber needs the cores.
+            if exchange and self._machine.paused:
                 exchange.synthesiser.advance(None)
             self._speech_output.playback.feed(more_coming=False)
             return

@@ -59,8 +59,8 @@ class Ears:
             models.transcriber, models.wake, settings.kwd.threshold, language.stop_words
         )
         self._recent = RecentHops()
-        self._answered_level = VoiceLevel()  # of the last turn that got a reply
-        self._earliest_start = 0  # what came before belongs to that turn, or was not meant for us
+        self._answered_level = VoiceLevel()  # the user's level in the last turn that got a reply
+        self._earliest_start = 0  # earlier audio belongs to that turn, or came before the wake phrase
         self._quiet_samples = 0
         self._job: Job | None = None
 
@@ -69,7 +69,7 @@ class Ears:
         return self.native and not self._settings.llm.whole
 
     def hops(self, block: Block, is_deaf: Callable[[], bool]) -> Iterator[Hop]:
-        """While it is deaf, the microphone serves only to learn the echo."""
+        """The block as hops. While `is_deaf`, they report no sound, but the echo canceller still learns."""
         for lanes in self._cleaner.lanes(block.mic, block.reference).hops():
             reading = self._activity.process(lanes.raw, lanes.clean, lanes.aligned)
             if is_deaf():
@@ -127,7 +127,8 @@ class Ears:
             first.paused(len(first.clean) - first.heard_samples)
         hops = self._recent.since(first.end)
         kept_from = self._recent.now - len(hops) * HOP_SAMPLES
-        # A long second half has outlived the recent hops, and only then is the pause before it made up.
+        # The recent hops may no longer reach back to the pause before a long second half. If so, silence
+        # stands in for that pause.
         gap = silence(max(0, min(kept_from, second.start) - first.end))
         first.append(gap, gap)
         if second.start < kept_from:
@@ -175,7 +176,7 @@ class Ears:
         self._job = self._jobs.submit(self._worker, work, done, failed, urgent=command.hurry)
 
     def parts_so_far(self) -> list[Part]:
-        """What the brain can read ahead."""
+        """The part of the utterance that the brain can prefill while the user is still talking."""
         assert self.utterance
         if self.native:
             return self.utterance.pieces()
@@ -187,7 +188,7 @@ class Ears:
         return self.utterance.speech() if self.native else [words]
 
     def _collect(self, utterance: Utterance, raw: Audio, clean: Audio, reading: Reading) -> None:
-        # A piece is closed as speech resumes, so that a request's last pause does not split it.
+        # A piece is closed only when speech resumes, so that the pause that ends a request does not split it.
         if self._sends_pieces and reading.speech:
             utterance.paused(self._quiet_samples)
         utterance.append(raw, clean)
@@ -206,7 +207,7 @@ class Ears:
         return self._models.transcriber.begin(self._vocabulary())
 
     def _update(self, utterance: Utterance, found: FoundRequest) -> Utterance:
-        """Talk before the wake phrase is let go here, so that no later pass, brain or capture has it."""
+        """Store the words, and drop any audio from before the wake phrase so that nothing later gets it."""
         start, end = found.samples.start, found.samples.stop
         if start:
             utterance = self.utterance = utterance.from_sample(start, self._begin())
@@ -232,7 +233,7 @@ class Ears:
             self._emit(Debug(group, str(reading)))
 
     def _show_pass(self, found: FoundRequest, attention: Attention) -> None:
-        """Words that were not meant for us are never shown."""
+        """Emit the debugging lines for a pass. Words from before the wake phrase are never shown."""
         shows_words = not self.native and (found.woke or attention is not Attention.ASLEEP)
         if found.match and self._settings.kwd.debug:
             words = f" for {found.match.heard!r}" if shows_words else ""

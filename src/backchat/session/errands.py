@@ -1,4 +1,4 @@
-"""Makes the calls that were put off until now. Nothing is said unless one fails."""
+"""Runs scheduled tool calls (errands) when they are due. Nothing is said unless one fails."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,7 +15,7 @@ from backchat.tools.executor import ToolExecutor
 
 
 class Errands:
-    """One conversation's, on its thread. Of the conversations that share a schedule, only one runs each."""
+    """Each conversation has its own. If several share a schedule, only one of them runs each errand."""
 
     def __init__(
         self, schedule: Schedule, actions: Actions, jobs: Jobs, announce: Callable[[Say], None]
@@ -27,12 +27,16 @@ class Errands:
         self._is_running = False
 
     def advance(self) -> None:
-        """One at a time, so that "on" and "off" keep their order."""
+        """Start the next errand that is due.
+
+        They run one at a time, so that "on" and "off" keep their order.
+        """
         if self._is_running:
             return
         executor = self._actions.executor
         for errand in self._schedule.errands_due():
-            # Without its tools it is left to another conversation, or else told as missed.
+            # If this conversation lacks the tools, another may have them. If none does, the errand is
+            # reported as missed.
             if all(call.name in executor.tools for call in errand.calls):
                 self._is_running = True
                 work = partial(self._work, errand, executor)
@@ -48,7 +52,7 @@ class Errands:
 
 
 def run_errand(errand: Errand, schedule: Schedule, executor: ToolExecutor) -> str | None:
-    """What to say if it went wrong. It waits for the disk and the calls."""
+    """Run the errand, and return what to say if it failed. This blocks on the disk and on the calls."""
     lead = f"I was going to {errand.deed}."
     try:
         if not schedule.claim(errand):

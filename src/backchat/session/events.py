@@ -13,7 +13,8 @@ from backchat.skills.schedule import RunningTimer
 from backchat.skills.schedule.overview import Upcoming
 from backchat.turns.phases import Phase
 
-# What a conversation cannot time: the canceller's delay, a block each way, and the last word fading out.
+# The part of the gap that a conversation cannot measure: the canceller's delay, one audio block in each
+# direction, and the fading of the last word.
 _UNSEEN_MS = 60
 
 
@@ -86,10 +87,10 @@ class Forgot:
 
 @dataclass(frozen=True)
 class Notice:
-    """Something went wrong, or right again, and the conversation goes on."""
+    """Something went wrong or has recovered, and the conversation goes on."""
 
     text: str
-    error: Exception | None = field(default=None, compare=False)  # a brain's, with its traceback
+    error: Exception | None = field(default=None, compare=False)  # what the brain raised, if anything
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,7 @@ class Start(ExchangeEvent):
 
 @dataclass(frozen=True)
 class Text(ExchangeEvent):
-    """A clause, as it begins to sound. Joined as they are, they give the reply."""
+    """A clause, as it begins to sound. Concatenated with no separator, these give the whole reply."""
 
     s: str
 
@@ -143,7 +144,7 @@ class RawText(ExchangeEvent):
 
 @dataclass(frozen=True)
 class Phonemes(ExchangeEvent):
-    """Each with its start, in milliseconds of the audio played since `Start`."""
+    """Each phoneme with its start, in milliseconds of the audio played since `Start`."""
 
     items: tuple[tuple[str, int], ...]
 
@@ -162,7 +163,7 @@ class ToolRequested(ExchangeEvent):
 
 @dataclass(frozen=True)
 class ToolUsed(ExchangeEvent):
-    """It comes before `End`, unless the reply was cut while the tool ran."""
+    """A tool's result. It comes before `End`, unless the reply was cut while the tool ran."""
 
     result: ToolResult
 
@@ -191,7 +192,7 @@ class Trace:
 
     @property
     def gap_ms(self) -> int | None:
-        """From sound to sound, as a meter in the room would read it."""
+        """From the user's last sound to the reply's first, as a meter in the room would measure it."""
         return None if self.sounded_ms is None else self.sounded_ms + _UNSEEN_MS
 
 

@@ -30,7 +30,8 @@ from backchat.voice.synthesiser import Synthesiser
 
 _PHONEMES_AHEAD_S = 0.3
 _RINGING_S = 1.0  # how long a room and a slow canceller can keep a word alive
-_LAST_WORDS_S = 1.5  # people begin to answer once they can tell how a question will end
+# A question may be answered this long before its end, since people can tell how it will finish.
+_LAST_WORDS_S = 1.5
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Exchange:
         self._prime_samples = prime_ms * playback.rate // 1000
         self._stall_s = stall_s
         self._turn: ClosedTurn | None = None
-        self._started = False  # `Start` has been sent, which a tool's result may bring forward
+        self._started = False  # whether `Start` has been sent; a tool's result can send it before any audio
         self._playing = False
         self._failure_shown = False
         self._shown_spans = 0
@@ -92,7 +93,7 @@ class Exchange:
 
     @property
     def just_said(self) -> str:
-        """The clauses that may still be ringing in the room."""
+        """The clauses whose echo may still be heard in the room."""
         cursor = self._playback.cursor if self.sounded_ms is not None else 0
         since = cursor - _RINGING_S * self._playback.rate
         spans = self.synthesiser.spans
@@ -107,7 +108,7 @@ class Exchange:
 
     @property
     def has_said_all(self) -> bool:
-        """Its last clause has at least begun."""
+        """Whether the reply's last clause has at least begun to sound."""
         return self.synthesiser.finished and self._shown_spans == len(self.synthesiser.spans)
 
     @property
@@ -125,13 +126,16 @@ class Exchange:
 
     @property
     def is_waiting(self) -> bool:
-        """It is silent until a tool or the brain gives it more to say."""
+        """Whether the reply is silent, and waiting for a tool or the brain to give it more to say."""
         unplayed = len(self.synthesiser.track) - (self._playback.cursor if self._playing else 0)
         is_silent = self.synthesiser.caught_up and unplayed <= 0 and self._playback.quiet
         return is_silent and self.writer.task in (Task.CALLING, Task.WRITING)
 
     def interject(self, sentences: str) -> bool:
-        """Says them while a tool runs. False while the brain writes, since it may be in mid-sentence."""
+        """Say these sentences while a tool runs.
+
+        At other times it returns False, since the brain may be in mid-sentence.
+        """
         if self.writer.task is not Task.CALLING:
             return False
         self._reply_text.say(sentences)
@@ -175,13 +179,13 @@ class Exchange:
         self._show()
 
     def start(self) -> None:
-        """Say that the reply begins, unless that has been said."""
+        """Emit `Start`, unless it has been emitted already."""
         if not self._started:
             self._started = True
             self.emit(Start(self.writer.by))
 
     def end(self, end: End, now_ms: int, dropouts: int, epoch: float) -> TurnReport:
-        """The caller fills in how it ended, and this the counts."""
+        """Emit `end`, with its token count and time filled in, and then the report."""
         turn, synthesiser, writer = self._turn, self.synthesiser, self.writer
         assert turn
         self.stage = self.stage.followed_by(Stage.ENDED)
@@ -248,7 +252,7 @@ class Exchange:
             self._emit_event(writer.failure or Notice(self.synthesiser.failure or ""))
 
     def _silent_failure(self) -> str | None:
-        """Why the user would hear nothing, though nothing has raised."""
+        """The reason, if the brain has stalled or given nothing to say without raising an error."""
         writer, now = self.writer, time.monotonic()
         if writer.task is Task.WRITING:
             if not self.synthesiser.caught_up or (

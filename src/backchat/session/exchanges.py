@@ -36,7 +36,7 @@ class Exchanges:
         emit: Observer,
         announce: Callable[[str, str], None],
     ) -> None:
-        """`announce(text, by)` has something said once the floor is free."""
+        """`announce(text, by)` queues an announcement, which is spoken once the floor is free."""
         self.setup = setup
         self.current: Exchange | None = None
         self._device = device
@@ -111,7 +111,10 @@ class Exchanges:
         self._end(exchange, End(cancelled=False, out_tok=0, ms=0, forgotten=not is_kept), now_ms)
 
     def close(self, now_ms: int) -> None:
-        """The conversation is over. What a skill has already claimed to have done is still done."""
+        """End the conversation.
+
+        If a skill has already said that it did something, commit so that it is done.
+        """
         exchange = self.current
         if not exchange or exchange.stage is Stage.DRAFTED:
             return
@@ -131,7 +134,10 @@ class Exchanges:
         self._end(exchange, end, now_ms)
 
     def _record(self, exchange: Exchange, reply: str, truncated: bool) -> bool:
-        """False if there is nothing to keep. What was done is always kept."""
+        """Add the exchange to the history.
+
+        A failed one is left out, giving False, unless it made tool calls.
+        """
         steps = exchange.writer.steps
         if exchange.failed and not steps:
             self._speech_output.voice_controls.said_last = ""
@@ -157,7 +163,8 @@ class Exchanges:
                 exchange.writer.decision, report.said, exchange.has_said_all, report.results
             )
         elif not end.withdrawn:
-            self._dialogue.dismiss()  # or the "never mind" that stopped it would undo the action before
+            # Otherwise the "never mind" that stopped this exchange would also undo the one before.
+            self._dialogue.dismiss()
         if self._report:
             self._report.set_result(report)
             self._report = None
@@ -169,7 +176,8 @@ class Exchanges:
         self._emit(ToolUsed(result, exchange_id=exchange_id))
         if is_current:
             return
-        # The reply was cut while the tool ran. The history must still be right, and a failure be heard of.
+        # The reply was cut while the tool ran. The history still needs the result, and the user must hear of
+        # a failure.
         self._brain.history.settle(result)
         if result.outcome is not Outcome.DONE and self._actions.has_effects(result.call):
             by = self._dialogue.owner_of(result.call)

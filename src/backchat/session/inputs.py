@@ -9,12 +9,12 @@ from backchat.brain.brain import Message
 from backchat.session.events import TurnReport
 from backchat.session.setup import Setup
 
-SAY = "say"  # who a program's own announcement is by
+SAY = "say"  # the `by` of an announcement that a program makes
 
 
 @dataclass(frozen=True)
 class FloorRequest:
-    """It waits until nobody else has the floor. `report` is cancelled if the session ends first."""
+    """A request that waits until the floor is free. `report` is cancelled if the session ends first."""
 
     report: Future[TurnReport] = field(default_factory=Future, kw_only=True)
 
@@ -34,7 +34,7 @@ class SendText(FloorRequest):
 
 @dataclass(frozen=True)
 class Respond(FloorRequest):
-    """Answer the history as it stands, which ends in a message of the user's or of a tool's."""
+    """Reply to the history as it stands. Its last message is from the user or from a tool."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class AbandonTurn:
 
 @dataclass(frozen=True)
 class ReplaceHistory:
-    """An exchange that is under way is not among `messages`: it adds itself when it ends."""
+    """Replace the history. Leave out any exchange that is under way, since it adds itself when it ends."""
 
     messages: Sequence[Message]
     last_was_cut: bool = False
@@ -57,7 +57,7 @@ class ReplaceHistory:
 
 @dataclass(frozen=True)
 class Reconfigure:
-    """It holds from the next exchange on."""
+    """Change the setup, from the next exchange on."""
 
     setup: Setup
 

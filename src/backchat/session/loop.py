@@ -30,12 +30,12 @@ from backchat.turns.events import Effort
 from backchat.turns.phases import Phase
 
 _PLAYING_TICK_S = 0.01  # the speaker must be fed even while the microphone's blocks are late
-# While nobody talks, audio is taken in batches, at a third of the cost.
-# A batch is shorter than a word, so a turn is still noticed while it goes on.
+# While nobody talks, audio is processed in batches, which costs a third as much. A batch is shorter than a
+# word, so the start of a turn is still noticed in time.
 _IDLE_TICK_S = 0.1
 _ASLEEP_TICK_S = 0.25
 _TIDY_EVERY_MS = 5000
-_SETTLE_MS = 500  # after the input ends, for speech at its very end to be noticed
+_SETTLE_MS = 500  # waited after the input ends, so that speech at its very end is still noticed
 
 
 class Life(Enum):
@@ -64,9 +64,11 @@ class Session:
         self._errands = Errands(shared.schedule, self._parts.actions, self._jobs, self._floor_requests.append)
         self._input_ended_ms: int | None = None
         self._stalled_at: float | None = None
-        self._unfit_tools: Sequence[Tool] | None = None  # they left no room, which is reported only once
-        self._tidy_at_ms: int | None = None  # None once an exchange has left something to tidy
-        # Timers from before this conversation are news too.
+        # Tools that did not fit in the context, kept so that this is reported only once.
+        self._unfit_tools: Sequence[Tool] | None = None
+        # When to tidy the history next; None means as soon as nobody talks.
+        self._tidy_at_ms: int | None = None
+        # If timers are already running, None makes the first pass announce them with `TimersChanged`.
         self._timers_revision = None if shared.schedule.running() else shared.schedule.revision
         self._room = shared.room
         self._display = Display(shared.schedule, shared.records, emit) if setup.options.has_display else None
@@ -130,7 +132,7 @@ class Session:
         while self._inbox:
             self._take(self._inbox.popleft())
         parts.director.advance()
-        # Fed faster than real time, the clock stops while a job runs.
+        # When input comes faster than real time, no audio is read while a job runs, which stops the clock.
         if self._device.traits.realtime or not self._jobs.busy:
             for item in joined(self._device.read()):
                 self._receive(item)
@@ -216,7 +218,7 @@ class Session:
             self._parts.director.hear(Block(quiet, quiet))
 
     def _give_floor(self) -> None:
-        """To a ring, or else to whatever has waited longest."""
+        """Run what the schedule has due. If the floor is free, give it to a ring or the oldest request."""
         parts = self._parts
         if self._timers_revision != parts.schedule.revision:
             self._timers_revision = parts.schedule.revision
@@ -248,7 +250,7 @@ class Session:
                 self._emit(Ringing(ring_ids))
 
     def _share(self) -> None:
-        """Say what this conversation needs of the engines, and hold back for what others need."""
+        """Tell the scheduler what this conversation needs, and work ahead less if others are busy."""
         parts = self._parts
         self._scheduler.set_demand(self, self._demand())
         others = self._scheduler.others_need(self)
@@ -273,7 +275,10 @@ class Session:
         return Demand.NOTHING
 
     def _follow_tools(self) -> None:
-        """Between turns, and not while a question is open, since a change of tools would forget it."""
+        """Take up changed tools.
+
+        This waits until no turn or question is open, since it forgets the question.
+        """
         parts = self._parts
         if parts.machine.phase not in (Phase.ASLEEP, Phase.WAITING) or parts.dialogue.has_asked:
             return
@@ -320,4 +325,5 @@ class Session:
 def _refuse(item: inputs.SessionInput) -> None:
     if isinstance(item, inputs.FloorRequest):
         item.report.cancel()
-        item.report.set_running_or_notify_cancel()  # or `concurrent.futures.wait` would not hear of it
+        # Without this, `concurrent.futures.wait` would not see the cancellation.
+        item.report.set_running_or_notify_cancel()

@@ -1,4 +1,4 @@
-"""What one conversation may have of its own."""
+"""The options that can differ from one conversation to the next."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,19 +13,20 @@ from backchat.tools.tool import Tool
 
 @dataclass(frozen=True)
 class ConversationOptions:
-    """Whatever is None comes from the settings."""
+    """An option that is None takes its value from the settings."""
 
     prompt: str | None = None  # the system prompt's own text
     persona: str | None = None  # added to the prompt
     voice: str | None = None
-    may_fetch: bool = (
-        True  # whether `voice` may be downloaded or be a path; never for a name from the network
-    )
+    # Whether `voice` may be a path or start a download. Never set it for a name from the network.
+    may_fetch: bool = True
     speed: float | None = None
     lang: str | None = None  # fixed once the conversation exists
     history: Sequence[Message] = ()  # what has been said before it begins
-    tools: Sequence[Tool | Callable[..., Any]] = ()  # for the brain; a typed function will do
-    # All of them, none, or these. If None they are all on, unless the brain is the program's own.
+    # Offered to the brain; each is a `Tool` or a typed function.
+    tools: Sequence[Tool | Callable[..., Any]] = ()
+    # True for all skills, False for none, or a list. None means all, unless the program has given its own
+    # brain.
     skills: bool | Sequence[SkillChoice] | None = None
     trusted: bool = True  # whether the home and the settings' MCP servers are on offer
     speaks: bool = True  # if not, replies are only text

@@ -19,7 +19,10 @@ _CONTEXT_SAMPLES = MAX_DELAY_SAMPLES + RINGING_HOPS * HOP_SAMPLES
 
 
 def silence_own_echo(utterance: Utterance, recent: RecentHops) -> bool:
-    """Judge the utterance's latest hops. True if that changed audio which an earlier pass has had."""
+    """Silence the echo in the utterance's latest hops.
+
+    True if this changed audio that was already transcribed.
+    """
     judged_until = utterance.start + utterance.judged_samples
     utterance.judged_samples = len(utterance.clean)
     start = max(utterance.start, judged_until - FINDING_HOPS * HOP_SAMPLES)
@@ -29,7 +32,8 @@ def silence_own_echo(utterance: Utterance, recent: RecentHops) -> bool:
     verdicts = _echo_hops(hops, count)
     judged = list(zip(moments, hops[len(hops) - count :], verdicts, strict=True))
 
-    # A new verdict on a quiet hop is not worth transcribing the whole utterance again.
+    # Changing old audio means transcribing the whole utterance again, so only a changed verdict on a loud hop
+    # counts.
     is_revised = any(
         moment < judged_until and hop.sound and is_echo != (moment in utterance.echo_sounds)
         for moment, hop, is_echo in judged

@@ -1,4 +1,4 @@
-"""Feeds the device, and so is the authority on what was said."""
+"""Sends a reply's audio to the device, and so knows how much of it the user has heard."""
 
 import numpy as np
 
@@ -25,7 +25,7 @@ class Playback:
         self._furthest = 0
         self._dry = False
         self.cursor = 0  # the next sample of the track
-        self.sent = Tape()  # of this track, as it went out
+        self.sent = Tape()  # this track's audio, as it was sent to the device
         self.underruns = 0
 
     @property
@@ -36,7 +36,7 @@ class Playback:
 
     @property
     def replayed(self) -> int:
-        """How many samples of the track have gone out twice, after a false alarm."""
+        """How many samples were sent a second time, because the reply rewound after a false interruption."""
         return len(self.sent) - self.cursor
 
     @property
@@ -44,7 +44,7 @@ class Playback:
         return not len(self._clips) and not self._device.unplayed()
 
     def clip(self, audio: Audio) -> None:
-        """A nod or a cue. A reply cuts it short."""
+        """Queue a nod or a cue. If a reply starts, it is cut short."""
         self._clips.push(audio)
 
     def start(self, track: Tape) -> None:

@@ -1,4 +1,4 @@
-"""The last few seconds of the microphone, since a turn is known to have begun only after it has."""
+"""Keeps the last few seconds of the microphone, because a turn is noticed only after it has begun."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -8,9 +8,9 @@ from backchat.audio.samples import HOP_SAMPLES, Audio
 from backchat.hearing.activity.activity import Reading
 from backchat.hearing.echo.cleaner import Lanes
 
-_KEPT_HOPS = 600  # outlasts the gap between the halves of a joined turn, and the latest echo of a sound
+_KEPT_HOPS = 600  # covers the pause between the halves of a joined turn, and the longest echo delay
 _LONGEST_LEAD_HOPS = 100  # the voice detector can be most of a second late for a soft or distant voice
-_WORD_GAP_HOPS = 20  # a longer quiet parts a sound from the speech after it
+_WORD_GAP_HOPS = 20  # a sound that is followed by a longer quiet is not part of the next speech
 _MARGIN_HOPS = 15  # a first or last consonant can be too faint to count as sound
 
 
@@ -22,7 +22,8 @@ class MicrophoneHop:
     played: Audio
     echo_delays: tuple[int, ...]
     sound: bool
-    is_gentle_safe: bool  # nothing is playing, or the user's sound covers what is left of the echo
+    # Nothing is playing, or the user is loud enough to mask the echo that is left in `gentle`.
+    is_gentle_safe: bool
 
     @property
     def for_words(self) -> Audio:
@@ -50,7 +51,7 @@ class RecentHops:
         return self._hops[-1]
 
     def since(self, moment: int) -> list[MicrophoneHop]:
-        """As many as are kept."""
+        """The hops from that moment on, or as many of them as are still kept."""
         count = min(len(self._hops), (self.now - moment) // HOP_SAMPLES)
         return list(self._hops)[len(self._hops) - count :]
 

@@ -14,7 +14,10 @@ class ReplyText:
 
     @property
     def is_wordless(self) -> bool:
-        """Nothing was written, or only what is never spoken. A lone mark or emoji is a reply of a kind."""
+        """Whether the finished reply has nothing to say, because it is empty or is only thoughts or markup.
+
+        A reply of only punctuation or an emoji does not count: the model did answer.
+        """
         if not self._synthesiser.finished or self._synthesiser.spans:
             return False
         return not self._text.strip() or any(character.isalpha() for character in self._text)
@@ -32,18 +35,18 @@ class ReplyText:
         return len(self._text) > self._shown_characters
 
     def write_stem(self, stem: str) -> None:
-        """The reply's first words, which the brain has yet to read."""
+        """Write the reply's first words, which were taken from the question before the brain has read it."""
         if stem:
             self._synthesiser.expect_stem(stem.strip())
             self.write(stem)
 
     def write(self, piece: str) -> None:
-        """A piece of a model's stream."""
+        """Add the next piece of a model's output."""
         self._text += piece
         self._synthesiser.feed(piece)
 
     def say(self, sentences: str) -> None:
-        """Whole sentences, which need not wait for what follows."""
+        """Add whole sentences, and have them spoken without waiting for more text."""
         if sentences:
             self.write(f" {sentences}" if self._text else sentences)
             self._synthesiser.flush()

@@ -52,8 +52,8 @@ class ReplyWriter:
         on_request: Callable[[ToolCall], None],
         earlier_steps: Sequence[Message] = (),
     ) -> None:
-        """`on_request` is given the calls that are the client's to carry out."""
-        self.decision = decision  # which the brain's calls replace
+        """`on_request` gets each call that the client must carry out, because its tool has no `run`."""
+        self.decision = decision  # replaced by a new decision if the brain calls tools
         self.task = Task.DONE
         self.stakes = Stakes.TALK
         self.stats = ReplyStats()
@@ -72,7 +72,7 @@ class ReplyWriter:
         self._on_request = on_request
         self._earlier_steps = tuple(earlier_steps)
         self._calls: tuple[Call, ...] = ()  # those that are being held or made
-        self._rounds: list[Message] = []  # the assistant's messages whose calls have been begun
+        self._rounds: list[Message] = []  # the assistant's message for each round of calls that has started
         self._streamed_calls: list[ToolCall] = []
         self._awaited_results = 0
         self._working_due_at: float | None = None
@@ -105,12 +105,12 @@ class ReplyWriter:
 
     @property
     def _all_results(self) -> list[ToolResult]:
-        """With those that the client has given."""
+        """Every result in this exchange, including those that the client supplied."""
         return [part for step in self.steps for part in step.parts if isinstance(part, ToolResult)]
 
     @property
     def steps(self) -> tuple[Message, ...]:
-        """What has been done, as the history holds it."""
+        """This exchange's calls and their results, as messages for the history."""
         steps = list(self._earlier_steps)
         for message in self._rounds:
             steps.append(message)
@@ -128,7 +128,7 @@ class ReplyWriter:
             self._reply_text.say(self._phrases.working or "")
 
     def cancel(self) -> None:
-        """Calls that have begun run on, and their results are still reported."""
+        """Stop writing. Calls that have started keep running, and their results are still reported."""
         if self.task is Task.WRITING:
             self._brain.cancel()
         self.task = Task.DONE
@@ -161,7 +161,7 @@ class ReplyWriter:
         return stage is Stage.COMMITTED or (stage is Stage.RELEASED and not self._has_effects())
 
     def _ask_for_form(self, form: str) -> None:
-        """Nothing that the brain writes here is spoken."""
+        """Have the brain fill in a skill's request that the skill could not read. None of it is spoken."""
         written: list[str] = []
 
         def take(piece: Piece) -> None:
@@ -260,7 +260,7 @@ class ReplyWriter:
         if self.by != BRAIN or self.waits_for_client:
             self._finish()
         elif failed := self._failed_effects():
-            # A model that is told of a failure may try again, or say that all went well.
+            # Say the failure directly. If the brain were told of it, it might try again or claim success.
             self._reply_text.say(spoken_failure(failed[0], self._phrases))
             self._finish()
         else:
@@ -284,13 +284,13 @@ class ReplyWriter:
 
 
 def spoken_result(result: ToolResult, phrases: Phrases) -> str:
-    """A skill's tools word their own results."""
+    """What to say for a skill's tool, whose result is already a sentence to speak."""
     if result.outcome is Outcome.UNKNOWN:
         return phrases.outcome_unknown or result.content
     return result.content
 
 
 def spoken_failure(result: ToolResult, phrases: Phrases) -> str:
-    """Any other tool's are not meant for the ear."""
+    """What to say when any other tool fails. Its result is not written to be spoken, so use a set phrase."""
     phrase = phrases.outcome_unknown if result.outcome is Outcome.UNKNOWN else phrases.apology
     return phrase or result.content

@@ -8,7 +8,7 @@ from backchat.session.events import Trace
 
 @dataclass(frozen=True)
 class WallTimes:
-    """Of a spoken turn, by `time.monotonic`."""
+    """The moments of a spoken turn, by `time.monotonic`."""
 
     last_sound_at: float
     paused_at: float

@@ -15,15 +15,16 @@ from backchat.session.playback import Playback
 from backchat.skills.schedule import Ring, Schedule
 from backchat.skills.schedule.entries import Entry
 
-_BETWEEN_RINGS_MS = 3000  # however long a ring takes to say, others get a turn
+# The least gap after a ring, so that other speech gets a turn however long the ring was.
+_BETWEEN_RINGS_MS = 3000
 _AFTER_RING_MS = 15_000  # longer than the gap between two rings, so that "stop" needs no wake phrase
 _STUCK_MS = 1000  # a reply that has been silent for less is probably about to go on
-_ANSWER_MS = 8000  # a question that was just asked gets this long for its answer, before any news
+_ANSWER_MS = 8000  # after the assistant asks a question, news of a missed ring waits this long for the answer
 
 
 @dataclass(frozen=True)
 class _Telling:
-    entry: Entry  # which was missed
+    entry: Entry  # the timer, alarm or errand that was missed
     say: Say
 
     @property
@@ -33,21 +34,22 @@ class _Telling:
 
 
 class Ringer:
-    """One conversation's, on its thread. It learns from the conversation's events who is there."""
+    """Each conversation has its own, which watches its events to know when someone is listening."""
 
     def __init__(self, schedule: Schedule, announce: Callable[[Say], None]) -> None:
-        """`announce` has something said once the floor is free."""
+        """`announce` queues an announcement, which is spoken once the floor is free."""
         self._schedule = schedule
         self._announce = announce
         self._now_ms = 0
         self._done_phrase: str | None = None
         self._ring: Say | None = None
         self._next_ring_ms = 0
-        self._owes_words = False  # a ring has only chimed so far
-        self._last_sound_ms = 0  # of the reply under way
+        self._owes_words = False  # a ring has chimed, and its words have yet to be spoken
+        self._last_sound_ms = 0  # when the current reply last made a sound
         self._rung_over_id: int | None = None  # the last exchange that a ring broke into
-        self._cut_report: TurnReport | None = None  # of that exchange, if it was then cut
-        self._tell_missed_ms: int | None = None  # None until someone is known to be there
+        self._cut_report: TurnReport | None = None  # that exchange's report, if it was then cut
+        # When to mention missed rings; None until someone is known to be listening.
+        self._tell_missed_ms: int | None = None
         self._telling: _Telling | None = None
 
     @property
@@ -64,9 +66,10 @@ class Ringer:
     def observe(self, event: Event) -> None:
         match event:
             case EndOfUtterance():
-                self._telling = None  # if it was talked over, it is told again
+                self._telling = None  # news of a missed ring that was talked over will be told again
                 self._last_sound_ms = self._now_ms
-            case Dismissed() if self._telling:  # "stop" shows that it was heard; the rest can wait
+            # "stop" shows that the user heard this one; any others can wait.
+            case Dismissed() if self._telling:
                 self._schedule.mark_told(self._telling.entry)
                 self._telling = None
             case Dismissed():
@@ -105,7 +108,7 @@ class Ringer:
         return self._telling.say
 
     def ring_over(self, exchange: Exchange, playback: Playback, lang: str) -> None:
-        """A ring does not wait for a reply that is itself waiting, and does not cut it either."""
+        """Ring during a reply that is silently waiting for a tool or the brain, without cutting it."""
         if not exchange.is_waiting:
             self._last_sound_ms = self._now_ms
         elif self._now_ms - self._last_sound_ms >= _STUCK_MS and (ring := self._schedule.ring_due(lang)):
@@ -123,7 +126,10 @@ class Ringer:
             self._tell_missed_ms = self._now_ms + (_ANSWER_MS if ends_in_question(report.said) else 0)
 
     def _tell_outcome(self, result: ToolResult, cut: TurnReport) -> None:
-        """A "stop" that was meant for the ring also cut the reply. A failure is announced after any cut."""
+        """Announce a call's success, after a "stop" that was meant for a ring also cut the reply.
+
+        Failures are not handled here, because `Exchanges` announces them after any cut.
+        """
         text = self._done_phrase if cut.by == BRAIN else result.content
         if result.outcome is Outcome.DONE and text and text not in cut.said:
             self._announce(Say(text, cut.by))

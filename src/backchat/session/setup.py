@@ -37,7 +37,8 @@ class Setup:
     current_tools: Callable[[], Sequence[Tool]]  # they differ from `tools` once an MCP server's have changed
     skills: Sequence[SkillChoice]
     home: "HomeConnection | None"
-    is_brain_guarded: bool  # it may not claim what no call did; a program's own prompt or brain may
+    # Whether the brain's claims are checked against tool results; not with a program's own prompt or brain.
+    is_brain_guarded: bool
     weather: "WeatherService | None" = None
     music: "MusicService | None" = None
 

@@ -20,7 +20,7 @@ from backchat.tools.journal import CallJournal
 
 
 class SkillTester:
-    """The skills' tools really run. By default nothing that the built-in ones store is kept."""
+    """The skills' tools really run. By default, what the built-in skills store is kept only in memory."""
 
     def __init__(self, skills: Sequence[SkillChoice], surroundings: Surroundings | None = None) -> None:
         check_names(skills)
@@ -35,11 +35,11 @@ class SkillTester:
         self.skills = make_skills(skills, around)
         language = language_for(around.settings.lang)
         self.dialogue: Dialogue = Dialogue(self.skills, (), language, around.embedder, self.schedule.now)
-        self.decision = Decision()  # about the last sentence
+        self.decision = Decision()  # the decision on the last sentence
 
     @property
     def made_calls(self) -> list[ToolCall]:
-        """For the last sentence."""
+        """The tool calls that the last sentence led to."""
         return [each.call for each in self.decision.calls]
 
     def say(self, text: str, rivals: Sequence[str] = (), brain: str = "") -> str | None:

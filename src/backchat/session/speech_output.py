@@ -31,7 +31,7 @@ class SpeechOutput:
         self._submit = partial(jobs.submit, worker)
         self._pace = Pace()
         self._nods_made = itertools.count()
-        self._synthesiser_setup = setup  # that the latest reply began with
+        self._synthesiser_setup = setup  # the setup with which the latest reply began
         self.set_up(setup)
 
     def set_up(self, setup: Setup) -> None:
@@ -52,7 +52,8 @@ class SpeechOutput:
             setup.voice.leveller(),
             self._submit,
             self.playback.rate,
-            opens_early=self._realtime and not self.is_crowded,  # in a crowd it could not be kept fed
+            # With other conversations sharing the voice, a clause that starts early could run dry.
+            opens_early=self._realtime and not self.is_crowded,
             prime_ms=setup.settings.tts.prime_ms,
             speed=self.voice_controls.speed,
             pace=self._pace,
@@ -66,7 +67,7 @@ class SpeechOutput:
         self._fillers.rotate(-1)
 
     def keep_voice_of(self, synthesiser: Synthesiser) -> None:
-        """A voice that a reply switched to stays, unless the options have changed since it began."""
+        """Keep a voice that the reply switched to, unless the options have changed since it began."""
         if self._synthesiser_setup is self._setup:
             self._voice = synthesiser.voice
 

@@ -10,7 +10,7 @@ from backchat.hearing.loudness import VoiceLevel
 from backchat.hearing.request import Attention
 
 _SHORTEST_PIECE_SAMPLES = 3 * HEARING_RATE  # Gemma hears pieces this long as well as it hears the whole
-_LONGEST_PIECE_SAMPLES = 30 * HEARING_RATE  # its encoder's limit
+_LONGEST_PIECE_SAMPLES = 30 * HEARING_RATE  # the most that Gemma's audio encoder takes
 _PIECE_PAUSE_SAMPLES = HEARING_RATE * 15 // 100  # a shorter gap may be inside a word
 _SHORTEST_SYLLABLE_HOPS = 6
 
@@ -27,8 +27,9 @@ class Utterance:
     text: str = ""
     heard_samples: int = 0  # how much of the audio `text` covers
     judged_samples: int = 0  # how much of the audio has been searched for the assistant's own voice
-    echo_sounds: set[int] = field(default_factory=set)  # the moments of its loud hops that were that voice
-    user_sounds: set[int] = field(default_factory=set)  # and of the others
+    # The moments of the loud hops that were the assistant's voice.
+    echo_sounds: set[int] = field(default_factory=set)
+    user_sounds: set[int] = field(default_factory=set)  # the moments of the other loud hops
     _pieces: list[Speech] = field(default_factory=list)
     _pieces_samples: int = 0
     _cut: int | None = None  # where the next piece will end, if enough follows
@@ -57,9 +58,10 @@ class Utterance:
         self.text, self.heard_samples = text, samples
 
     def paused(self, quiet_samples: int) -> None:
-        """For native ears, at each hop of speech, with the pause that it ends.
+        """Split the audio for native ears. Call it at each hop of speech, with the quiet before that hop.
 
-        A piece is closed only once another's worth follows it, so that the last is not too short.
+        A piece is closed only when enough audio for another piece has followed, so that the last is not too
+        short.
         """
         now = len(self.clean)
         if self._cut is None:

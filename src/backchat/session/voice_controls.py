@@ -1,4 +1,4 @@
-"""How a conversation speaks, as the control skill changes it. Its methods are called on a tool's thread."""
+"""A conversation's volume, speed and last reply. The control skill uses them from a tool's thread."""
 
 from collections.abc import Callable
 

@@ -54,5 +54,5 @@ class Settings:
     mcp: tuple[McpServer, ...] = ()  # only the settings file can name these
 
     def for_one_conversation(self) -> "Settings":
-        """A settings file may name several sessions, which would only split the cores."""
+        """These settings with one session, since more would only divide the cores for nothing."""
         return replace(self, web=replace(self.web, sessions=1))

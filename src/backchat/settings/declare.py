@@ -73,7 +73,10 @@ class Declared:
 
     @property
     def built_in_names(self) -> list[str]:
-        """What a NAME|PATH setting takes in place of a path: the words that its help sets in backticks."""
+        """The names that a NAME|PATH setting takes in place of a path.
+
+        They are the words in backticks in its help.
+        """
         return re.findall("`([^`]+)`", self.field.metadata["help"])
 
     def convert(self, value: object, source: str) -> Any:

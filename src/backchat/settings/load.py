@@ -27,7 +27,7 @@ def default_file() -> Path:
 
 
 def read_text(path: Path | str) -> str:
-    """A text file that a user wrote, or pasted from a page with its own spaces and accents."""
+    """Read a user's text file, normalising any unusual spaces and accents that came from pasting."""
     try:
         text = Path(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -94,7 +94,7 @@ def _relative_to(folder: Path, declared: Declared, value: Any) -> Any:
         return f"unix:{folder / _at_home(value.removeprefix('unix:'))}"
     if declared.metavar == "NAME|PATH" and value and value not in declared.built_in_names:
         path = folder / _at_home(value)
-        # A bare word with no file behind it is a name from a longer list, such as a Piper voice's.
+        # A bare word that is not a file is left alone, since it may be a name, such as a Piper voice's.
         if re.search(r"[./\\]", value) or os.path.exists(path):  # noqa: PTH110 - Path's own can raise
             return str(path)
     return value

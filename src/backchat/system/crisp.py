@@ -1,7 +1,7 @@
 """The crispasr library, which runs VibeVoice, Moonshine and FireRedVAD, in a process of its own.
 
-It and Silero's library each ship a different `libggml.so.0`, so whichever loads second in one process fails.
-Apart, a file that aborts the library also costs only an error.
+It and Silero's library each ship a different `libggml.so.0`, so they cannot both load in one process. A
+separate process also means that a bad file which aborts the library causes only an error.
 """
 
 import os
@@ -20,7 +20,7 @@ _COMMAND = (sys.executable, "-P", "-m", "backchat.system.crisp_host")
 
 
 def device_name(use_gpu: bool) -> str:
-    """The library does not say which device it took."""
+    """Where an engine runs, worded with doubt because the library does not say which device it took."""
     return "the GPU, if crispasr's build has one" if use_gpu else "CPU"
 
 
@@ -35,7 +35,7 @@ class Crisp:
         self._lock = threading.RLock()
 
     def set_up(self, name: str, *arguments: Any, **keywords: Any) -> None:
-        """A call that a replacement process needs too."""
+        """Make a call, and repeat it in any process that replaces this one."""
         self.call(name, *arguments, **keywords)
         self._set_up.append((name, arguments, keywords))
 

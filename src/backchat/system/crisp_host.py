@@ -23,7 +23,8 @@ class Host:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's; this ends when its pipe closes
+    # The parent handles Ctrl-C; this process ends when its pipe closes.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever the native code prints must stay out of the results
     import crispasr

@@ -17,10 +17,10 @@ import psutil
 from backchat.errors import BackchatError
 
 _WATCHING_S = 0.2
-_BUSY_PERCENT = 35  # one of two cores is too much; a desktop's usual stir is not
-# A thread of llama.cpp's spins this often, about half a millisecond, and then sleeps until the others have
-# caught up. OpenMP's default is ten times as long: beside a busy program, a thread then spends its whole
-# share of a core waiting for one that is not running, and a token takes seconds.
+_BUSY_PERCENT = 35  # one busy core of two is over this, and an idle desktop is under it
+# A llama.cpp thread that is waiting for the others spins this many times, about half a millisecond, and then
+# sleeps. OpenMP's default is ten times as long. Beside a busy program, a thread then wastes its whole share
+# of a core waiting for one that is not running, and a token takes seconds.
 _BARRIER_SPINS = 30_000
 
 
@@ -47,7 +47,7 @@ def is_busy() -> bool:
 
 
 def allowed_cpus() -> set[int]:
-    """Empty where the system does not say."""
+    """The CPUs that this process may run on. Empty if the system does not say."""
     return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
 
 
@@ -102,7 +102,7 @@ def _environment_default(name: str, value: str) -> Iterator[None]:
 def _lacks_avx2() -> bool:
     from numpy._core._multiarray_umath import __cpu_features__ as features  # type: ignore[import-not-found]
 
-    return bool(features.get("SSE2") and not features.get("AVX2"))  # only x86 has the first
+    return bool(features.get("SSE2") and not features.get("AVX2"))  # SSE2 shows that the processor is x86
 
 
 def _llama_cpp_needs_avx2() -> bool:
@@ -117,7 +117,7 @@ def gpu_name() -> str | None:
 
 
 def gpu_room_mb(spare_mb: float) -> float:
-    """Of all cards, less `spare_mb` on each. Infinite where the driver does not say."""
+    """The free memory of all GPUs, less `spare_mb` on each. Infinite if the driver does not say."""
     known = [gpu["memory_free"] / 2**20 for gpu in _gpus() if gpu["memory_total"]]
     return sum(max(0, free_mb - spare_mb) for free_mb in known) if known else math.inf
 

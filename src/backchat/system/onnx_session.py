@@ -8,7 +8,7 @@ import onnxruntime
 def open_session(
     path: Path, threads: int, keep_memory: bool = False, optimise: bool = True
 ) -> onnxruntime.InferenceSession:
-    """`keep_memory` spares page faults, and holds on to as much as the largest call has needed."""
+    """`keep_memory` keeps as much memory as the largest call has needed, which avoids page faults."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     if not optimise:

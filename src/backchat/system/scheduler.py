@@ -6,7 +6,9 @@ from enum import Enum, auto
 from backchat.system.heap import return_free_memory
 from backchat.system.workers import Worker
 
-_CLOSE_S = 3  # outlasts an engine's step, in which a thread would abort Python's exit, but not a download
+# Longer than an engine's step, since a thread that is inside one would abort Python's exit; it does not wait
+# out a download.
+_CLOSE_S = 3
 
 
 class Demand(Enum):

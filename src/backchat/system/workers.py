@@ -45,11 +45,11 @@ class Worker:
     def _run(self) -> None:
         while task := self._tasks.get()[2]:
             task()
-            del task  # or its audio and caches would live until the next one
+            del task  # otherwise its audio and caches would stay in memory until the next task
 
 
 class OwnThreads:
-    """In place of a worker, for tasks that may take long and must not wait for each other."""
+    """Stands in for a worker, and gives each task its own thread, so that slow tasks do not wait in line."""
 
     def __init__(self, name: str) -> None:
         self._name = name

@@ -18,7 +18,7 @@ class OutcomeUnknown(BackchatError):
 class Effects(Enum):
     NONE = auto()  # it only looks, so it runs as soon as the reply is released
     ALLOWED = auto()  # it changes something, so it runs at the commit
-    CONFIRMED = auto()  # and only once the user has agreed aloud
+    CONFIRMED = auto()  # it also runs at the commit, but only after the user has agreed aloud
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ class Listen:
 
 @dataclass(frozen=True)
 class Transcribe:
-    """One pass over the utterance, in place of any that is running."""
+    """Transcribe the utterance so far. This replaces any pass that is still running."""
 
     revision: int
     until_ms: int
@@ -36,7 +36,7 @@ class Prefill:
 class Draft:
     """Start a reply to the utterance and hold it."""
 
-    words: str  # of the pass that was believed, which may not be the latest
+    words: str  # from the pass that the machine accepted, which may not be the latest one
     rivals: tuple[str, ...] = ()
 
 
@@ -77,7 +77,7 @@ class Keep(Enum):
 
     HEARD = auto()  # the request, and as much of the reply as was played; only after the commit
     QUESTION = auto()  # the request, as the first half of the utterance being collected; only before it
-    NOTHING = auto()  # but for what was done
+    NOTHING = auto()  # nothing is kept, except the record of any tool calls that were made
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Cut:
 
 @dataclass(frozen=True)
 class Dismiss:
-    """The user said only "stop" or the like: whatever rings or awaits an answer is over."""
+    """The user said only "stop" or the like. That ends any ring, and withdraws any open question."""
 
     words: str
 

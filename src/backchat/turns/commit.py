@@ -1,7 +1,8 @@
-"""When a released reply can no longer be taken back.
+"""Decides when a released reply is committed, after which it can no longer be taken back.
 
-Mere talk can wait a long while, since nothing depends on it. Effects are wanted soon, so they wait only for
-an afterthought. While a sound over the reply is being judged, the machine does not ask.
+A reply that only talks can be committed late, since nothing depends on it. A reply with effects should act
+soon, so it waits only long enough for the user to add an afterthought. The machine does not call this while
+it is judging a sound over the reply.
 """
 
 from backchat.language.punctuation import ends_in_question
@@ -32,7 +33,7 @@ class Committer:
             return True
         if reply.stakes is Stakes.CLOSED_EFFECTS:
             return floor.quiet_ms(turn) >= timings.closed_commit_ms
-        # Whoever has paused once in this turn may do so again, for as long.
+        # A user who has paused once in this turn may pause again for as long.
         paused_ms = turn.longest_pause_ms if turn.longest_pause_ms > timings.silence_ms else 0
         if reply.stakes is Stakes.EFFECTS or reply.played:
             return floor.quiet_ms(turn) >= max(timings.effects_commit_ms, paused_ms + timings.silence_ms)

@@ -1,4 +1,4 @@
-"""The seam to the policy that says how long a silence must be to end the turn."""
+"""The interface of the policy that says how long a silence must be to end the turn."""
 
 from typing import Protocol
 
@@ -7,7 +7,7 @@ from backchat.turns.turn import PauseHeard, Turn
 
 
 class EndOfTurn(Protocol):
-    """One conversation's. It is as pure as the machine, and changes no `Turn`."""
+    """Each conversation has its own. Like the machine it has no clock or I/O, and it never edits a `Turn`."""
 
     def wait_ms(self, heard: Transcribed, turn: Turn) -> int:
         """The silence that ends a turn whose words so far are `heard`."""
@@ -19,10 +19,10 @@ class EndOfTurn(Protocol):
         """Whether more is plainly coming, so that a nod would fit."""
 
     def wants_second_look(self, pause: PauseHeard, turn: Turn) -> bool:
-        """Whether another pass, with the audio that has come since, could change the words or the wait."""
+        """Whether transcribing again, with the audio that has come since, could change the words or wait."""
 
     def learn(self, turn: Turn) -> None:
-        """This turn has been taken to be over."""
+        """Called when the machine has decided that this turn is over."""
 
     def unlearn(self) -> None:
-        """The last one was not over after all."""
+        """Called when the user carried on, which shows that the last turn was ended too early."""

@@ -10,11 +10,12 @@ HOP_MS = 10
 class Hop:
     """10 ms have passed. This is the machine's only clock.
 
-    The last three fields compare the hop with the user's voice, in the open turn or else the last one.
+    The last three fields compare this hop's level with the user's voice. That voice is measured in the open
+    turn, or in the last turn if none is open.
     """
 
     sound: bool = False  # something louder than the room and the echo
-    speech: bool = False  # and it is a voice
+    speech: bool = False  # the sound is a voice
     clatter: bool = False  # no louder than the room often is, and much fainter than the user
     distant: bool = False  # so faint that it must be somebody else
     trailing: bool = False  # loud enough to be the soft end of the user's last word
@@ -39,7 +40,7 @@ class Transcribed:
     """The result of one pass over the turn."""
 
     revision: int
-    text: str  # less any wake phrase
+    text: str  # without any wake phrase
     clarity: Clarity = Clarity.CLEAR
     woke: bool = False
     failed: bool = False
@@ -48,7 +49,8 @@ class Transcribed:
     rivals: tuple[str, ...] = ()
     follows_up: bool = False  # it answers or corrects what a skill has just said
     after_question: bool = False  # the last reply asked something
-    text_odds: tuple[float, float] | None = None  # log odds that its sentence is whole, and yields the floor
+    # The log odds that the sentence is complete, and that the user has finished talking.
+    text_odds: tuple[float, float] | None = None
     understanding: Understanding = Understanding.NONE
 
 
@@ -57,7 +59,7 @@ class Stakes(Enum):
 
     TALK = auto()  # nothing
     EFFECTS = auto()
-    CLOSED_EFFECTS = auto()  # effects, of a request to which nothing could sensibly be added
+    CLOSED_EFFECTS = auto()  # effects, and the request is complete enough that no afterthought is expected
 
 
 @dataclass(frozen=True)
@@ -69,12 +71,12 @@ class FloorTaken:
 
 @dataclass(frozen=True)
 class ReplySounded:
-    """Its first sample has gone to the speaker."""
+    """The reply's first sample has gone to the speaker."""
 
 
 @dataclass(frozen=True)
 class ReplyProgressed:
-    """Sent often while a reply is uncommitted, since both of these can change as it is written."""
+    """Sent often while a reply is uncommitted, since both fields can change while it is being written."""
 
     stakes: Stakes
     played: bool  # all of it has been heard
@@ -82,7 +84,7 @@ class ReplyProgressed:
 
 @dataclass(frozen=True)
 class ReplyFinished:
-    """It is committed, and there is nothing more to play or to do."""
+    """The reply is committed, and has nothing more to play or to do."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ class DraftOutdated:
 
 
 class Effort(Enum):
-    """How much work may be done on a guess."""
+    """How much work may be done ahead of time, on the guess that the turn is over."""
 
     EAGER = auto()  # draft a reply at every pause
     CERTAIN = auto()  # the brain cannot take a draft back cheaply, so draft only once the turn is over

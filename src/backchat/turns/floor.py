@@ -1,4 +1,4 @@
-"""Who has the floor, and all else that the machine's parts share: the time, the turn and the reply."""
+"""The state that the machine's parts share: the phase, the time, the open turn and the reply."""
 
 from dataclasses import dataclass, field
 
@@ -7,7 +7,7 @@ from backchat.turns.events import HOP_MS, Effort, Hop, Stakes
 from backchat.turns.phases import Phase, Trigger, next_phase
 from backchat.turns.turn import Turn
 
-_LONGEST_RUN_MS = 200  # of sound that is remembered, so that a long one is soon forgotten
+_LONGEST_RUN_MS = 200  # caps `sound_run_ms`, so that it falls to zero soon after even a long sound
 
 
 @dataclass
@@ -28,10 +28,10 @@ class Reply:
     stakes: Stakes = Stakes.TALK
     played: bool = False
     level: Level = Level.FULL
-    wary_until_ms: int = 0  # until then only a voice disturbs it
+    wary_until_ms: int = 0  # after a false alarm, only a voice can interrupt the reply until this time
 
     def into_ms(self, moment_ms: int) -> int:
-        """How long it had been sounding at that moment."""
+        """How long the reply had been sounding at that moment. It is negative if it began later."""
         return 0 if self.sounded_ms is None else moment_ms - self.sounded_ms
 
 
@@ -40,7 +40,7 @@ class Floor:
     phase: Phase
     effort: Effort
     now_ms: int = 0
-    sound_run_ms: int = 0  # how long there has been sound, allowing for holes
+    sound_run_ms: int = 0  # how long the current sound has lasted, not reset by brief gaps
     held: bool = False
     turn: Turn | None = None
     reply: Reply | None = None
@@ -51,7 +51,8 @@ class Floor:
         if hop.sound:
             self.sound_run_ms = min(_LONGEST_RUN_MS, self.sound_run_ms + HOP_MS)
         else:
-            # A canceller chops speech in double talk, so a quiet hop takes only half of what a loud one adds.
+            # The echo canceller leaves gaps in speech while both sides talk. So a quiet hop subtracts only
+            # half of what a loud hop adds.
             self.sound_run_ms = max(0, self.sound_run_ms - HOP_MS // 2)
 
     def go(self, trigger: Trigger) -> None:

@@ -1,4 +1,4 @@
-"""Follows a turn from sound to sound, in any phase, and keeps its words up to date."""
+"""Tracks the user's sounds and pauses in the open turn, in any phase, and has them transcribed."""
 
 from backchat.language import Language
 from backchat.turns.commands import Listen, Transcribe
@@ -47,9 +47,11 @@ class Follower:
             return False
         turn.awaited_revision = None
         meaning, state = meaning_of(heard, self._language), turn.state
-        if meaning is Meaning.STOP and heard.follows_up:  # "cancel that", of a timer just set
+        # "cancel that" after setting a timer is a request to a skill.
+        if meaning is Meaning.STOP and heard.follows_up:
             meaning = Meaning.WORDS
-        if isinstance(state, PauseHeard):  # a second look, which may mend the words but not lose them
+        # This is the second pass of the same pause, which may correct the words but not erase them.
+        if isinstance(state, PauseHeard):
             if meaning.is_empty:
                 return False
             state.heard = heard
@@ -87,7 +89,11 @@ class Follower:
             self.transcribe(turn, hurry=False)
 
     def _pass_every_ms(self, turn: Turn) -> int:
-        """Frequent passes leave little to do at the pause. A long turn's wait has time for more."""
+        """How often to transcribe while the user talks.
+
+        Frequent passes leave little audio to transcribe at the pause. A long turn will get a long wait, which
+        leaves time to catch up, so it needs fewer passes.
+        """
         timings = self._timings
         if self._floor.phase is Phase.OVERLAP:
             return timings.overlap_pass_ms
@@ -97,9 +103,10 @@ class Follower:
         return 2 * timings.pass_every_ms if is_long else timings.pass_every_ms
 
     def _hint_ms(self, turn: Turn) -> int:
-        """The quiet after which the words are fetched.
+        """How long the user must be quiet before the turn counts as paused and is transcribed.
 
-        Before a long wait, a later hint costs nothing and saves a pass at every gap between words.
+        If the wait will be long anyway, this can be later at no cost, which avoids a pass at every gap
+        between words.
         """
         timings = self._timings
         earliest_ms = timings.unhurried_hint_ms if self._is_unhurried() else timings.hint_ms

@@ -59,9 +59,9 @@ class Listening:
             self._consider_nod(turn, pause)
 
     def _left_ms(self, turn: Turn, pause: PauseHeard) -> int:
-        """Until the pause ends the turn."""
+        """How much longer the pause must last to end the turn."""
         if self._is_held(turn):
-            return 1  # it may be let go at any moment
+            return 1  # never zero while held, but small enough that a draft is ready when the user lets go
         return 0 if turn.handed_over else pause.wait_ms - self._floor.quiet_ms(turn)
 
     def _is_held(self, turn: Turn) -> bool:
@@ -72,7 +72,7 @@ class Listening:
         return self._left_ms(turn, pause) <= ahead_ms
 
     def _is_unsure(self, turn: Turn, pause: PauseHeard) -> bool:
-        """A sound that has yet to be judged may be a word, and a second look may change one."""
+        """Whether the words may still change, because a new sound is unjudged or a second pass is due."""
         floor, timings = self._floor, self._timings
         if floor.quiet_ms(turn) >= max(pause.wait_ms, timings.second_look_ms) + timings.voice_lag_ms:
             return False
@@ -85,7 +85,10 @@ class Listening:
         return self._end_of_turn.wants_second_look(pause, turn)
 
     def _look_again(self, turn: Turn, pause: PauseHeard) -> None:
-        """The first pass starts so early that it can miss a last consonant, or the full stop."""
+        """Transcribe once more if needed.
+
+        The first pass starts so early that it can miss a last consonant.
+        """
         if not pause.looked_again and self._floor.quiet_ms(turn) >= self._timings.second_look_ms:
             if self._owes_second_look(turn, pause):
                 self._follower.transcribe(turn, hurry=False)
@@ -138,7 +141,11 @@ class Listening:
 
 
 def _fits_draft(turn: Turn, heard: Transcribed) -> bool:
-    """A comma or a capital is not worth a new draft. To a skill, a mark can make a command a question."""
+    """Whether the draft still answers these words.
+
+    For the brain, a changed comma or capital is not worth a new draft. For a skill or a number the text must
+    match exactly, since one mark can turn a command into a question.
+    """
     drafted = turn.drafted
     if drafted is None or drafted.rivals != heard.rivals or drafted.understanding is not heard.understanding:
         return False

@@ -76,7 +76,10 @@ class TurnMachine:
 
     @property
     def floor_is_free(self) -> bool:
-        """Nobody talks to us. Talk that goes on without the wake phrase, as a radio's, does not count."""
+        """Whether nobody is talking to the assistant.
+
+        Long talk with no wake phrase, like a radio's, is ignored.
+        """
         turn = self._floor.turn
         if turn and self.phase is Phase.ASLEEP:
             return self.now_ms - turn.started_ms >= self._timings.wake_phrase_ms
@@ -84,12 +87,12 @@ class TurnMachine:
 
     @property
     def pausing(self) -> bool:
-        """The user has stopped for now."""
+        """The user has paused, though their words may not have been transcribed yet."""
         return self._floor.turn is not None and self._floor.turn.paused
 
     @property
     def paused(self) -> bool:
-        """The user has stopped for now, and what they said is known."""
+        """The user has paused, and their words have been transcribed."""
         turn = self._floor.turn
         return turn is not None and isinstance(turn.state, PauseHeard)
 
@@ -138,7 +141,10 @@ class TurnMachine:
                 floor.effort = effort
 
     def _judge(self) -> None:
-        """Each judgement may change the phase, and the next then sees the new one."""
+        """Let the current phase act.
+
+        If an overlap ends here, the phase that follows acts in the same step.
+        """
         floor = self._floor
         if floor.phase is Phase.OVERLAP:
             assert floor.reply and floor.turn

@@ -7,13 +7,14 @@ from backchat.language import Language
 from backchat.language.words import words_of
 from backchat.turns.events import Clarity, Transcribed
 
-_FILLED_PAUSE = re.compile(r"u+[hm]+|e+r+m*|euh|äh+m?")  # unlike "ah" or "hm", these promise more
+# Unlike "ah" or "hm", these mean that more words are coming.
+_FILLED_PAUSE = re.compile(r"u+[hm]+|e+r+m*|euh|äh+m?")
 
 
 class Meaning(Enum):
     NOTHING = auto()  # a noise, a laugh
     HESITATION = auto()  # "um": more is coming
-    AGREEMENT = auto()  # "mm-hm": over a reply, it asks for more of it
+    AGREEMENT = auto()  # "mm-hm": said over a reply, it means "go on"
     WAIT = auto()  # "hold on": the user wants the floor, and has nothing to say yet
     STOP = auto()
     WORDS = auto()
@@ -47,6 +48,9 @@ def meaning_of(heard: Transcribed, language: Language) -> Meaning:
 
 
 def is_echo(heard: str, played: str) -> bool:
-    """A canceller leaks when the speaker is moved or turned up. One word could as well be an answer."""
+    """Whether `heard` repeats words that were just played, as when the canceller lets some echo through.
+
+    A single word does not count, since it could be the user's answer.
+    """
     words = words_of(heard)
     return len(words) > 1 and f" {' '.join(words)} " in f" {' '.join(words_of(played))} "

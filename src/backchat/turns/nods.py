@@ -1,11 +1,11 @@
-"""When to say "mm-hm". Only inside a wait that the machine has already decided on, so it costs no time."""
+"""When to say "mm-hm". A nod fits inside a wait that is already decided, so it never delays an answer."""
 
 from backchat.settings.turns import Nod
 from backchat.turns.commands import Backchannel, BackchannelWithheld
 
 _EARLIEST_MS = 200  # sooner would clip a word that is still ending
 _LATEST_MS = 450  # later sounds like the start of an answer
-_LEAST_HEARD = 0.8  # of a nod; the answer cuts off the rest
+_LEAST_HEARD = 0.8  # this share of a nod must fit in the wait; the answer cuts off the rest
 
 
 class Nods:

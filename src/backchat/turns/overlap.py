@@ -17,7 +17,7 @@ from backchat.turns.timings import Timings
 from backchat.turns.turn import Opening, PauseHeard, PauseHinted, Turn
 from backchat.turns.wake import Wakefulness
 
-_CERTAIN_WORDS = 3  # hardly any agreement is longer
+_CERTAIN_WORDS = 3  # agreement is hardly ever this long, so this many words cut the reply at once
 
 
 class Overlap:
@@ -38,7 +38,7 @@ class Overlap:
         self._end_of_turn = end_of_turn
 
     def hop_over(self, reply: Reply, hop: Hop) -> None:
-        """A hop while the reply has the floor to itself."""
+        """Take a hop during a reply, and begin an overlap if it holds a new sound."""
         floor, timings = self._floor, self._timings
         is_wary = floor.now_ms < reply.wary_until_ms
         is_onset = hop.sound and floor.sound_run_ms >= timings.onset_ms and not is_wary
@@ -71,11 +71,13 @@ class Overlap:
         reply.wary_until_ms = floor.now_ms + timings.wary_ms
         pending = reply.uncommitted
         if pending and not pending.postponed_until_ms and reply.into_ms(turn.started_ms) > 0:
-            # It may have been the user going on, in words that the canceller chopped.
+            # The sound may have been the user carrying on, in words that the canceller garbled, so delay the
+            # commit.
             pending.postponed_until_ms = turn.last_sound_ms + timings.chopped_ms
 
     def transcribed(self, reply: Reply, turn: Turn, heard: Transcribed) -> None:
-        # An answer may repeat the question's last words. Their echo would have ended with the reply's sound.
+        # An answer may repeat the question's last words, and so look like their echo. But an echo would have
+        # ended soon after the reply fell silent, so a voice that lasts longer is the user's.
         is_answer = heard.echoed and heard.over_question and turn.voiced_ms >= self._timings.outlasts_echo_ms
         if is_answer and heard.clarity is Clarity.CLEAR and turn.meaning is Meaning.NOTHING:
             turn.meaning = Meaning.WORDS
@@ -93,16 +95,17 @@ class Overlap:
         if turn.opening is Opening.PLAIN:
             turn.opening = Opening.INTERRUPTION
         if pending and turn.meaning.asks_for_silence and reply.stakes is not Stakes.TALK:
-            floor.give(Cut(Keep.NOTHING))  # "never mind", in time to keep it from being done
+            floor.give(Cut(Keep.NOTHING))  # "never mind" came in time to stop the action
         else:
             self._committer.commit(reply)
             floor.give(Cut(Keep.HEARD))
 
     def _is_going_on(self, reply: Reply, turn: Turn, heard: Transcribed) -> bool:
-        """Whether this is more of the request, though it has no words that would cut a reply."""
+        """Whether this sound continues the request, although its words alone would not cut a reply."""
         if not reply.uncommitted or not turn.paused or heard.echoed or turn.meaning.asks_for_silence:
             return False
-        # Nobody agrees with a reply that they have yet to hear.
+        # A voice at the very start of the reply cannot be agreement, since there was nothing to agree with
+        # yet.
         is_at_once = reply.into_ms(turn.started_ms) < self._timings.just_begun_ms
         is_voice = turn.voiced_ms >= self._timings.syllable_ms
         return (is_at_once and is_voice) or turn.meaning is Meaning.HESITATION
@@ -116,7 +119,7 @@ class Overlap:
         turn.started_ms = first.started_ms
         turn.voiced_ms += first.voiced_ms
         if turn.paused:
-            turn.state = PauseHinted()  # what was heard is only the second half
+            turn.state = PauseHinted()  # the words so far cover only the second half, so transcribe both
         self._follower.transcribe(turn, hurry=turn.paused)
 
 

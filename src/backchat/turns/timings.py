@@ -1,4 +1,4 @@
-"""Every length of time that the turn machine goes by, but for the end-of-turn policy's own."""
+"""Every length of time that the turn machine uses, except those of the end-of-turn policy."""
 
 from dataclasses import dataclass
 
@@ -21,41 +21,53 @@ class Timings:
     voice_lag_ms: int = 150  # how long the voice detector usually takes
     pre_roll_ms: int = 400  # the voice detector confirms speech up to 250 ms after it began
 
-    # Following a turn.
-    hint_ms: int = 40  # many closures of a "t" or "k" are shorter, and a pass that proves early is not wasted
+    # Following a turn. The "hint" is the moment of quiet after which the words so far are transcribed.
+    # It can be this short because the work is reused if the user goes on. Many a "t" or "k" is shorter.
+    hint_ms: int = 40
     unhurried_hint_ms: int = 120  # longer than most gaps between words
-    latest_hint_ms: int = 200  # a nod is decided on the words, and is due then
+    latest_hint_ms: int = 200  # a nod is due by then, and needs the words
     reply_ready_ms: int = 350  # from the hint to the reply's first audio, on a slow machine
     short_turn_ms: int = 1000  # a word or two, which always gets the earliest hint
-    second_look_ms: int = 170  # past a last consonant, and early enough to be done within the wait
-    stale_draft_ms: int = 200  # less new sound is a consonant's release, which seldom changes the words
-    draft_ahead_ms: int = 500  # a longer wait is likely to end in more speech
+    # When a pause gets its second pass: after any last consonant, yet in time to finish within the wait.
+    second_look_ms: int = 170
+    # This much new speech drops a draft; less is usually the end of a consonant, which seldom changes the
+    # words.
+    stale_draft_ms: int = 200
+    # A draft starts no earlier than this before the wait ends, since a long wait often ends in more speech.
+    draft_ahead_ms: int = 500
     longest_turn_ms: int = 180_000
 
     # Turns that hold no request.
     wordless_ms: int = 1250  # after "um" or a cough, the first word takes up to about a second
-    after_opening_ms: int = 400  # a request that follows the wake phrase or an interruption begins sooner
+    # The wait for a request after the wake phrase or an interruption, where it usually comes quickly.
+    after_opening_ms: int = 400
     after_stop_ms: int = 700  # "stop" or "cancel" may yet be followed by what to stop
 
     # The wake phrase.
     asleep_pause_ms: int = 500
-    longest_asleep_ms: int = 15_000  # talk that is not for us is kept no longer
-    restart_roll_ms: int = 1500  # so that a wake phrase is not cut in two
-    wake_phrase_ms: int = 2500  # earlier talk was not for us
+    longest_asleep_ms: int = 15_000  # talk without the wake phrase is discarded after this long
+    # When such talk is discarded, this much is kept, so that a wake phrase is not cut in two.
+    restart_roll_ms: int = 1500
+    # About the longest that the phrase takes; talk before that was not meant for the assistant.
+    wake_phrase_ms: int = 2500
 
     # A sound over a reply.
-    just_begun_ms: int = 400  # too soon to be a reaction to the reply
-    unjudged_ms: int = 500  # a canceller chops speech at first, so any sound counts as a voice this long
-    overlap_pass_ms: int = 400  # two words
-    whole_word_ms: int = 130  # longer than the closure in "got it"
-    outlasts_echo_ms: int = 350  # a reply falls silent at a sound, and its echo is over by then
+    just_begun_ms: int = 400  # a sound this early in a reply cannot be a reaction to it
+    # The canceller garbles the start of an interruption, so any sound counts as a voice for this long.
+    unjudged_ms: int = 500
+    overlap_pass_ms: int = 400  # about two words
+    whole_word_ms: int = 130  # a quiet this long ends a word; it is longer than the gap inside "got it"
+    # A reply falls silent when a sound begins, and its echo has died away by this time.
+    outlasts_echo_ms: int = 350
     overlap_pause_ms: int = 250
-    longest_silenced_ms: int = 1000  # a reply that stayed silent for a noise would seem to have died
+    # A reply that stayed silent any longer for a mere noise would seem to have failed.
+    longest_silenced_ms: int = 1000
     longest_overlap_ms: int = 15_000
-    wary_ms: int = 3000  # after a false alarm, only a voice raises the next
+    wary_ms: int = 3000  # for this long after a false alarm, only a voice can interrupt the reply
     chopped_ms: int = 1500  # a canceller that has yet to learn the room can mute a talker for over a second
 
-    # The commit. Someone who goes on this soon into a reply had not finished; less so after a question.
+    # The commit. A user who speaks this soon after a reply starts had not finished their turn. After a
+    # question that is less likely, so the time is shorter.
     carry_on_ms: int = 1200
     carry_on_after_question_ms: int = 600
     # Effects wait this long after the last sound: an afterthought comes within about 700 ms.

@@ -19,9 +19,9 @@ class Talking:
 
 @dataclass
 class PauseHinted:
-    """A pass over all that was said is on its way."""
+    """The user has just gone quiet, and all that they said is being transcribed."""
 
-    trailed: bool = False  # something faint came after the audio of that pass
+    trailed: bool = False  # a faint sound came after the audio that is being transcribed
 
 
 @dataclass
@@ -48,10 +48,10 @@ class Turn:
     opening: Opening = Opening.PLAIN
     voiced_ms: int = 0
     longest_pause_ms: int = 0
-    awaited_revision: int | None = None  # of the pass that is running
+    awaited_revision: int | None = None  # the revision of the pass that is running
     meaning: Meaning = Meaning.NOTHING
     drafted: Transcribed | None = None  # the words to which a reply has been drafted
-    handed_over: bool = False  # the user let go of the hold, so there is nothing to wait for
+    handed_over: bool = False  # the user released push-to-talk, so the turn ends with no wait
 
     @property
     def talked_ms(self) -> int:

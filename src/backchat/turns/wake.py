@@ -26,7 +26,7 @@ class Wakefulness:
             floor.go(Trigger.WAKE_PHRASE)
 
     def judge_asleep(self, turn: Turn) -> None:
-        """Talk without the phrase is let go at its first pause, or every so often if it has none."""
+        """Discard talk that has no wake phrase at its first pause, or at intervals if it never pauses."""
         floor, timings = self._floor, self._timings
         if isinstance(turn.state, PauseHeard) and floor.quiet_ms(turn) >= timings.asleep_pause_ms:
             floor.discard(turn)

@@ -52,7 +52,8 @@ class ClauseSplitter:
         self._writing = language.writing
         self._words = ""  # the clause's finished words, each with its space
         self._word = ""
-        self._doubt: Doubt | None = None  # whether the clause ended before `_word`
+        # If set, the next word will decide whether the clause ended before it.
+        self._doubt: Doubt | None = None
         self._after_unspaced_mark = False
         self._opens_line = True
         self._ready: list[Clause | Control] = []
@@ -64,7 +65,7 @@ class ClauseSplitter:
 
     @property
     def pending_as_written(self) -> str:
-        """As `pending`, with the space after its last word if that has come."""
+        """Like `pending`, but with the space after the last word, if that has arrived."""
         return self._words + self._word
 
     def end_word(self) -> list[Clause | Control]:
@@ -147,5 +148,5 @@ class ClauseSplitter:
         if bare[-1] != ".":
             return True
         if self._opens_line and _ITEM_NUMBER.fullmatch(self._words + word):
-            return _is_item_number  # as it is when the model counts
+            return _is_item_number  # "1." opens a list item, unless the model is counting and "2." follows
         return self._writing.stop_ends_clause(stem_of(word), before=self._words[:-1].rpartition(" ")[2])

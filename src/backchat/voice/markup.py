@@ -12,7 +12,7 @@ from backchat.voice.plumbing import SENTENCE_START, TAGGED, TURN_END, Form, Kind
 
 SET_VOICE = "<|tool_call>call:set_voice{*}<tool_call|>"
 
-# Only so much is ever held back. A longer `<…>` is text, and a longer call is dropped.
+# These bound how much text is held back. A longer `<…>` is treated as text, and a longer call is dropped.
 MAX_TOKEN_CHARS = 256
 MAX_CALL_CHARS = 16_384
 
@@ -22,7 +22,7 @@ _CONTEXT_CHARS = 4  # as far back as an opener looks
 # Where an opener may begin. Trying every form at every character would be a hundred times slower.
 _CANDIDATE = re.compile(rf"<(?![\s<])|[\[{{(`\u25c1]|{SENTENCE_START}\S")
 _TURN_END = regex.compile(TURN_END)
-# At the end of a stream, these beginnings are no text.
+# If the stream ends on text that begins like this, it is markup that was cut short, and is dropped.
 _CUT_SHORT = re.compile(r"""<[|\uff5c]|\[?\{\s*["']|\(\w+day, """)
 _VOICE_ARGUMENT = re.compile(
     r"""\b(?:speaker_id|speaker|voice|name)["']?\s*[:=]\s*(?:<\|"\|>|["'])?([^<>"',{}]*)"""
@@ -79,7 +79,7 @@ class _Brackets:
     def __init__(self) -> None:
         self.is_closed = False
         self._depth = 0
-        self._quote = ""  # which opened the string that it is in
+        self._quote = ""  # the quote that opened the current string, if inside one
         self._is_escaped = False
 
     def read(self, text: str, start: int) -> int:
@@ -178,11 +178,12 @@ class MarkupFilter:
         elif form.kind is Kind.TEXT:
             self._show(opener["text"])
         elif form.kind is not Kind.TOKEN:
-            if self._after_punctuation:  # "Sure.<think>" need not wait for the thought to end
+            # End the clause now, so that "Sure.<think>" is spoken without waiting for the thought.
+            if self._after_punctuation:
                 self._show(" ")
             if form.kind is Kind.BRACKETED:
                 self._inside = _Brackets()
-                return opener.start()  # its own brackets count
+                return opener.start()  # `_Brackets` must see the opening bracket too
             self._inside = _Span(form, opener)
         return opener.end()
 

@@ -11,20 +11,27 @@ from backchat.voice.spoken import for_the_ear
 # Speech takes about 250 ms a token. A brain less than twice as fast falls behind at the first rare word.
 _SLOWEST_TOKEN_S = 0.125
 _REMEMBERED_GAPS = 12
-_REMEMBERED_STEMS = 3  # so that one odd wait changes nothing, and two do
+_REMEMBERED_STEMS = 3  # the median of three ignores one unusual wait, and follows two
 _FIRST_STEM_WAIT_S = 0.6  # a profile is picked only if it answers within this
 _LONGEST_OPENING_CHARS = 200
-_LONG_CLAUSE_CHARS = 30  # a shorter clause is planned about as fast as its first words
-_HEAD_END = re.compile(r"(?<=[^\W\d_]{4}) ")  # a shorter word, such as "the", changes with the next
-_HEAD_SHARE = 0.125  # planning is about 40 times faster than speech, so this share covers it five times over
+_LONG_CLAUSE_CHARS = 30  # a shorter clause takes no longer to plan whole than its first words do
+# A shorter word, such as "the", is pronounced according to the next.
+_HEAD_END = re.compile(r"(?<=[^\W\d_]{4}) ")
+# Of the clause; planning is about 40 times faster than speech, so saying this much lasts five times as long
+# as planning the rest.
+_HEAD_SHARE = 0.125
 
-# A number is read according to the words after it, so an opening ends in two plain words, or is one.
+# How a number is read depends on the words after it. So an opening must end in two plain words, or be a
+# single plain word.
 _PLAIN_WORD = r"[^\W\d_]+(?:['\u2019-][^\W\d_]+)*"
 _OPENING = re.compile(rf"(?:(?:.*\S )?(?P<before>{_PLAIN_WORD}) )?(?P<last>{_PLAIN_WORD})(?P<end> |[.!?]?$)")
 
 
 class Pace:
-    """How fast a brain writes. Kept from reply to reply, it lets a reply open on its very first token."""
+    """How fast the brain writes.
+
+    It is remembered between replies, so that a reply can start at its first token.
+    """
 
     def __init__(self) -> None:
         self._gaps_s: deque[float] = deque(maxlen=_REMEMBERED_GAPS)
@@ -38,7 +45,7 @@ class Pace:
         self._last_at = now
 
     def note_break(self) -> None:
-        """The wait for the next token says nothing about the brain's speed."""
+        """Leave the wait for the next token out of the measurement, as at the start of a reply."""
         self._last_at = None
 
     def note_stem_wait(self, waited_s: float) -> None:
@@ -51,7 +58,7 @@ class Pace:
 
     @property
     def lags_speech(self) -> bool:
-        """Unlike `not outruns_speech`, this is false of a brain that has not been timed yet."""
+        """Whether the brain is known to be too slow. It is false if the brain has not been timed yet."""
         return bool(self._gaps_s) and not self.outruns_speech
 
     @property
@@ -65,7 +72,7 @@ class Pace:
 
 
 def head_of(spoken: str) -> str:
-    """The first words of a whole clause, if it is long enough for them to be worth planning by themselves."""
+    """The first words of a long clause, to be spoken while the rest is planned. Empty for a short clause."""
     if len(spoken) < _LONG_CLAUSE_CHARS:
         return ""
     word = _HEAD_END.search(spoken, round(len(spoken) * _HEAD_SHARE))
@@ -73,9 +80,9 @@ def head_of(spoken: str) -> str:
 
 
 def opening_of(pending: str, language: Language) -> str:
-    """The part of an unfinished clause whose reading is settled, as written. It may be empty.
+    """The start of an unfinished clause, as far as later text cannot change how it is read. It may be empty.
 
-    It ends in a letter if its last word may yet grow, and otherwise in a space or a mark.
+    It ends in a letter if its last word may still grow, and otherwise in a space or a punctuation mark.
     """
     match = _OPENING.match(pending.lstrip()[:_LONGEST_OPENING_CHARS])
     if not match:
@@ -90,5 +97,6 @@ def opening_of(pending: str, language: Language) -> str:
 def opening_for_the_ear(opening: str, language: Language) -> str:
     spoken = for_the_ear(opening.rstrip(), language)
     if opening.endswith(" "):
-        return spoken.rstrip(".") + " "  # a list item has been given a stop, but this one goes on
+        # `for_the_ear` adds a full stop to a list item, but this item is not finished.
+        return spoken.rstrip(".") + " "
     return spoken.rstrip(".") if opening[-1].isalpha() else spoken

@@ -1,7 +1,8 @@
 """Piper, streamed: its encoder plans a clause as latent frames, and its vocoder renders a few at a time.
 
-A clause can start before its end is known. Its first words are planned with another after them, so that
-they do not sound final. Each later plan is spliced in, before the vocoder, where the last one was left.
+A clause can start to sound before its end is known. Its first words are planned with a stand-in word after
+them, so that they do not sound like the end of a sentence. As more words arrive the clause is planned again,
+and the new plan is spliced onto the frames that are already fixed.
 """
 
 import copy
@@ -26,13 +27,15 @@ from backchat.voice.voice import Chunk
 Latent = NDArray[np.float32]  # (1, channels, frames)
 
 _FRAME_SAMPLES = 256  # in every published voice
-_CONTEXT_FRAMES = 10  # the vocoder's reach: with this much on each side a chunk matches the whole
+# With this much context on each side, the vocoder renders a chunk exactly as it would within the whole.
+_CONTEXT_FRAMES = 10
 _FIRST_FRAMES = 10  # 115 ms of sound, several times what the next chunk takes to make
-_MOST_FRAMES = 64  # a longer step would hold up another caller or a cut
+_MOST_FRAMES = 64  # a longer step would delay another conversation, or a cancellation
 _SPLICE_FRAMES = 3  # held back before a splice, so that they are rendered with what really follows
 
-# An English token of five letters that grows into a longer word changes its first syllable about
-# 3 times in 1,000. With four letters it is up to 11, and with three, 24.
+# An unfinished word of five letters is enough to say its first syllable. In English, the rest of the word
+# then changes that syllable about 3 times in 1,000. With four letters it is up to 11 times, and with three,
+# 24.
 _TELLING_WORD = re.compile(r"[A-Za-z]{5}$")
 _STAND_IN_WORD = " 20."  # for a next word that is not known yet; espeak reads it in any language
 _VOWELS = (
@@ -74,7 +77,7 @@ class Piper:
         self._find_voice = find_voice
         self._loaded = {name: self}  # shared by every voice that was found from this one
         self._speaker_id = 0
-        # Conversion has optimised it already; going over its thousands of nodes again would take 0.3 s.
+        # The encoder was optimised at conversion. Doing that again would take 0.3 s.
         self._encoder = open_session(folder / "encoder.onnx", threads, keep_memory=True, optimise=False)
         self._decoder = open_session(folder / "decoder.onnx", threads, keep_memory=True)
         self._phonemizer = PiperVoice(self._encoder, self.config)
@@ -148,7 +151,8 @@ class PiperSynthesis:
         if whole:
             plan = self._plan(text)
             yield from self._render(plan, plan.frames)
-        elif self._piper.config.phoneme_type == PhonemeType.ESPEAK:  # only its words can be told apart
+        # Only espeak's phonemes show where words end.
+        elif self._piper.config.phoneme_type == PhonemeType.ESPEAK:
             yield from self._open(text, least_s)
 
     def _open(self, text: str, least_s: float) -> Iterator[Chunk]:
@@ -156,7 +160,8 @@ class PiperSynthesis:
         if not (sentence := _as_sentence(text)):
             return
         plan = self._plan(sentence)
-        # The next plan is longer than this one, and may find the engine busy.
+        # The sound must last until the next plan is ready. That plan will take longer than this one did, and
+        # may find the engine busy.
         needed_s = least_s + time.monotonic() - started
         needed_frames = needed_s * self._piper.rate / _FRAME_SAMPLES + _SPLICE_FRAMES
         fixed_phonemes = len(self._fixed.phonemes) if self._fixed else 0
@@ -174,7 +179,7 @@ class PiperSynthesis:
         yield from self._render(plan, self._fixed.frames - _SPLICE_FRAMES)
 
     def _without_stand_in(self, phonemes: list[str]) -> list[str]:
-        """Up to the space before it, which stays. In some languages it is more than one word."""
+        """The phonemes up to and including the space before the stand-in, which may be several words long."""
         stand_in_words = self._piper.phonemes(_STAND_IN_WORD).count(" ") + 1
         spaces = _spaces(phonemes)
         return phonemes[: spaces[-stand_in_words] + 1] if len(spaces) >= stand_in_words else []
@@ -186,7 +191,10 @@ class PiperSynthesis:
         return self._last[1]
 
     def _render(self, plan: ClausePlan, end: int) -> Iterator[Chunk]:
-        """Each chunk is as long as all before it: the first comes soon, and the rest waste little context."""
+        """Render up to frame `end`, in chunks that double in length.
+
+        A short first chunk sounds soon, and long later ones waste less work on context.
+        """
         lead_in_frames = plan.starts[0] if plan.starts else 0
         while (start := self._rendered_frames) < end:
             frames = min(_MOST_FRAMES, max(lead_in_frames + _FIRST_FRAMES, start))
@@ -199,12 +207,18 @@ class PiperSynthesis:
 
 
 def _stretch(speed: float) -> float:
-    """The scale for durations. Each is rounded up to a frame, which makes a fifth of their sum fixed."""
+    """Piper's duration scale for this speed.
+
+    Durations are rounded up to frames, so a fifth does not scale.
+    """
     return (1 / speed - 0.2) / 0.8
 
 
 def _as_sentence(opening: str) -> str:
-    """What to plan for an opening; empty if none of it is settled. With no mark, its rhythm is erratic."""
+    """The text to plan for an opening, or "" if none of it is settled.
+
+    It is given a closing mark, because Piper's rhythm is erratic without one.
+    """
     if opening.endswith(" ") or _TELLING_WORD.search(opening):
         return opening.rstrip() + _STAND_IN_WORD
     if opening[-1].isalpha():
@@ -217,12 +231,12 @@ def _spaces(phonemes: list[str]) -> list[int]:
 
 
 def _splices(text: str, phonemes: list[str]) -> list[int]:
-    """The indices of the phonemes before which an opening may be left, the surest first."""
-    if not (text[-1].isalpha() or text.endswith(" ")):  # a mark, so every word is whole
+    """The indices of the phonemes at which the next plan could take over from this one, the safest first."""
+    if not (text[-1].isalpha() or text.endswith(" ")):  # it ends in punctuation, so every word is whole
         return [len(phonemes) - 1]
     spaces = _spaces(phonemes)
     if not (spaces and _TELLING_WORD.search(text)):
-        # A last vowel already leans toward the stand-in's first sound, so it is left for the next plan.
+        # A final vowel is coloured by the stand-in's first sound, so it is left for the next plan.
         return [space - (phonemes[space - 1] in _VOWELS) for space in spaces[-1:]]
     whole_words = spaces[-2:-1]  # the last space is the stand-in's
     last_word = whole_words[0] + 1 if whole_words else 0
@@ -231,7 +245,11 @@ def _splices(text: str, phonemes: list[str]) -> list[int]:
 
 
 def _spliced(fixed: ClausePlan, plan: ClausePlan) -> ClausePlan:
-    """`fixed`, then `plan` from the same place in the text, though stress and linking may have changed."""
+    """`fixed`, followed by the rest of `plan`.
+
+    The place to join is found by matching phonemes, since stress and linking may differ between the two
+    plans.
+    """
     matcher = SequenceMatcher(None, fixed.phonemes, plan.phonemes[: len(fixed.phonemes) + 4], autojunk=False)
     blocks = matcher.get_matching_blocks()[:-1]
     drift = blocks[-1].b - blocks[-1].a if blocks else 0

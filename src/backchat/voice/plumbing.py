@@ -42,7 +42,7 @@ _CALL_TAGS = r"(?:tool|function)[_-]?(?:calls?|use|code|response|results?|output
 # Some makers put their name first, as in <seed:think>.
 _MAKER = rf"(?:\w+:|{_BAR}DSML{_BAR})?"
 
-# Forms that no honest text has.
+# Forms that never occur in ordinary text.
 TAGGED = (
     _form(Kind.LINE_END, rf"{TURN_END}|(?i:<br ?/?>|</(?:p|li|div|tr|h[1-6])>)"),
     _form(Kind.THOUGHT, rf"(?i)<(?P<tag>{_MAKER}(?:{_THOUGHT_TAGS})){_ATTRIBUTES}>", "(?i:</TAG>)"),
@@ -92,8 +92,8 @@ _CALL_KEYS = r"tool\w*|function\w*|action|arguments|parameters|service"
 _DAY = r"\((?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day, \w+ \d\d?, \d{4}"
 _TIME = r",? (?:at )?\d\d?:\d\d ?[AP]M"
 
-# Forms that a reader may have asked for, but that nobody wants to hear. In the middle of a sentence,
-# JSON and code are dropped only if they have the shape of a call.
+# Forms that could be a real answer in writing, but that nobody wants to hear. In the middle of a sentence,
+# JSON and code are dropped only if they have the shape of a tool call.
 _UNTAGGED = (
     _form(Kind.THOUGHT, r"```(?:json)?\s*[\[{]", "```"),
     _form(Kind.BRACKETED, rf"""{SENTENCE_START}{_OBJECT}[\w-]+["']\s*:"""),
@@ -107,7 +107,8 @@ _UNTAGGED = (
     # What is left of Phi's, Gemma's and gpt-oss's forms when a server strips their special tokens
     _form(Kind.BRACKETED, rf"{SENTENCE_START}(?:functools\[|call:\w+\{{)"),
     _form(Kind.THOUGHT, rf"{SENTENCE_START}(?:analysis[A-Z]|commentary to=)", "assistantfinal"),
-    # The clock that opens a user's turn. After "it is", it is the answer.
+    # The date and time that Backchat puts before a user's turn. After "it is" it is kept, since it is then
+    # the answer.
     _form(Kind.TOKEN, rf"(?<!\bis |['\u2019]s ){_DAY}{_TIME}\)|{SENTENCE_START}{_DAY}\)"),
 )
 
@@ -116,7 +117,8 @@ def unspeakable(notes: Sequence[str] = ()) -> tuple[Form, ...]:
     """Every form. `notes` are texts that a prompt holds, and that a model may copy."""
     forms = [*TAGGED, *_UNTAGGED]
     for note in filter(None, map(str.strip, notes)):
-        # A note in plain words could as well be part of an honest sentence.
+        # A note in plain words could also be part of a real sentence, so it is dropped only at a sentence's
+        # start.
         place = "" if note[0] in "([{<" else SENTENCE_START
         forms.insert(0, _form(Kind.TOKEN, f"{place}(?i:{regex.escape(note)})"))
     return tuple(forms)

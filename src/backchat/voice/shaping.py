@@ -1,4 +1,4 @@
-"""Between a voice and the speaker: a steady loudness, no dead air, and the device's rate."""
+"""Prepares a voice's audio for the speaker: levels it, trims its silences and converts its rate."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _TAIL_S = 0.04  # kept after the last sound, for its decay
 _CLAUSE_PAUSE_S = 0.1
 _SENTENCE_PAUSE_S = 0.25
 _LONGEST_PAUSE_S = 0.25  # inside a clause
-_LOUDNESS_MEMORY_S = 2.0  # slow enough to leave the stress within a sentence alone
+_LOUDNESS_MEMORY_S = 2.0  # long enough that the stress within a sentence is not levelled out
 _LIMIT_ABOVE = 0.8  # of full scale; louder peaks are rounded off, not clipped
 _LEVEL_WINDOWS_PER_S = 100
 _QUIETEST_SPEECH_RMS = 0.01
@@ -99,7 +99,10 @@ def pause_after_s(clause: str) -> float:
 
 
 def render(voice: Voice, text: str, leveller: Leveller, rate: int) -> Audio:
-    """One clause, as it is written. For a model's text, or more than a clause, there is `speaker.speak`."""
+    """Render one clause exactly as written.
+
+    For a model's text or several clauses, use `synthesiser.speak`.
+    """
     shaper = ClauseShaper(leveller, voice.rate, rate)
     pieces = [shaper.process(chunk.audio) for chunk in voice.begin().say(text, whole=True)]
     return np.concatenate([*pieces, shaper.finish()])

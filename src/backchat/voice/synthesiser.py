@@ -28,9 +28,9 @@ from backchat.voice.voice import Chunk, Synthesis, Voice
 T = TypeVar("T")
 
 _AHEAD_S = 2.0  # covers planning a long clause on a busy machine
-_HELD_AHEAD_S = 0.6  # a draft may never be heard
+_HELD_AHEAD_S = 0.6  # less is rendered for a draft, which may never be heard
 _BREAK_S = 0.7  # clearly longer than the pause between two sentences
-_LOW_S = 0.3  # with less than this in hand, the next step is urgent
+_LOW_S = 0.3  # with less audio than this ready to play, the next step is urgent
 # A voice's memory grows with the square of its text, and numbers make a clause ten times as long when spoken.
 _MOST_SPOKEN_CHARS = 400
 _WORD_AND_COMMA = re.compile(r"[^\W\d_],$")
@@ -60,7 +60,7 @@ class _ClauseInProgress:
     shaper: ClauseShaper
     voice_rate: int
     start: int
-    opening: str = ""  # the words that the synthesis has been given ahead of the whole clause
+    opening: str = ""  # the words that the synthesis was given before the clause was complete
     chunks: Iterator[Chunk] | None = None  # what it has yet to render of the words that it was last given
     span: ClauseSpan | None = None  # once the whole clause is known
 
@@ -117,7 +117,7 @@ class Synthesiser:
         self._splitter = ClauseSplitter([SET_VOICE], language, notes)
         self._waiting: deque[Clause | Control | _Break] = deque()
         self._filler = ""
-        self._stem: _Stem | None = None  # until the brain has added to it
+        self._stem: _Stem | None = None  # set until the brain writes something after the stem
         self._pause_s = 0.0  # due before the next clause
         self._clause: _ClauseInProgress | None = None
         self._job: Cancellable | None = None
@@ -209,7 +209,7 @@ class Synthesiser:
                 self._render(clause, clause.chunks, urgent=is_low)
             elif self._waiting:
                 self._take(self._waiting.popleft())
-            elif clause and self.text_ended:  # its opening turned out to be no clause
+            elif clause and self.text_ended:  # words were begun as an opening, but they never became a clause
                 self._end_clause(clause)
             elif not (is_low and self._open_early(ahead_s)):
                 return
@@ -239,7 +239,7 @@ class Synthesiser:
         return chunks
 
     def _open_early(self, ahead_s: float) -> bool:
-        """Give the voice the settled words of an unfinished clause. False if there is nothing to give."""
+        """Give the voice the settled start of an unfinished clause. False if there is nothing to give."""
         if not (self.voice and self.opens_early):
             return False
         clause = self._clause
@@ -285,7 +285,7 @@ class Synthesiser:
         self.track.append(shaped)
         if len(shaped) and self.first_audio_at is None:
             self.first_audio_at = time.monotonic()
-        # The shaper trims a clause's start, so a chunk is placed by its end.
+        # The shaper trims the silence at a clause's start, so a chunk's position is worked out from its end.
         chunk_end = len(self.track) + clause.shaper.held_samples
         chunk_start = chunk_end - len(chunk.audio) * self._rate / clause.voice_rate
         for phoneme, at_s in chunk.phonemes:

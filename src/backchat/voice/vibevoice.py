@@ -1,6 +1,6 @@
-"""VibeVoice Realtime. Its library neither streams within a sentence nor cancels, so a clause is one step.
+"""VibeVoice Realtime. Its library can neither stream nor cancel, so each clause is rendered in one step.
 
-The 800 ms of silence that it puts before a clause go where every voice's do, in `shaping`.
+It puts 800 ms of silence before each clause, which `shaping` trims as it does for every voice.
 """
 
 import re
@@ -14,7 +14,7 @@ from backchat.settings import Settings
 from backchat.system.crisp import Crisp, device_name
 from backchat.voice.voice import Chunk
 
-_MOST_WORDS_SOFTENED = 2  # an exclamation this short often comes out as noise; longer ones are delivered
+_MOST_WORDS_SOFTENED = 2  # an exclamation this short often comes out as noise, so its "!" becomes a full stop
 
 
 class VibeVoice:
@@ -27,7 +27,7 @@ class VibeVoice:
         self._language = language_for(settings.lang)
         device = device_name(not tts.cpu)
         self.name = f"VibeVoice {voice.stem.removeprefix('vibevoice-voice-')} on {device}"
-        # It may garble the start of a short reply; a filler takes the damage in place of the answer.
+        # It may garble the start of a short reply. With a filler in front, the answer itself stays clear.
         self.fillers = ("Ahh,", "Well,") if settings.lang == "en" else ()
         self._crisp = Crisp("VibeVoice", show_log=settings.verbosity == 2)
         # Its backend opens any GGUF file, and fails only when asked to speak.

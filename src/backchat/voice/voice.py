@@ -1,4 +1,4 @@
-"""The seam to speech synthesis."""
+"""The interface of a speech synthesis engine."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,9 +19,9 @@ class Synthesis(Protocol):
     def say(self, text: str, whole: bool, least_s: float = 0.0) -> Iterator[Chunk]:
         """Render what has not been rendered yet, doing the work as each chunk is asked for.
 
-        Unless `whole`, more words will follow, and if `text` ends in a letter its last word may grow too.
-        The engine then renders what is settled. It yields nothing if it cannot use a beginning, or if the
-        sound would not outlast a wait of `least_s` for more words and the time to render them.
+        If `whole` is false, more words will follow, and if `text` ends in a letter its last word may still
+        grow. The engine then renders only the part that cannot change. It yields nothing if it cannot start a
+        clause early, or if that part would end before more words could arrive (in `least_s`) and be rendered.
         """
 
 
@@ -34,7 +34,7 @@ class Voice(Protocol):
 
     @property
     def fillers(self) -> tuple[str, ...]:
-        """What this engine needs in front of a reply to sound right."""
+        """Words that this engine needs before a reply in order to sound right, such as "Well,"."""
 
     def begin(self, speed: float = 1.0) -> Synthesis: ...
 

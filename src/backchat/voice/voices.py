@@ -52,7 +52,10 @@ def list_voices(store: Store) -> list[ListedVoice]:
 
 
 class PreparedVoice:
-    """A warm voice, with its level and its nods. `voice` is None under `--tts-off`."""
+    """A voice that is loaded and warmed up, with its level and its nods.
+
+    `voice` is None under `--tts-off`.
+    """
 
     def __init__(self, voice: Voice | None, language: Language, target_rms: float, nod: Nod) -> None:
         self.voice = voice
@@ -64,11 +67,11 @@ class PreparedVoice:
             render(voice, _CALIBRATION, self._leveller, NOD_RATE)  # which also warms the engine
 
     def leveller(self) -> Leveller:
-        """A new one, which already knows this voice's level."""
+        """A new leveller that already knows this voice's level."""
         return copy.copy(self._leveller)
 
     def render_nods(self) -> None:
-        """Call it ahead of time, since a late nod is worthless. A second call does nothing."""
+        """Render the nods ahead of time, since a late nod is useless. A second call does nothing."""
         if self.voice and not self.nods:
             self.nods = [self._render_nod(self.voice, phrase) for phrase in self.nod_phrases]
 

@@ -11,7 +11,10 @@ MAX_PAYLOAD_BYTES = 64 << 20  # a 4K image is 25 MB
 
 
 class FrameError(BackchatError):
-    """The bytes are not frames. There is no finding the next one, so the connection is over."""
+    """The bytes are not a valid frame.
+
+    The next frame cannot be found after that, so the connection is over.
+    """
 
 
 @dataclass(frozen=True)

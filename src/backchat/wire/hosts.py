@@ -1,4 +1,4 @@
-"""Addresses of other programs, and what they send back, as every server and client here treats them."""
+"""Helpers that all servers and clients share, for checking addresses and quoting a peer's text."""
 
 import ipaddress
 from logging import CRITICAL, Logger

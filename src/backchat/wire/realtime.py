@@ -22,12 +22,12 @@ ItemStatus = Literal["in_progress", "completed", "incomplete"]
 
 # Where the retired beta protocol had these, ignoring them would garble the audio or the turns.
 _BETA_FIELDS = {"modalities", "voice", "input_audio_format", "output_audio_format", "turn_detection"}
-_GROUPS = {"audio", "input", "output"}  # an update changes their members one by one
+_GROUPS = {"audio", "input", "output"}  # an update to one of these changes only the members that it names
 _NULL_TURNS_OFF = {"turn_detection", "transcription"}
 
 
 class BadEvent(Exception):
-    """It is answered with an `error`, and changes nothing."""
+    """A client's mistake. It is answered with an `error` event, and changes nothing."""
 
     def __init__(self, message: str, code: str = "invalid_value") -> None:
         super().__init__(message)
@@ -128,7 +128,7 @@ class SessionConfig(Struct, frozen=True):
 
 
 def without_mcp_tools(changes: Json) -> Json:
-    """OpenAI calls an `mcp` tool's server itself, and Backchat does not. The rest of the update counts."""
+    """The update without its `mcp` tools. OpenAI calls such a tool's server itself, and Backchat does not."""
     kept = dict(changes)
     if isinstance(tools := changes.get("tools"), list):
         kept["tools"] = [tool for tool in tools if not _is_mcp(tool)]
@@ -271,7 +271,7 @@ def server_event(kind: str, **fields: Any) -> str:
 
 
 def error_event(error: BadEvent, frame: str | bytes) -> str:
-    """It names the event that caused it, if that had an id."""
+    """An `error` event, with the id of the client's event that caused it, if that had one."""
     event_id = None
     with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
         event_id = msgspec.json.decode(frame, type=_Identified).event_id

@@ -28,7 +28,7 @@ class Route:
 
     @property
     def http_options(self) -> dict[str, Any]:
-        """The arguments of an HTTP client. They leave it no choice of its own to make."""
+        """The arguments for an HTTP client. They stop it from reading its own proxy settings."""
         return {"proxy": self.proxy, "verify": self.tls, "trust_env": False}
 
     @property
@@ -67,7 +67,7 @@ def _proxy_for(url: httpx.URL) -> str | None:
 
 
 def _trusted_certificates() -> ssl.SSLContext:
-    """SSL_CERT_FILE's or SSL_CERT_DIR's, or else the system's. Models are downloaded with the same."""
+    """Those that SSL_CERT_FILE or SSL_CERT_DIR names, or else the system's, as for model downloads."""
     try:
         return httpx2.create_ssl_context()
     except OSError as error:

@@ -41,7 +41,7 @@ def encode(message: RtviMessage) -> str:
 
 
 def decode(data: str | bytes) -> RtviMessage | None:
-    """None if it is malformed. Unknown names are not."""
+    """None if the message is malformed. An unknown name does not count as malformed."""
     try:
         fields = json.loads(data, parse_constant=lambda _: None)
         if not isinstance(fields, dict):
@@ -57,7 +57,7 @@ def decode(data: str | bytes) -> RtviMessage | None:
         if len(json.dumps(meta, ensure_ascii=False, allow_nan=False).encode()) > MAX_META_BYTES:
             meta = {"too_large": True}
         source = source[:MAX_NAME_CHARS] if isinstance(source, str) else ""
-        (name + source).encode()  # half a surrogate pair could not be saved
+        (name + source).encode()  # raises for half of a surrogate pair, which could not be saved
     except (ValueError, RecursionError):
         return None
     return RtviMessage(name if fields["type"] == "event" else canonical(name), source, meta)

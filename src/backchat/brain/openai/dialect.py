@@ -1,4 +1,4 @@
-"""The optional fields of a request that one server takes.
+"""Which optional fields of a request one server accepts.
 
 Servers and models differ, and say so only by refusing a request. So everything that would help is sent at
 first, and a field that a refusal names is changed or left out from then on.
@@ -26,13 +26,13 @@ class Dialect:
         self._limit_field = "max_tokens"
         self._reports_usage = True
         self.takes_tools = True
-        self.thinks = starts_in_thought  # whatever it is asked
-        self.starts_in_thought = starts_in_thought  # its replies' text does, with no opening tag
+        self.thinks = starts_in_thought  # it thinks even when it is asked not to
+        self.starts_in_thought = starts_in_thought  # its replies begin inside a thought, with no opening tag
 
     def fields(self, reply_tokens: int | None) -> Json:
         """With no `reply_tokens`, the request is only to fill the server's cache."""
         if reply_tokens is None:
-            limit_tokens = 1  # vLLM refuses to make none
+            limit_tokens = 1  # vLLM refuses a limit of zero
         elif self.thinks:
             limit_tokens = reply_tokens + _THOUGHT_TOKENS
         else:

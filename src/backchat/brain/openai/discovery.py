@@ -32,7 +32,7 @@ class ServerKind:
 _NIMBLE = ServerKind(is_nimble=True, less_thinking=_BY_TEMPLATE)
 _ON_DEMAND = ServerKind(loads_on_demand=True)  # Ollama and LM Studio
 _OPENROUTER = ServerKind(less_thinking=_BY_REASONING)
-# Most servers sign their list of models as its owner.
+# Most servers put their own name in the `owned_by` field of their list of models.
 _KIND_BY_OWNER = {
     "llamacpp": _NIMBLE,
     "vllm": _NIMBLE,
@@ -61,7 +61,8 @@ async def discover(client: httpx.AsyncClient, endpoint: ChatEndpoint, name: str 
     # A name that is not listed may be an alias, and any other entry still tells the kind of server.
     entry = next((model for model in models if model["id"] == name), models[0] if models else {})
     served = ServedModel(name, await _kind_of(entry, client, endpoint))
-    if served.kind is _OPENROUTER and not endpoint.has_key:  # its list is public
+    # Its list needs no key, so a missing key has not shown yet.
+    if served.kind is _OPENROUTER and not endpoint.has_key:
         await _try_key(client, endpoint)
     with suppress(httpx.HTTPError, *MISSHAPEN):  # a proxy may pass only /v1
         prompt = await _sample_prompt(served, entry, client, endpoint)
@@ -76,7 +77,7 @@ async def discover(client: httpx.AsyncClient, endpoint: ChatEndpoint, name: str 
 
 
 async def _try_key(client: httpx.AsyncClient, endpoint: ChatEndpoint) -> None:
-    """Only the chat route says whether a key may chat. A request with no model or messages costs nothing."""
+    """Check the key on the chat route, which alone can tell. A request with no model or messages is free."""
     response = await client.post(endpoint.completions_url, json={}, timeout=endpoint.discovery_timeout_s)
     endpoint.check_key(response)
 
@@ -97,7 +98,7 @@ async def _list_models(client: httpx.AsyncClient, endpoint: ChatEndpoint) -> lis
 
 
 def _only_chat_model(models: list[Json], endpoint: ChatEndpoint) -> str:
-    """Of several, none is guessed: it might be a costly one."""
+    """The server's one chat model. If it has several, Backchat does not guess, since one might be costly."""
     names: list[str] = [model["id"] for model in models if "embed" not in model["id"].lower()]
     if not names:
         raise BackchatError(
@@ -144,7 +145,10 @@ async def _sample_prompt(
 
 
 async def _continues_replies(served: ServedModel, client: httpx.AsyncClient, endpoint: ChatEndpoint) -> bool:
-    """llama-server does, unless it was started with --no-prefill-assistant or its model must think."""
+    """Whether llama-server will continue a reply that has been begun for it.
+
+    It does, unless it was started with --no-prefill-assistant or its model must think.
+    """
     messages = [{"role": "user", "content": "Who are you?"}, {"role": "assistant", "content": "My name"}]
     body = {"model": served.name, "messages": messages, **served.kind.less_thinking[0]}
     with suppress(httpx.HTTPError, *MISSHAPEN):
@@ -157,10 +161,11 @@ async def _continues_replies(served: ServedModel, client: httpx.AsyncClient, end
 async def _with_llama_properties(
     served: ServedModel, entry: Json, client: httpx.AsyncClient, endpoint: ChatEndpoint
 ) -> ServedModel:
-    if "status" in entry:  # as a router of several models
+    if "status" in entry:  # llama-server is running as a router of several models
         served = replace(served, kind=replace(served.kind, loads_on_demand=True))
     response = await client.get(f"{endpoint.root_url}/props", timeout=endpoint.discovery_timeout_s)
-    if response.status_code == httpx.codes.UNAUTHORIZED and not endpoint.has_key:  # its list is public
+    # Its list of models needs no key, so a missing key shows only here.
+    if response.status_code == httpx.codes.UNAUTHORIZED and not endpoint.has_key:
         endpoint.check_key(response)
     with suppress(*MISSHAPEN):  # a proxy may pass only /v1
         properties = response.json()

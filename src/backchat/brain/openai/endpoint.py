@@ -1,4 +1,4 @@
-"""Where an OpenAI-compatible server is, and its failures in one line each."""
+"""The address of an OpenAI-compatible server, and its failures as one-line errors."""
 
 import json
 import re

@@ -124,7 +124,7 @@ class RemoteChat:
     def reply(
         self, messages: Sequence[Message], on_text: Callable[[Piece], None], cancelled: Callable[[], bool]
     ) -> ReplyStats:
-        """An empty text is a sign of progress: the model is loading, or a call is being written."""
+        """An empty piece of text is a sign of progress: the model is loading, or a call is being written."""
         if wait_s := self._brain.backoff.remaining_s(_LONGEST_REPLY_BACKOFF_S):
             self.run(asyncio.sleep(wait_s), cancelled)
         return self._complete(self._reply_once_loaded, messages, on_text, cancelled)
@@ -183,7 +183,7 @@ class RemoteChat:
             try:
                 self.run(work(_Completion(WireConversation(fitting), stream, give, options)), cancelled)
             except ContextFull as error:
-                if stream.has_answered:  # another attempt would say its start again
+                if stream.has_answered:  # another attempt would repeat what has been spoken
                     raise BackchatError(str(error)) from None
                 raise
             except BackchatError:
@@ -221,7 +221,8 @@ class RemoteChat:
             reporting.cancel()
         if text := stream.held_answer():
             completion.give(text)
-        # Not every server shows its template, and some take the thought out, so each reply is evidence too.
+        # Some servers hide their template, and some remove the thought themselves. So each reply also updates
+        # whether the next one is expected to start inside a thought.
         if stream.has_answered:
             dialect.starts_in_thought = stream.opening.was_seen
         if stream.has_thought:
@@ -240,7 +241,10 @@ class RemoteChat:
             completion.give(replace(call, name=completion.conversation.tool_name(call.name)))
 
     async def _report_loading(self, give: Callable[[Piece], None]) -> None:
-        """A server that loads on demand says nothing meanwhile. The request's time-out bounds the wait."""
+        """Send signs of progress while a server loads its model in silence.
+
+        The request's time-out ends this.
+        """
         served = await self.discovered()
         while served.kind.loads_on_demand:
             await asyncio.sleep(_LOADING_REPORT_S)
@@ -249,7 +253,7 @@ class RemoteChat:
             give("")
 
     async def _request(self, completion: _Completion, reply_tokens: int | None) -> None:
-        """It is made again after each refusal that the dialect learns from."""
+        """Send the request, and send it again after each refusal that the dialect can learn from."""
         served = await self.discovered()
         dialect, conversation = self._brain.dialect, completion.conversation
         while True:
@@ -271,7 +275,8 @@ class RemoteChat:
         try:
             return await self._client.send(request, stream=True)
         except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
-            if not self._brain.traits.cancels_cheaply:  # it may have had the request, and would act twice
+            # The server may have received the request, and would then act twice.
+            if not self._brain.traits.cancels_cheaply:
                 raise
             # llama-server sometimes closes a kept connection just as it is used again.
             return await self._client.send(request, stream=True)

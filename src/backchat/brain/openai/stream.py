@@ -56,11 +56,14 @@ class CompletionStream:
         return "" if fragments else None
 
     def expect_thought(self) -> None:
-        """Before the first chunk: the prompt may end inside a thought, so the text waits for its end."""
+        """Call before the first chunk if the prompt may end inside a thought.
+
+        Text is then held until it ends.
+        """
         self.opening = OpeningThought(is_expected=True)
 
     def held_answer(self) -> str:
-        """Once it has finished: text that waited for the end of a thought, and was the answer after all."""
+        """Once the stream has ended: any text that was held as a thought, and was the answer after all."""
         is_cut_in_thought = self.opening.is_open and self._hit_limit
         if is_cut_in_thought or self.opening.was_seen:
             self.has_thought = True
@@ -70,7 +73,7 @@ class CompletionStream:
         return text
 
     def calls(self) -> list[ToolCall]:
-        """Once it has finished. Their names are those of the functions that the request offered."""
+        """Once the stream has ended: its calls, under the function names that the request used."""
         calls = []
         for call in self._calls:
             arguments = json.loads(call.arguments.strip() or "{}")

@@ -1,4 +1,4 @@
-"""The audio service as a conversation's device: a clean tap and the mouth, on one connection."""
+"""The audio service as a conversation's device: its microphone and its speaker, on one connection."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +14,7 @@ from backchat.devices.soundcard.device import LEAD_S
 from backchat.wire.frame import Frame
 
 _LEAD_S = LEAD_S + 0.02  # the service's own delay comes on top
-_PAIR_BYTES = 4  # a sample of the microphone, and one of the reference
+_PAIR_BYTES = 4  # one sample of the microphone and one of the reference
 _SILENT_S = 3.0  # longer than the service takes to notice that its card has gone, and say so
 
 
@@ -59,7 +59,7 @@ class _ServiceLink(wire.Connection):
 
 
 class ServiceDevice(LinkedDevice[_ServiceLink]):
-    """A `Device`. It is the service's one mouth while it is open, and waits out a restart of the service."""
+    """A `Device`. While it is open no other client can play sound. It reconnects if the service restarts."""
 
     def __init__(self, path: Path) -> None:
         super().__init__()

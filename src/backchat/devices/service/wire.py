@@ -26,13 +26,14 @@ FLUSH = "F"
 DRAIN = "D"
 DUCK = "d"
 RESTORE = "u"
-# From the service. A tap gets SOUND; a drained mouth gets the bare byte DRAINED.
+# From the service. A tap gets SOUND frames. A mouth that sent DRAIN gets the single byte DRAINED.
 REPORT = "S"
 BLOCK = "B"
 ERROR = "E"
 DRAINED = b"D"
 
-# What opens a BLOCK: the device's samples taken by the speaker, and sounded; the card's dropouts.
+# A BLOCK's payload begins with the samples that the speaker has taken, those that it has sounded, and the
+# card's dropouts.
 PROGRESS = struct.Struct("<QQI")
 RATES_HZ = range(8_000, 192_001)
 _ANSWER_S = 10.0
@@ -77,7 +78,7 @@ class Connection:
             raise
 
     def wait_forever(self) -> None:
-        """For a client that may rightly hear nothing for a long time."""
+        """Turn off the time-out, for a client that may rightly receive nothing for a long time."""
         self.socket.settimeout(None)
 
     def receive(self) -> Iterator[list[Frame]]:

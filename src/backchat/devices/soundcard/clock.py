@@ -1,7 +1,8 @@
-"""Puts the microphone and the speaker, which have a rate and a clock each, on the microphone's clock.
+"""Aligns the speaker's audio with the microphone's, although each has its own rate and clock.
 
-Samples are paired by count, because an echo canceller needs a delay that holds still. Callback times
-only say when the count has gone wrong: at once after a dropout, slowly when two crystals drift apart.
+Samples are paired by counting them, because an echo canceller needs a constant delay. The times of the
+callbacks are used only to correct the count: at once after a dropout, and gradually when the two clocks drift
+apart.
 """
 
 import math
@@ -13,15 +14,19 @@ from backchat.audio.samples import HEARING_RATE, Audio, SampleQueue, silence
 from backchat.devices.device import Block
 
 _EPOCH_S = 0.12  # a dozen callbacks, of which one is sure to be on time
-_STEP_S = 0.004  # a stream's start moves by less than this between epochs unless sound was lost
-_SLACK_S = 0.002  # error left alone, so that jitter never moves two streams that share a crystal
-# The reference is paired with what the microphone delivers this long after the speaker was handed it. Any
-# sooner and the microphone would wait for it; the speaker's own buffer keeps it well ahead of its echo.
+_STEP_S = 0.004  # if a stream's start time moves by more than this between epochs, sound was lost
+_SLACK_S = 0.002  # a smaller error is left alone, so that jitter never shifts two streams that share a clock
+# The reference is paired with what the microphone delivers this long after the speaker was handed it. With
+# less, the microphone would have to wait for the reference. The speaker's own buffer still keeps the
+# reference well ahead of its echo.
 _HANDOVER_S = 0.010
 
 
 class _StreamClock:
-    """When a stream began, if it had lost nothing. Callbacks are late, never early, so the earliest tells."""
+    """Estimates when a stream began, from its sample count. Lost sound makes the estimate jump.
+
+    Callbacks can be late but never early, so the earliest estimate in each epoch is the best.
+    """
 
     def __init__(self, rate: int) -> None:
         self.began_s: float | None = None
@@ -45,7 +50,7 @@ class _StreamClock:
 
 
 class _MostlySilentResampler:
-    """The same output as `Resampler`, but free while the speaker is silent, which is nearly always."""
+    """Gives the same output as `Resampler`, but does no work while the speaker is silent, as it mostly is."""
 
     def __init__(self, rate: int, to_rate: int) -> None:
         self._rate, self._to_rate = rate, to_rate
@@ -78,7 +83,7 @@ class DuplexAligner:
         self._mic, self._reference = SampleQueue(), SampleQueue()
         self._skew_s: float | None = None
         self._shift_s = 0.0  # how far the reference should have been delayed so far
-        self._shifted = 0  # and has been, in the speaker's samples
+        self._shifted = 0  # how far it has been delayed, in the speaker's samples
 
     @property
     def dropouts(self) -> int:
@@ -110,9 +115,11 @@ class DuplexAligner:
         if self._skew_s is None:
             self._shift_s = skew_s
         elif abs(skew_s - self._skew_s) > _STEP_S:
-            self._shift_s += skew_s - self._skew_s  # by exactly what was lost, to keep the delay
+            # Shift by exactly what was lost, to keep the delay the same.
+            self._shift_s += skew_s - self._skew_s
         elif abs(error_s := skew_s - self._shift_s) > _SLACK_S:
-            self._shift_s += math.copysign(len(self._handed) / self._out_rate, error_s)  # a sample a callback
+            # Drift: one sample for each callback.
+            self._shift_s += math.copysign(len(self._handed) / self._out_rate, error_s)
         self._skew_s = skew_s
 
     def _shift(self, audio: Audio) -> Audio:

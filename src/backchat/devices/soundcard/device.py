@@ -33,13 +33,14 @@ from backchat.wire.frame import Frame, FrameDecoder
 __all__ = ["NoSoundCard", "SoundCard", "SoundDevice", "list_devices", "play_through"]
 
 _DRIVER = "backchat.devices.soundcard.driver"
-LEAD_S = 0.05  # queued ahead of the speaker's buffer: how late the caller may be, plus one period
-_ANSWER_S = 15.0  # a sound server that accepts the connection and then says nothing
-_SAME_DEVICE_S = 8.0  # how long the very same device is waited for, before a new default or namesake will do
+LEAD_S = 0.05  # queued ahead of the speaker's buffer, to cover the caller being late, plus one period
+_ANSWER_S = 15.0  # gives up on a sound server that accepts the connection and then says nothing
+# How long to wait for an unplugged device, before taking the new default or another of the same name.
+_SAME_DEVICE_S = 8.0
 
 
 class _Driver:
-    """One run of the child process, from its first answer on."""
+    """One run of the child process. Making it waits for the child's first answer."""
 
     def __init__(self, request: DriverRequest) -> None:
         self._process = subprocess.Popen(

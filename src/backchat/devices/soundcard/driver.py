@@ -34,17 +34,18 @@ from backchat.wire.frame import Frame
 SAMPLE_BYTES = 4
 PERIOD_MS = 10
 _MICROPHONE_PERIODS = 50  # a deep capture buffer costs no latency
-_WARM_UP_S = 0.15  # a stream starts with a burst and a wait, which say nothing of its clock
+_WARM_UP_S = 0.15  # a stream starts with a burst and a pause, which would mislead the estimate of its clock
 _STARTING_S = 5.0  # a Bluetooth device takes seconds to wake
 _CHECK_S = 0.2
 # Most backends report an unplugged device only by falling silent. Checks are counted, not seconds, because
 # a machine that was suspended or stalled has lost no device.
 _VANISHED_CHECKS = 5
 _LULL_S = 4.0  # longer than any wait for the end of a turn
-_LULL_BATCH_S = 0.2  # in a lull, blocks leave this seldom
+_LULL_BATCH_S = 0.2  # during a lull, blocks are sent to the parent only this often
 _ABOVE_USUAL_PEAK = 2.0  # steady noise stays below this
 _PEAK_STRIDE = 5  # enough samples to see a sound; odd, so that they come from both channels
-_USUAL_PEAK_STEP = 0.01  # a block: it follows the room within a second or two
+# The weight of each block, so that the usual peak follows the room within a second or two.
+_USUAL_PEAK_STEP = 0.01
 _MAX_BACKLOG_BYTES = 24 << 20  # about a minute in which the parent has read nothing
 
 
@@ -72,10 +73,10 @@ class _Backend:
             for info in (ffi.new("ma_device_info*", infos[0][i]) for i in range(count)):
                 name = _text(info.name)
                 key = _text_id(info) if self.is_pulse else name
-                # What ALSA and PulseAudio offer in place of a card is no more real than the null backend.
+                # With no card, ALSA and PulseAudio offer a dummy device, which is left out.
                 if key != "auto_null" and not name.startswith("Discard all samples"):
                     found[SoundDevice(role, name, key, bool(info.isDefault))] = info
-        # With no card, ALSA still lists its plugins. A card's id is ":0,0".
+        # With no card, ALSA still lists its plugins. A real card's id has a colon, as in ":0,0".
         cardless = self.context.backend == lib.ma_backend_alsa and not any(
             info.isDefault or ":" in _text_id(info) for info in found.values()
         )
@@ -91,7 +92,7 @@ def _text(characters: Any) -> str:
 
 
 class _Stream:
-    """One direction. miniaudio's own duplex mode has one rate, and hides the silence it inserts."""
+    """One direction of sound. miniaudio's duplex mode would force one rate, and hide its dropouts."""
 
     def __init__(
         self, backend: _Backend, role: Role, request: DriverRequest, on_data: Callable[[Any, Any, int], None]
@@ -148,7 +149,7 @@ class _Stream:
             raise BackchatError(f"{self} would not start (error {failed})")
 
     def check(self) -> None:
-        """Raise if it has gone. Moving to a new default is fine, unless the old one was unplugged."""
+        """Raise if the device has gone. Moving to a new default is fine, unless the old one was unplugged."""
         gone = self._silent_checks >= _VANISHED_CHECKS
         self._silent_checks += 1
         if self.rerouted:
@@ -191,7 +192,7 @@ class _Outbox:
 
 
 class _Lull:
-    """Knows when neither side has made a sound for a while. Nothing then waits on the next block."""
+    """Knows when neither side has made a sound for a while, so that blocks can be sent in batches."""
 
     def __init__(self) -> None:
         self._usual_peak = 0.0
@@ -264,7 +265,8 @@ class _Card:
         self._outbox.post("S", size // SAMPLE_BYTES, ffi.buffer(output, samples * SAMPLE_BYTES))
         if size:
             self._lull.end()
-        # Waking the parent is the main cost, so this leaves with the microphone's next block if that is near.
+        # Waking the parent is the main cost. If the microphone's next block is due soon, this one is sent
+        # with it.
         if len(self._streams) == 1 or time.perf_counter() - self._streams[1].called_at > PERIOD_MS / 1000:
             self._flush()
 
@@ -273,7 +275,8 @@ class _Card:
             return
         microphone = self._streams[1]
         size = samples * SAMPLE_BYTES * microphone.opened.channels
-        # Until `check` has looked, an unplugged microphone's stand-in may be the speaker's own monitor.
+        # When a microphone is unplugged, the system may switch to the speaker's monitor. So silence is sent
+        # until `check` has looked at the new device.
         audio = bytes(size) if microphone.rerouted else ffi.buffer(captured, size)
         self._outbox.post("M", 0, audio)
         self._lull.hear(audio)

@@ -16,7 +16,7 @@ from typing import Literal
 from backchat.errors import BackchatError
 
 STAMP = struct.Struct("<dI")  # when the callback ran; how many of its samples came from the queue
-SPEAKER_BUFFER_MS = 40  # how late the driver may be scheduled, plus one period
+SPEAKER_BUFFER_MS = 40  # covers the driver being scheduled late, plus one period
 
 Role = Literal["microphone", "speaker"]
 
@@ -38,7 +38,8 @@ class DriverRequest:
     job: Literal["list", "probe", "duplex", "play"]  # "probe" opens both devices and starts neither
     microphone: str | None = None
     speaker: str | None = None
-    last_keys: dict[str, str] = field(default_factory=dict)  # by role: open this one again, and no other
+    # By role, the key of the only device that may be opened.
+    last_keys: dict[str, str] = field(default_factory=dict)
     out_rate: int = 0  # 0 is the speaker's own
     channels: int = 1  # of the microphone; 0 is its own
 
@@ -65,7 +66,7 @@ def choose(devices: list[SoundDevice], role: Role, wanted: str | None) -> SoundD
         or [device for device in devices if part in device.name.casefold()]
         or [device for device in devices if part in device.key.casefold()]
     )
-    # A headset's name is also in the name of its speaker's monitor, which nobody means by it.
+    # A headset's name also matches the monitor of its speaker, which is never the one that is meant.
     matches = [device for device in matches if not device.key.endswith(".monitor")] or matches
     if len({device.key for device in matches}) == 1:
         return matches[0]

@@ -1,7 +1,7 @@
 """Is the user making a sound in these 10 ms, and is it speech?
 
-The voice detector says what kind of sound it is, but late. The level says when it starts and stops, once the
-room's noise, the talk behind the user and what is left of the echo are known.
+The voice detector says whether a sound is speech, but it reacts late. So the level decides when a sound
+starts and stops. It is compared with the room's noise, any background talk, and what is left of the echo.
 """
 
 from collections import deque
@@ -15,14 +15,18 @@ from backchat.hearing.activity.floors import QUIETEST_RMS, EchoFloor, RoomFloor
 from backchat.hearing.activity.talk import RecentTalk
 from backchat.settings.turns import Brg
 
-_VOICE_ON, _VOICE_OFF = 0.5, 0.2  # apart, so that the verdict does not flicker
-_VOICE_HOLD_HOPS = 12  # a consonant's release comes after the voice detector has let go
+_VOICE_ON, _VOICE_OFF = 0.5, 0.2  # two thresholds, so that the verdict does not flicker
+_VOICE_HOLD_HOPS = 12  # the end of a consonant can come after the voice detector has stopped reporting speech
 _ABOVE_ROOM = 2.0  # the room's own noise seldom rises 6 dB over its usual level
-_LOUD_SHARE = 1 / 4  # within 12 dB of a voice's peak is that voice, however loud the room
-_SURVIVING = 0.3  # even while it learns, a canceller takes more than 10 dB off echo, and less off a talker
-_ROUSING = 1.4  # times the room's level: steady noise stays below this, and speech at its level does not
+_LOUD_SHARE = 1 / 4  # a voiced hop within 12 dB of the voice's peak counts, however loud the room is
+# The share of the raw level that a talker keeps through the canceller; an echo loses over 10 dB even while it
+# learns.
+_SURVIVING = 0.3
+# This many times the room's level starts the voice detector; steady noise stays below it, and even soft
+# speech does not.
+_ROUSING = 1.4
 _ROUSED_HOPS = 100  # the voice detector runs this long after such a sound
-_LEAD_IN_HOPS = 20  # and is given this much from before it
+_LEAD_IN_HOPS = 20  # it is also given this much audio from before the sound
 
 
 class VoiceDetector(Protocol):
@@ -73,7 +77,8 @@ class Activity:
         voiced = self._voice_hops > 0
 
         echo = self._echo.expected(rms(reference), level)
-        if echo is None:  # while the canceller works it also takes the room's noise away
+        # The room's noise is not measured during a reply, because the canceller removes it too.
+        if echo is None:
             self._room.add(level, voiced)
         self._talk.add(level, voiced)
 
@@ -87,7 +92,10 @@ class Activity:
         return Reading(sound, sound and voiced, level, voice, self._room.level, echo or 0)
 
     def _voice(self, clean: Audio, level: float) -> float:
-        """The detector rests in a quiet room, and is given the moments before a sound along with it."""
+        """The probability of speech. In a quiet room the detector is not run, which saves work.
+
+        When a sound starts it again, it is also given the audio from just before that sound.
+        """
         self._unjudged.append(clean)
         if self._voice_hops or level > self._room.level * _ROUSING:
             self._roused_hops = _ROUSED_HOPS

@@ -11,9 +11,10 @@ from backchat.system.crisp import Crisp
 
 _WINDOW_SAMPLES = HEARING_RATE * 400 // 1000  # the cost of a pass grows with it
 _STEP_SAMPLES = HEARING_RATE * 80 // 1000
-_ANSWER_SAMPLES = HEARING_RATE * 40 // 1000  # a pass runs meanwhile, so the audio loop does not wait for it
+# A pass has this much audio's time to finish, so the audio loop seldom waits for it.
+_ANSWER_SAMPLES = HEARING_RATE * 40 // 1000
 _SHORTEST_SPAN_MS = 30  # the library's 250 would miss a "no"
-_LATELY_S = 0.1  # a step, and the end of the window that no frame covers
+_LATELY_S = 0.1  # one step, plus the end of the window that none of the model's frames covers
 
 
 class FireRed:
@@ -25,7 +26,8 @@ class FireRed:
         self._weights = weights
         self._crisp = Crisp("FireRedVAD", show_log)
         self.worker = ThreadPoolExecutor(1, "firered")
-        # A file that fails to load only ever gives no spans; at this threshold a good one always gives one.
+        # A file that fails to load raises no error, and only gives no spans. At this threshold a good file
+        # always gives one.
         if not self.speech_lately(silence(_WINDOW_SAMPLES), threshold=1e-30):
             raise BackchatError(f"--vad-model: {weights} is damaged, or is not FireRedVAD")
 
@@ -47,7 +49,10 @@ class FireRed:
 
 
 class FireRedDetector:
-    """Follows one 16 kHz stream. When a verdict is taken depends on samples alone, never on the clock."""
+    """Follows one 16 kHz stream.
+
+    Verdicts are timed by samples and not by the clock, so runs are repeatable.
+    """
 
     def __init__(self, model: FireRed) -> None:
         self._model = model

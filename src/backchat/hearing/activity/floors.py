@@ -11,21 +11,22 @@ _ROOM_HOPS = 200
 _LULL_HOPS = 10  # long enough to even out a noise, and short enough to fit between words
 _LULLS = 15  # how many stretches of that length are remembered
 _ABOVE_LULL = 5.0  # even a café's usual level is within 14 dB of its lulls
-_FIRST_ABOVE_LULL = 2.0  # while little of the room has been heard, one click outweighs it
+# A lower limit at first, when one click could dominate the little that has been heard.
+_FIRST_ABOVE_LULL = 2.0
 
 _PLAYING_RMS = 1e-3
 _ECHO_HOPS = 30  # a speaker's delay and the first of the room's reverberation
 _FIRST_LEAK = 0.02  # what AEC3 lets through of the reference before it has learned the room
-_FIRST_LEAK_DECAY = 0.997  # a hop, so that guess has faded after a few seconds of a reply
-_MOST_LEAK = 0.1  # more than this is the user, not the echo
+_FIRST_LEAK_DECAY = 0.997  # at each hop, so that this first guess fades after a few seconds of a reply
+_MOST_LEAK = 0.1  # a level above this share of the reference is the user, not the echo
 _LEAK_HOPS = 500
 
 
 class RoomFloor:
     """The usual level of the room while nobody speaks.
 
-    A click, a chime or a first word that the voice detector was late for would pass for the room, and the
-    soft words after it would not be heard. So the level is never far above the latest lull.
+    A click, a chime or a word that the voice detector missed could be mistaken for room noise, and softer
+    words after it would then go unheard. So the level is never allowed far above the quietest recent stretch.
     """
 
     def __init__(self) -> None:
@@ -47,7 +48,7 @@ class RoomFloor:
         self._stretch.clear()
         is_known = self._unvoiced_hops >= _ROOM_HOPS * 3 // 4
         highest = min(self._stretch_levels) * (_ABOVE_LULL if is_known else _FIRST_ABOVE_LULL)
-        # Fluent speech has no lull, so under a voice the level can only fall.
+        # Fluent speech has no quiet stretch to measure, so while there is a voice the level may only fall.
         self.level = min(self.level if voiced else self._usual.value, highest)
 
 

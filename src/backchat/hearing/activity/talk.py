@@ -1,21 +1,22 @@
-"""How loud the talk of the last few seconds has been, and whether some of it is behind the user."""
+"""How loud the talk of the last few seconds has been, and whether some of it is background talk."""
 
 from collections import deque
 
 import numpy as np
 
-_PEAK_DECAY, _UNVOICED_PEAK_DECAY = 0.997, 0.98  # a hop: 2.6 and 17 dB a second
+_PEAK_DECAY, _UNVOICED_PEAK_DECAY = 0.997, 0.98  # at each hop, which is 2.6 and 17 dB a second
 _BELOW_PEAK = 1 / 35  # fainter than this is a word's reverberation or a breath
 _ABOVE_USUAL = 2.0  # a voice peaks within 6 dB of its loud syllables; more is a bang
 _LOUD_PERCENTILE = 90
-_FEWEST_HOPS = 40  # of voice, before its level is known
+_FEWEST_HOPS = 40  # this many voiced hops are needed before the voice's level is known
 _REVIEW_HOPS = 10
 
 _BREAK_HOPS = 100  # after this long with no voice, whoever speaks next starts afresh
-_EARLIER_HOPS, _LATEST_HOPS = 300, 150  # of voice: the two stretches that are compared
-_FEWEST_EARLIER_HOPS = 120  # less may be the user's own soft start
+_EARLIER_HOPS, _LATEST_HOPS = 300, 150  # the two stretches of voiced hops that are compared
+_FEWEST_EARLIER_HOPS = 120  # a shorter stretch may only be the user starting softly
 _NEW_TALKER = 3.2  # 10 dB over the earlier talk is someone nearer
-_NEW_TALKER_HOPS = 30  # for this much of the latest stretch. A bang or a stressed word is shorter.
+# It must be that loud for this much of the latest stretch; a bang or a stressed word is shorter.
+_NEW_TALKER_HOPS = 30
 _BEHIND_PERCENTILE, _ABOVE_BEHIND = 95, 2.5
 _TRAILING_HOPS = 100  # how long fainter talk may still be the user trailing off
 
@@ -23,8 +24,9 @@ _TRAILING_HOPS = 100  # how long fainter talk may still be the user trailing off
 class RecentTalk:
     """Follows one stream, a hop at a time.
 
-    When the user starts over a television or other people, these must not hold the turn open. It takes
-    several syllables to show that, since talk that is wrongly put behind the user goes unheard.
+    When the user starts to talk over a television or other people, that background must not keep the turn
+    open. Talk that is wrongly classed as background goes unheard, so it takes several louder syllables to
+    decide.
     """
 
     def __init__(self) -> None:
@@ -33,7 +35,7 @@ class RecentTalk:
         self._levels: deque[float] = deque(maxlen=_EARLIER_HOPS + _LATEST_HOPS)  # of voiced hops
         self._voiced_hops = 0
         self._hops_since_voice = 0
-        self._behind_level = 0.0  # the talk behind the user stays below this
+        self._behind_level = 0.0  # background talk stays below this level
         self._hops_since_user = 0
 
     @property

@@ -9,10 +9,14 @@ from backchat.audio.echo_measure import MAX_DELAY_SAMPLES
 from backchat.audio.samples import HOP_SAMPLES, Audio, silence
 from backchat.hearing.echo.delay import DelayFinder
 
-_LEAD_HOPS = 6  # the reference is put this far ahead of its echo, since the delay is found up to 40 ms late
-_WOBBLE_HOPS = 3  # a steady delay is found at either of two neighbouring lags
-_SHORT_DELAY_HOPS = 21  # any more leaves the linear filter too little length for the room's reverberation
-_REPLAYED_HOPS = 50  # covers the echo that came before its delay was certain
+# The reference is kept this far ahead of its echo, since the delay may be found up to 40 ms too long.
+_LEAD_HOPS = 6
+# A smaller change is ignored, since a steady delay is found at either of two neighbouring lags.
+_WOBBLE_HOPS = 3
+# A longer delay needs shifting, or the linear filter has too little length left for the reverberation.
+_SHORT_DELAY_HOPS = 21
+# Replayed to the canceller after a shift, to cover the echo that came before its delay was known.
+_REPLAYED_HOPS = 50
 
 
 class Alignment:
@@ -20,7 +24,8 @@ class Alignment:
 
     def __init__(self) -> None:
         self.finder = DelayFinder()
-        self.has_moved = False  # at the latest hop, so that what a canceller has learned is now wrong
+        # The delay changed at the latest hop, so what the canceller has learned is wrong.
+        self.has_moved = False
         self._delay_hops: int | None = None
         self._shift_hops = 0
         kept_hops = MAX_DELAY_SAMPLES // HOP_SAMPLES + _REPLAYED_HOPS

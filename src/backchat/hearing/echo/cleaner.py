@@ -20,26 +20,29 @@ class Canceller(Protocol):
         """How far its output lags its input."""
 
     def process(self, mic: Audio, reference: Audio) -> Audio:
-        """The microphone less the echo of `reference`. All three are the same whole number of hops."""
+        """The microphone with the echo of `reference` removed.
+
+        All three are the same whole number of hops.
+        """
 
     def reset(self) -> None:
         """Forget the room, because the echo's delay has changed."""
 
     @property
     def gentle(self) -> Audio:
-        """The same stretch as the latest `process` gave, with no more taken from it than is safe."""
+        """The same audio as the latest `process` gave, but with less removed, so that no speech is lost."""
 
 
 @dataclass(frozen=True)
 class Lanes:
-    """Equally long and aligned."""
+    """Versions of the same stretch of audio, equally long and aligned."""
 
     raw: Audio
     clean: Audio  # for the detectors: as little echo and noise as can be had
-    gentle: Audio  # for the transcriber, which minds a missing consonant more than a noise
+    gentle: Audio  # for the transcriber, which is hurt more by a missing consonant than by noise
     reference: Audio  # as it was played
     aligned: Audio  # the reference, delayed to come just before its echo
-    echo_delays: Sequence[tuple[int, ...]]  # for each hop, in samples: those of the echoes that are sounding
+    echo_delays: Sequence[tuple[int, ...]]  # for each hop, the delay in samples of each echo that is sounding
 
     def hops(self) -> Iterator["Lanes"]:
         lanes = self.raw, self.clean, self.gentle, self.reference, self.aligned
@@ -54,12 +57,14 @@ class Cleaner:
 
     def __init__(self, settings: Aec, canceller: Canceller | None) -> None:
         self._canceller = canceller
-        # After the canceller: before it, the microphone would lack a band that the reference still has.
+        # The high-pass comes after the canceller. Before it, it would take a band out of the microphone that
+        # the reference still has.
         self._high_passes = [HighPass(settings.hpf_hz, HEARING_RATE) for _ in range(2) if settings.hpf_hz]
         self._gate_rms = from_db(settings.gate_dbfs)
         self._mic, self._reference = SampleQueue(), SampleQueue()
         self._alignment = Alignment()
-        self._late = [SampleQueue() for _ in range(3)]  # the lanes that wait for the canceller's output
+        # Delays the other lanes to match the canceller's output.
+        self._late = [SampleQueue() for _ in range(3)]
         for late in self._late:
             late.push(silence(canceller.delay_samples if canceller else 0))
 
@@ -68,7 +73,7 @@ class Cleaner:
         return self._canceller is not None
 
     def start_cancelling(self, canceller: Canceller | None) -> None:
-        """For a microphone that was taken as cancelled, and has proved not to be."""
+        """Begin to cancel, because a microphone that was thought to be free of echo is not."""
         if not canceller:
             return
         self._canceller = canceller
@@ -108,7 +113,10 @@ class Cleaner:
         return Lanes(raw, clean * is_open, gentle * is_open, reference, aligned, echo_delays)
 
     def _align(self, mic: Audio, reference: Audio) -> Audio:
-        """One hop. When the echo moves, the canceller learns again from what has just come of it."""
+        """Align one hop.
+
+        If the delay has changed, reset the canceller and replay the last half second to it.
+        """
         aligned = self._alignment.process(mic, reference)
         if self._canceller and self._alignment.has_moved:
             self._canceller.reset()

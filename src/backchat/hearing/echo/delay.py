@@ -18,10 +18,10 @@ _STEP_SAMPLES = _STEP_HOPS * HOP_SAMPLES
 _FRAME_SAMPLES = 2 * _STEP_SAMPLES
 _WINDOW = np.hanning(_FRAME_SAMPLES).astype(np.float32)
 _LAGS = MAX_DELAY_SAMPLES // _STEP_SAMPLES + 1
-# Small speakers and telephone lines carry little else.
+# Only this band is compared, since small speakers and telephone lines carry little outside it.
 _BINS = slice(*(_FRAME_SAMPLES * hz // HEARING_RATE for hz in (200, 4000)))
 _FAINT = 0.01  # the magnitude of a frequency in noise at -65 dBFS; fainter ones count for less
-_FADE = 0.94  # a step, so the sums hold about half a second
+_FADE = 0.94  # applied at each step, so the sums remember about half a second
 _LEAST_VARIANCE = 300  # keeps a lag with only a frame or two of evidence from standing out
 # Other speech usually scores about 4 at its best lag, and seldom 6. An echo passes 8 within about 200 ms.
 _CERTAIN_SCORE = 8
@@ -30,10 +30,10 @@ _SAME_ECHO_STEPS = 10  # a weaker lag within 300 ms of a stronger one is its rev
 
 
 class DelayFinder:
-    """Follows one pair of 16 kHz streams, a hop at a time. It rests while no echo can come."""
+    """Follows one pair of 16 kHz streams, a hop at a time. It does no work while there can be no echo."""
 
     def __init__(self) -> None:
-        self.delay_samples: int | None = None  # of the main echo when it last sounded, to within 30 ms
+        self.delay_samples: int | None = None  # the main echo's delay when it was last heard, to within 30 ms
         self.sounding_delays: tuple[int, ...] = ()  # in samples: one for each speaker that is heard now
         self._frames = np.zeros((2, _FRAME_SAMPLES), np.float32)
         shape = _LAGS, _BINS.stop - _BINS.start

@@ -19,8 +19,10 @@ from backchat.system.network import Floats, load_weights, outputs_of
 
 WEIGHTS_PATH = Path(__file__).with_suffix(".npz")
 
-_MOST_ADDED = 4  # in power: a talker and the echo seldom cancel each other by 6 dB
-# In log odds of a talker. It takes more to open than to stay open, so that the verdict does not flicker.
+# Subtracting the echo should not raise the power by over 6 dB; a talker and an echo seldom cancel that much.
+_MOST_ADDED = 4
+# Thresholds on the log odds that someone is talking. Starting the verdict TALK takes more than keeping it, so
+# that it does not flicker.
 _OPENING_ODDS, _STAYING_ODDS, _ECHO_ODDS = 2.0, 0.0, -3.0
 _OPENING_HOPS = 2
 _HOLD_HOPS = 12  # bridges the gap between syllables
@@ -29,12 +31,12 @@ _LEARNING_HOPS = 500
 
 class Verdict(Enum):
     TALK = auto()
-    ECHO = auto()  # only said in the first seconds, when AEC3 lets syllables of the reply through
+    ECHO = auto()  # given only in the first seconds, when AEC3 lets syllables of the reply through
     UNSURE = auto()
 
 
 class EchoWatch:
-    """Runs the filter and gathers the evidence, while anything that was played may still ring."""
+    """Runs the linear filter and gathers the network's features, for as long as there may be an echo."""
 
     def __init__(self) -> None:
         self._filter = LinearEcho()
@@ -42,7 +44,7 @@ class EchoWatch:
         self._ringing_hops = 0
 
     def process(self, mic: Audio, reference: Audio) -> tuple[Audio, Floats | None]:
-        """One hop of the microphone less the linear echo, and its features if there can be an echo."""
+        """One hop with the linear echo removed, and its features if there can be an echo."""
         is_playing = np.abs(reference).max() > PLAYING_PEAK
         if is_playing and not self._ringing_hops:
             self._evidence.resume()
@@ -52,7 +54,8 @@ class EchoWatch:
             return mic, None
         echo = self._filter.echo(mic, reference)
         left = mic - echo
-        # Once the echo has gone or moved, as with headphones plugged in, the prediction is itself a voice.
+        # If the echo has gone or moved, as when headphones are plugged in, subtracting the predicted echo
+        # would add a voice.
         is_worse = left @ left > _MOST_ADDED * (mic @ mic)
         return mic if is_worse else left, self._evidence.features(mic, echo, reference)
 
@@ -68,7 +71,7 @@ class DoubleTalk:
         self._open_hops = 0  # how much longer the verdict stays TALK
 
     def process(self, mic: Audio, reference: Audio) -> tuple[Audio, Verdict]:
-        """The microphone less the linear echo, and what that holds."""
+        """The microphone with the linear echo removed, and the verdict on what is left."""
         left, features = self._watch.process(mic, reference)
         if features is None:
             self._open_hops = 0

@@ -1,8 +1,8 @@
-"""What in the microphone speaks for a talker, and what for the echo.
+"""The features from which a network tells a talker from the echo.
 
-Whatever the room, an echo holds only frequencies that were lately played, and at a steady gain. So what the
-linear filter leaves is set beside the reply and beside the echo that it predicted, frequency by frequency.
-Only ratios are used, so that the microphone's gain does not matter.
+In any room, an echo holds only frequencies that were played recently, and at a steady gain. So the linear
+filter's output is compared with the reply and with the predicted echo, frequency by frequency. Only ratios
+are used, so that the microphone's gain does not matter.
 """
 
 from collections import deque
@@ -13,25 +13,27 @@ from backchat.audio.samples import HEARING_RATE, HOP_SAMPLES, Audio
 from backchat.hearing.echo.linear import PARTITIONS, power
 from backchat.system.network import Floats
 
-_WINDOWS = (320, 1024)  # 20 ms shows an onset soon, and 64 ms parts the harmonics of a low voice
+_WINDOWS = (320, 1024)  # 20 ms shows an onset quickly, and 64 ms separates the harmonics of a low voice
 _LOWEST_HZ, _HIGHEST_HZ = 100, 5000
-# How much of itself each bound keeps in a hop: the predicted echo, the reply just now, and the reply lately.
+# Each bound is a decaying peak of a spectrum, and keeps this share of itself at each hop. The three are the
+# predicted echo, the reply just now, and the reply over a longer time.
 _HOLDS = np.array([[0.8], [0.8], [0.96]], np.float32)
-_SPREAD = 0.003  # of a bound's mean: a small speaker's distortion reaches every frequency
+_SPREAD = 0.003  # this share of a bound's mean is added to every frequency, for a small speaker's distortion
 _MARGINS_NATS = np.array([[[2.3]], [[4.6]], [[6.9]]], np.float32)  # 10, 20 and 30 dB over the usual gain
-_GAIN_FALL_NATS = 0.02  # a hop
-_EARLIER_HOPS = 20  # a word that began since then has not raised the gain
+_GAIN_FALL_NATS = 0.02  # how much the highest gain decays at each hop
+_EARLIER_HOPS = 20  # the gain from this long ago is used, since a word that has just begun has not raised it
 _UNKNOWN_GAINS = np.full(len(_HOLDS), 3, np.float32)  # the echo may be 13 dB louder than the reply
-_QUIET_RISE = 1.01  # a hop, or 4 dB a second
+_QUIET_RISE = 1.01  # the noise floor can rise by this factor at each hop, which is 4 dB a second
 _ABOVE_QUIET = 8  # in power; a steady noise stays within 9 dB of its lowest
-_PACES = np.array([[1], [0.3], [0.05], [0.01]], np.float32)  # now, a syllable, a word, a second
+# Smoothing rates: none, a syllable, a word, a second.
+_PACES = np.array([[1], [0.3], [0.05], [0.01]], np.float32)
 _MOST_NATS = 12
 _SETTLED_HOPS = 300
 _TINY = 1e-10
 
 
 class Comparison:
-    """At one resolution."""
+    """Compares the spectra at one window size."""
 
     def __init__(self, window_samples: int) -> None:
         self._window = np.hanning(window_samples).astype(np.float32)
@@ -48,10 +50,10 @@ class Comparison:
         totals = self._bounds.sum(axis=1) + _TINY
         bounds = self._bounds + totals[:, None] * (_SPREAD / len(left))
         ratios = np.log(left / bounds)
-        # Where a bound is strongest, a talker's few frequencies hardly move the mean.
+        # The mean is weighted toward the bound's strongest frequencies, where a talker hardly moves it.
         gains = (ratios * bounds).sum(axis=1) / totals
         self._highest_gains = self._highest_gains - _GAIN_FALL_NATS
-        if is_sound:  # beside a reply's faint start, the room's own noise would pass for a loud echo
+        if is_sound:  # otherwise, during a reply's faint start, the room's noise would look like a loud echo
             self._highest_gains = np.maximum(gains, self._highest_gains)
         self._highest_gains = self._highest_gains.clip(-_MOST_NATS, _MOST_NATS)
         shares = left / left.sum()
@@ -73,16 +75,19 @@ class TalkEvidence:
         self._recent = np.zeros((3, max(_WINDOWS)), np.float32)
         self._comparisons = [Comparison(samples) for samples in _WINDOWS]
         self._memories: Floats = np.zeros((len(_PACES), 1), np.float32)  # widened by the first measures
-        self._level = self._quiet = 1.0  # the power that is left, smoothed, and its lately lowest
+        self._level = self._quiet = 1.0  # the smoothed power of what is left, and its recent minimum
         self._hops = 0
 
     def listen(self, left: Audio) -> None:
-        """Learn the room's noise. This is all that a hop needs while nothing rings."""
+        """Learn the room's noise. While there can be no echo, this is all the work that a hop needs."""
         self._level = (self._level + float(left @ left)) / 2 + _TINY
         self._quiet = min(self._level, self._quiet * _QUIET_RISE)
 
     def resume(self) -> None:
-        """A reply begins after a silence. What was known of the room holds, but not who was talking."""
+        """Called when a reply begins after a silence.
+
+        Keep what is known of the room, and forget the talker.
+        """
         self._recent[:] = 0
         self._memories[:-1] = 0
 
@@ -95,7 +100,7 @@ class TalkEvidence:
         cancelled = (float(mic @ mic) + _TINY) / (float(left @ left) + _TINY)
         overall = np.log(np.array([cancelled, self._level / self._quiet, self._hops], np.float32))
         is_sound = self._level > _ABOVE_QUIET * self._quiet
-        has_echo_come = self._hops > PARTITIONS  # if there is any
+        has_echo_come = self._hops > PARTITIONS  # long enough for the echo to have arrived, if there is one
         short, long = (each.measures(self._recent, is_sound, has_echo_come) for each in self._comparisons)
         measures = np.concatenate([overall, *short, *long]).clip(-_MOST_NATS, _MOST_NATS)
         self._memories = self._memories + _PACES * (measures - self._memories)

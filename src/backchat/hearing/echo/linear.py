@@ -4,11 +4,13 @@ import numpy as np
 
 from backchat.audio.samples import HOP_SAMPLES, Audio, silence
 
-PARTITIONS = 36  # of one hop: a device's delay and a living room's reverberation
+# Each is one hop long; together they cover a device's delay and a living room's reverberation.
+PARTITIONS = 36
 _BINS = HOP_SAMPLES + 1
 _FIRST_UNCERTAINTY = 0.12 * 0.9 ** np.arange(PARTITIONS)[:, None]  # a later echo is a fainter one
 _DRIFT = 2e-3  # how much of the room is expected to change in a hop
-_CONSTRAINED_PER_HOP = 4  # all of them at once converges no faster, and costs twice as much
+# Constraining every partition at each hop converges no faster, and costs twice as much.
+_CONSTRAINED_PER_HOP = 4
 
 
 class LinearEcho:

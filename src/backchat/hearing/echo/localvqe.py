@@ -20,12 +20,13 @@ class LocalVqeCanceller:
         self.gentle = silence(0)
         self._frame_samples: int = self._engine.hop_length
         self._mic, self._reference, self._clean = SampleQueue(), SampleQueue(), SampleQueue()
-        # Its frames are not whole hops: this is the most input that can be waiting for the rest of one.
+        # Its frames are not whole hops, so some input may be waiting for the rest of a frame. This much
+        # silence covers the longest such wait.
         self._clean.push(silence(self._frame_samples - gcd(self._frame_samples, HOP_SAMPLES)))
         self.delay_samples: int = len(self._clean) + self._engine.algorithmic_delay
 
     def reset(self) -> None:
-        """The network holds no model of the room, only the last moments of both streams."""
+        """Nothing to reset: the network keeps no model of the room, only the last moments of both streams."""
 
     def process(self, mic: Audio, reference: Audio) -> Audio:
         self._mic.push(mic)

@@ -20,21 +20,23 @@ Flags = NDArray[np.bool_]
 RINGING_HOPS = 80  # how long after its delay a loud echo is still expected
 FINDING_HOPS = 100  # how long an echo can sound before its delay is found
 
-_FRAME_SAMPLES = 1024  # parts the harmonics of a low voice
+_FRAME_SAMPLES = 1024  # long enough to separate the harmonics of a low voice
 _WINDOW = np.hanning(_FRAME_SAMPLES).astype(np.float32)
 _BINS = slice(*(_FRAME_SAMPLES * hz // HEARING_RATE for hz in (150, 5000)))
 _SAME_SPEAKER_SAMPLES = HEARING_RATE // 10
 _EARLY_HOPS = 4  # a delay is found up to this much too long
-_RINGING = 1e-4 ** (1 / RINGING_HOPS)  # of the power, a hop: a bare room takes 1.2 s to fall by 60 dB
-_SPREAD = 0.003  # of a bound's mean: a small speaker's distortion reaches every frequency
+# The echo's power is multiplied by this at each hop; a bare room takes 1.2 s to fall by 60 dB.
+_RINGING = 1e-4 ** (1 / RINGING_HOPS)
+_SPREAD = 0.003  # this share of a bound's mean is added to every frequency, for a small speaker's distortion
 _AUDIBLE_POWER = 0.2  # of a frame at -60 dBFS
 _STRONG_SHARE = 1 / 30  # frames within 15 dB of the loudest show the echo's gain
 _GAIN_HOPS = 31  # a canceller's gain is taken as its highest in this time
-_COLOUR_BINS = 5  # a room's colour is smoothed over 80 Hz, so that it cannot fit a person's harmonics
+# The room's frequency response is smoothed over 80 Hz, so that it cannot fit a person's harmonics.
+_COLOUR_BINS = 5
 _MARGIN = 30.0  # reverberation seldom lifts a frequency 15 dB over the bound
 _NOISE_PERCENTILE, _ABOVE_NOISE = 20, 25.0  # a steady noise stays within 14 dB of its lulls
-_PERSON_SHARE = 0.15  # of a frame's power that must pass the bound
-_SYLLABLE_HOPS, _LEAST_PERSON_HOPS = 15, 8  # and so must most frames of a syllable
+_PERSON_SHARE = 0.15  # a frame may hold a person if this share of its power is above the bound
+_SYLLABLE_HOPS, _LEAST_PERSON_HOPS = 15, 8  # a person is heard if most frames of a syllable do
 _CONSONANT_HOPS = 15  # kept on each side of a person's syllable, since a consonant is too faint to judge
 _TINY = 1e-10
 
@@ -46,7 +48,8 @@ def own_voice_hops(heard: Audio, raw: Audio, played: Audio, echo_delays: Sequenc
     hop. All are equally long, and on one clock.
     """
     heard_power, raw_power, played_power = map(_spectrogram, (heard, raw, played))
-    # A canceller that expects the wrong echo adds sound, and no person is louder than in the microphone.
+    # A canceller that expects the wrong echo adds sound. A person cannot be louder after it than in the raw
+    # microphone.
     heard_power = np.minimum(heard_power, raw_power)
     echo = np.zeros_like(heard_power)
     is_expected = np.zeros(len(echo), bool)
@@ -71,7 +74,7 @@ def _by_speaker(echo_delays: Sequence[tuple[int, ...]]) -> list[set[int]]:
 
 
 def _echo_bound(played: Floats, delays_samples: set[int]) -> Floats:
-    """The most that can be sounding of what was played, at a gain of one."""
+    """The most power that the echo can have at each hop and frequency, at a gain of one."""
     bound = np.full_like(played, _TINY)
     delays_hops = {delay // HOP_SAMPLES for delay in delays_samples}
     for lag in {max(0, delay - early) for delay in delays_hops for early in (0, _EARLY_HOPS)}:
@@ -83,11 +86,11 @@ def _echo_bound(played: Floats, delays_samples: set[int]) -> Floats:
 
 
 def _fitted(bound: Floats, heard: Floats, raw: Floats) -> Floats:
-    """The bound with the room's colour, and at the gain that the canceller leaves at each moment."""
+    """The bound, shaped by the room's frequency response and scaled to the echo that the canceller leaves."""
     totals = bound.sum(axis=1)
     colour = np.average(np.log(raw / bound), axis=0, weights=np.sqrt(bound))
     bound = bound * np.exp(_around(colour, _COLOUR_BINS).mean(axis=1))
-    # Where the bound is strongest, a person's few frequencies hardly move the mean.
+    # The mean is weighted toward the bound's strongest frequencies, where a person hardly moves it.
     heard_gains, raw_gains = (
         np.average(np.log(each / bound), axis=1, weights=bound) for each in (heard, raw)
     )

@@ -13,7 +13,7 @@ _SHARES = {Verdict.UNSURE: (1.0, 0.0), Verdict.TALK: (0.0, 1.0), Verdict.ECHO: (
 class WebRtcCanceller:
     """Follows one pair of 16 kHz streams."""
 
-    delay_samples = 224  # its block framing and the noise suppressor's overlap
+    delay_samples = 224  # the delay of AEC3's block framing and the noise suppressor's overlap
 
     def __init__(self) -> None:
         self.gentle = silence(0)
@@ -27,7 +27,7 @@ class WebRtcCanceller:
         self._shares = _SHARES[Verdict.UNSURE]
 
     def process(self, mic: Audio, reference: Audio) -> Audio:
-        """The microphone less the echo of `reference`. Both are the same whole number of hops."""
+        """The microphone with the echo of `reference` removed. Both are the same whole number of hops."""
         clean: Audio = self._processor.process(mic, reference)
         self.gentle = silence(len(mic))
         for start in range(0, len(mic), HOP_SAMPLES):

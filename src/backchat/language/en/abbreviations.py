@@ -2,7 +2,7 @@
 
 import re
 
-# These lead into something, so a sentence never ends on one.
+# These come before a name or an example, so a sentence never ends on one.
 LEADING = {
     "Mr": "Mister", "Mrs": "Missus", "Ms": "Miz", "Prof": "Professor", "Rev": "Reverend",
     "Hon": "Honorable", "Gen": "General", "Col": "Colonel", "Capt": "Captain", "Lt": "Lieutenant",
@@ -19,7 +19,7 @@ TRAILING = {
     "Blvd": "Boulevard", "Rd": "Road", "Apt": "Apartment", "misc": "miscellaneous",
 }  # fmt: skip
 
-# One word before a name, another after it.
+# Each has one reading before a name, and another after a name.
 TITLE_OR_STREET = {"Dr": ("Doctor", "Drive"), "St": ("Saint", "Street")}
 
 # Abbreviations only when a number follows.
@@ -34,7 +34,7 @@ MONTHS = (
 )  # fmt: skip
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 SHORT_MONTHS = {month[:3]: month for month in MONTHS if month != "May"} | {"Sept": "September"}
-# "Sat" and "Sun" are left out: far more sentences end on the Sun.
+# "Sat" and "Sun" are left out, because a sentence that ends in "the Sun." is far more common.
 SHORT_WEEKDAYS = {
     "Mon": "Monday", "Tue": "Tuesday", "Tues": "Tuesday", "Wed": "Wednesday", "Thu": "Thursday",
     "Thurs": "Thursday", "Fri": "Friday",
@@ -51,7 +51,8 @@ LETTERED = frozenset({
     "vitamin", "plan", "option", "answer", "grade", "type", "point", "letter", "hepatitis", "gate", "a", "an",
 })  # fmt: skip
 
-# After "U.S." or "St." a capital proves nothing, but one of these is no part of a name.
+# After "U.S." or "St.", a capital letter may only begin a name. These words are never part of a name, so they
+# show that a new sentence has begun.
 SENTENCE_OPENERS = frozenset({
     "A", "After", "All", "Also", "Although", "An", "And", "Are", "As", "At", "Because", "Before", "Both",
     "But", "By", "Can", "Could", "Did", "Do", "Does", "Don", "Each", "Enjoy", "For", "From", "Have", "He",

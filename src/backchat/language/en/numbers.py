@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-# Past the trillions nobody follows a number's name, so its digits are read.
+# Nobody can follow the name of a number beyond the trillions, so its digits are read out instead.
 MAX_NAMED_DIGITS = 15
 
 
@@ -18,7 +18,7 @@ def ordinal(value: int) -> str:
 
 
 def _named(value: int, kind: str) -> str:
-    from num2words import num2words  # it loads fifty languages, so only a number pays for it
+    from num2words import num2words  # imported late, because it loads fifty languages
 
     words: str = num2words(value, to=kind)
     # A comma would be a pause in mid-number.

@@ -17,7 +17,7 @@ def any_of(words: Iterable[str]) -> str:
     return "(?:" + "|".join(map(re.escape, sorted(words, key=len, reverse=True))) + ")"
 
 
-# The full stop of an abbreviation, where the clause goes on. At its end the stop stays.
+# An abbreviation's full stop in the middle of a clause, which is dropped. At the end of a clause it is kept.
 INNER_STOP = r"""(?:\.(?=[,;:!?]|["')]* \S))?"""
 
 _START = r"(?<!\w)(?<!\d[.,])"
@@ -69,7 +69,7 @@ def _slashed_date(match: Match) -> str:
     month, day = sorted((first, second))
     if 1 <= month <= 12 and (12 < day <= 31 or day == month):
         return _date(month, day, year)
-    # The day could come first or second: the listener gets the same numbers as a reader would.
+    # The day and the month could be either way round, so the numbers are read as they are written.
     return f"{numbers.cardinal(first)}, {numbers.cardinal(second)}, {numbers.year(year)}"
 
 
@@ -135,7 +135,7 @@ def _scaled(amount: str, scale: str | None) -> str:
 
 
 def _follows_article(match: Match) -> bool:
-    """Then a unit takes no plural: a five dollar bill."""
+    """After "a" or "an", a unit is singular, as in "a five dollar bill"."""
     return bool(re.search(r"\b[Aa]n? $", _before(match)))
 
 

@@ -12,7 +12,7 @@ _MONTH_AND_DAY = re.compile(
 _AFTER_A_TIME = {*short.WEEKDAYS, *short.MONTHS, "Eastern", "Central", "Mountain", "Pacific"}
 
 _LONGEST_DATE_CHARS = 20
-# Words that look plain, yet are read as something else.
+# Words that look plain, but that `in_words` would rewrite.
 _NOT_PLAIN = {*short.LEADING, *short.TRAILING, *short.TITLE_OR_STREET, *short.ROMAN, "War"} - {"I"}
 
 
@@ -48,7 +48,8 @@ class EnglishWriting(Writing):
         return host.replace(".", " dot ")
 
     def in_words(self, text: str) -> str:
-        from backchat.language.en.reading import in_words  # a hundred patterns, which only a voice needs
+        # Imported late, because it compiles a hundred patterns that only a voice needs.
+        from backchat.language.en.reading import in_words
 
         return in_words(text)
 

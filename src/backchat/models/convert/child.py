@@ -78,7 +78,8 @@ def _main(converter: str, source: Path, target: Path, parent_pid: int) -> None:
         record_sizes(target, [path.relative_to(target).as_posix() for path in _files(target)])
         for path in _files(target):
             with path.open("r+b") as file:
-                os.fsync(file.fileno())  # or a power cut could leave the name without the bytes
+                # Otherwise a power cut could leave the file with its name and no contents.
+                os.fsync(file.fileno())
     except BackchatError as error:
         sys.exit(str(error))
     except (MemoryError, ImportError) as error:
@@ -96,7 +97,7 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _write_error(folder: Path) -> str | None:
-    """Why no more can be written there, if so. Libraries report a full disk in words of their own."""
+    """Why no more can be written in the folder, if so. It tries a write, since libraries hide a full disk."""
     largest = max(_files(folder), key=lambda path: path.stat().st_size, default=folder / "trial")
     try:
         with largest.open("ab") as file:
@@ -107,7 +108,7 @@ def _write_error(folder: Path) -> str | None:
 
 
 def _end_with_parent(parent_pid: int, scratch: Path) -> None:
-    """A parent that was killed could neither stop this process nor remove its files."""
+    """Exit and remove the scratch folder if the parent is killed, since it can then do neither."""
     import psutil
 
     with suppress(psutil.NoSuchProcess):

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     import onnx
 
 VERSION = 3
-_NOISE_SHAPE = 1, 256, 509  # more channels than any voice has, and six seconds before it repeats
+# More channels than any voice has, and six seconds of frames before the noise repeats.
+_NOISE_SHAPE = 1, 256, 509
 
 
 def convert(voice_onnx: Path, target_folder: Path) -> None:
@@ -45,7 +46,8 @@ def convert(voice_onnx: Path, target_folder: Path) -> None:
     }
     _as_one_row(halves["decoder"].graph)
     for name, half in halves.items():
-        # Folding the export's thousands of constants now spares every start; this level suits any processor.
+        # Folding the export's thousands of constants now saves doing it at every start. This level of
+        # optimisation suits any processor.
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
@@ -71,7 +73,7 @@ def _as_one_row(graph: "onnx.GraphProto") -> None:
 
 
 def _freeze_noise(graph: "onnx.GraphProto") -> None:
-    """Puts one fixed draw in the place of the voice's randomness.
+    """Replaces the voice's random noise with one fixed sample of it.
 
     A clause is planned again as its words arrive, and each plan should keep the rhythm of the last.
     """

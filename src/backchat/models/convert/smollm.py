@@ -32,7 +32,7 @@ def convert(checkpoint_folder: Path, target_folder: Path) -> None:
     _add_sizes(writer, config)
     _add_tokenizer(writer, checkpoint_folder, _PRE_TOKENIZERS[architecture])
 
-    # The file lists every tensor before it holds any.
+    # A GGUF file lists all its tensors before their data, so their shapes are collected first.
     names = gguf.TensorNameMap(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     shapes: dict[str, list[int]] = {}
     shard_of: dict[str, Path] = {}

@@ -36,7 +36,8 @@ def _encode_padding(folder: Path, config: dict[str, int]) -> None:
     from backchat.models.whisper_model import PADDING_STRIDE, WINDOW_FRAMES, WhisperEncoder
     from backchat.system.machine import usable_cores
 
-    # Silence is only silent beside something: a 50 ms burst of noise stands in for the speech.
+    # The spectrogram is scaled to its loudest bin, so silence needs something loud beside it. A 50 ms burst
+    # of noise stands in for the speech.
     burst = np.random.default_rng(0).normal(size=800).astype(np.float32)
     mel = log_mel(burst, -2, 2 * WINDOW_FRAMES + 3, config["num_mel_bins"])
     heads = config["encoder_attention_heads"]

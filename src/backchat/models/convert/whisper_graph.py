@@ -94,7 +94,7 @@ class _Graph:
 
 class _EncoderGraph(_Graph):
     def linear(self, x: str, layer: str) -> str:
-        """One scale per output: twice as fast as blocks for the encoder's many rows."""
+        """A linear layer with one scale for each output: twice as fast for the encoder's many rows."""
         weight, bias = self.parameters(layer)
         scales = np.maximum(np.abs(weight).max(axis=1), 1e-9) / 127
         # Unsigned, because the signed kernel saturates on processors without VNNI.
@@ -111,7 +111,7 @@ class _EncoderGraph(_Graph):
 
 
 def encoder(weights: Weights, config: Mapping[str, int]) -> onnx.ModelProto:
-    """`mel` and `positions` to the decoder's view of them, `sound_keys_N` and `sound_values_N`."""
+    """From `mel` and `positions` to what the decoder attends to: `sound_keys_N` and `sound_values_N`."""
     graph = _EncoderGraph(weights, config["encoder_attention_heads"])
     x = graph.input("mel", 3)
     for layer, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
@@ -131,7 +131,7 @@ def encoder(weights: Weights, config: Mapping[str, int]) -> onnx.ModelProto:
 
 
 def decoder(weights: Weights, config: Mapping[str, int]) -> onnx.ModelProto:
-    """`embedded` tokens to the `logits` after each, and to the `sound_queries_N` that each listens with."""
+    """From `embedded` tokens to the `logits` after each, and each token's `sound_queries_N`."""
     graph = _Graph(weights, config["decoder_attention_heads"])
     x, bias, sound_bias = graph.input("embedded", 2), graph.input("bias", 2), graph.input("sound_bias", 1)
     for index in range(config["decoder_layers"]):

@@ -33,7 +33,7 @@ def speak(path: Path, rate: int, source: int) -> None:
         raise BackchatError(f"--rate must be between {wire.RATES_HZ[0]} and {wire.RATES_HZ[-1]}, not {rate}")
     with _mouth(path, rate) as service:
         first = True
-        # The service sends a mouth nothing yet, unless it has a reason to hang up.
+        # The service sends a mouth nothing at this stage except an error, so stop if the socket is readable.
         while select.select([source, service.fileno()], [], [])[0] == [source]:
             if not (pcm := os.read(source, 1 << 16)):
                 break

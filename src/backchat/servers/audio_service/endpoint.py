@@ -18,7 +18,7 @@ _KERNEL_BUFFER_BYTES = 16 << 10
 
 @contextmanager
 def listening(path: Path) -> Iterator[socket.socket]:
-    """A socket that only this user can open. It replaces a dead service's, and nothing else."""
+    """A socket that only this user can open. It replaces one that a dead service left, but no other file."""
     with suppress(FileNotFoundError, NotADirectoryError):
         if not stat.S_ISSOCK(path.lstat().st_mode):
             raise BackchatError(f"{path} exists and is not a socket")

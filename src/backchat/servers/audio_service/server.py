@@ -28,7 +28,7 @@ from backchat.servers.audio_service.sound import Ear, Fader, ServiceMouth
 from backchat.wire.frame import Frame
 
 _MAX_CLIENTS = 200  # under macOS's 256 open files
-_MAX_QUEUED_BYTES = 32 << 20  # minutes of speech; past it the mouth is left to wait
+_MAX_QUEUED_BYTES = 32 << 20  # minutes of speech; beyond it, the service stops reading from the mouth
 _BYTES_PER_S = 2 * HEARING_RATE  # of one channel
 # How far behind a reader may fall. A conversation has two channels, and stops reading while it loads a model.
 _MAX_UNSENT_BYTES = {wire.TAP: 5 * _BYTES_PER_S, wire.DEVICE: 60 * 2 * _BYTES_PER_S}
@@ -75,11 +75,12 @@ class AudioService:
             self._notify(f"serving {self._card.traits.name} at {path}")
             while not self._stopping:
                 self._step(woken, listener)
-        for client in self._clients.values():  # last, so that a hang-up means the card and path are free
+        # Closed last, so that a hang-up tells a client that the card and the path are free.
+        for client in self._clients.values():
             client.socket.close()
 
     def _train(self, woken: socket.socket) -> None:
-        """Clients wait meanwhile, so that the first sound of the first one is already cancelled."""
+        """Play the training sound before any client is accepted, so that even its first echo is cancelled."""
         self._card.play(np.concatenate([training_sound(self._rate), silence(self._rate // 5)]))
         deadline = time.monotonic() + _MAX_TRAINING_S
         while self._card.unplayed() and time.monotonic() < deadline and not self._stopping:

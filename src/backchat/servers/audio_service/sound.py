@@ -30,7 +30,8 @@ class Ear:
 
     def process(self, block: Block) -> tuple[Audio, Audio, Audio]:
         """(raw, clean, reference); `raw` has no gain."""
-        # A clipped echo cannot be cancelled, so gain that would clip moves behind the canceller for good.
+        # A clipped echo cannot be cancelled, so any gain that would clip is moved to after the canceller, and
+        # stays there.
         peak = float(np.abs(block.mic).max())
         if peak * self.pre_gain > _HEADROOM:
             self.pre_gain = min(self.pre_gain, max(1.0, _HEADROOM / peak))
@@ -61,7 +62,7 @@ class ServiceMouth:
         return len(self.waiting) < 2 and not self._converted
 
     def progress(self, card_samples: int) -> int:
-        """How many of the client's samples are through, if the card still holds `card_samples` of them."""
+        """How many of the client's samples have gone out, if the card still holds `card_samples` of them."""
         behind = (card_samples + len(self._converted)) * self.rate // self._card_rate
         return max(0, self.received_bytes // 2 - len(self.waiting) // 2 - behind)
 

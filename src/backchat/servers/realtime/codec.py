@@ -27,7 +27,8 @@ from backchat.wire.realtime import BadEvent, CallItem, Json, MessageItem, Sessio
 _LONGEST_BUFFER_S = Timings.longest_turn_ms // 1000
 _CLOSING_SILENCE = bytes(PCM_BYTES_PER_S * 3 // 10)  # enough for a turn to pause
 _MOST_AUDIO_BURST_S = wire.MOST_APPENDED_BYTES / PCM_BYTES_PER_S  # clients send whole recordings at once
-# What events count as against the limit on a client's rate. Any but an append may rebuild the history.
+# How many seconds of work each event is charged against the client's rate limit. Any event but an append may
+# rebuild the history.
 _LEAST_EDIT_S = 0.02
 _EDIT_BYTES_PER_S = 100_000
 _PARSED_BYTES_PER_S = 10_000_000
@@ -139,7 +140,7 @@ class RealtimeCodec:
         self._call.device.receive(pcm)
 
     def _keep(self, pcm: bytes) -> None:
-        """A client may stream for hours before a turn, so it is the oldest audio that goes."""
+        """Buffer audio until the client commits. If the buffer is full, the oldest audio is dropped."""
         self._buffer += pcm
         excess_samples = (len(self._buffer) - _LONGEST_BUFFER_S * PCM_BYTES_PER_S) // 2
         del self._buffer[: max(0, 2 * excess_samples)]
@@ -169,10 +170,11 @@ class RealtimeCodec:
         if self._config.audio.input.turn_detection and self._heard_bytes:
             device = self._call.device
             device.receive(HoldRequested(held=True))
-            device.receive(_CLOSING_SILENCE)  # or the end of the speech would open another turn
+            device.receive(_CLOSING_SILENCE)  # otherwise the end of the speech would open another turn
             await asyncio.wrap_future(device.all_heard())
             self._call.conversation.submit(inputs.AbandonTurn())
-            await asyncio.wrap_future(device.all_heard())  # or letting go might end the turn first
+            # Otherwise releasing the hold might end the turn first.
+            await asyncio.wrap_future(device.all_heard())
             device.receive(HoldRequested(held=False))
 
     async def _words_of(self, pcm: bytes) -> Part:
@@ -212,7 +214,7 @@ class RealtimeCodec:
                 self._call.charge_audio(len(pcm) / PCM_BYTES_PER_S)
                 part = await self._words_of(pcm)
                 content.transcript = part if isinstance(part, str) else None
-            if content.type == "input_image":  # at an error, Pipecat would stop listening
+            if content.type == "input_image":  # not an error, because Pipecat stops listening after one
                 self._notify_once("a Realtime client sends pictures, which the brain is not shown")
             content.audio = content.image_url = None
             if part:
@@ -270,6 +272,7 @@ async def _open_codec(call: CallParts) -> RealtimeCodec:
     return RealtimeCodec(call, session)
 
 
-# Its clients are seldom as punctual as an audio thread, and they drop what is queued at a cut.
+# Realtime clients are less punctual than an audio thread, so they get a longer lead. That does not slow an
+# interruption, since they drop what they have queued.
 _LINE = RemoteLine(has_reference=False, streams_always=False, lead_s=0.12)
 REALTIME = WireProtocol(_LINE, _options, _open_codec, wire.MOST_EVENT_BYTES, _MOST_AUDIO_BURST_S)

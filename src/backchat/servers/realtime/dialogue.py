@@ -1,7 +1,8 @@
-"""Tells a Realtime client what its conversation does, and gets the conversation to do what the client asks.
+"""Translates between a Realtime client and its conversation, in both directions.
 
-The conversation decides when a turn ends and what cuts a reply. This only keeps the API's promises: one
-response at a time, each closed after the `speech_started` that cut it, and a history that is the items.
+The conversation decides when a turn ends and what cuts a reply. This file only keeps the API's promises:
+there is one response at a time, a response that is cut is closed after the `speech_started` that cut it, and
+the brain's history matches the client's items.
 """
 
 import math
@@ -51,10 +52,12 @@ class Dialogue:
         self._native_ears = native_ears
         self._configured: PreparedConfig | None = None
         self._request: ResponseRequest | None = None
-        self._utterance: events.EndOfUtterance | None = None  # whose words are about to come
+        # A turn that has ended, and whose words are about to come.
+        self._utterance: events.EndOfUtterance | None = None
         self._history_is_stale = False
         self._cut_at_s = -math.inf
-        self._idle_since_ms: int | None = None  # of the client's audio, while a reply awaits its answer
+        # When the last reply ended, by the client's audio; None unless the user's answer is awaited.
+        self._idle_since_ms: int | None = None
         self._settle()
 
     def configure(self, session: PreparedConfig) -> None:
@@ -67,7 +70,8 @@ class Dialogue:
 
     def request_response(self, request: ResponseRequest) -> None:
         response = self.response
-        # Replies are paced, so one that has made its calls may still be sounding when their outputs come.
+        # Replies are sent in real time, so one that has made its calls may still be playing when the client
+        # sends their outputs.
         is_ending = response is None or response.is_cancelled or response.has_calls
         if self._request or not is_ending:
             raise BadEvent("a response is in progress", "conversation_already_has_active_response")
@@ -93,7 +97,7 @@ class Dialogue:
         return not is_busy and now_ms - self._idle_since_ms >= detection.idle_timeout_ms
 
     def prompt_if_idle(self, now_ms: int) -> None:
-        """The silence becomes a turn of the user's, and is answered."""
+        """After too long a silence, add a turn that has the brain ask whether the user is there."""
         if not self.is_idle_too_long(now_ms):
             return
         item_id = new_id("item")
@@ -163,7 +167,7 @@ class Dialogue:
         return (self._configured or self.session).answers
 
     def _speech_started(self, start_ms: int) -> None:
-        """Clients drop what they have queued at this, and then learn that the response was cut."""
+        """Send `speech_started`, at which clients drop their queued audio, and then close the response."""
         self.speech.start(start_ms, interrupted=self.response is not None)
         if self.response:
             self._cut_at_s = time.monotonic()
@@ -182,9 +186,13 @@ class Dialogue:
             self.items_changed()
 
     def _dismissed(self, words: str, now_ms: int) -> None:
-        """Over a reply, "that's all" asks for silence. Otherwise it is an answer, which an agent expects."""
+        """Handle a lone "stop" or "that's all".
+
+        Over a reply it only asks for silence. Otherwise it is the user's answer, so the agent gets to respond
+        to it.
+        """
         assert self.speech.open
-        has_skills = self.session.setup.skills  # then it may have been said to a ringing timer
+        has_skills = self.session.setup.skills  # with skills, it may have been said to a ringing timer
         if self._answers_speech and not (self.speech.open.interrupted or has_skills):
             self._request = self._request or ResponseRequest()
         self.speech.finish(now_ms, words)
@@ -194,7 +202,7 @@ class Dialogue:
         request = self._request or ResponseRequest()
         self._request = self._idle_since_ms = None
         if request.submitted:
-            request.submitted.cancel()  # unless it is the one that has begun
+            request.submitted.cancel()  # this has no effect if it is the request that has just begun
         config = (self._configured or self.session).config
         self.response = ResponseWriter(config, request.metadata, self.items, self._emit)
         return self.response

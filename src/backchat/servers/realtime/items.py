@@ -13,7 +13,7 @@ from backchat.wire.realtime import BadEvent, CallItem, CallOutputItem, Item, Mes
 # Both are many times what a brain's context holds. Past either, the oldest items go.
 MOST_ITEMS = 1000
 MOST_CHARACTERS = 200_000
-_CHARACTERS_PER_SPEECH_S = 1000  # what kept audio counts as
+_CHARACTERS_PER_SPEECH_S = 1000  # how much a second of stored audio counts toward that limit
 _CLAUSE_TAIL_MS = 150  # a clause ends in a pause, so it has been heard a little before its end
 
 
@@ -23,7 +23,8 @@ class ItemRecord:
     said: tuple[Part, ...] = ()  # of a message, as the brain is told it
     clause_ends_ms: Sequence[tuple[str, float]] = ()  # of a spoken reply
     was_cut: bool = False
-    own_results: Sequence[ToolResult] = ()  # of skills that ran just before it, which are no items
+    # Results of Backchat's own tools just before it, which the client does not see as items.
+    own_results: Sequence[ToolResult] = ()
 
     @property
     def id(self) -> str:
@@ -72,7 +73,7 @@ class ItemList:
         return record in self._records
 
     def check_new(self, record: ItemRecord) -> None:
-        """Of an item from the client."""
+        """Raise `BadEvent` unless this item from the client can be added."""
         item = record.item
         if any(other.id == record.id for other in self._records):
             raise BadEvent(f"there is already an item '{record.id}'", "item_create_duplicate_item_id")
@@ -113,7 +114,10 @@ class ItemList:
         return bool(replies) and replies[-1].was_cut
 
     def history(self) -> list[Message]:
-        """A call stands beside its output, however late that came, so that it can be answered."""
+        """The items as messages.
+
+        A call is moved next to its output, since chat templates need them together.
+        """
         calls = self._calls()
         answered = {
             record.item.call_id for record in self._records if isinstance(record.item, CallOutputItem)

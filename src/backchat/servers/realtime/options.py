@@ -60,7 +60,7 @@ def _speakable(config: SessionConfig, engines: Engines) -> SessionConfig:
 
 
 def _known_voice(name: str, engines: Engines) -> str | None:
-    """Clients ask for OpenAI's voices by default, and get the usual one."""
+    """The name, or None for an unknown voice, such as one of OpenAI's, so that the default is used."""
     try:
         engines.voices.get(name)
     except BackchatError:

@@ -14,7 +14,8 @@ from backchat.turns.events import HOP_MS
 from backchat.wire.realtime import PCM_RATE
 
 _VOICED = 0.5
-_MARGIN_SAMPLES = HEARING_RATE // 2  # the voice detector is late, and lets go before a last consonant
+# The voice detector is late to notice speech, and stops before a last consonant.
+_MARGIN_SAMPLES = HEARING_RATE // 2
 
 
 async def hear_recording(pcm: bytes, engines: Engines, cancelled: Callable[[], bool]) -> Part:
@@ -36,7 +37,7 @@ def _hear(pcm: bytes, engines: Engines, cancelled: Callable[[], bool]) -> Part:
 
 
 def _speech_in(audio: Audio, hearing: HearingModels) -> tuple[Audio, int]:
-    """Without the quiet at its ends, in which Whisper would find words; and how much of it is voiced."""
+    """The audio without its quiet ends, in which Whisper would invent words, and its voiced milliseconds."""
     detector = hearing.new_detector()
     starts = range(0, len(audio) - HOP_SAMPLES + 1, HOP_SAMPLES)
     voiced = [start for start in starts if detector.process(audio[start : start + HOP_SAMPLES]) > _VOICED]

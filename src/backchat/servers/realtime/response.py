@@ -63,7 +63,7 @@ class ResponseWriter:
         self._close_item(record)
 
     def close(self, reason: CancelReason) -> None:
-        """`reason` is given only if the reply did not reach its end."""
+        """Send `response.done`. `reason` is reported only if the reply did not reach its end."""
         is_whole = self.end is not None and not self.end.cancelled and not self.is_cancelled
         if self.message:
             self._close_message(self.message, is_whole)
@@ -91,7 +91,7 @@ class ResponseWriter:
         self._remember(record, is_whole)
 
     def _remember(self, record: ItemRecord, is_whole: bool) -> None:
-        """What the brain is told of this reply, if the client edits the conversation."""
+        """Store what to tell the brain of this reply, for when the history is rebuilt from the items."""
         if not (self.end and self.report):
             return
         record.own_results = [result for result in self.report.results if not self._is_item(result.call)]

@@ -39,7 +39,10 @@ class SpeechWriter:
         return speech
 
     def finish(self, end_ms: int, said: Part | None) -> ItemRecord:
-        """The open speech was a turn. `said` is None if its sound will be known only later."""
+        """End the open speech, and commit it as a turn.
+
+        `said` is None if its audio will be filled in later.
+        """
         speech = self.stop(end_ms)
         return self.commit(said, max(0, end_ms - speech.start_ms) / 1000, speech.item_id)
 

@@ -1,7 +1,8 @@
 """The conversation agent: a transcript in, a reply out.
 
-Each request comes on a new connection, so conversations are kept between them under Home Assistant's id.
-Nothing can be sent unasked, so nothing here can ring. A new timer is handed to Home Assistant instead.
+Each request comes on a new connection, so conversations are kept between requests under Home Assistant's id.
+The server cannot send anything unless it is asked, so it cannot ring. It hands a new timer to Home Assistant
+instead.
 """
 
 import asyncio
@@ -27,8 +28,8 @@ from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
 _REPLY_S = 60.0  # including the wait for a place
 _KEPT_S = 300.0  # as long as Home Assistant keeps a conversation
 _OPTIONS = ConversationOptions(speaks=False, trusted=False)
-# The skills that this agent offers, since they keep nothing and need no speaker. What any other skill takes
-# up is Home Assistant's own business, and is handed back so that the brain cannot pretend to do it.
+# The skills that this agent offers, because they store nothing and need no speaker. A request for any other
+# skill is handed back to Home Assistant, so that the brain cannot pretend to carry it out.
 _OFFERED = {BRAIN, CONTROL, "clock", "convert", "decline", "library", "maths", "words"}
 _HANDED_BACK = "Home Assistant didn't understand that one. Try other words."
 _NOT_HERE = {
@@ -55,7 +56,7 @@ class _Kept:
 
 
 class PipelineAgent:
-    """It has as many conversations as the brain has places. A new one takes the place of the longest idle."""
+    """Keeps up to `--web-sessions` conversations. A new one replaces the one that has been idle longest."""
 
     def __init__(self, engines: Engines, observers: Sequence[Observer]) -> None:
         self._engines, self._observers = engines, observers
@@ -88,7 +89,8 @@ class PipelineAgent:
             running = await self._take(conversation_id)
             conversation = await running.conversation()
             report = await asyncio.wrap_future(conversation.send_text(text))
-            # One that holds a timer or an alarm would go on to speak of it as if it were real.
+            # A conversation that has set a timer or the like is not kept, since it would go on to speak of it
+            # as if it were real.
             if conversation_id and conversation_id not in self._idle and not _changed_its_own(report):
                 self._idle[conversation_id], running = _Kept(running), None
             return report
@@ -128,7 +130,7 @@ class PipelineAgent:
 
 
 def _changed_its_own(report: TurnReport) -> bool:
-    """Whether it set something that only a conversation with a speaker of its own could honour."""
+    """Whether the exchange changed something that cannot work here, such as a timer or the voice's volume."""
     changes_voice = any(result.call.name in ("control.volume", "control.speed") for result in report.results)
     return changes_voice or (bool(report.results) and report.by not in _OFFERED)
 
@@ -141,5 +143,5 @@ def _new_timer(report: TurnReport) -> intent.Intent | None:
     minutes, seconds = divmod(rest_s, MINUTE_S)
     slots = {"hours": hours, "minutes": minutes, "seconds": seconds, "name": arguments.get("name")}
     entities = [intent.Entity(name, value) for name, value in slots.items() if value]
-    # Home Assistant would run the text as a template.
+    # Braces are removed, because Home Assistant runs the text as a template.
     return intent.Intent("HassStartTimer", entities, text=report.said.replace("{", ""))

@@ -21,16 +21,17 @@ from backchat.session.events import Dismissed, EndOfUtterance, Event, Heard, Not
 from backchat.session.options import ConversationOptions
 from backchat.turns.phases import Phase
 
-# Home Assistant leaves the end of the turn to this side, and so also giving up on a silent room.
+# Home Assistant leaves it to this server to end the turn, so the server must also give up when nobody speaks.
 _NO_SPEECH_S = 8.0
 _LONGEST_TURN_S = 60.0
 _LAST_WORDS_S = 30.0  # for the transcript, once the audio has ended
 _MOST_UNREAD_S = 2.0  # a client that sends faster than it can be heard is made to wait
 _BLOCK_S = 0.02
 # A conversation ends a turn early, and takes that back if the user carries on. A transcript cannot be taken
-# back, so it waits out the pause that people leave between two phrases.
+# back, so it waits longer than the pause that people leave between two phrases.
 _FINAL_PAUSE_S = 0.45
-_HEAD_START_S = 0.3  # of silence, given at once when the audio ends: there is no real pause to wait out
+# This much silence is added at once when the audio ends, so that the pause need not be waited for.
+_HEAD_START_S = 0.3
 
 
 class _AudioFormat(msgspec.Struct, frozen=True):
@@ -116,7 +117,7 @@ class _Listening:
             await asyncio.sleep(_BLOCK_S)
 
     async def hear_the_end(self) -> None:
-        """The conversation's clock is its audio, so silence keeps coming until it has done."""
+        """Feed silence until the turn ends, since the conversation's clock moves only with its audio."""
         self._device.end_input()
         await self.hear(silence(round(_HEAD_START_S * HEARING_RATE)))
         for _ in range(round(_LAST_WORDS_S / _BLOCK_S)):
@@ -149,7 +150,8 @@ class _Listening:
 
 async def transcribe(engines: Engines, peer: Peer, source: AudioInput, lang: str | None) -> None:
     """The transcript is sent when the turn ends, which is usually before the audio does."""
-    # Nothing is answered, so nothing can be called. The skills lend their words, and the home its names.
+    # Nothing is answered, so no tool can be called. The skills and the home stay on to give the transcriber
+    # their words and names.
     options = ConversationOptions(lang=lang, answers=False, speaks=False)
     listening = _Listening(engines, options, awaits_phrase=False)
 

@@ -65,7 +65,7 @@ class Peer:
             raise PeerGone from None
         except MISSHAPEN:
             raise BackchatError("that is not a Wyoming event") from None
-        if event is None:  # which the library also says of what is not JSON
+        if event is None:  # the library also returns None for a line that is not JSON
             raise PeerGone
         if not isinstance(event.type, str):
             raise BackchatError("that is not a Wyoming event")
@@ -76,12 +76,12 @@ class Peer:
         try:
             async with asyncio.timeout(_WRITE_S):
                 await wire.async_write_event(message.event(), self._writer)
-        except OSError:  # of which a time-out is one
+        except OSError:  # this includes TimeoutError
             raise PeerGone from None
 
 
 class _BoundedReader:
-    """The library would wait for as many bytes as a header claims."""
+    """Limits the size of a read, since the library would wait for as many bytes as a header claims."""
 
     def __init__(self, reader: asyncio.StreamReader) -> None:
         self._reader = reader

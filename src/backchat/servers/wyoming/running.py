@@ -42,7 +42,8 @@ class RunningConversation:
     async def close(self) -> None:
         self._made.add_done_callback(_stop_if_made)
         await asyncio.wait([self.ended])
-        self.ended.exception()  # whoever needed the conversation has been told of it already
+        # Mark it as retrieved; whoever needed the conversation has already had the error.
+        self.ended.exception()
 
 
 def _stop_if_made(made: Future[Conversation]) -> None:

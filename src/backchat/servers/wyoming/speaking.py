@@ -38,7 +38,8 @@ async def synthesize(engines: Engines, peer: Peer, request: wire.Event, default_
         if tts.Synthesize.is_type(request.type):
             await speech.finish(said.text)
             return
-        # The whole text comes again as `synthesize`, for servers that cannot stream, and is passed over.
+        # The whole text is also sent as `synthesize`, for servers that cannot stream. That event is ignored
+        # here.
         while not tts.SynthesizeStop.is_type((event := await peer.receive()).type):
             if tts.SynthesizeChunk.is_type(event.type):
                 await speech.add(fields(event, _Speaking).text)

@@ -35,7 +35,7 @@ class McpTools:
 
     @property
     def tools(self) -> list[Tool]:
-        """They compare equal from one look to the next, until a server changes its list."""
+        """The current tools. Two results compare equal unless a server has changed its list in between."""
         return [tool for link in self._links for tool in link.tools]
 
     def close(self) -> None:

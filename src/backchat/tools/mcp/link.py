@@ -34,14 +34,15 @@ from backchat.wire.hosts import excerpt
 _CALL_S = 20.0  # under the executor's limit, so that the server is told to give up
 _RECONNECTION_S = 5.0  # how long a call waits for a new session
 _RETRY_S = (1, 1, 2, 5, 15, 60)
-_RELIST_S = 60.0  # not every server announces changes, and asking also finds a connection that has died
+_RELIST_S = 60.0  # not every server announces changes, and listing the tools also detects a dead connection
 _LEAST_RELIST_S = 0.2  # announcements come in bursts, one for each tool
 _MOST_PAGES = 200  # a faulty server may give a next page for ever
 _MOST_TOOLS = 128  # of one server; each costs the brain's context
 _MOST_DESCRIPTION_CHARACTERS = 600
 
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
-# The library gives these codes to answers that it cannot read, and a server to a tool that broke off.
+# After these codes the call may have run. The library uses them for an answer that it cannot read, and a
+# server for a tool that failed part way.
 _UNCERTAIN_CODES = (
     types.CONNECTION_CLOSED,
     types.INTERNAL_ERROR,
@@ -72,13 +73,13 @@ class McpLink:
             try:
                 await self._connect()
             except Exception as error:
-                if self._failures:  # a connection that worked is first made again in silence
+                if self._failures:  # a connection that had worked is retried once before the user is told
                     self._note_failure(error)
                 self.tried.set()
                 await asyncio.sleep(_RETRY_S[min(self._failures, len(_RETRY_S) - 1)])
 
     def _note_failure(self, error: Exception) -> None:
-        """The user is told once, however long it lasts."""
+        """Tell the user of the failure once, however long it lasts."""
         name, reason = self._server.name, self._reason(error)
         if isinstance(_root_of(error), TokenRefused):
             trouble = f"{name} refused the token."
@@ -169,7 +170,10 @@ class McpLink:
         self.tools = [self._tool(tool) for tool in listed]
 
     def _tool(self, listed: types.Tool) -> Tool:
-        """A server's own word that a tool is harmless proves nothing, so only the settings count."""
+        """Only the settings can waive confirmation.
+
+        A server's own claim that a tool is harmless is ignored.
+        """
         is_allowed = "*" in self._server.allow or listed.name in self._server.allow
         description = without_secrets(listed.description or "", self._server)[:_MOST_DESCRIPTION_CHARACTERS]
         schema = ToolSchema(f"{self._server.name}.{listed.name}", description, listed.input_schema)
@@ -192,7 +196,8 @@ class McpLink:
         except mcp.ConnectionClosedError as error:
             if not isinstance(error.__cause__, SessionUnknown):
                 raise
-        # The server has restarted, and turned the call away unread. It goes once more, in a new session.
+        # The server has restarted, and rejected the call without running it. So it is safe to send it once
+        # more, in a new session.
         with suppress(TimeoutError):
             await asyncio.wait_for(self._connected.wait(), _RECONNECTION_S)
         return await self._send(name, arguments)
@@ -210,13 +215,13 @@ class McpLink:
             raise
 
     def _explained(self, error: BaseException) -> BackchatError:
-        """It says that a call did not happen only where that is certain."""
+        """The error to report. It says that the call did not happen only when that is certain."""
         name, cause = self._server.name, error.__cause__
         if isinstance(cause, _NEVER_SENT):
             return BackchatError(f"I can't reach {name}.")
         if isinstance(cause, TokenRefused):
             return BackchatError(f"{name} refused the token.")
-        is_answer = type(error) is mcp.MCPError  # its subclasses stand for no answer
+        is_answer = type(error) is mcp.MCPError  # its subclasses mean that no answer came
         is_refusal = isinstance(error, mcp.MCPError) and is_answer and error.code not in _UNCERTAIN_CODES
         if is_refusal or isinstance(cause, RequestRefused | SessionUnknown):
             return BackchatError(f"{name} refused: {self._reason(error)}")

@@ -33,7 +33,10 @@ def _text_of(block: ContentBlock) -> str:
 
 
 def _is_told_by(texts: list[str], data: object) -> bool:
-    """Most servers give the same data twice. Python's wrap a plain value or a list as {"result": ...}."""
+    """Whether the texts already hold the data, since most servers send it in both forms.
+
+    Python servers wrap a plain value or a list as {"result": ...}.
+    """
     if isinstance(data, dict) and data.keys() == {"result"}:
         data = data["result"]
     if isinstance(data, list) and data and len(data) == len(texts):

@@ -25,7 +25,8 @@ _SHOWN_STDERR_CHARACTERS = 600  # Node ends its error with ten lines of stack an
 _STDERR_END_S = 1.0  # a grandchild may hold the pipe open
 
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
-# A child gets these beside the library's few, such as PATH. The rest of the environment may hold keys.
+# A child inherits these, besides the few that the library passes on, such as PATH. The rest of the
+# environment is withheld, since it may hold keys.
 _INHERITED_VARIABLES = (
     *_PROXY_VARIABLES,
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
@@ -34,7 +35,10 @@ _INHERITED_VARIABLES = (
 
 
 class HttpFailure(httpx2.RequestError):
-    """A status that the library would blur into one internal error. It becomes a request's `__cause__`."""
+    """An HTTP status that the library would report only as an internal error.
+
+    It is that error's `__cause__`.
+    """
 
 
 class TokenRefused(HttpFailure):
@@ -135,7 +139,8 @@ class ChildTransport:
 def _environment(server: McpServer) -> dict[str, str]:
     inherited = _variables(_INHERITED_VARIABLES)
     if _variables(_PROXY_VARIABLES):
-        # Most programs would otherwise send the proxy their requests to this machine too, with their keys.
+        # Otherwise most programs would also send their requests for this machine to the proxy, with their
+        # keys.
         exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
         if exempt != "*":
             exempt = f"localhost,127.0.0.1,{exempt}".rstrip(",")
@@ -149,7 +154,10 @@ def _variables(names: tuple[str, ...]) -> dict[str, str]:
 
 
 def without_secrets(text: str, server: McpServer, others: Iterable[str] = ()) -> str:
-    """A server may quote its key in an error, and an address may hold one."""
+    """The text with the server's secrets hidden.
+
+    A server may quote its key in an error, and a URL may hold one.
+    """
     proxies_with_passwords = [proxy for proxy in _variables(_PROXY_VARIABLES).values() if "@" in proxy]
     values = [*server.env.values(), *proxies_with_passwords, *others]
     secrets = [server.url, server.token, *(value for value in values if len(value) >= _SHORTEST_SECRET)]
