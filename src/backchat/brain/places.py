@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from backchat.brain.brain import Brain, Chat, Message, Piece, ReplyStats
 
-_STILL_TALKING_S = 2.0  # two people who talk at once must not take one place from each other at every word
+_STILL_TALKING_S = 2.0  # keeps two people who talk at once from taking one place back and forth at every word
 _POLL_S = 0.05
 
 
@@ -33,7 +33,7 @@ class BorrowedChat:
         self._idle_since: float | None = None  # None while it is in a call
 
     def get_ready(self, messages: Sequence[Message], cancelled: Callable[[], bool]) -> None:
-        """A prefill while nobody talks, which takes no place from anyone."""
+        """Prefill while nobody talks, but only if that takes no place from another conversation."""
         self._prefill(messages, cancelled, float("inf"))
 
     def prefill(self, messages: Sequence[Message], cancelled: Callable[[], bool]) -> None:
@@ -42,7 +42,7 @@ class BorrowedChat:
     def reply(
         self, messages: Sequence[Message], on_text: Callable[[Piece], None], cancelled: Callable[[], bool]
     ) -> ReplyStats:
-        """It waits while every place is writing a reply."""
+        """If every place is busy writing a reply, wait for one."""
         while not cancelled():
             with self._place(least_idle_s=0) as chat:
                 if chat:
@@ -70,12 +70,12 @@ class BorrowedChat:
 
     @contextmanager
     def _place(self, least_idle_s: float) -> Iterator[Chat | None]:
-        """Its own, a free one, or one that has been idle for that long. None if there is none."""
+        """The chat in its own place, a free one, or one idle for `least_idle_s`. None if there is none."""
         with self._places.changed:
             has_place, taken = self._claim(least_idle_s)
         try:
             if taken:
-                taken.close()  # which leaves nothing of the other conversation
+                taken.close()  # so that nothing of the other conversation is left
             if has_place and not self._chat:
                 self._chat = self._brain.chat()
             yield self._chat

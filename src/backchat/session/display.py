@@ -8,7 +8,7 @@ from backchat.skills.schedule.overview import overview
 
 
 class Display:
-    """One conversation's, on its thread."""
+    """Each conversation has its own, and uses it only on its own thread."""
 
     def __init__(self, schedule: Schedule, records: Records, emit: Observer) -> None:
         self._schedule = schedule

@@ -175,7 +175,7 @@ class End(ExchangeEvent):
     ms: int  # since the end of the turn
     withdrawn: bool = False  # the user carried on, and the next `Heard` holds both halves
     forgotten: bool = False  # the exchange is not in the history
-    failed: bool = field(default=False, compare=False)  # an engine did, and what was said is an apology
+    failed: bool = field(default=False, compare=False)  # an engine failed, so it said an apology
     undone: bool = field(default=False, compare=False)  # it was cut before its commit, so nothing was done
 
 

@@ -23,8 +23,8 @@ class FloorRequest:
 class Say(FloorRequest):
     text: str
     by: str = SAY
-    listen_ms: int | None = 0  # the least time to stay awake afterwards; with None it wakes nothing
-    ring_ids: tuple[str, ...] = ()  # of the entries that it rings for
+    listen_ms: int | None = 0  # the least time to stay awake afterwards; None leaves a sleeping room asleep
+    ring_ids: tuple[str, ...] = ()  # the timers or alarms for which it rings
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,7 @@ class Session:
         self._room = shared.room
         self._display = Display(shared.schedule, shared.records, emit) if setup.options.has_display else None
         if shared.room and device.traits.always_awake and not self.wake_phrase:
-            self._ringer.someone_has_come()  # connecting shows it, as it stands in for the wake phrase
+            self._ringer.someone_has_come()  # a caller who needs no wake phrase is known to be there
 
     @property
     def setup(self) -> Setup:
@@ -119,7 +119,7 @@ class Session:
                 self._close()
 
     def _announce(self, text: str, by: str) -> None:
-        """From another room. What people call back to it is not a request."""
+        """Speak an announcement from another room. Whatever people call back is not taken as a request."""
         self.submit(inputs.Say(text, by, listen_ms=None))
 
     def _observe(self, event: Event) -> None:

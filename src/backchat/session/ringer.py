@@ -54,12 +54,12 @@ class Ringer:
 
     @property
     def is_ringing_for_nothing(self) -> bool:
-        """The ring that is being spoken has been ended, from a screen or another room."""
+        """Whether the ring that is being spoken has already been ended, from a screen or another room."""
         ring = self._ring
         return ring is not None and ring.report.running() and not self._schedule.ringing
 
     def someone_has_come(self) -> None:
-        """What was missed meanwhile is told at once."""
+        """Someone is now listening, so tell them at once of any ring that was missed."""
         self._schedule.miss_overdue()
         self._tell_missed_ms = self._now_ms
 

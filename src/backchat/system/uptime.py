@@ -5,7 +5,7 @@ import time
 
 
 def uptime_s() -> float:
-    """It runs on through a suspend."""
+    """The seconds since a fixed moment. The count goes on while the machine is suspended."""
     if sys.platform == "linux":
         return time.clock_gettime(time.CLOCK_BOOTTIME)
     return time.monotonic()

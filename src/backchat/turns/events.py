@@ -66,7 +66,7 @@ class Stakes(Enum):
 class FloorTaken:
     """A typed turn or an announcement begins. It is sent only while the floor is free."""
 
-    listen_ms: int | None = 0  # the least time to stay awake afterwards; with None it wakes nothing
+    listen_ms: int | None = 0  # the least time to stay awake afterwards; None leaves a sleeping room asleep
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ class Timings:
     pre_roll_ms: int = 400  # the voice detector confirms speech up to 250 ms after it began
 
     # Following a turn. The "hint" is the moment of quiet after which the words so far are transcribed.
-    # It can be this short because the work is reused if the user goes on. Many a "t" or "k" is shorter.
+    # It outlasts the silence inside many a "t" or "k". If it comes too early, the work is still reused.
     hint_ms: int = 40
     unhurried_hint_ms: int = 120  # longer than most gaps between words
     latest_hint_ms: int = 200  # a nod is due by then, and needs the words

@@ -40,7 +40,7 @@ class Wakefulness:
             floor.go(Trigger.SLEEP)
 
     def set_next_window(self, least_ms: int | None) -> None:
-        """With None, a room that is asleep now goes back to sleep."""
+        """Set how long to stay awake after this reply. With None, a room that is asleep stays asleep."""
         stays_asleep = least_ms is None and self._floor.phase is Phase.ASLEEP
         self._next_window_ms = 0 if stays_asleep else max(self._timings.follow_up_ms, least_ms or 0)
 

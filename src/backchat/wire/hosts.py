@@ -37,7 +37,7 @@ def socket_url(text: str, called: str = "--url") -> str:
             (_SCHEMES[parts.scheme], parts.netloc, parts.path.rstrip("/") or PATH, parts.query, "")
         )
         parse_uri(url)
-    except (KeyError, ValueError, InvalidURI):  # not repeated, since it may hold a token
+    except (KeyError, ValueError, InvalidURI):  # the address is not quoted, since it may hold a token
         raise BackchatError(f"{called} must look like ws://HOST:PORT{PATH}?t=TOKEN") from None
     return url
 

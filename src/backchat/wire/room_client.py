@@ -15,5 +15,5 @@ class Apology(Enum):
 
 
 def fingerprint(authority: bytes) -> str:
-    """Of the file at `AUTHORITY_PATH`: the first 128 bits of its SHA-256."""
+    """The first 128 bits of the SHA-256 of the file that is served at `AUTHORITY_PATH`."""
     return hashlib.sha256(authority).hexdigest()[:32]
