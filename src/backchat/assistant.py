@@ -90,6 +90,9 @@ class Engines:
                 load_dictionary()
             self.hearing = hearing.result()
             self.voices = voices.result()
+            self._library = partial(self.household.library, store, self.hearing.embedder)
+            if not (settings.skills.off or brain):
+                self._library()  # now, so that no caller waits for its models
             self._opened = opened.pop_all()
         self.scheduler.voice.call(self.voices.default.render_nods)  # no nod is due for seconds
         self.scheduler.free_memory()
@@ -146,6 +149,7 @@ class Engines:
             home,
             is_guarded,
             weather=self.household.weather if options.trusted else None,
+            library=self._library() if options.trusted and "library" in skills else None,
             music=self.household.music if options.trusted else None,
         )
 

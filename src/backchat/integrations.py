@@ -1,15 +1,22 @@
-"""What conversations can act on: the rooms, the lists and notes, the home, and the MCP servers' tools."""
+"""What conversations can reach: the rooms, the lists and notes, the library, the home, and MCP tools."""
 
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from backchat.errors import BackchatError
+from backchat.hearing.embedding import Embedder
 from backchat.household.file import state_path
 from backchat.household.records import Records
+from backchat.library import library_path
+from backchat.models.store import Store
 from backchat.settings import Settings
 from backchat.skills.rooms.directory import Rooms
 from backchat.tools.tool import Tool
+
+if TYPE_CHECKING:
+    from backchat.library.library import Library
 
 
 class Household:
@@ -23,6 +30,8 @@ class Household:
         self._settings = settings
         self._rooms: Rooms | None = None
         self._records: Records | None = None
+        self._library: Library | None = None
+        self._notify = notify
         self._lock = threading.Lock()
         with ExitStack() as opened:
             if settings.home.url:
@@ -74,6 +83,19 @@ class Household:
                 self._records = Records(state_path(""))
                 self._opened.callback(self._records.close)
             return self._records
+
+    def library(self, store: Store, embedder: Embedder | None) -> "Library | None":
+        """Opened by the first conversation after something was added. Like the embedder, it is English."""
+        with self._lock:
+            if not self._library and embedder and library_path().exists():
+                from backchat.library.library import Library
+
+                try:
+                    self._library = Library(library_path(), store, embedder)
+                    self._opened.callback(self._library.close)
+                except BackchatError as error:
+                    self._notify(f"answering without the library: {error}")
+            return self._library
 
     def close(self) -> None:
         self._opened.close()

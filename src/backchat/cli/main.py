@@ -30,8 +30,9 @@ COMMANDS = {
     "meter": "measure any voice agent's latency from its audio",
     "models": "list and fetch weights",
     "voices": "list the voices that --tts-voice takes",
+    "library": "add Wikipedia or your own documents, for answers to be quoted from",
     "invite": "let a browser or a room on another machine into the household",
-    "stored": "show, export or erase lists, notes, timers, alarms and rooms",
+    "stored": "show, export or erase lists, notes, timers, alarms, rooms and the library",
     "doctor": "check devices, echo and speed",
 }
 

@@ -47,7 +47,10 @@ def _line(progress: Progress) -> str:
 def _bar(progress: Progress) -> str:
     if not progress.total_bytes:
         return ""
-    share = min(1, progress.done_bytes / progress.total_bytes)
+    return bar(min(1, progress.done_bytes / progress.total_bytes))
+
+
+def bar(share: float) -> str:
     return f" [{'#' * int(share * _BAR_CELLS):<{_BAR_CELLS}}] {share:.0%}"
 
 

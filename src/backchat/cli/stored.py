@@ -1,4 +1,4 @@
-"""`backchat stored`: shows, exports and erases the household's lists, notes, timers, alarms and rooms."""
+"""`backchat stored`: shows, exports and erases the household's lists, notes, timers, rooms and library."""
 
 import argparse
 import json
@@ -6,10 +6,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from backchat.cli import library
 from backchat.errors import BackchatError
+from backchat.library import library_path
 
 if TYPE_CHECKING:
     from backchat.household.records import Lists, Notes
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
     from backchat.household.store import EntryStore
     from backchat.skills.schedule.entries import Entries
 
-KINDS = ("lists", "notes", "timers", "rooms")
+KINDS = ("lists", "notes", "timers", "rooms", "library")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     elif args.action == "show":
         for kind in kinds:
             _show(kind)
-    elif args.yes or _is_agreed(args.kind or "lists, notes, timers, alarms and rooms"):
+    elif args.yes or _is_agreed(args.kind or "lists, notes, timers, alarms and rooms, and the library"):
         for kind in kinds:
             _erase(kind)
     else:
@@ -81,12 +84,17 @@ def _erase(kind: str) -> None:
     if kind == "rooms":
         for _, schedule in _room_schedules():
             schedule.erase()
-    with closing(_open(kind)) as store:
-        store.erase()
+    if kind == "library":
+        library.remove([source.name for source in library.sources()])
+    else:
+        with closing(_open(kind)) as store:
+            store.erase()
     print(f"Erased the {kind}.")
 
 
 def _exported(kind: str) -> Any:
+    if kind == "library":  # its text is only a copy of these
+        return [asdict(source) for source in library.sources()]
     with closing(_open(kind)) as store:
         exported = json.loads(store.encoded())
     if kind == "rooms":
@@ -95,6 +103,10 @@ def _exported(kind: str) -> Any:
 
 
 def _show(kind: str) -> None:
+    if kind == "library":
+        print(f"Library ({library_path()})")
+        print("\n".join(f"  {library.described(source)}" for source in library.sources()) or "  none")
+        return
     describe: dict[str, Callable[[Any], Iterator[str]]] = {
         "lists": _lists,
         "notes": _notes,

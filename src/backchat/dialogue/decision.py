@@ -10,6 +10,7 @@ from backchat.dialogue.reading import Reading
 from backchat.skills.skill import Skill
 
 if TYPE_CHECKING:
+    from backchat.dialogue.lookups import PendingLookup
     from backchat.dialogue.questions import OpenQuestion
 
 BRAIN = "brain"
@@ -41,6 +42,7 @@ class Decision:
     # The skill that the sentence is surely for, though its reader failed. The brain may fill in its request.
     second_chance: Skill[Any] | None = None
     scrutiny: Scrutiny = Scrutiny.TALK  # of the brain's reply
+    lookup: "PendingLookup | None" = None  # it is tried first, and what it finds replaces this decision
     # The rest is what the dialogue remembers, if this decision is committed.
     text: str = ""
     readings: tuple[Reading, ...] = ()

@@ -9,8 +9,9 @@ A sentence is tried in this order, and the first way that makes sense of it wins
 5. as a fragment that completes a recent request;
 6. as more of a subject that was just declined.
 
-What is left is the brain's. Deciding leaves no trace, because most decisions are only drafts. The dialogue
-changes in `commit`, once the sentence is final, and in `finish`, once the reply is known.
+What is left is the brain's, unless a skill's lookup finds an answer. Deciding leaves no trace, because most
+decisions are only drafts. The dialogue changes in `commit`, once the sentence is final, and in `finish`, once
+the reply is known.
 """
 
 import time
@@ -20,7 +21,7 @@ from functools import partial
 from typing import Any
 
 from backchat.brain.brain import Outcome, ToolCall, ToolResult
-from backchat.dialogue import english, forms, references
+from backchat.dialogue import english, forms, lookups, references
 from backchat.dialogue.answers import Answers
 from backchat.dialogue.deciding import Decider
 from backchat.dialogue.decision import BRAIN, Call, Consent, Decision, Move
@@ -98,7 +99,8 @@ class Dialogue:
         decision = self._decide(text)
         if rivals:
             decision = self._decider.checked_against(decision, [self._decide(rival) for rival in rivals])
-        return replace(decision, text=text)
+        decision = replace(decision, text=text)
+        return replace(decision, lookup=lookups.lookup_before(decision, self._router, self._memory))
 
     def acts_on_stop(self, text: str) -> bool:
         """Whether these words, which ask for silence, also stop or undo something."""
@@ -150,6 +152,8 @@ class Dialogue:
         """Only a question that was heard whole can be consented to."""
         question = None if isinstance(decision.opens, Consent) and not is_whole else decision.opens
         subjects = references.subjects_of(decision.readings, decision.text, said, self._router.skills)
+        if decision.lookup and decision.lookup.subject:  # it found nothing, but "he" still means the same man
+            subjects = ((decision.lookup.subject,), *subjects)
         if has_failed:  # There is nothing to build on or to undo, but "it" still means what was spoken of.
             decision = replace(decision, readings=())
         self._memory.add(Past(decision, self._memory.now(), said, subjects, question))

@@ -25,6 +25,8 @@ _REVISIONS = {
     "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
     "openai/whisper-base.en": "911407f4214e0e1d82085af863093ec0b66f9cd6",
     "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "deepset/tinyroberta-squad2": "12b287c9df677e28b07f0a023850dba68c997dbf",
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
 }
 
@@ -84,6 +86,7 @@ def _gemma(size: str, head: str, *, trunk_mb: int, head_mb: int, projector_mb: i
     ]
 
 
+_BERT_FILES = ("model.safetensors", "config.json", "tokenizer.json")
 _VIBEVOICE = "cstr/vibevoice-realtime-0.5b-GGUF"
 _ENTRIES = [
     _smollm("135M", 270),
@@ -100,6 +103,8 @@ _ENTRIES = [
     Entry(
         "minilm", "Xenova/all-MiniLM-L6-v2", ("onnx/model_quantized.onnx", "tokenizer.json"), 24, "Apache-2.0"
     ),
+    Entry("library-ranker", "cross-encoder/ms-marco-MiniLM-L6-v2", _BERT_FILES, 91, "Apache-2.0", "bert"),
+    Entry("library-reader", "deepset/tinyroberta-squad2", _BERT_FILES, 326, "CC-BY-4.0", "bert"),
     Entry("vibevoice", _VIBEVOICE, ("vibevoice-realtime-0.5b-q4_k.gguf",), 640, "MIT"),
     Entry("vibevoice-voice", _VIBEVOICE, ("vibevoice-voice-emma.gguf",), 3, "MIT"),
     Entry("localvqe", "LocalAI-io/LocalVQE", ("localvqe-v1.3-4.8M-f32.gguf",), 19, "Apache-2.0"),

@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 
 from backchat.brain.brain import ToolCall, ToolResult
+from backchat.dialogue.decision import Decision
+from backchat.dialogue.lookups import PendingLookup
 from backchat.system.workers import Job, Jobs, OwnThreads
 from backchat.tools.executor import ToolExecutor
 from backchat.tools.journal import CallJournal
@@ -38,6 +40,13 @@ class Actions:
                 job.post(partial(on_result, executor.run(call)))
 
         self._jobs.submit(OwnThreads("calls"), work, lambda _: None, lambda _: None, cancellable=False)
+
+    def look_up(
+        self, lookup: PendingLookup, on_done: Callable[[Decision | None], None]
+    ) -> Callable[[], None]:
+        """Gives the function that abandons it."""
+        job = self._jobs.submit(OwnThreads("lookup"), lambda _: lookup.run(), on_done, lambda _: None)
+        return partial(self._jobs.abandon, job)
 
 
 def with_id(call: ToolCall) -> ToolCall:

@@ -119,6 +119,7 @@ class Assembly:
             brain_may_act=has_own_tools or not setup.is_brain_guarded,
             home=setup.home,
             weather=setup.weather,
+            library=setup.library,
             music=setup.music,
             records=self._shared.records,
             room=self._shared.room,

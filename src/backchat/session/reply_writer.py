@@ -4,7 +4,7 @@
                                       ^                                                           |
                                       +----------------(results, for the brain)-------------------+
 
-Any of them may lead to DONE.
+Any of them may lead to DONE. If a skill has a lookup to try, LOOKING_UP comes before them all.
 """
 
 import time
@@ -27,10 +27,12 @@ from backchat.session.stage import Stage
 from backchat.turns.events import Stakes
 
 _MOST_ROUNDS = 4  # of calls; a model that needs more is going round in circles
+_MOST_LOOKUP_S = 3.0  # a disk that has gone to sleep takes about this long
 _WORKING_AFTER_S = 1.0  # a longer silence sounds like a failure
 
 
 class Task(Enum):
+    LOOKING_UP = auto()  # nothing is said meanwhile, since a stem could not be followed by what is found
     HOLDING_QUESTION = auto()  # asking this brain may act on the world
     WRITING = auto()
     HOLDING_CALLS = auto()
@@ -77,15 +79,14 @@ class ReplyWriter:
         self._awaited_results = 0
         self._working_due_at: float | None = None
         self._pieces = 0
-        if decision.move is not Move.TALK:
-            self._follow(decision)
-        elif brain.traits.has_effects:
-            self.stakes = Stakes.EFFECTS
-            self.task = Task.HOLDING_QUESTION
-        elif decision.second_chance and brain.traits.calls_tools:
-            self._ask_for_form(forms.form_for(decision.second_chance))
+        if decision.lookup:
+            self.task = Task.LOOKING_UP
+            self._lookup_due_at = time.monotonic() + _MOST_LOOKUP_S
+            self._abandon_lookup = actions.look_up(
+                decision.lookup, lambda found: self._begin(found or decision)
+            )
         else:
-            self._ask_brain()
+            self._begin(decision)
 
     @property
     def by(self) -> str:
@@ -119,7 +120,10 @@ class ReplyWriter:
 
     def advance(self, stage: Stage) -> None:
         """Do whatever has become due."""
-        if self.task is Task.HOLDING_QUESTION and stage is Stage.COMMITTED:
+        if self.task is Task.LOOKING_UP and time.monotonic() >= self._lookup_due_at:
+            self._abandon_lookup()
+            self._begin(self.decision)
+        elif self.task is Task.HOLDING_QUESTION and stage is Stage.COMMITTED:
             self._ask_brain()
         elif self.task is Task.HOLDING_CALLS and self._may_call(stage):
             self._call()
@@ -131,6 +135,8 @@ class ReplyWriter:
         """Stop writing. Calls that have started keep running, and their results are still reported."""
         if self.task is Task.WRITING:
             self._brain.cancel()
+        elif self.task is Task.LOOKING_UP:
+            self._abandon_lookup()
         self.task = Task.DONE
 
     def give_up(self, reason: str) -> None:
@@ -142,6 +148,17 @@ class ReplyWriter:
         self.cancel()
         self.failure = Notice(reason, error)
         self._reply_text.apologise(self._phrases.apology)
+
+    def _begin(self, decision: Decision) -> None:
+        if decision.move is not Move.TALK:
+            self._follow(decision)
+        elif self._brain.traits.has_effects:
+            self.stakes = Stakes.EFFECTS
+            self.task = Task.HOLDING_QUESTION
+        elif decision.second_chance and self._brain.traits.calls_tools:
+            self._ask_for_form(forms.form_for(decision.second_chance))
+        else:
+            self._ask_brain()
 
     def _follow(self, decision: Decision) -> None:
         self.decision = decision

@@ -20,6 +20,7 @@ from backchat.tools.tool import Tool
 from backchat.voice.voices import PreparedVoice
 
 if TYPE_CHECKING:
+    from backchat.library.library import Library
     from backchat.skills.home.connection import HomeConnection
     from backchat.skills.music.service import MusicService
     from backchat.skills.weather.service import WeatherService
@@ -40,6 +41,7 @@ class Setup:
     # Whether the brain's claims are checked against tool results; not with a program's own prompt or brain.
     is_brain_guarded: bool
     weather: "WeatherService | None" = None
+    library: "Library | None" = None
     music: "MusicService | None" = None
 
 

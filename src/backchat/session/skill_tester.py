@@ -44,7 +44,8 @@ class SkillTester:
 
     def say(self, text: str, rivals: Sequence[str] = (), brain: str = "") -> str | None:
         """The reply, or None if the sentence went to the brain, which is then taken to have said `brain`."""
-        self.decision = decision = self.dialogue.decide(text, rivals)
+        decision = self.dialogue.decide(text, rivals)
+        self.decision = decision = (decision.lookup and decision.lookup.run()) or decision
         self.dialogue.commit(decision)
         if decision.move is Move.DISMISSAL:
             self.schedule.dismiss()

@@ -27,6 +27,7 @@ _BUILT_IN = {
     "control": "backchat.skills.control:make",
     "weather": "backchat.skills.weather.skill:make",
     "decline": "backchat.skills.decline:make",
+    "library": "backchat.skills.library:make",
 }
 BUILT_IN_SKILLS = tuple(_BUILT_IN)
 

@@ -11,7 +11,7 @@ must change nothing. A skill keeps no record of the conversation either. The dia
 resolves "it" and "there", hears "yes" and "no", and joins a fragment to the request before it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from typing import Any, Generic, TypeVar
@@ -118,6 +118,8 @@ class Action(_Plan):
 
 
 Plan = Answer | Question | Refusal | Action
+# A search for an answer, which may find none. It runs on a worker's thread, and must change nothing.
+Lookup = Callable[[], Answer | None]
 
 
 class Attention(IntEnum):
@@ -163,6 +165,14 @@ class Skill(Generic[R]):
     def plan(self, request: R) -> Plan | None:
         """None leaves the sentence to the other skills and the brain."""
         raise NotImplementedError
+
+    def lookup(self, sentence: Sentence) -> Lookup | None:
+        """For a sentence that would go to the brain or be declined, as it still is if nothing is found.
+
+        It `is_meant` unless it seems to be small talk or a task. A recent subject is already in its pronoun's
+        place. The brain waits for the lookup, which begins while the user may still be speaking.
+        """
+        return None
 
     def rehearse(self, calls: Sequence[ToolCall]) -> Sequence[str] | None:
         """What each call will return, if that is certain. The reply then need not wait for the calls."""

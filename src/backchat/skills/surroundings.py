@@ -14,6 +14,7 @@ from backchat.skills.schedule import Schedule
 from backchat.skills.skill import Skill
 
 if TYPE_CHECKING:
+    from backchat.library.library import Library
     from backchat.skills.home.connection import HomeConnection
     from backchat.skills.music.service import MusicService
     from backchat.skills.weather.service import WeatherService
@@ -59,6 +60,7 @@ class Surroundings:
     alarm_life: AlarmLife = AlarmLife.KEPT
     embedder: Embedder | None = None  # what an English sentence means, as a vector
     skills: list[Skill[Any]] = field(default_factory=list)  # the conversation's, once they are all made
+    library: "Library | None" = None  # None if it is empty, or this user may not reach it
 
 
 # It gives None if it has nothing to offer in these surroundings, as in a language that it does not read.

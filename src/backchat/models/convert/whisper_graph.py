@@ -6,76 +6,15 @@ seconds of a turn, and the decoder can check a whole draft in one step.
 """
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
 
-Weights = Mapping[str, NDArray[np.float32]]
-
-_BLOCK = 128  # weights that share one scale in the decoder
-_ORT = "com.microsoft"
+from backchat.models.convert.graph import ORT, Graph, Weights
 
 
-class _Graph:
-    """Builds one side of the model; tensors are their names."""
-
-    def __init__(self, weights: Weights, heads: int) -> None:
-        self._weights = weights
-        self._heads = heads
-        self._proto = onnx.GraphProto(name="whisper")
-
-    def input(self, name: str, rank: int) -> str:
-        self._proto.input.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, [None] * rank))
-        return name
-
-    def output(self, name: str, tensor: str) -> None:
-        self._proto.node.append(helper.make_node("Identity", [tensor], [name]))
-        self._proto.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
-
-    def op(self, kind: str, *operands: str | NDArray[Any], **attributes: Any) -> str:
-        result = f"t{len(self._proto.node)}"
-        names = []
-        for index, operand in enumerate(operands):
-            if not isinstance(operand, str):
-                self._proto.initializer.append(numpy_helper.from_array(operand, f"{result}_{index}"))
-            names.append(operand if isinstance(operand, str) else f"{result}_{index}")
-        self._proto.node.append(helper.make_node(kind, names, [result], **attributes))
-        return result
-
-    def model(self) -> onnx.ModelProto:
-        opsets = [helper.make_opsetid("", 20), helper.make_opsetid(_ORT, 1)]
-        return helper.make_model(self._proto, opset_imports=opsets, ir_version=10)
-
-    def parameters(self, layer: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        weight = self._weights[f"{layer}.weight"]
-        return weight, self._weights.get(f"{layer}.bias", np.zeros(len(weight), np.float32))
-
-    def norm(self, x: str, layer: str) -> str:
-        return self.op("LayerNormalization", x, *self.parameters(layer))
-
-    def linear(self, x: str, layer: str) -> str:
-        """Eight bits in small blocks: each row's result is the same whichever rows are beside it."""
-        weight, bias = self.parameters(layer)
-        blocks = weight.reshape(len(weight), -1, _BLOCK)
-        scales = np.maximum(np.abs(blocks).max(axis=2), 1e-9) / 127
-        quantised = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
-        size = {"N": weight.shape[0], "K": weight.shape[1], "bits": 8, "block_size": _BLOCK}
-        product = self.op("MatMulNBits", x, quantised, scales.ravel(), domain=_ORT, accuracy_level=4, **size)
-        return self.op("Add", product, bias) if bias.any() else product
-
-    def heads(self, x: str, layer: str) -> str:
-        split = self.op("Reshape", self.linear(x, layer), np.array([0, self._heads, -1]))
-        return self.op("Transpose", split, perm=[1, 0, 2])
-
-    def attend(self, layer: str, queries: str, keys: str, values: str, bias: str) -> str:
-        scale = (len(self.parameters(f"{layer}.q_proj")[0]) / self._heads) ** -0.5
-        scores = self.op("FusedMatMul", queries, keys, domain=_ORT, transB=1, alpha=scale)
-        mixed = self.op("MatMul", self.op("Softmax", self.op("Add", scores, bias), axis=-1), values)
-        merged = self.op("Reshape", self.op("Transpose", mixed, perm=[1, 0, 2]), np.array([0, -1]))
-        return self.linear(merged, f"{layer}.out_proj")
+class _Graph(Graph):
+    """One side of the model."""
 
     def self_attention(self, x: str, layer: str, index: int, bias: str) -> str:
         normed = self.norm(x, f"{layer}.self_attn_layer_norm")
@@ -101,11 +40,11 @@ class _EncoderGraph(_Graph):
         quantised = (np.rint(weight.T / scales) + 128).astype(np.uint8)
         zero = np.full(len(scales), 128, np.uint8)
         if not layer.endswith("fc2"):
-            return self.op("DynamicQuantizeMatMul", x, quantised, scales, zero, bias, domain=_ORT)
+            return self.op("DynamicQuantizeMatMul", x, quantised, scales, zero, bias, domain=ORT)
         # A few frames here are hundreds of times larger than the rest, so each gets its own scale.
         peak = self.op("Max", self.op("ReduceMax", x, np.array([1])), np.ones(1, np.float32))
         product = self.op(
-            "DynamicQuantizeMatMul", self.op("Div", x, peak), quantised, scales, zero, domain=_ORT
+            "DynamicQuantizeMatMul", self.op("Div", x, peak), quantised, scales, zero, domain=ORT
         )
         return self.op("Add", self.op("Mul", product, peak), bias)
 

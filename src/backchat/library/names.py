@@ -1,0 +1,29 @@
+"""Names as they are compared: by their plain spelling, and by their sound."""
+
+import re
+import unicodedata
+
+
+def without_qualifier(title: str) -> str:
+    """The title "Ray (film)" is spoken as "Ray"."""
+    return re.sub(r"\s+\([^()]*\)$", "", title)
+
+
+def plain_words(text: str) -> list[str]:
+    """In lower case, with no accents or punctuation."""
+    if not text.isascii():
+        text = "".join(
+            each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each)
+        )
+    return re.findall(r"[^\W_]+", text.lower())
+
+
+def spelling_of(name: str) -> str:
+    return re.sub(r"^(?:the|an?) ", "", " ".join(plain_words(name)))
+
+
+def sound_of(spelling: str) -> str:
+    """Metaphone leaves numbers out, so they are kept as they are: Apollo 11 does not sound like Apollo 13."""
+    import jellyfish  # here, since the skill imports this module even where there is no library
+
+    return "".join(jellyfish.metaphone(word) if word.isalpha() else word for word in spelling.split())
