@@ -10,6 +10,7 @@ from backchat.hearing.embedding import Embedder
 from backchat.household.file import state_path
 from backchat.household.records import Records
 from backchat.library import library_path
+from backchat.library.database import holds_documents
 from backchat.models.store import Store
 from backchat.settings import Settings
 from backchat.skills.rooms.directory import Rooms
@@ -87,14 +88,14 @@ class Household:
     def library(self, store: Store, embedder: Embedder | None) -> "Library | None":
         """Opened by the first conversation after something was added. Like the embedder, it is English."""
         with self._lock:
-            if not self._library and embedder and library_path().exists():
-                from backchat.library.library import Library
+            try:
+                if not self._library and embedder and holds_documents(library_path()):
+                    from backchat.library.library import Library
 
-                try:
                     self._library = Library(library_path(), store, embedder)
                     self._opened.callback(self._library.close)
-                except BackchatError as error:
-                    self._notify(f"answering without the library: {error}")
+            except BackchatError as error:
+                self._notify(f"answering without the library: {error}")
             return self._library
 
     def close(self) -> None:

@@ -9,12 +9,16 @@ import pytest
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from backchat.cli import main
+from backchat.integrations import Household
 from backchat.library import adding, library_path
 from backchat.library.adding import Adder, changing
 from backchat.library.database import connect
 from backchat.library.files import read_file
 from backchat.library.zim import Zim
+from backchat.models.store import Store
+from backchat.settings import Settings
 from tests.library.conftest import SAMPLES
+from tests.library.talking import embedder
 from tests.library.zims import PAGES, write_zim
 from tests.mock_http import MockServer
 
@@ -56,6 +60,18 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, name, encoding):
     text = (SAMPLES / name).read_text(encoding="utf-8")
     (tmp_path / name).write_text(text, encoding=encoding, newline="\r\n")
     assert read_file(tmp_path / name) == read_file(SAMPLES / name)
+
+
+def test_rare_letters_and_hard_spaces_change_nothing_else(tmp_path):
+    text = (
+        (SAMPLES / "banana-bread.html")
+        .read_text(encoding="utf-8")
+        .replace("Mash", "\u62b5\u79be\u711a\u6977")
+    )
+    (tmp_path / "a.html").write_text(text, encoding="utf-8")
+    assert "180 \u00b0C" in read_file(tmp_path / "a.html").passages[-1].text
+    (tmp_path / "b.md").write_text("##\u00a0Keys\n\nThey hang by the door.", encoding="utf-8")
+    assert read_file(tmp_path / "b.md").passages[0].heading == "Keys"
 
 
 def test_a_pdf_keeps_its_headings_and_loses_its_line_ends(tmp_path):
@@ -190,7 +206,16 @@ def test_wikipedia_is_downloaded_once_even_if_the_line_breaks(documents, capsys)
     assert not found("polonium")
 
 
-def test_nothing_is_loaded_for_a_household_with_no_library(documents):
+def test_a_damaged_library_does_not_stop_the_assistant(documents):
+    library("add", documents)
+    library_path().write_bytes(b"garbage" * 999)
+    notices = []
+    assert Household(Settings(), notices.append).library(Store(), embedder()) is None
+    assert "is damaged" in notices[0]
+
+
+def test_nothing_is_loaded_for_an_empty_library(documents):
+    assert library("add", documents / "misspelt") == 1
     program = """
 import sys
 from backchat import api
@@ -202,4 +227,3 @@ heavy = {"libzim", "pypdf", "selectolax", "jellyfish", "backchat.library.models"
 sys.exit(str(heavy & set(sys.modules)) if heavy & set(sys.modules) else 0)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
-    assert not library_path().exists()

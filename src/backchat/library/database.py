@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from backchat.errors import BackchatError
@@ -60,6 +60,14 @@ def connect(path: Path) -> sqlite3.Connection:
             connection.close()
             raise
     return connection
+
+
+def holds_documents(path: Path) -> bool:
+    """A library that has been emptied still has its file."""
+    if not path.exists():
+        return False
+    with closing(connect(path)) as connection, explained(path):
+        return connection.execute("SELECT 1 FROM documents LIMIT 1").fetchone() is not None
 
 
 def _prepare(connection: sqlite3.Connection, path: Path) -> None:

@@ -38,10 +38,11 @@ def read_file(path: Path) -> Document:
 
 def _decoded(path: Path) -> str:
     # Given every encoding to choose from, it takes a short English text for Baltic or Turkish.
-    text = from_bytes(path.read_bytes(), threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    readings = from_bytes(path.read_bytes(), threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"])
+    text = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if text is None or "\0" in str(text):
         raise BackchatError("it is not text; save it as UTF-8")
-    return str(text).removeprefix("\ufeff")
+    return str(text).removeprefix("\ufeff").replace("\u00a0", " ")
 
 
 def _read_page(path: Path) -> _Text:
