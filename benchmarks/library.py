@@ -38,10 +38,9 @@ def as_asked(row: dict) -> str:
 
 def quotations(library, questions: Sequence[str]) -> list[str]:
     """Each is typed into a new conversation with all the built-in skills. Empty where nothing is quoted."""
-    from backchat.api import BUILT_IN_SKILLS, SkillTester
-    from tests.library.talking import surroundings_with
+    from tests.library.talking import talk_with
 
-    tester = SkillTester(BUILT_IN_SKILLS, surroundings_with(library))
+    tester = talk_with(library)
     replies = []
     for question in questions:
         tester.dialogue.forget()

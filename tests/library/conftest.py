@@ -4,11 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from backchat.api import BUILT_IN_SKILLS, SkillTester
 from backchat.library.adding import Adder, changing
 from backchat.library.library import Library
 from backchat.models.store import Store
-from tests.library.talking import embedder, surroundings_with
+from tests.library.talking import embedder, talk_with
 from tests.library.zims import ALIASES, PAGES, write_zim
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -32,7 +31,7 @@ def library(stocked):
 
 @pytest.fixture
 def talk(library):
-    return SkillTester(BUILT_IN_SKILLS, surroundings_with(library))
+    return talk_with(library)
 
 
 @pytest.fixture

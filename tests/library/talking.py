@@ -1,6 +1,7 @@
 import time
 from functools import cache
 
+from backchat.api import BUILT_IN_SKILLS, SkillTester
 from backchat.hearing.embedding import Embedder
 from backchat.models.store import Store
 from backchat.session.voice_controls import VoiceControls
@@ -14,8 +15,11 @@ def embedder():
     return Embedder(Store().fetch("minilm"))
 
 
-def surroundings_with(library):
+def talk_with(library):
+    """A typed conversation with every built-in skill."""
     controls = VoiceControls(1.0, lambda: None)
-    return Surroundings(
-        Settings(), Schedule.open(None, time.time), controls, embedder=embedder(), library=library
-    )
+    schedule = Schedule.open(None, time.time)
+    around = Surroundings(Settings(), schedule, controls, embedder=embedder(), library=library)
+    tester = SkillTester(BUILT_IN_SKILLS, around)
+    tester._voice_controls = controls  # so that "say that again" knows the last reply
+    return tester

@@ -81,9 +81,10 @@ def test_it_reads_on_and_names_its_source(talk):
         "different sciences."
     )
     assert talk.say("How do you know?") == "That's from Wikipedia's article on Marie Curie."
-    assert talk.say("Go on.").startswith("Life. Curie was born in Warsaw")
+    assert talk.say("Sorry, what?") == "That's from Wikipedia's article on Marie Curie."
+    assert talk.say("Tell me more about Marie Curie.").startswith("Life. Curie was born in Warsaw")
     assert talk.say("And then?") == "Together they discovered the elements polonium and radium."
-    assert talk.say("More.") == "That's all I have to read on that."
+    assert talk.say("Go on.") == "That's all I have to read on that."
 
 
 def test_the_subject_is_kept_even_through_a_question_for_the_brain(talk):

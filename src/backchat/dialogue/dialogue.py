@@ -24,7 +24,7 @@ from backchat.brain.brain import Outcome, ToolCall, ToolResult
 from backchat.dialogue import english, forms, lookups, references
 from backchat.dialogue.answers import Answers
 from backchat.dialogue.deciding import Decider
-from backchat.dialogue.decision import BRAIN, Call, Consent, Decision, Move
+from backchat.dialogue.decision import BRAIN, CONTROL, Call, Consent, Decision, Move
 from backchat.dialogue.evidence import Evidence
 from backchat.dialogue.guard import Scrutiny
 from backchat.dialogue.memory import Memory, Past
@@ -130,8 +130,8 @@ class Dialogue:
         """The committed exchange is over. `said` is what the user heard of its reply."""
         self._memory.take_last()
         earlier = self._memory.last
-        if earlier and earlier.question and decision.move is Move.ANSWER and said == earlier.said:
-            self._memory.take_last()  # "say that again" has asked the same question again
+        if earlier and said == earlier.said and _only_repeats(decision, earlier):
+            self._memory.take_last()  # after "say that again", the same question or answer stands
             self._memory.add(replace(earlier, at=self._memory.now()))
             return
         has_failed = any(result.outcome is Outcome.FAILED for result in results)
@@ -178,6 +178,11 @@ class Dialogue:
             return Decision(scrutiny=Scrutiny.FACT)
         is_task = topic.skill or topic.carries_on or (refusal and not english.asks_for_a_fact(text))
         return Decision(scrutiny=Scrutiny.TASK if is_task else Scrutiny.TALK)
+
+
+def _only_repeats(decision: Decision, earlier: Past) -> bool:
+    is_of_an_answer = decision.by == CONTROL and earlier.decision.move is Move.ANSWER
+    return decision.move is Move.ANSWER and (earlier.question is not None or is_of_an_answer)
 
 
 def _carries_on(text: str, topic: Topic, refuser: Skill[Any]) -> bool:

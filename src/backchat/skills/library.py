@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from backchat.language.en.sources import with_source
 from backchat.library.names import plain_words, without_qualifier
-from backchat.skills.parsing.words import as_dictated, has
+from backchat.skills.parsing.words import as_dictated, has, tidy
 from backchat.skills.skill import Answer, Kind, Lookup, Plan, Sentence, Skill, Subject
 from backchat.skills.surroundings import Surroundings
 
@@ -25,9 +25,9 @@ _ASKS = re.compile(
     re.IGNORECASE,
 )
 _MORE = (
-    r"(?:(?:tell|read) (?:me |us )?|is there |what is )?(?:some |any |a (?:little |bit )+)?more"
-    r"(?: about (?:it|that|this|him|her|them))?|go on|carry on|continue|keep (?:going|reading)|read on|"
-    r"(?:what|anything) else|(?:what (?:is |comes )?)?(?:the )?next(?: step)?|what then|then what|what|then"
+    r"(?:(?:tell|read) (?:me |us )?|is there )?(?:some |any |a (?:little |bit )+)?more"
+    r"(?: about (?P<name>.+))?|go on|carry on|continue|keep (?:going|reading)|read on|"
+    r"(?:what|anything) else|(?:what (?:is |comes )?)?(?:the )?next(?: step)?|what then|then"
 )
 _SOURCE = (
     r"how do you know(?: that| this)?|(?:who says|who said|who told you)(?: that| so)?|says who|"
@@ -85,7 +85,10 @@ class LibrarySkill(Skill[FollowUp]):
     def read_fragment(self, fragment: Sentence, earlier: FollowUp) -> FollowUp | None:
         if re.fullmatch(_SOURCE, fragment.tidy):
             return FollowUp(earlier.quotation, wants_source=True)
-        return FollowUp(earlier.quotation, False) if re.fullmatch(_MORE, fragment.tidy) else None
+        more = re.fullmatch(_MORE, fragment.tidy)
+        its_names = ("it", "that", "this", "him", "her", "them", tidy(_title_of(earlier.quotation)))
+        is_of_the_same = more and (not more["name"] or more["name"] in its_names)
+        return FollowUp(earlier.quotation, wants_source=False) if is_of_the_same else None
 
     def plan(self, request: FollowUp) -> Plan:
         quotation = request.quotation
@@ -101,9 +104,8 @@ class LibrarySkill(Skill[FollowUp]):
             return None
         # After "Who wrote it?", "he" is the writer.
         name = _NAME.search(quotation.answer) if has("who", question.lower()) else None
-        return _answer(
-            with_source(_source(quotation, question), quotation.words), quotation, name and name[0]
-        )
+        words = with_source(_source(quotation, question), quotation.words)
+        return _answer(words, quotation, person=name[0] if name else "")
 
 
 def _question_in(text: str) -> str:
@@ -117,23 +119,20 @@ def _question_in(text: str) -> str:
     return question + ("?" if text.rstrip().endswith("?") else "")
 
 
-def _answer(words: str, quotation: "Quotation", person: str | None = None) -> Answer:
+def _answer(words: str, quotation: "Quotation", person: str = "") -> Answer:
     kind = Kind.PERSON if quotation.is_about_a_person else Kind.THING
-    subjects = [Subject(without_qualifier(quotation.passage.title), kind, only_for=NAME)]
+    subjects = [Subject(_title_of(quotation), kind, only_for=NAME)]
     if person:
         subjects.insert(0, Subject(person, Kind.PERSON, only_for=NAME))
-    return Answer(words, subjects=subjects, settled=FollowUp(quotation, False))
+    return Answer(words, subjects=subjects, settled=FollowUp(quotation, wants_source=False))
 
 
 def _source(quotation: "Quotation", question: str) -> str:
     """The article is named if nothing else would say what "it", "he" or a table's row is about."""
-    title, publisher = _spoken(without_qualifier(quotation.passage.title)), quotation.passage.publisher
+    title, publisher = _spoken(_title_of(quotation)), quotation.passage.publisher
     if not publisher:
-        return (
-            f"the {title}"
-            if title.islower() and not re.match(r"(?:the|an?|my|our)\b", title)
-            else title or "your file"
-        )
+        needs_article = title.islower() and not re.match(r"(?:the|an?|my|our)\b", title)
+        return f"the {title}" if needs_article else title or "your file"
     said = set(plain_words(f"{question} {quotation.words}"))
     is_named = any(word in said for word in plain_words(title) if len(word) > 3 or word == title.lower())
     return _spoken(publisher) + (
@@ -147,6 +146,10 @@ def _citation(quotation: "Quotation") -> str:
     if passage.publisher:
         return f"That's from {_spoken(passage.publisher)}'s article on {_spoken(passage.title)}{section}."
     return f"That's from the file {_spoken(PurePath(passage.path).stem)}{section}."
+
+
+def _title_of(quotation: "Quotation") -> str:
+    return without_qualifier(quotation.passage.title)
 
 
 def _spoken(name: str) -> str:
