@@ -25,6 +25,7 @@ from backchat.language.en.stems import load_dictionary
 from backchat.models.catalogue import MULTILINGUAL_WHISPER
 from backchat.models.profiles import Profile
 from backchat.models.store import Store
+from backchat.session.earshot import Earshot
 from backchat.session.events import Observer
 from backchat.session.loop import Session
 from backchat.session.options import ConversationOptions
@@ -62,6 +63,7 @@ class Engines:
         self.settings = settings
         self.has_own_brain = brain is not None
         self._places = Places()
+        self._earshot = Earshot()
         self._prompt = prompt_named(settings.sys.prompt)
         multilingual = replace(settings, asr=replace(settings.asr, model=MULTILINGUAL_WHISPER))
         self._open_multilingual = cache(partial(open_transcriber, multilingual, store, threads))
@@ -114,6 +116,7 @@ class Engines:
             self._places,
             room,
             self.household.rooms if is_household else None,
+            self._earshot if room and is_household and device.traits.realtime else None,
         )
         return Session(device, setup, shared, emit)
 

@@ -96,7 +96,11 @@ _SECOND_REQUEST = re.compile(
 # Such an opening holds for both requests: "In an hour, turn off the lamp and close the blinds."
 _FRONTED = re.compile(r"(?:in|at|after|when|if|tomorrow|tonight|every|on \w+day)\b")
 # What follows one of these is dictated, so an "and" in it begins no second request.
-_DICTATION = re.compile(r"\b(?:remind\w*|remember|note|forget|saying|text|message|e-?mail)\b", re.IGNORECASE)
+_DICTATION = re.compile(
+    r"\b(?:remind\w*|remember|note|forget|saying|text|message|e-?mail|"
+    r"announce\w*|(?:tell|let) (?:every\w+|the))\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)

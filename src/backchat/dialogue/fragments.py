@@ -1,11 +1,11 @@
 """Completes a fragment, such as "and tomorrow?", from a recent request. It works alike for every skill."""
 
-from dataclasses import MISSING, Field, fields, is_dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 from backchat.dialogue.english import Linked, without_again
 from backchat.dialogue.memory import Memory
 from backchat.dialogue.reading import Reading, planned, safely
+from backchat.skills.merging import merged
 from backchat.skills.parsing.words import tidy
 from backchat.skills.skill import Link, Sentence
 
@@ -32,11 +32,7 @@ def completed(earlier: Reading, text: str, link: Link) -> Reading | None:
     if details is None:
         return None
     left_out = skill.own_fields if link is Link.ANOTHER else ()
-    if is_dataclass(details) and type(details) is type(earlier.settled):
-        gaps = [
-            each.name for each in fields(details) if _is_empty(details, each) and each.name not in left_out
-        ]
-        details = _with(details, {name: getattr(earlier.settled, name) for name in gaps})
+    details = merged(details, earlier.settled, left_out)
     if link is Link.ANSWER:
         return earlier.answered_by(details)
     reading = planned(skill, details)
@@ -60,12 +56,3 @@ def in_context(whole: Reading, earlier: Reading) -> Reading:
     if not reading:
         return whole
     return reading.as_guess() if whole.is_guess else reading
-
-
-def _is_empty(request: Any, field: Field[Any]) -> bool:
-    empty = field.default if field.default_factory is MISSING else field.default_factory()
-    return bool(getattr(request, field.name) == empty)
-
-
-def _with(request: Any, values: dict[str, Any]) -> Any:
-    return replace(request, **values)

@@ -17,6 +17,7 @@ from backchat.session.ears import Ears
 from backchat.session.events import Observer
 from backchat.session.exchanges import Exchanges
 from backchat.session.interpreter import Interpreter
+from backchat.session.passes import Passes
 from backchat.session.setup import Setup, Shared
 from backchat.session.speech_output import SpeechOutput
 from backchat.skills.catalogue import make_skills
@@ -70,6 +71,7 @@ class Assembly:
             native=shared.native_ears,
             echo_cancelled=device.traits.echo_cancelled,
         )
+        self.passes = Passes(ears, shared.earshot)
         history = _new_history(setup, shared.brain.traits, skills)
         history.replace(setup.options.history)
         self.brain = BrainLink(shared.brain, shared.places, history, jobs)
@@ -88,6 +90,7 @@ class Assembly:
         self.director = Director(
             self.machine,
             ears,
+            self.passes,
             interpreter,
             self.brain,
             self.dialogue,

@@ -26,6 +26,7 @@ from backchat.session.events import (
 )
 from backchat.session.exchanges import Exchanges
 from backchat.session.interpreter import Interpreter
+from backchat.session.passes import Passes
 from backchat.session.report import ClosedTurn, WallTimes
 from backchat.session.speech_output import SpeechOutput
 from backchat.session.stage import Stage
@@ -42,6 +43,7 @@ class Director:
         self,
         machine: TurnMachine,
         ears: Ears,
+        passes: Passes,
         interpreter: Interpreter,
         brain: BrainLink,
         dialogue: Dialogue,
@@ -56,6 +58,7 @@ class Director:
         self.last_sound_at = time.monotonic()  # by the user or the assistant
         self._machine = machine
         self._ears = ears
+        self._passes = passes
         self._interpreter = interpreter
         self._brain = brain
         self._dialogue = dialogue
@@ -111,6 +114,7 @@ class Director:
 
     def advance(self) -> None:
         """Keep the reply and the speaker fed, and tell the machine how far they are."""
+        self._passes.advance()
         exchange = self._exchanges.current
         if not exchange or exchange.stage is Stage.DRAFTED:
             # Render a draft only in a pause; during speech the transcriber needs the cores.
@@ -134,8 +138,9 @@ class Director:
             case commands.Listen():
                 self._partial_words = ""
                 self._ears.listen(command)
+                self._passes.begin_turn()
             case commands.Transcribe():
-                self._ears.transcribe(command, self._transcribed)
+                self._passes.transcribe(command, self._transcribed)
             case commands.Discard():
                 self._ears.discard()
             case commands.Prefill():

@@ -101,9 +101,12 @@ class Ears:
         for hop in hops:
             self.utterance.append(hop.raw, hop.for_words)
 
-    def discard(self) -> None:
+    def cancel_pass(self) -> None:
         if self._job:
             self._job.cancel()
+
+    def discard(self) -> None:
+        self.cancel_pass()
         self.utterance = None
 
     def take(self) -> Utterance:
@@ -169,8 +172,7 @@ class Ears:
                 self._emit(Notice(f"could not transcribe: {reason}"))
             on_result(Transcribed(command.revision, "", failed=True))
 
-        if self._job:
-            self._job.cancel()
+        self.cancel_pass()
         if command.hurry:
             self.asked_at = time.monotonic()
         self._job = self._jobs.submit(self._worker, work, done, failed, urgent=command.hurry)

@@ -252,7 +252,8 @@ class Session:
     def _share(self) -> None:
         """Tell the scheduler what this conversation needs, and work ahead less if others are busy."""
         parts = self._parts
-        self._scheduler.set_demand(self, self._demand())
+        self._scheduler.set_demand(self, self._demand(), self._is_awaited())
+        parts.passes.must_give_way = self._scheduler.is_another_awaited(self)
         others = self._scheduler.others_need(self)
         parts.director.may_prefill = Demand.BRAIN not in others
         parts.speech_output.is_crowded = bool(others)
@@ -273,6 +274,12 @@ class Session:
         if parts.machine.phase is Phase.LISTENING or (exchange and not exchange.synthesiser.caught_up):
             return Demand.ENGINES
         return Demand.NOTHING
+
+    def _is_awaited(self) -> bool:
+        machine, exchange = self._parts.machine, self._parts.exchanges.current
+        if machine.phase is Phase.LISTENING:
+            return machine.pausing and not self._parts.passes.is_deferring
+        return exchange is not None and exchange.sounded_ms is None
 
     def _follow_tools(self) -> None:
         """Take up changed tools.
@@ -318,6 +325,7 @@ class Session:
             _refuse(item)
         self._scheduler.set_demand(self, Demand.NOTHING)
         parts.dialogue.set_talking(False)
+        parts.passes.close()
         self._jobs.cancel_all()
         parts.exchanges.close(parts.machine.now_ms)
 

@@ -9,6 +9,7 @@ from backchat.brain.places import Places
 from backchat.hearing.models import HearingModels
 from backchat.household.records import Records
 from backchat.language import Language
+from backchat.session.earshot import Earshot
 from backchat.session.options import ConversationOptions
 from backchat.settings import Settings
 from backchat.skills.catalogue import SkillChoice
@@ -55,3 +56,4 @@ class Shared:
     places: Places  # the brain's
     room: Room | None
     rooms: Rooms | None  # None unless the caller is of the household
+    earshot: Earshot | None  # None unless it is one of the household's rooms

@@ -15,7 +15,8 @@ _GROUP = "backchat.skills"
 _BUILT_IN = {
     "notes": "backchat.skills.notes.skill:make",  # a note or an item may hold any other skill's words
     "lists": "backchat.skills.lists.skill:make",
-    "music": "backchat.skills.music.skill:make",  # and so may a title
+    "rooms": "backchat.skills.rooms.skill:make",  # and so may an announcement
+    "music": "backchat.skills.music.skill:make",  # or a title
     "later": "backchat.skills.later:make",
     "timer": "backchat.skills.timer.skill:make",
     "alarm": "backchat.skills.alarm.skill:make",

@@ -26,10 +26,16 @@ class Scheduler:
         self.ears = Worker("ears")
         self.voice = Worker("voice")
         self._demands: dict[object, Demand] = {}
+        self._awaited: set[object] = set()
         self._lock = threading.Lock()
 
-    def set_demand(self, conversation: object, demand: Demand) -> None:
+    def set_demand(self, conversation: object, demand: Demand, is_awaited: bool = False) -> None:
+        """A conversation `is_awaited` from its user's last word to its reply's first sound."""
         with self._lock:
+            if is_awaited:
+                self._awaited.add(conversation)
+            else:
+                self._awaited.discard(conversation)
             if demand is Demand.NOTHING:
                 self._demands.pop(conversation, None)
             else:
@@ -38,6 +44,10 @@ class Scheduler:
     def others_need(self, conversation: object) -> set[Demand]:
         with self._lock:
             return {demand for other, demand in self._demands.items() if other is not conversation}
+
+    def is_another_awaited(self, conversation: object) -> bool:
+        with self._lock:
+            return bool(self._awaited - {conversation})
 
     def free_memory(self) -> None:
         """Give freed memory back to the system, once the ears have nothing better to do."""
