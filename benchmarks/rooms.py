@@ -12,7 +12,7 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -41,6 +41,7 @@ class Client:
     def __init__(self, stack: ExitStack, url: str, name: str) -> None:
         self.name, self.sound, self.events = name, SampleQueue(), []
         self.sounded_at: float | None = None
+        self.is_awake = False
         self._socket = stack.enter_context(connect(f"{url}?room={name}&wake=1", proxy=None, max_queue=None))
         self._socket.recv()
         self._hiss = np.random.default_rng(list(name.encode()))
@@ -58,6 +59,7 @@ class Client:
             while frame := self._socket.recv(0):
                 if isinstance(frame, str):
                     self.events.append(json.loads(frame))
+                    self.is_awake = {"wake": True, "sleep": False}.get(self.events[-1]["t"], self.is_awake)
                     if self.events[-1].get("withdrawn"):
                         self.events, self.sounded_at = [], None
                 elif self.has("start") and self.sounded_at is None:
@@ -94,7 +96,10 @@ class House:
             not any(room.sounded_at for room in sounds) and time.monotonic() < ended_at + UNANSWERED_MS / 1000
         ):
             self.step()
-        for _ in range(2):  # a second answer may come late, and everyone must be asleep again
+        # A second answer may come late, and everyone must be asleep again.
+        for rests in itertools.count():
+            if rests >= 2 and not any(room.is_awake for room in sounds):
+                break
             for room in sounds:
                 room.cancel()
             self.run_for(REST_S)
@@ -104,7 +109,8 @@ class House:
             default=UNANSWERED_MS,
         )
         shown = {room.name: [room.text("heard"), room.text("txt")] for room in answered}
-        print(json.dumps({"rooms": len(self.rooms), "ms": round(ms)} | shown), file=sys.stderr, flush=True)
+        woken = [room.name for room in sounds if room.has("wake")]
+        print(json.dumps({"ms": round(ms), "woken": woken} | shown), file=sys.stderr, flush=True)
         return ms, list(shown)
 
 
@@ -127,15 +133,18 @@ def requests(speech: Path, commands: str, first: int, count: int) -> list[Audio]
     ]
 
 
-def alone(url: str, asked: Sequence[Audio]) -> Iterator[float]:
+def alone(url: str, asked: Sequence[Audio]) -> tuple[list[Audio], list[float]]:
+    """The requests that a lone room answers, and how soon. The rest say nothing about rooms."""
     with ExitStack() as stack:
         house = House(stack, url, ["one"])
-        for request in asked:
-            yield house.ask({house.rooms[0]: request}, len(request) / RATE)[0]
+        times_ms = [house.ask({house.rooms[0]: request}, len(request) / RATE)[0] for request in asked]
+    answered = [index for index, ms in enumerate(times_ms) if ms < UNANSWERED_MS]
+    print(f"A lone room answered {len(answered)} of {len(asked)} requests, and only those are compared.")
+    return [asked[index] for index in answered], [times_ms[index] for index in answered]
 
 
 def crowd(url: str, speech: Path, asked: Sequence[Audio]) -> None:
-    lone_ms = list(alone(url, asked))
+    asked, lone_ms = alone(url, asked)
     talk = np.concatenate([whole(path) for path in sorted(speech.glob("spontaneous/*"))])
     talk *= SPEECH_RMS / rms(talk)
     with ExitStack() as stack:
@@ -152,7 +161,7 @@ def crowd(url: str, speech: Path, asked: Sequence[Audio]) -> None:
 
 
 def earshot(url: str, speech: Path, asked: Sequence[Audio], seed: int) -> None:
-    lone_ms = list(alone(url, asked))
+    asked, lone_ms = alone(url, asked)
     rng = np.random.default_rng(seed)
     responses = [whole(path) for path in sorted(speech.glob("rir/*"))]
     responses = [each[np.abs(each).argmax() :][: RATE // 2] for each in responses]
@@ -172,7 +181,6 @@ def earshot(url: str, speech: Path, asked: Sequence[Audio], seed: int) -> None:
             ms, answered = house.ask(sounds, len(sounds[nearest]) / RATE)
             rows.append((ms, len(answered), answered == [nearest.name]))
     times_ms, answers, were_nearest = map(np.array, zip(*rows, strict=True))
-    print(f"Of {len(rows)} requests, a lone room answered {sum(ms < UNANSWERED_MS for ms in lone_ms)}.")
     print(f"Three rooms: one answer {sum(answers == 1)}, none {sum(answers == 0)}, more {sum(answers > 1)}")
     print(f"From the nearest alone: {sum(were_nearest)}")
     print(f"p50: {np.median(lone_ms):.0f} ms alone, {np.median(times_ms):.0f} ms among three")
