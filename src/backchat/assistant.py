@@ -25,19 +25,23 @@ from backchat.language.en.stems import load_dictionary
 from backchat.models.catalogue import MULTILINGUAL_WHISPER
 from backchat.models.profiles import Profile
 from backchat.models.store import Store
+from backchat.session.caretaker import Caretaker
 from backchat.session.earshot import Earshot
 from backchat.session.events import Observer
 from backchat.session.loop import Session
 from backchat.session.options import ConversationOptions
 from backchat.session.setup import Setup, Shared
+from backchat.session.voice_controls import VoiceControls
 from backchat.settings import Settings
 from backchat.settings.declare import declarations
-from backchat.skills.catalogue import SkillChoice, check_names, default_skills
+from backchat.skills.catalogue import SkillChoice, check_names, default_skills, make_skills
+from backchat.skills.rooms.room import Room
 from backchat.skills.schedule import Schedule
 from backchat.system.heap import share_one_heap
 from backchat.system.machine import usable_cores
 from backchat.system.scheduler import Scheduler
 from backchat.system.workers import in_own_thread
+from backchat.tools.tool import Tool
 from backchat.voice.voices import Voices
 
 _MOST_THREADS = 4  # the ears and the voice work in steps too small to use more
@@ -119,6 +123,17 @@ class Engines:
             self._earshot if room and is_household and device.traits.realtime else None,
         )
         return Session(device, setup, shared, emit)
+
+    def open_caretaker(self) -> Caretaker:
+        """For a server, whose rooms are not always connected."""
+        return Caretaker(self.household.rooms, self._tools_in)
+
+    def _tools_in(self, room: Room) -> list[Tool]:
+        setup, controls = self.set_up(ConversationOptions()), VoiceControls(1.0, lambda: None)
+        surroundings = setup.surroundings(
+            room.schedule, controls, room, self.household.records(for_household=True)
+        )
+        return [tool for skill in make_skills(setup.skills, surroundings) for tool in skill.tools]
 
     def set_up(self, options: ConversationOptions) -> Setup:
         """Look up what the options name. This may load a voice, or a transcriber for another language."""

@@ -2,15 +2,21 @@
 
 import json
 import re
+import time
 from contextlib import closing
 
 import pytest
 
+from backchat.brain.brain import ToolSchema
 from backchat.cli import main
 from backchat.errors import BackchatError
+from backchat.session.caretaker import Caretaker
 from backchat.settings.load import load
 from backchat.skills.rooms import directory
 from backchat.skills.rooms.directory import Joining, NoRoomLeft, NotAllowed, Rooms
+from backchat.skills.schedule.entries import Errand, StoredCall
+from backchat.tools.tool import Effects, Tool
+from tests.pulse import wait_until
 from tests.rooms.support import KEY, OTHER_KEY, set_alarm
 
 
@@ -134,3 +140,23 @@ def test_stored_shows_exports_and_erases_rooms(folder, capsys):
     assert main.run(["stored", "erase", "--yes"]) == 0
     left = "".join(file.read_text() for file in folder.rglob("*.json"))
     assert not any(word in left for word in ("Bedroom", "work", "train"))
+
+
+def test_what_was_put_off_is_done_in_an_empty_room_and_a_failure_is_kept_for_its_return():
+    def feed(arguments):
+        if arguments["pet"] == "fish":
+            raise BackchatError("The feeder is jammed.")
+        fed.append(arguments["pet"])
+        return "Fed."
+
+    def errand(pet):
+        call = StoredCall("feed", json.dumps({"pet": pet}))
+        return Errand(id=pet, summary=f"Feed the {pet}", calls=(call,), at=time.time())
+
+    fed, tool = [], Tool(ToolSchema("feed", "Feed a pet.", {"type": "object"}), feed, Effects.ALLOWED)
+    with opened(None) as rooms, closing(Caretaker(rooms, lambda _: [tool])):
+        room = rooms.join(Joining(True, key=KEY))
+        room.schedule.change(lambda entries: entries.putting([errand("cat"), errand("fish")]))
+        wait_until(lambda: room.schedule.entries.missed)
+        assert fed == ["cat"] and [each.id for each in room.schedule.entries.missed] == ["fish"]
+        assert not room.schedule.entries.errands

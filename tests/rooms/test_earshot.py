@@ -78,6 +78,9 @@ def test_a_phrase_is_given_once_and_a_later_one_is_free():
     rooms.post("near", Sound(100.3, 0.1, 1.0))
     assert rooms.standing("far", 1.0, has_woken=True) is Standing.FIRST
     assert rooms.standing("near", 2.0, has_woken=True) is Standing.BEATEN
+    rooms.post("near", Sound(102.5, 0.1, 0))
+    assert rooms.standing("near", 1.0, has_woken=True) is Standing.BEATEN  # said again, in the same turn
+    rooms.post("far", None)
     rooms.post("near", Sound(110.0, 0.1, 0))
     assert rooms.standing("near", 1.0, has_woken=True) is Standing.FIRST
 

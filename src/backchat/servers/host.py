@@ -54,12 +54,14 @@ class LiveServer:
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve()), name="host", daemon=True)
 
     def __enter__(self) -> "LiveServer":
+        self._caretaker = self._engines.open_caretaker()
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.stop()
         self._thread.join(2 * CLOSE_S)
+        self._caretaker.close()
         self._broadcast.close()
 
     def stop(self, after_reply: bool = False) -> None:

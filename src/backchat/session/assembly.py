@@ -1,6 +1,7 @@
 """Builds one conversation's parts, and gives each what it needs."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from backchat.brain.brain import BrainTraits, ToolSchema
@@ -22,7 +23,6 @@ from backchat.session.setup import Setup, Shared
 from backchat.session.speech_output import SpeechOutput
 from backchat.skills.catalogue import make_skills
 from backchat.skills.skill import Skill
-from backchat.skills.surroundings import Surroundings
 from backchat.system.workers import Jobs
 from backchat.turns.machine import TurnMachine
 from backchat.turns.nods import Nods
@@ -114,21 +114,11 @@ class Assembly:
 
     def _new_skills(self, setup: Setup, brain: BrainTraits) -> list[Skill[Any]]:
         has_own_tools = bool(brain.calls_tools and setup.tools)
-        surroundings = Surroundings(
-            setup.settings,
-            self.schedule,
-            self.speech_output.voice_controls,
-            is_trusted=setup.options.trusted,
+        shared, controls = self._shared, self.speech_output.voice_controls
+        surroundings = replace(
+            setup.surroundings(shared.schedule, controls, shared.room, shared.records),
             brain_may_act=has_own_tools or not setup.is_brain_guarded,
-            home=setup.home,
-            weather=setup.weather,
-            library=setup.library,
-            music=setup.music,
-            records=self._shared.records,
-            room=self._shared.room,
-            rooms=self._shared.rooms,
-            alarm_life=setup.options.alarm_life,
-            embedder=setup.hearing.embedder,
+            rooms=shared.rooms,
         )
         return make_skills(setup.skills, surroundings)
 

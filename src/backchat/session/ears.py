@@ -216,6 +216,8 @@ class Ears:
             self._earliest_start = utterance.start
         if found.woke and utterance.attention is Attention.ASLEEP:
             utterance.attention = Attention.WOKEN
+        is_like_phrase = found.match is not None and found.match.score >= self._settings.kwd.threshold
+        utterance.has_phrase = found.woke or is_like_phrase
         utterance.transcribed(found.transcript.text, end - start)
         return utterance
 

@@ -7,7 +7,7 @@ waits, and a farther one still answers if the nearest makes nothing of the phras
 
 import threading
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 # Two rooms' clocks differ by their networks' delay, and a faint voice is noticed half a second later.
@@ -30,20 +30,30 @@ class Standing(Enum):
     BEATEN = auto()  # another room is answering
 
 
+@dataclass
+class _Wake:
+    room: object
+    began_at: float
+    is_open: bool = True  # that room's turn is still going on
+    beaten: set[object] = field(default_factory=set)
+
+
 class Earshot:
     """The household's. Any thread may use it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._sounds: dict[object, Sound] = {}
-        self._woken: deque[tuple[object, float]] = deque(maxlen=_MOST_WAKES)  # with when the phrase began
+        self._wakes: deque[_Wake] = deque(maxlen=_MOST_WAKES)
 
     def post(self, room: object, sound: Sound | None) -> None:
+        """None once its turn is over."""
         with self._lock:
             if sound:
                 self._sounds[room] = sound
-            else:
-                self._sounds.pop(room, None)
+            elif self._sounds.pop(room, None):
+                for wake in self._wakes:
+                    wake.is_open = wake.is_open and wake.room is not room
 
     def standing(self, room: object, heard_s: float, *, has_woken: bool) -> Standing:
         """Of a room that has posted a sound. If it `has_woken` and is first, the phrase is now its own."""
@@ -53,11 +63,14 @@ class Earshot:
             def is_the_same(other: object, began_at: float) -> bool:
                 return other is not room and abs(began_at - own.began_at) < _SAME_SOUND_S
 
-            if any(is_the_same(*woken) for woken in self._woken):
-                return Standing.BEATEN
+            for wake in self._wakes:
+                # People repeat the phrase within one request, and a farther room takes that for a new sound.
+                if is_the_same(wake.room, wake.began_at) or (wake.is_open and room in wake.beaten):
+                    wake.beaten.add(room)
+                    return Standing.BEATEN
             rivals = [sound for other, sound in self._sounds.items() if is_the_same(other, sound.began_at)]
             if any(sound.level > own.level and sound.judged_s < heard_s for sound in rivals):
                 return Standing.BEHIND
             if has_woken:
-                self._woken.append((room, own.began_at))
+                self._wakes.append(_Wake(room, own.began_at))
             return Standing.FIRST

@@ -98,7 +98,8 @@ class Passes:
 
     def _run(self, running: _Pass) -> None:
         def done(heard: Transcribed) -> None:
-            if heard.woke and self._claim is _Claim.OPEN:
+            utterance = self._ears.utterance
+            if utterance and utterance.has_phrase and self._claim is _Claim.OPEN:
                 running.is_running, running.woken = False, heard
                 self.advance()
             else:
@@ -123,7 +124,7 @@ class Passes:
     def _post(self, utterance: Utterance | None) -> None:
         if not self._earshot:
             return
-        if not utterance or self._claim is not _Claim.OPEN:
+        if not utterance or self._claim is _Claim.LOST:
             self._earshot.post(self._key, None)
             return
         # Audio can only be late, so the earliest reading of the clock is the truest.

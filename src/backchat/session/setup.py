@@ -16,6 +16,7 @@ from backchat.skills.catalogue import SkillChoice
 from backchat.skills.rooms.directory import Rooms
 from backchat.skills.rooms.room import Room
 from backchat.skills.schedule import Schedule
+from backchat.skills.surroundings import Controls, Surroundings
 from backchat.system.scheduler import Scheduler
 from backchat.tools.tool import Tool
 from backchat.voice.voices import PreparedVoice
@@ -44,6 +45,24 @@ class Setup:
     weather: "WeatherService | None" = None
     library: "Library | None" = None
     music: "MusicService | None" = None
+
+    def surroundings(
+        self, schedule: Schedule, controls: Controls, room: Room | None, records: Records
+    ) -> Surroundings:
+        return Surroundings(
+            self.settings,
+            schedule,
+            controls,
+            is_trusted=self.options.trusted,
+            home=self.home,
+            weather=self.weather,
+            library=self.library,
+            music=self.music,
+            records=records,
+            room=room,
+            alarm_life=self.options.alarm_life,
+            embedder=self.hearing.embedder,
+        )
 
 
 @dataclass(frozen=True)

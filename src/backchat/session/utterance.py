@@ -24,6 +24,7 @@ class Utterance:
     clean: Tape = field(default_factory=Tape)  # what the transcriber hears
     level: VoiceLevel = field(default_factory=VoiceLevel)
     voiced_ms: int = 0
+    has_phrase: bool = False  # it would wake a room that is asleep, though one that is awake asks for more
     text: str = ""
     heard_samples: int = 0  # how much of the audio `text` covers
     judged_samples: int = 0  # how much of the audio has been searched for the assistant's own voice

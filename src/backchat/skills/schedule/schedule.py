@@ -247,6 +247,16 @@ class Schedule:
     def finish(self, errand: Errand) -> None:
         self._change_soon(partial(Entries.without_errand, errand=errand))
 
+    def keep_as_doubtful(self, errand: Errand) -> None:
+        """It has been run and something went wrong, with nobody there to be told."""
+        begun = replace(errand, started_at=self.now())
+
+        def keep(entries: Entries) -> Entries:
+            others = entries.without_missed(begun).missed_errands
+            return replace(entries, missed_errands=(*others, begun))
+
+        self._change_soon(keep)
+
     def missed_ring(self, entry: Entry, lang: str = "en") -> Ring:
         """What to say of one of `entries.missed`."""
         return Ring(announcement(entry, self.now(), True, lang), skill_of([entry]))
