@@ -27,6 +27,8 @@ class Deed:
 
     def matches(self, other: "Deed") -> bool:
         """A call's result may differ with the state of the house, and the clock's with the minute."""
+        if self.by == other.by == "weather":  # only the first of two questions fetches the forecast
+            return self.said == other.said
         is_settled = bool(self.calls) or self.by == "clock"
         return (self.by, self.calls) == (other.by, other.calls) and (is_settled or self.said == other.said)
 
@@ -39,6 +41,10 @@ def what_it_does(call: api.ToolCall) -> dict[str, object]:
 def deed_of(engines: api.Engines, turn: ScriptedTurn) -> Deed:
     events: list[object] = []
     ScriptedCaller(records=False).call(engines, [turn], [events.append], realtime=False)
+    return deed_in(events)
+
+
+def deed_in(events: list[object]) -> Deed:
     for event in reversed(events):
         if isinstance(event, api.Dismissed):
             return Deed(event.s or "", "control", [], "")

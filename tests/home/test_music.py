@@ -64,6 +64,16 @@ def test_it_plays_in_another_room_for_a_while(hass, house):
     assert hass.state(BEDROOM) == "idle"
 
 
+@pytest.mark.parametrize(
+    "text", ["Move the music to the bedroom.", "Yes, that's the one. Play it on the speaker in the bedroom."]
+)
+def test_it_moves_to_another_room_with_its_title_whole(hass, house, text):
+    house.say("Play the song All of Me.")
+    assert house.say("What kind of music is it? And when did it come out?").startswith("This is All Of Me.")
+    assert house.say(text) == "Playing All Of Me on the Bedroom Speaker."
+    assert (hass.state(KITCHEN), hass.state(BEDROOM)) == ("idle", "playing")
+
+
 def test_pause_and_resume_find_the_music_and_leave_a_film_alone(hass, house):
     hass.call("media_player.media_play", [SOUNDBAR, TV])
     house.say("Pause the music.")

@@ -42,6 +42,12 @@ HARBOUR_LIGHTS, SECOND_WIND, BLUE_HOURS, CARAT = (album[-1] for album in real_mp
         ("Play Mister Postman's bicycle.", "Mr. Postman's Bicycle by Kwik & Eezy", CARAT),
         ("Play the kettle song.", "kettle song", ["07 - kettle_song.flac"]),
         ("Play some hip hop.", "Hip-Hop", CARAT),
+        ("Play the top hip hop songs of the week.", "Hip-Hop", CARAT),
+        (
+            "I want to hear the Night Owls' last album.",
+            "the album Second Wind by The Night Owls",
+            SECOND_WIND,
+        ),
         ("Play rock music.", "Rock", HARBOUR_LIGHTS + SECOND_WIND),
         ("Play 80s rock.", "Rock from the 1980s", HARBOUR_LIGHTS),
         ("Play something from the nineties.", "your music from the 1990s", SECOND_WIND + CARAT),
@@ -54,7 +60,13 @@ def test_it_plays_what_was_named(house, mpd, text, named, songs):
 
 
 @pytest.mark.parametrize(
-    "text", ["Play Paper Planes.", "Play Five Minutes by Zoe Sinclair.", "Play Nocturne No. 3."]
+    "text",
+    [
+        "Play Paper Planes.",
+        "Play Five Minutes by Zoe Sinclair.",
+        "Play Nocturne No. 3.",
+        "Play Rock Lobster.",
+    ],
 )
 def test_what_is_not_there_changes_nothing(house, mpd, text):
     house.say("Play Harbour Lights.")
@@ -76,6 +88,15 @@ def test_it_is_steered_by_bare_words_while_it_plays(house, mpd):
     assert (house.say("Stop."), mpd.state) == ("Stopped.", "stop")
     house.say("Louder.")
     assert (house.by, mpd.volume) == ("control", 30)
+
+
+def test_it_jumps_within_the_queue(house, mpd):
+    house.say("Play Harbour Lights.")
+    mpd.ask("add", "1/8.flac")
+    assert house.say("Skip to track 2.") == "Turn It Down by The Night Owls."
+    assert house.say("Skip to the next album.") == "Dancing in the Dark Room by The Night Owls."
+    assert house.say("Skip to the next album.") == "There is nothing that far on in what's playing."
+    assert house.say("Stop playing that rock music.") == "Stopped."
 
 
 def test_a_ring_is_stopped_before_the_music(house, mpd):
@@ -124,9 +145,9 @@ def test_new_tracks_and_saved_stations_are_noticed(household_with, tmp_path):
         wait_until(lambda: house.say("Play jazz.") == "Playing Jazz.")
         stream = f"http://127.0.0.1:{radio.server_address[1]}/0/8.flac"
         (tmp_path / "playlists/Radio.m3u").write_text(f"#EXTM3U\n#EXTINF:-1,Coast FM\n{stream}\n")
-        real_mpd.write_track(tmp_path / "music/new.flac", title="Fresh Paint")
+        real_mpd.write_track(tmp_path / "music/new.flac", title="All of Me")
         mpd.ask("update")
-        wait_until(lambda: house.say("Play Fresh Paint.") == "Playing Fresh Paint.")
+        wait_until(lambda: house.say("Play All of Me.") == "Playing All of Me.")
         assert house.say("Play Coast FM.") == "Playing Coast FM."
         assert mpd.ask("currentsong")["file"] == stream
         radio.shutdown()

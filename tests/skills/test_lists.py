@@ -92,6 +92,10 @@ SHOP = "Add milk and eggs to the shopping list."
             "shopping: oat milk",
         ),
         ("Add something to my to-do list. / Call the vet.", "to-do: Call the vet"),
+        ("My shopping list should have leeks on it. / Yes.", "shopping: leeks"),
+        ("I'm out of trash bags and need them added to my list. / Yes.", "shopping: trash bags"),
+        ("My shopping list should have leeks on it. / No.", ""),
+        (f"{SHOP} / Purge my shopping list. / Yes.", "shopping: "),
         ("Start a new list. / Camping. / Add tent pegs and rope.", "Camping: tent pegs, rope"),
         ("Put set a timer for the boiler on my to do list.", "to-do: set a timer for the boiler"),
     ],
@@ -200,3 +204,8 @@ WORDS = "add remove move take off to from on the my a list lists shopping and , 
 def test_any_words_can_be_read(text):
     for request in (read_request(text, True), read_details(text)):
         assert not request or all(item.strip() for item in split_items(request.items))
+
+
+def test_a_question_in_any_form_about_an_item_is_answered_about_it(house):
+    house.say(SHOP)
+    assert house.say("On the shopping list, did I put eggs?") == "Yes, the shopping list has eggs."

@@ -68,6 +68,26 @@ def test_follow_ups_keep_the_question_the_day_and_the_place(house):
     assert house.say("How much?") == "About 6 millimeters of rain should fall tomorrow."
 
 
+def test_remarks_and_double_questions_keep_the_day_and_the_place(house):
+    house.say("I'm packing for a long trip with my two brothers. What's the weather tomorrow?")
+    assert house.say("What's the forecast for Chicago?").startswith("Tomorrow in Chicago")
+    assert house.say("Will it be windy? How humid will it be?").count("tomorrow in Chicago") == 2
+    assert house.say("Cool. What about Friday?").count("on Friday in Chicago") == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "reply"),
+    [
+        ("What's the weather on 3/12?", "I couldn't tell which day you mean."),
+        ("What's the forecast for Australia Day?", "I couldn't tell which day you mean."),
+        ("What's the weather like Nowhere Hills?", "I can't find a place called Nowhere Hills."),
+        ("Is it sunny on the coast?", "Which town is that in?"),
+    ],
+)
+def test_a_day_or_place_that_is_not_understood_is_not_taken_for_here_and_now(house, text, reply):
+    assert house.say(text) == reply
+
+
 def test_a_place_that_is_not_named_is_asked_for(house):
     assert house.say("What's the weather at the beach tomorrow?") == "Which town is that in?"
     assert house.say("Brighton.").startswith("Tomorrow in Brighton")

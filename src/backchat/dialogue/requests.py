@@ -54,12 +54,16 @@ class Requests:
             reading = self._read(linked.rest, self._router.topic(linked.rest))
         if not reading or (self._memory.answers_the_brain(text) and not self._decider.has_effects(reading)):
             return None
-        latest = self._memory.latest
-        if latest and latest.readings and self._memory.is_fresh(latest):
-            reading = fragments.in_context(reading, latest.readings[-1])
+        reading, latest = self._in_context(reading), self._memory.latest
         if english.contradicts(text) and latest and latest.readings and self._memory.is_fresh(latest):
             return replace(reading, corrects=latest.readings[-1].action)
         return reading
+
+    def _in_context(self, whole: Reading) -> Reading:
+        latest = self._memory.latest
+        if latest and latest.readings and self._memory.is_fresh(latest):
+            return fragments.in_context(whole, latest.readings[-1])
+        return whole
 
     def _fragment(self, text: str, linked: english.Linked) -> Reading | None:
         if self._memory.answers_the_brain(text) or english.is_pleasantry(linked.rest):
@@ -111,7 +115,7 @@ class Requests:
         topic = self._router.topic(text)
         whole = self._read(text, topic)
         if whole and whole.is_complete:
-            return whole
+            return self._in_context(whole)
         recent = [*earlier, *self._memory.recent()]
         candidates = references.resolved(text, recent, lambda rewritten: self._read(rewritten, topic))
         return candidates[0].reading if len(candidates) == 1 else whole

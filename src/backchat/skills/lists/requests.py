@@ -10,12 +10,14 @@ from typing import Annotated
 
 from backchat.skills.lists import patterns
 from backchat.skills.lists.items import is_chore, is_goods, split_items
+from backchat.skills.lists.loose import loose_change
 from backchat.skills.lists.mentions import MARK, Mention, marked
 from backchat.skills.lists.names import SHOPPING, TO_DO, usual_name
 from backchat.skills.lists.patterns import Verb
 from backchat.skills.parsing.words import as_dictated, has, is_negated, is_question, is_report
 
 NEED_ITEMS = ("add", "remove", "tick", "find")
+_ASKING = r"what|which|tell|read|hear|know|see|whether|if(?! (?:not|it|they|you))|(?:did|do|have) (?:i|we)"
 _MOST_ITEM_WORDS = 6  # of an item that stands alone; more is a remark
 
 
@@ -25,6 +27,7 @@ class ListRequest:
     items: Annotated[str, "the items, parted by commas"] = ""
     name: Annotated[str, "the list's name, such as shopping"] = ""
     then: "ListRequest | None" = None  # as in "take off milk and add bread"
+    words: str = ""  # of a question in no known form, which may be about one item
     is_guess: bool = False
     needs_list: bool = False  # the words may be about something else, unless the list or the item is there
 
@@ -49,7 +52,11 @@ def read_request(said: str, is_meant: bool) -> ListRequest | None:
         return None
     if not request and patterns.WHICH_LISTS.search(said):
         return ListRequest("lists") if is_meant or has("i|we|my|our", said.lower()) else None
-    request = request or _looked_at(text, is_meant)
+    # The dialogue tries a list in place of any "it", so only the user's own words are read loosely.
+    is_own_words = not mention.is_same and "“" not in text
+    if is_own_words and (not request or (request.verb in NEED_ITEMS and not request.items)):
+        request = _loosely(text, mention) or request
+    request = request or _looked_at(text, is_meant or (is_own_words and _is_usual(mention)))
     if not request or (request.verb == "create" and mention.has_two_names):
         return None  # "Make a shopping list for a lasagne" asks for ideas.
     return replace(
@@ -64,11 +71,25 @@ def _is_ours(mention: Mention, verb: Verb, is_meant: bool) -> bool:
     """ "Make a list of the planets" and "what's on the bestseller list" are for the brain."""
     if has(patterns.NOT_OURS, mention.name.lower()):
         return False
-    if mention.is_mine or usual_name(mention.name) in (SHOPPING, TO_DO) or verb == "add":
+    if mention.is_mine or _is_usual(mention) or verb == "add":
         return True
     if verb == "create":
         return is_meant or not mention.is_of_something
     return is_meant and (not mention.name or verb not in ("read", "find", "count"))
+
+
+def _is_usual(mention: Mention) -> bool:
+    return usual_name(mention.name) in (SHOPPING, TO_DO) and not mention.is_new
+
+
+def _loosely(text: str, mention: Mention) -> ListRequest | None:
+    """A question changes nothing, unless it goes on to an order such as "if not, add it"."""
+    is_asking = _opens_as_question(text) or has(_ASKING, text.lower())
+    is_ordered = has("(?:add|put) (?:it|them)", text.lower())
+    if (is_asking and not is_ordered) or not (mention.is_mine or _is_usual(mention) or not mention.name):
+        return None
+    change = None if patterns.READS.fullmatch(text) else loose_change(text)
+    return ListRequest(*change, is_guess=change[0] != "clear") if change else None
 
 
 def read_details(said: str) -> ListRequest | None:
@@ -208,8 +229,10 @@ def _looked_at(text: str, is_meant: bool) -> ListRequest | None:
     if found := _found(text):
         return found
     is_for_a_change = has(patterns.ANY_CHANGE, text.lower()) or is_report(text.lower())
-    is_asking = _opens_as_question(text) or has("what|tell|read|hear|if|whether", text.lower())
-    return ListRequest("read") if is_meant and (is_asking or not is_for_a_change) else None
+    is_asking = _opens_as_question(text) or has(_ASKING, text.lower())
+    if not is_meant or (is_for_a_change and not is_asking):
+        return None
+    return ListRequest("read", words=text)
 
 
 def _found(text: str) -> ListRequest | None:

@@ -11,7 +11,7 @@ from backchat.skills.lists.items import is_chore, is_goods, matching, quoted, sp
 from backchat.skills.lists.keepers import Keepers, KeptList, OwnList
 from backchat.skills.lists.requests import NEED_ITEMS, ListRequest, is_items, read_details, read_request
 from backchat.skills.lists.tools import ADD, CLEAR, READ, REMOVE, ListTools, undo_of
-from backchat.skills.parsing.names import key_of
+from backchat.skills.parsing.names import key_of, stems
 from backchat.skills.skill import Action, Answer, Link, Plan, Question, Refusal, Sentence, Skill, Subject
 from backchat.skills.surroundings import Surroundings
 from backchat.skills.tooling import results_of
@@ -176,6 +176,8 @@ class ListsSkill(Skill[ListRequest]):
         verb, title, known = request.verb, kept.title, kept.known_items()
         the_list = Subject(title, only_for=self.name)
         items = _items_for(kept, request.items)
+        if asked := [text for text in known or () if stems(key_of(text)) <= stems(key_of(request.words))]:
+            verb, items = "find", asked
         settled = ListRequest(verb, quoted(items), kept.id)
         if verb in _WHAT and not items:
             return Question(f"{_WHAT[verb]} {title}?", subjects=[the_list], settled=settled)

@@ -1,13 +1,13 @@
 """Reads an English request for music. The words that name the music are left as they are, for the library."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from backchat.skills.music.request import Detail, MusicRequest, Verb
-from backchat.skills.music.wanted import bare, is_specific, sort_in
+from backchat.skills.music.request import THIS_SONG, Detail, MusicRequest, TrackPosition, Verb
+from backchat.skills.music.wanted import is_specific, sort_in
 from backchat.skills.parsing.durations import find_durations
-from backchat.skills.parsing.words import has, is_negated, is_question, is_report, without
+from backchat.skills.parsing.words import has, is_negated, is_question, is_report, tidy, without
 from backchat.skills.skill import Link, Sentence
 
 _MUSIC = r"music|songs?|tracks?|tunes?|albums?|play ?lists?|radio|station|playback|sound ?tracks?"
@@ -51,11 +51,17 @@ _CONTROLS: dict[Verb, str] = {
     "stop": r"stop|quit|end|kill|off|no more|shut up|enough|silence|cancel|mute",
     "resume": r"resume|unpause|continue|keep playing|carry on|back on|unmute",
 }
+_JUMPS: list[tuple[str, TrackPosition]] = [
+    (r"next album|(?<=skip )(?:th\w+ )?album", "next album"),
+    (r"(?<=skip to the )last (?:song|track)|final (?:song|track)", "last"),
+    (r"(?:(?<=to )|(?<=play )|^)track (?:number )?(\d{1,3})\b", 0),
+    (r"(?<=the )(\d{1,3}|second)(?:st|nd|rd|th)? (?:song|track)\b(?! by)", 0),
+]
 _FILLING = (
     rf"{_MUSIC}|{_AGAIN}|the|this|that|those|it|my|an?|1|to|on|"
     r"in|of|for|from|me|i|want|need|now|right|current(?:ly)?|"
     r"is|play(?:ing)?|put|turn|shut|go|move|start|set|listen|"
-    r"hear|find|list|channel|moment|second|bit|ahead|all"
+    r"hear|find|list|channel|moment|second|bit|ahead|all|once|twice|times?|over"
 )
 _LOUDER, _QUIETER = (
     r"up|louder|increase|raise|crank|too quiet",
@@ -72,8 +78,16 @@ _OF_TELLING = (
     r"what|which|who|whose|when|how old|name|called|title|artist|"
     r"band|singer|sings?|singing|sang|by|are|we|am|was|did|"
     r"does|do|you|know|tell|listening|and|year|genre|type|"
-    r"kind|sort|style|released?|come|came|out|record|its|belong"
+    r"kind|sort|style|released?|come|came|out|record|its|belong|made|recorded|like|would|be"
 )
+_END_OF_CLAUSE = re.compile(r"(?<=\w\w)[.?!]+ |, (?:and |but )?| and (?=(?:what|when|which|who|is it) )")
+_MOVE = re.compile(
+    r"\b(?:play|put|hear|listen(?: to)?|move|send|cast|stick|switch|transfer|make|have) "
+    r"(?:it|(?:this|that)(?: 1)?|(?:the|this|that) (?:song|track)|"
+    r"(?P<all>(?:the|this|my) music))(?: on| over)?$|"
+    r"^(?:change|switch)(?: to play)?$"
+)
+_Clause = tuple[MusicRequest, str]  # where and when, and the other words
 _CANNOT = (
     r"(?:add|save|remove|delete|create|make|rename|put) .*\b(?:play ?lists?|favou?rites|library)\b|"
     rf"(?:like|unlike|dislike|rate|download|thumbs \w+)\b.*\b(?:{_MUSIC})\b"
@@ -85,6 +99,13 @@ def read_request(
 ) -> MusicRequest | None:
     text = sentence.tidy
     is_named = has(_MUSIC, text)
+    # People wrap these two in remarks: "Yes, that's the one. Play it in the kitchen."
+    clauses = [_circumstances(tidy(each), is_a_player) for each in _END_OF_CLAUSE.split(sentence.text)]
+    is_about_music = is_named or is_playing or sentence.is_meant
+    if wrapped := _moving(clauses, is_about_music) or _telling(
+        clauses, is_named, sentence.is_meant, is_playing
+    ):
+        return wrapped
     is_short = len(text.split()) <= 7
     if not (
         sentence.is_meant
@@ -98,8 +119,6 @@ def read_request(
     request, text = _circumstances(without(_PROVIDER, text), is_a_player)
     # With no word for music in it, "next" or "turn it up" is for the music only while that plays.
     is_ours = is_named or is_playing or sentence.has_attention
-    if (is_ours or has("playing", text)) and (details := _asked_about(text, is_named or sentence.is_meant)):
-        return replace(request, verb="tell", details=details)
     if is_ours and (volume := _volume(text, request)):
         return volume
     control = _control(text, request)
@@ -114,7 +133,12 @@ def read_details(
     fragment: Sentence, earlier: MusicRequest, is_a_player: Callable[[str], bool]
 ) -> MusicRequest | None:
     """Such as "in the kitchen", "for 30 minutes", "a bit more" or "no, the Beatles"."""
+    clauses = [_circumstances(tidy(each), is_a_player) for each in _END_OF_CLAUSE.split(fragment.text)]
+    if wrapped := _moving(clauses, True) or _telling(clauses, False, is_meant=True, is_playing=True):
+        return wrapped
     details, text = _circumstances(fragment.tidy, is_a_player)
+    if not text and earlier.verb == "tell" and details.where and fragment.link is not Link.ADDITION:
+        return replace(details, verb="move", what=THIS_SONG)
     if not text and details.for_s and earlier.verb in ("play", "resume") and not details.where:
         return MusicRequest("stop", in_s=details.for_s)
     if not text:
@@ -159,6 +183,31 @@ def _circumstances(text: str, is_a_player: Callable[[str], bool]) -> tuple[Music
     return request, text
 
 
+def _moving(clauses: Sequence[_Clause], is_about_music: bool) -> MusicRequest | None:
+    """Sends what is playing to another player."""
+    if any(text.startswith("play ") and not _MOVE.search(text) for _, text in clauses):
+        return None  # it names music of its own: "Play some jazz, and put it on in the kitchen."
+    for request, text in clauses:
+        move = _MOVE.search(text)
+        is_an_order = not (is_negated(text) or is_question(text) or request.in_s)
+        if request.where and move and is_an_order and (is_about_music or has("play|hear|listen|cast", text)):
+            return replace(request, verb="move", what="the music" if move["all"] else THIS_SONG)
+    return None
+
+
+def _telling(
+    clauses: Sequence[_Clause], is_named: bool, is_meant: bool, is_playing: bool
+) -> MusicRequest | None:
+    asked = [
+        (request, details)
+        for request, text in clauses
+        if is_named or is_playing or has("playing|genre", text)
+        if (details := _asked_about(text, is_named or is_meant))
+    ]
+    details = tuple(dict.fromkeys(detail for _, each in asked for detail in each))
+    return replace(asked[0][0], verb="tell", details=details) if asked else None
+
+
 def _asked_about(text: str, is_sure: bool) -> tuple[Detail, ...]:
     """Empty unless it asks about what is playing."""
     is_asking = has(r"what|which|who|when|how old|name", text) and not has("next|last", text)
@@ -166,9 +215,11 @@ def _asked_about(text: str, is_sure: bool) -> tuple[Detail, ...]:
         is_sure and has("it|that|the", text)
     )
     details = tuple(detail for detail, pattern in _DETAILS.items() if has(pattern, text))
+    if has(r"^(?:is|was|did) (?:it|this|that)\b.*\b(?:\d{4}|years? (?:ago|back))", text) and is_sure:
+        return ("year",)
     if not is_asking or without(f"{_OF_TELLING}|{_FILLING}", text):
         return ()
-    is_about_today = re.fullmatch(r"what year is (?:it|this)|what is it|(?:when|who) is it", text)
+    is_about_today = re.fullmatch(r"what year is it|what is it|(?:when|who) is it", text)
     return (details or ("title",)) if (is_about_this or details) and not is_about_today else ()
 
 
@@ -194,20 +245,31 @@ def _volume(text: str, request: MusicRequest) -> MusicRequest | None:
 def _control(text: str, request: MusicRequest) -> MusicRequest | None:
     if is_negated(text):
         return None
+    if track := _jump_in(text):
+        return replace(request, verb="jump", track=track)
     for verb, pattern in _CONTROLS.items():
         if not has(pattern, text):
             continue
         rest = without(_FILLING, without(pattern, text))
         if verb in ("next", "previous") and rest.isdecimal() and has(rf"{rest} (?:{_MUSIC})", text):
             return replace(request, verb=verb, times=int(rest))
-        # "Skip to the next album" and "skip to the last song" are more than one step.
-        is_further = verb in ("next", "previous") and has(
-            r"(?:next|this|last|previous) album(?<!in this album)|skip to the last", text
+        # What is left may name what is playing: "stop playing country music".
+        is_about_a_name = verb in ("stop", "pause", "next", "resume") and re.fullmatch(
+            rf"(?:{pattern})(?: playing| th(?:e|is|at))+(?: [\w']+){{1,3}} (?:{_MUSIC})", text
         )
-        if is_further:
-            return MusicRequest("other")
-        if not rest:
+        if verb == "previous" and has(r"(?:last|previous) (?:album|play ?list)", text):
+            return None if rest else MusicRequest("other")
+        if not rest or is_about_a_name:
             return replace(request, verb=verb)
+    return None
+
+
+def _jump_in(text: str) -> TrackPosition | None:
+    for pattern, position in _JUMPS:
+        if (match := re.search(pattern, text)) and not without(
+            f"{_FILLING}|skip|jump", text.replace(match[0], "")
+        ):
+            return position or int(match[1].replace("second", "2"))
     return None
 
 
@@ -236,6 +298,7 @@ def _play(text: str, request: MusicRequest, is_meant: bool) -> MusicRequest | No
         and not is_question(text)
         and len(text.split()) <= 4
         and not has("i|this|that|is", text)
+        and not re.match(rf"(?:{'|'.join(_CONTROLS.values())})\b", text)
     )
     if not (
         is_plain
@@ -257,7 +320,7 @@ def _play(text: str, request: MusicRequest, is_meant: bool) -> MusicRequest | No
         what = what[: shuffled.start()]
     is_shuffled = bool(shuffled or (verb and verb["shuffle"]))
     if (
-        not bare(what)
+        not is_specific(what)
         and not sort_in(what)
         and not has("some|something|anything|random|all|entire", what)
         and not is_shuffled

@@ -8,8 +8,8 @@ from backchat.errors import BackchatError
 from backchat.skills.home.connection import NONSENSE, HomeConnection
 from backchat.skills.home.house import Entity
 from backchat.skills.music.player import State, Status, Track
-from backchat.skills.music.request import Control
-from backchat.skills.music.wanted import bare
+from backchat.skills.music.request import Control, TrackPosition
+from backchat.skills.music.wanted import is_specific, to_search_for
 from backchat.wire.http import MISSHAPEN
 
 _VOLUME_SET, SEARCH = 4, 4194304  # bits of a player's features
@@ -56,16 +56,17 @@ class HomePlayer:
             raise BackchatError(NONSENSE) from None
 
     def play(self, words: str, is_shuffled: bool) -> str:
-        if not bare(words):
+        if not is_specific(words):
             self.control("resume")
             return f"what was last on the {self.entity.name}"
         if not self.entity.features & SEARCH:
             raise BackchatError(f"The {self.entity.name} can't search for music.")
-        answer = self.home.query("media_player.search_media", self.entity, search_query=bare(words))
+        wanted = to_search_for(words)
+        answer = self.home.query("media_player.search_media", self.entity, search_query=wanted)
         try:
             found = next((each for each in answer.get("result") or () if each.get("can_play", True)), None)
             if not found:
-                raise BackchatError(f"I found nothing for {bare(words)} on the {self.entity.name}.")
+                raise BackchatError(f"I found nothing for {wanted} on the {self.entity.name}.")
             title, media = (
                 found["title"],
                 {key: found[key] for key in ("media_content_id", "media_content_type")},
@@ -82,6 +83,9 @@ class HomePlayer:
             if self.entity.features & feature:
                 return self._call(service, data)
         raise BackchatError(f"The {self.entity.name} can't do that.")
+
+    def jump(self, track: TrackPosition) -> None:
+        raise BackchatError(f"The {self.entity.name} can only skip one song at a time.")
 
     def set_volume(self, percent: int) -> None:
         self._call("volume_set", {"volume_level": percent / 100})

@@ -13,7 +13,7 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from backchat.skills.music.player import Track
-from backchat.skills.music.wanted import Sort, Wanted, readings_of
+from backchat.skills.music.wanted import Sort, Wanted, bare, names_no_title, readings_of
 from backchat.skills.parsing.numbers import in_digits
 from backchat.skills.parsing.words import has
 
@@ -21,9 +21,12 @@ from backchat.skills.parsing.words import has
 # always this near to a short name that is absent, so a title alone must be nearer than the rest.
 _LEAST_LIKENESS, _LEAST_FOR_A_TITLE, _LEAST_BY_THE_ARTIST = 80, 88, 70
 _WRONG_SORT_COST = 6  # "the Thriller song" may still get the album, but only if there is no such song
+_MOST_WORDS = 12  # of a request, that are searched for a genre or an artist
 _MOST_TRACKS = 300  # most of a day
 _ASIDE = re.compile(r"\s*[(\[].*|\s+- .*|\s(?:feat|ft)\b.*")  # as in "Help! (Remastered)"
 _SPOKEN = {"mr": "mister", "dr": "doctor", "st": "saint", "n": "and", "pt": "part", "vol": "volume"}
+_DOUBLED = re.compile(r"(\D)(?=\1)")
+_CACHED_WORDS = 8192
 _SAME_SOUNDS = (("qu", "kw"), ("ck", "k"), ("ph", "f"), ("z", "s"))  # which bands swap on purpose
 
 
@@ -47,9 +50,10 @@ class _Names:
     """Entries by how they are spelt and how they sound."""
 
     def __init__(self, entries: Iterable[_Entry]) -> None:
-        self.entries = [entry for entry in entries if _keys(entry.name)[0]]
-        self._spellings = [_keys(entry.name)[0] for entry in self.entries]
-        self._sounds = [_keys(entry.name)[1] for entry in self.entries]
+        keyed = [(entry, *keys) for entry in entries if (keys := _keys(entry.name))[0]]
+        self.entries = [entry for entry, _, _ in keyed]
+        self._spellings = [spelling for _, spelling, _ in keyed]
+        self._sounds = [sound for _, _, sound in keyed]
 
     def like(self, words: str, least: float) -> list[tuple[float, _Entry]]:
         spelling, sound = _keys(words)
@@ -81,6 +85,7 @@ class Library:
         self._names = _Names(entries)
         self._artists = _Names(entry for entry in entries if entry.sort is Sort.ARTIST)
         self._genres = [entry for entry in entries if entry.sort is Sort.GENRE]
+        self._kinds = {_keys(each.name)[0]: each for each in (*self._artists.entries, *self._genres)}
         _keys.cache_clear()
 
     def find(self, words: str) -> Choice | None:
@@ -93,7 +98,18 @@ class Library:
                 score -= list(Sort).index(entry.sort) / 10
                 if (not best or score > best[0]) and (not wanted.years or _of_years(entry, wanted.years)):
                     best = score, wanted, entry
-        return _choice(*best[1:]) if best else None
+        return _choice(*best[1:]) if best else self._nearest_kind(words)
+
+    def _nearest_kind(self, words: str) -> Choice | None:
+        """ "The top hip hop songs of the week" gets hip hop. A title that is absent gets nothing."""
+        if not names_no_title(words):
+            return None
+        spoken = bare(words).split()[:_MOST_WORDS]
+        runs = [" ".join(spoken[at : at + count]) for count in (4, 3, 2, 1) for at in range(len(spoken))]
+        for run in runs:
+            if entry := self._kinds.get(_keys(run)[0]):
+                return _choice(Wanted(run), self._with_subgenres(entry.name) or entry)
+        return None
 
     def _candidates(self, wanted: Wanted) -> Iterator[tuple[float, _Entry]]:
         if wanted.artist:
@@ -116,7 +132,7 @@ class Library:
         elif wanted.sort is Sort.STATION:
             yield from ((100, _Entry(Sort.STATION, each.title, [each])) for each in self._stations[:1])
         elif self._tracks and wanted.sort in (None, Sort.SONG):
-            yield 100, _Entry(Sort.GENRE, "your music", list(self._tracks))
+            yield _LEAST_FOR_A_TITLE, _Entry(Sort.GENRE, "your music", list(self._tracks))
 
     def _with_subgenres(self, name: str) -> _Entry | None:
         """Rock includes classic rock."""
@@ -177,9 +193,21 @@ def _keys(name: str) -> tuple[str, str]:
     name = _ASIDE.sub("", name.casefold()) or name.casefold()
     name = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFKD", name))
     words = re.findall(r"\d+|[^\W\d_]+", name.replace("&", " and ").replace("$", "s"))
-    words = in_digits(" ".join(_SPOKEN.get(word, word) for word in words)).split()
+    words = [_SPOKEN.get(word, word) for word in words]
+    if any(map(_is_a_number, words)):  # reading numbers would be most of the work of indexing a library
+        words = re.findall(r"\w+", in_digits(" ".join(words)))
     words = words[1:] if words[:1] == ["the"] and words[1:] else words
+    spellings, sounds = zip(*map(_word_keys, words or [""]), strict=True)
+    return _DOUBLED.sub("", "".join(spellings)), _DOUBLED.sub("", "".join(sounds))
+
+
+@lru_cache(maxsize=_CACHED_WORDS)
+def _is_a_number(word: str) -> bool:
+    return bool(re.search(r"\d", in_digits(word)))
+
+
+@lru_cache(maxsize=_CACHED_WORDS)
+def _word_keys(word: str) -> tuple[str, str]:
     for one, other in _SAME_SOUNDS:
-        words = [word.replace(one, other) for word in words]
-    sounds = [word if word.isdigit() else jellyfish.metaphone(word) or word for word in words]
-    return re.sub(r"(\D)\1", r"\1", "".join(words)), re.sub(r"(\D)\1", r"\1", "".join(sounds))
+        word = word.replace(one, other)
+    return word, word if word.isdigit() else jellyfish.metaphone(word) or word

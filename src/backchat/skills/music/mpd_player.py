@@ -14,7 +14,7 @@ import mpd
 from backchat.errors import BackchatError
 from backchat.skills.music.library import Library
 from backchat.skills.music.player import State, Status, Track
-from backchat.skills.music.request import Control
+from backchat.skills.music.request import Control, TrackPosition
 from backchat.skills.music.wanted import bare
 from backchat.wire.hosts import excerpt
 from backchat.wire.http import MISSHAPEN
@@ -114,6 +114,18 @@ class MpdPlayer:
     def control(self, verb: Control) -> None:
         with self._connected() as client:
             _run(client, _COMMANDS[verb])
+
+    def jump(self, track: TrackPosition) -> None:
+        with self._connected() as client:
+            albums = [_tag(song, "album") for song in client.playlistinfo()]
+            if track == "next album":
+                now = int(client.status().get("song", 0))
+                at = next((at for at in range(now, len(albums)) if albums[at] != albums[now]), len(albums))
+            else:
+                at = len(albums) - 1 if track == "last" else track - 1
+            if not 0 <= at < len(albums):
+                raise BackchatError("There is nothing that far on in what's playing.")
+            client.play(at)
 
     def set_volume(self, percent: int) -> None:
         with self._connected() as client:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
 
-from backchat.skills.music.request import Control
+from backchat.skills.music.request import Control, TrackPosition
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,5 +49,7 @@ class Player(Protocol):
         """Finds what the words name and plays it. Returns its proper name."""
 
     def control(self, verb: Control) -> None: ...
+
+    def jump(self, track: TrackPosition) -> None: ...
 
     def set_volume(self, percent: int) -> None: ...

@@ -8,7 +8,9 @@ Control = Literal[
     "unrepeat",
 ]  # fmt: skip
 Detail = Literal["title", "album", "genre", "year"]
-Verb = Literal["play", "volume", "tell", "other", Control]
+TrackPosition = int | Literal["last", "next album"]  # in the queue, from 1
+THIS_SONG = "this song"  # what is moved, unless it is all the music
+Verb = Literal["play", "move", "jump", "volume", "tell", "other", Control]
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class MusicRequest:
     in_s: int = 0
     is_shuffled: bool = False
     times: int = 0  # how many tracks to skip, if more than one
+    track: TrackPosition | None = None  # where to jump
     percent: int | None = None
     change_percent: int = 0
     details: tuple[Detail, ...] = ()

@@ -34,6 +34,7 @@ class MusicService:
         self._mpd = MpdPlayer(settings.mpd) if settings.mpd else None
         self._keeper = Keeper(settings, volumes_path)
         self._volumes = Volumes(volumes_path, self._keeper.start)
+        self.last_asked: dict[str, str] = {}  # the words, under the id of the player that was given them
         self._last_used = ""
         self._talking: set[object] = set()
         self._has_news, self._closed = threading.Event(), threading.Event()
@@ -101,6 +102,7 @@ class MusicService:
     def play(self, words: str, where: str, is_shuffled: bool) -> str:
         player = self.to_play_on(where)
         played = player.play(words, is_shuffled)
+        self.last_asked[player.id] = words
         if not where:
             self._last_used = player.id
         return played

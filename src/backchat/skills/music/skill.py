@@ -7,7 +7,7 @@ from typing import Any
 
 from backchat.brain.brain import ToolCall
 from backchat.skills.music import english
-from backchat.skills.music.request import Control, MusicRequest, summary_of
+from backchat.skills.music.request import THIS_SONG, Control, MusicRequest, summary_of
 from backchat.skills.parsing.durations import DAY_S
 from backchat.skills.skill import Action, Attention, Plan, Refusal, Sentence, Skill, Subject
 from backchat.skills.surroundings import Surroundings
@@ -75,7 +75,7 @@ class MusicSkill(Skill[MusicRequest]):
             return Refusal(
                 f"I don't know a player called {request.where}.", settled=replace(request, where="")
             )
-        if request.for_s > DAY_S or (request.for_s and verb not in ("play", "pause", "resume")):
+        if request.for_s > DAY_S or (request.for_s and verb not in ("play", "move", "pause", "resume")):
             return Refusal("I can't do that for that long.")
         if (request.percent or 0) > 100 or request.times > _MOST_SKIPPED:
             return Refusal("The volume goes up to 100%." if request.percent else "That's too many to skip.")
@@ -102,6 +102,11 @@ def _action(request: MusicRequest) -> Action:
             return Action(
                 f"Play {what}", [playing], undo=[call("control", action="stop")], subjects=[subject]
             )
+        case "move":
+            moving = call("move", only_this_song=request.what == THIS_SONG, seconds=request.for_s)
+            return Action(f"Move the music to the {request.where}", [moving])
+        case "jump":
+            return Action("Go to that track", [call("jump", track=request.track)])
         case "tell":
             return Action("Say what is playing", [call("playing", details=list(request.details))])
         case "volume" if request.percent is not None:

@@ -10,7 +10,7 @@ import msgspec
 from backchat.brain.brain import ToolCall
 from backchat.errors import BackchatError
 from backchat.skills.music.player import State, Track
-from backchat.skills.music.request import Control, Detail, summary_of
+from backchat.skills.music.request import Control, Detail, TrackPosition, summary_of
 from backchat.skills.music.service import MusicService
 from backchat.skills.parsing.durations import DAY_S
 from backchat.skills.parsing.words import tidy
@@ -49,10 +49,19 @@ class _Play(_Somewhere, kw_only=True):
     seconds: _Seconds = 0
 
 
+class _Move(_Somewhere, kw_only=True):
+    only_this_song: bool = False
+    seconds: _Seconds = 0
+
+
 class _Control(_Somewhere, kw_only=True):
     action: Control
     times: Annotated[int, msgspec.Meta(ge=1, le=20)] = 1
     seconds: _Seconds = 0
+
+
+class _Jump(_Somewhere, kw_only=True):
+    track: TrackPosition
 
 
 class _Volume(_Somewhere, kw_only=True):
@@ -69,7 +78,9 @@ class MusicTools:
         self._service = service
         own = [
             self._tool("music.play", "Play music.", _Play, self._play),
+            self._tool("music.move", "Play what is playing somewhere else.", _Move, self._move),
             self._tool("music.control", "Pause, skip or repeat the music.", _Control, self._control),
+            self._tool("music.jump", "Go to another track of what is playing.", _Jump, self._jump),
             self._tool("music.volume", "Change the music's volume.", _Volume, self._volume),
             self._tool("music.playing", "What is playing.", _Asked, self._tell, Effects.NONE),
         ]
@@ -108,6 +119,20 @@ class MusicTools:
         how_long = self._until("stop", play.where, play.seconds)
         return f"{'Shuffling' if play.shuffle else 'Playing'} {played}{how_long}."
 
+    def _move(self, move: _Move) -> str:
+        target = self._service.to_play_on(move.where)
+        in_use = [each for each in self._service.in_use("") if each[1].state is not State.STOPPED]
+        others = [each for each in in_use if each[0].id != target.id]
+        if not others:
+            return self._control(_Control(action="resume", where=move.where, seconds=move.seconds))
+        source, status = others[0]
+        asked = "" if move.only_this_song else self._service.last_asked.get(source.id, "")
+        if not (asked or status.track.words):
+            raise BackchatError("The player doesn't say what this is, so tell me what to play there.")
+        reply = self._play(_Play(what=asked or status.track.words, where=move.where, seconds=move.seconds))
+        source.control("stop")  # only now, so that a failure leaves the music playing
+        return reply
+
     def _control(self, control: _Control) -> str:
         verb = control.action
         in_use = self._service.in_use(control.where, is_resuming=verb == "resume")
@@ -138,6 +163,12 @@ class MusicTools:
             return "That was the last one."
         # Some players report the new track only a moment later.
         return f"{after.track.words}." if after.track.words and after.track != in_use[0][1].track else "OK."
+
+    def _jump(self, jump: _Jump) -> str:
+        for player, _ in self._service.in_use(jump.where):
+            player.jump(jump.track)
+            return f"{player.status().track.words or 'OK'}."
+        raise BackchatError(_NOTHING)
 
     def _volume(self, volume: _Volume) -> str:
         def new_percent(old: int) -> int:

@@ -40,8 +40,15 @@ _VAGUE = (
     r"music|songs?|tracks?|tunes?|stuff|entire|whole|library|"
     rf"called|named|titled|of|for|to|from|by|bit|little|again|now|today|recorded|{_LATEST}"
 )
+_ANY_MUSIC = "|".join(["music|stuff|hits|something|anything|library", *(sort.value for sort in Sort)])
 _FRAME = "|".join([*(sort.value for sort in Sort), _VAGUE])
 _ENDS = re.compile(rf"^(?:(?:{_FRAME})(?: |$))+|(?: (?:{_FRAME}))+$")
+_SURE_FRAME = re.compile(
+    r"^(?:some |my |(?:the|an?) (?=song|track|album|playlist|artist|band))?"
+    r"(?:(?:music|songs?|something|anything) (?:by|from) |"
+    r"(?:song|track|album|playlist|artist|band)(?: called)? )?|"
+    r" (?:music|songs|playlist)$"
+)
 _DECADES = {f"{word}ties": 1900 + 10 * n for n, word in enumerate(("fif", "six", "seven", "eigh", "nine"), 5)}
 _YEARS = re.compile(
     r"\b(?:(?:from|in|of) )?(?:the )?(?:(?P<decade>(?:19|20)?\d0)(?: s|'s)|"
@@ -64,7 +71,22 @@ def readings_of(words: str) -> list[Wanted]:
 
 def is_specific(words: str) -> bool:
     """ "Some music" is not, and "the radio" is not either."""
-    return bool(bare(words))
+    if bare(words):
+        return True
+    # A title may be made of vague words alone, as "All of Me" is.
+    return len(to_search_for(words).split()) > 2 and not has(_ANY_MUSIC, to_search_for(words))
+
+
+def to_search_for(words: str) -> str:
+    """For a service's own search, which gets one try. "All of Me" stays whole, so little is taken off."""
+    return _SURE_FRAME.sub("", words)
+
+
+def names_no_title(words: str) -> bool:
+    """Whether it asks for a kind of music, as "some rock for the car" and "a song by Queen" do."""
+    return has(
+        r"^(?:some|any|an? (?:song|track|tune))|music|songs|tracks|tunes|hits|top|radio|station", words
+    )
 
 
 def bare(words: str) -> str:
@@ -97,6 +119,8 @@ def _readings(words: str) -> Iterator[Wanted]:
         r"(?:the |my |an? )?(?:song|track|album|playlist|artist|band)(?: called| named)? (.+)", words
     ):
         yield Wanted(named[1], sort=sort)  # its own first words may be vague ones: "the song All of Me"
+    if kind := re.fullmatch(rf"(?:the |my )?(.+) (?:{Sort.PLAYLIST.value}|{Sort.STATION.value})", words):
+        yield Wanted(kind[1], sort=sort)  # and so may its last: "the Summer Tunes channel"
     for by in _BY.finditer(words):
         before, artist = words[: by.start()], bare(words[by.end() :])
         for title in dict.fromkeys(

@@ -19,6 +19,8 @@ from backchat.skills.wording import MONTHS, WEEKDAYS
 # three questions in a hundred find a note that reaches it once their own note is taken away.
 _WEIGHT_OF_WORDS, _LEAST_SCORE = 0.1, 0.53
 _FOR_EVERY_WORD = 0.1  # "Where did I park?" is too short to be near any note in meaning
+# A note that is far ahead of every other is the right one even at a lower score.
+_LEAST_IF_AHEAD, _CLEAR_LEAD = 0.45, 0.17
 _LEAST_FOR_A_TOPIC = 0.4  # "the boiler" is less like any sentence than a whole question is
 _MOST_TOLD = 3
 _GRAMMAR = (
@@ -140,7 +142,10 @@ class NoteFinder:
             return (1 - _WEIGHT_OF_WORDS) * cosine + _WEIGHT_OF_WORDS * share + bonus
 
         scores = {note: score(note) for note in notes}
-        return sorted((note for note in notes if scores[note] >= least), key=lambda note: -scores[note])
+        ranked = sorted(notes, key=lambda note: -scores[note])
+        if len(ranked) > 1 and scores[ranked[0]] - scores[ranked[1]] >= _CLEAR_LEAD:
+            least = min(least, _LEAST_IF_AHEAD)
+        return [note for note in ranked if scores[note] >= least]
 
 
 def _could_answer(note: str, question: str, names: frozenset[str]) -> bool:

@@ -55,6 +55,7 @@ _MORE_ABOUT_IT = (
     r"(?:for )?how (?:much|long)(?: will it last)?|"
     r"(?:when|(?:at )?what time)(?: (?:will|does|is) it (?:going to )?(?:start|begin|stop|end))?"
 )
+_OTHER_QUESTION = r"^(?:what|how|who|where|which|when|why)(?! about)|time|(?<!that )(?<!same )day"
 _OUTDOORS = r"outside|outdoors|out there|(?:is it|it is|it be)(?: \w+)? (?:like|out)|how is it"
 _HOME = (
     r"here|outside|outdoors|at home|my (?:area|town|city|location)|near me|where i (?:am|live)|local(?:ly)?"
@@ -78,16 +79,29 @@ pack percent percentage predicted prediction probability put range read report r
 should show situation skies sky so sort speed start still stop suppose supposed take tell thank thanks that
 the then there they this time to too turn type up update us very want was we wear wearing what when whether
 which will with wonder wondering would yes yet you your search rate quite really city town area bad here
-outside outdoors currently"""
+outside outdoors currently did were had has into as than more less most least or but inches centimeters
+latest today's happening saying says weatherman"""
 _COMMON = frozenset(_COMMON_WORDS.split())
 _BEFORE_A_PLACE = frozenset({"in", "for", "at", "near", "around"})
 _PARTS_OF_A_PLACE = r"downtown|central|(?:north|south|east|west)ern|(?:the )?(?:city|town) of"
+_UNREAD_DAY = re.compile(
+    r"\d+ ?/ ?\d+(?: ?/ ?\d+)?|(?:(?<=\bon )|(?<=\bfor ))(?!the |that |this |an? )[a-z']+ day\b"
+)
 _LONGEST_NAME_WORDS = 5
 _MOST_UNKNOWN_WORDS = 4  # a question may give its reason, but more than this is talk
 
 
 def read_request(sentence: Sentence, today: date) -> WeatherRequest | None:
-    text = sentence.tidy
+    """The question may follow a sentence that gives its reason."""
+    last = re.split(r"(?<=\w{4})[.!] (?=[A-Z])", sentence.text)[-1]
+    if request := _whole_question(sentence, today):
+        return request
+    is_after_a_reason = last != sentence.text and has(_WEATHER, last.lower())
+    return _whole_question(replace(sentence, text=last, is_meant=True), today) if is_after_a_reason else None
+
+
+def _whole_question(sentence: Sentence, today: date) -> WeatherRequest | None:
+    text = sentence.tidy.replace("'s it ", " is it ")
     if not (
         sentence.is_meant or has(f"{_WEATHER}|temperature|umbrella|rain|snow|sun ?(?:rise|set)|outside", text)
     ):
@@ -111,6 +125,10 @@ def read_request(sentence: Sentence, today: date) -> WeatherRequest | None:
         return None
     if not (request.query or names_weather) and unknown:
         return None
+    if not request.place and (name := _name_among(unknown, sentence.text)):
+        request = replace(request, place=name)
+    if not request.place and has(r"(?:in|for|at|on) the \w+", phrases.rest) and unknown and names_weather:
+        request = replace(request, place=SOMEWHERE)
     if not request.when and has(_IN_THE_PAST, text):
         request = replace(request, when=PAST)
     if (
@@ -127,11 +145,9 @@ def read_details(fragment: Sentence, earlier: WeatherRequest, today: date) -> We
     text = fragment.tidy
     if earlier.query and re.fullmatch(_MORE_ABOUT_IT, text):
         return WeatherRequest(query=replace(earlier.query, form=_form_of(text)))
-    if not text or (
-        has(r"^(?:what|how|who|where|which|when|why)|time|day", text) and not has(_ANY_ASPECT, text)
-    ):
-        return None
     request, phrases, unknown = _details(text, today)
+    if has(_OTHER_QUESTION, text) and not (has(_ANY_ASPECT, text) or (request.place and request.when)):
+        return None
     name = " ".join(unknown)
     if name and request.place in ("", SOMEWHERE) and _may_be_a_town(name, fragment):
         request, unknown = replace(request, place=name), []
@@ -147,6 +163,11 @@ def read_details(fragment: Sentence, earlier: WeatherRequest, today: date) -> We
     return request
 
 
+def _name_among(unknown: list[str], said: str) -> str:
+    """Words that were written with capitals may be a place, and so must not be dropped."""
+    return " ".join(word for word in unknown if re.search(rf"[^.?!] {re.escape(word.title())}\b", said))
+
+
 def _may_be_a_town(name: str, fragment: Sentence) -> bool:
     """A transcriber gives a name its capital letter."""
     has_capital = bool(re.search(rf"\s{re.escape(name.split()[0].title())}\b", fragment.text))
@@ -158,6 +179,9 @@ def _details(text: str, today: date) -> tuple[WeatherRequest, Phrases, list[str]
     """Also the words that were not understood."""
     comparison = _COMPARISON.search(text)
     phrases = _phrases(_COMPARISON.sub("|", text), today)
+    # A day that cannot be read is kept as it is, so that the reply says so and does not give today's weather.
+    if not phrases.day and (unread := _UNREAD_DAY.search(phrases.rest)):
+        phrases = Phrases(unread[0], phrases.time, phrases.rest.replace(unread[0], "|"))
     place, rest = _place_in(phrases.rest)
     request = WeatherRequest(place, phrases.words)
     if has(_SCALES["celsius"], rest):
@@ -206,7 +230,7 @@ def _phrases(text: str, today: date) -> Phrases:
 def _place_in(text: str) -> tuple[str, str]:
     """The place, and the text without it."""
     words = without(_PARTS_OF_A_PLACE, re.sub(r"\b(?:city|town) of\b", "in", text)).split()
-    words = [word.removesuffix("'s") for word in words]
+    words = [part for word in words for part in re.split("'s$|(?<=s)'", word) if part]
     leads = [at + 1 for at, word in enumerate(words[:-1]) if word in _BEFORE_A_PLACE]
     for start in (*leads, *range(len(words))):
         if end := _end_of_known_place(words, start, is_led=start in leads):
@@ -218,9 +242,8 @@ def _place_in(text: str) -> tuple[str, str]:
     if has(_HOME, text):
         return HERE, without(_HOME, text)
     is_unnamed = any(
-        words[start - 1] in ("in", "at") and words[start] == "the" and not _is_common(following)
-        for start in leads
-        for following in words[start + 1 : start + 2]
+        lead in ("in", "at", "on") and article == "the" and not _is_common(following)
+        for lead, article, following in zip(words, words[1:], words[2:], strict=False)
     )
     is_unnamed = is_unnamed or has(
         r"(?<!is )(?<!are )(?<!out )(?<!will )(?<!if )there(?! is| are| be| will)", text

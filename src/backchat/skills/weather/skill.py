@@ -73,10 +73,9 @@ class WeatherSkill(Skill[WeatherRequest]):
         """ "Will it be windy?" keeps the day and the place. A bare "What's the weather?" starts afresh."""
         if request.place == HERE or request == WeatherRequest(query=Query()):
             return request
-        is_elsewhere = request.place not in ("", SOMEWHERE, earlier.place) and request.query == Query()
         return WeatherRequest(
             earlier.place if request.place in ("", SOMEWHERE) and earlier.place else request.place,
-            request.when or ("" if is_elsewhere else earlier.when),
+            request.when or earlier.when,
             request.query,
             request.scale or earlier.scale,
         )
