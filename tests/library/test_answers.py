@@ -32,6 +32,7 @@ def test_a_name_gets_the_first_sentence(talk, question):
             "According to Wikipedia, It was written by the English author Mary Shelley.",
         ),
         ("Who did Marie Curie marry?", "Pierre Curie in 1895"),
+        ("What is Frankestein?", "a Gothic novel"),
         ("Who did Marie Currie marry?", "Pierre Curie in 1895"),
         ("When did Mary Shelley die?", "1 February 1851"),
         (

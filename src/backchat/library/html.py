@@ -58,6 +58,7 @@ def _write_out(table: LexborNode) -> None:
     """Puts a line in place of each row, with its labels, so that the row makes sense alone."""
     for node in table.css("br, li"):
         node.insert_before(", ")
+    is_infobox = "infobox" in (table.attributes.get("class") or "")  # each of its rows has its own label
     labels: list[str] = []
     lines = []
     for row in table.css("tr"):
@@ -66,13 +67,13 @@ def _write_out(table: LexborNode) -> None:
         if any(len(text.split()) > _MOST_CELL_WORDS or _BREAK in text for text in texts):
             lines += [_BREAK + text for text in texts]
         elif all(cell.tag == "th" for cell in cells):
-            labels = texts
+            labels = [] if is_infobox else texts
         elif len(texts) == len(labels) > 1:
             pairs = [f"{label}: {text}" for label, text in zip(labels, texts, strict=True) if text]
             lines.append(_BREAK + _ROW + "; ".join(pairs))
         elif len(texts) > 1:
             lines.append(f"{_BREAK}{_ROW}{texts[0]}: {', '.join(filter(None, texts[1:]))}")
-        elif "infobox" not in (table.attributes.get("class") or ""):  # where a lone cell is a caption
+        elif not is_infobox:  # where a lone cell is a caption
             lines.append(_BREAK + texts[0])
     table.replace_with("".join(lines) + _BREAK)
 

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+_SOUNDS = "AEIOUBFHJKLMNPRSTWXY0"  # Metaphone's, with 0 for "th"
+
 
 def without_qualifier(title: str) -> str:
     """The title "Ray (film)" is spoken as "Ray"."""
@@ -27,3 +29,11 @@ def sound_of(spelling: str) -> str:
     import jellyfish  # here, since the skill imports this module even where there is no library
 
     return "".join(jellyfish.metaphone(word) if word.isalpha() else word for word in spelling.split())
+
+
+def sounds_near(sound: str) -> list[str]:
+    """With one sound added, dropped or changed. None for a name with a number, which must be exact."""
+    if re.search("[1-9]", sound):
+        return []
+    splits = [(sound[:at], sound[at:]) for at in range(len(sound) + 1)]
+    return [start + each + rest[cut:] for start, rest in splits for each in ("", *_SOUNDS) for cut in (0, 1)]

@@ -1,16 +1,18 @@
 """Finds passages by their words, and documents by their names. It runs no model."""
 
+import json
 import math
 import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from itertools import accumulate
 
 import lemminflect
 from rapidfuzz import fuzz
 
 from backchat.library.database import TOKENIZER
-from backchat.library.names import plain_words, sound_of, spelling_of, without_qualifier
+from backchat.library.names import plain_words, sound_of, sounds_near, spelling_of, without_qualifier
 
 _EMPTY_WORDS = frozenset(
     """a about am an and any are as at be been by can could d did do does for from had has have he her him his
@@ -25,6 +27,8 @@ _NAME_WORDS = 5
 _LEAST_NAME_LETTERS = 7  # shorter words that sound alike are usually different words: "bat" and "bait"
 _LEAST_LIKENESS = 75  # in percent, of a misheard name's spelling to the true one
 _LEAST_LIKENESS_OF_SEVERAL = 65  # words seldom all sound alike by chance: "Mary Curry" and "Marie Curie"
+_LEAST_LIKENESS_OF_NEAR = 80
+_LEAST_NEAR_SOUNDS = 6  # with fewer, one sound more or less makes some other name
 
 _SCORE = "bm25(search, 3.0, 2.0, 1.0)"  # a word counts for more in a title or a heading
 _OWN = """AND +rowid IN (SELECT passages.id FROM files CROSS JOIN documents ON file = files.id
@@ -55,6 +59,14 @@ class Match:
     passage: StoredPassage
     coverage: float  # the share of the question's words that it holds, with rare words counting for more
     is_of_subject: bool  # the question names its document
+
+
+class _Leeway(Enum):
+    """How far a name may have been misheard."""
+
+    NONE = auto()
+    SAME_SOUND = auto()
+    NEAR_SOUND = auto()
 
 
 @dataclass(frozen=True)
@@ -110,7 +122,7 @@ class Search:
 
     def _within_subject(self, question: str, terms: Sequence[_Term]) -> list[StoredPassage]:
         """From the document that the question names. Many others may mention its subject more often."""
-        names = (name for _, _, name in _runs_of(question.split()) if self._named(name, is_exact=True))
+        names = (name for _, _, name in _runs_of(question.split()) if self._named(name, _Leeway.NONE))
         name = max(names, key=lambda name: self.coverage(question, name), default="")
         opening = next((passage for passage, _ in self.openings_of(name)), None) if name else None
         if not opening:
@@ -162,7 +174,7 @@ class Search:
 
     def openings_of(self, name: str) -> Iterator[tuple[StoredPassage, str]]:
         """The first passage of each document that is called this, or nearly, and the name that it matched."""
-        for file, title, matched in self._named(spelling_of(name)):
+        for file, title, matched in self._named(spelling_of(name), _Leeway.NEAR_SOUND):
             condition = "file = ? AND documents.title = ? ORDER BY passages.id LIMIT 1"
             yield from ((passage, matched) for passage in self._passages(condition, file, title))
 
@@ -170,7 +182,10 @@ class Search:
         """With a name's true spelling in place of words that only sound like it."""
         words = question.split()
         for start, end, heard in _runs_of(words):
-            if (named := self._named(heard)) and spelling_of(name := without_qualifier(named[0][2])) != heard:
+            # A transcriber gives capitals to what it takes for a name.
+            is_a_name = start > 0 and end - start > 1 and all(word[0].isupper() for word in words[start:end])
+            named = self._named(heard, _Leeway.NEAR_SOUND if is_a_name else _Leeway.SAME_SOUND)
+            if named and spelling_of(name := without_qualifier(named[0][2])) != heard:
                 ending = "'s" if plain_words(words[end - 1])[-1:] == ["s"] else ""
                 return " ".join([*words[:start], name + ending, *words[end:]])
         return question
@@ -188,19 +203,28 @@ class Search:
         condition = "document = ? AND heading = ? ORDER BY passages.id LIMIT 1"
         return self._passages(condition, passage.document, passage.heading)[0]
 
-    def _named(self, spelling: str, is_exact: bool = False) -> list[tuple[int, str, str]]:
+    def _named(self, spelling: str, leeway: _Leeway) -> list[tuple[int, str, str]]:
         """Each one's file, title and name, the likeliest first."""
-        rows = self._sql(
-            "SELECT file, title, name FROM names WHERE sound = ?", [sound_of(spelling)]
-        ).fetchall()
-        likeness = {name: fuzz.ratio(spelling, spelling_of(without_qualifier(name))) for *_, name in rows}
-        best = max(likeness.values(), default=0)
+        sound = sound_of(spelling)
         least = _LEAST_LIKENESS_OF_SEVERAL if " " in spelling else _LEAST_LIKENESS
-        if best < 100 and (is_exact or best < least or not self._may_be_misheard(spelling)):
+        rows = self._spelt_most_like(spelling, [sound], 100 if leeway is _Leeway.NONE else least)
+        if not rows and leeway is _Leeway.NEAR_SOUND and len(sound) >= _LEAST_NEAR_SOUNDS:
+            rows = self._spelt_most_like(spelling, sounds_near(sound), _LEAST_LIKENESS_OF_NEAR)
+        if (
+            rows
+            and spelling_of(without_qualifier(rows[0][2])) != spelling
+            and not self._may_be_misheard(spelling)
+        ):
             return []
-        rows = [(file, title, name) for file, title, name in rows if likeness[name] == best]
         # "Ray Charles" comes before "Ray Charles (album)", and a title before an alias.
         return sorted(rows, key=lambda row: (row[2] != without_qualifier(row[2]), row[1] != row[2]))
+
+    def _spelt_most_like(self, spelling: str, sounds: list[str], least: int) -> list[tuple[int, str, str]]:
+        query = "SELECT file, title, name FROM names WHERE sound IN (SELECT value FROM json_each(?))"
+        rows = self._sql(query, [json.dumps(sounds)]).fetchall()
+        likeness = {name: fuzz.ratio(spelling, spelling_of(without_qualifier(name))) for *_, name in rows}
+        best = max([least, *likeness.values()])
+        return [(file, title, name) for file, title, name in rows if likeness[name] == best]
 
     def _may_be_misheard(self, spelling: str) -> bool:
         """Words that the library itself uses are taken to be meant."""
