@@ -146,6 +146,7 @@ class RoomClient:
 
     def _read_card(self) -> None:
         for item in self._card.read():
+            self._speaker.is_plugged_in = not isinstance(item, Stalled)
             match item:
                 case Block(microphone, _) if self._alone:
                     self._alone.hear(microphone)

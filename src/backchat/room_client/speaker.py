@@ -12,6 +12,7 @@ _FADE_S = 0.01  # the shortest that does not click
 
 class Speaker:
     def __init__(self, card: Device) -> None:
+        self.is_plugged_in = True  # if not, sound is dropped, or it would all play when the card is back
         self._card = card
         self._resampler = Resampler(RATE, card.traits.out_rate)
         self._queue = SampleQueue()
@@ -22,8 +23,9 @@ class Speaker:
 
     def play(self, audio: Audio) -> None:
         """At the wire's rate."""
-        self._queue.push(self._resampler.process(audio))
-        self.feed()
+        if self.is_plugged_in:
+            self._queue.push(self._resampler.process(audio))
+            self.feed()
 
     def cut(self) -> None:
         fade = self._queue.pop(len(self._queue))[: round(_FADE_S * self._card.traits.out_rate)]
