@@ -1,8 +1,8 @@
 """The product as a process, and a scripted assistant for the cases that a real one cannot be made to show."""
 
+import itertools
 import json
 import re
-import secrets
 import subprocess
 import sys
 import threading
@@ -21,6 +21,7 @@ from backchat.wire import live
 from tests.pulse import wait_until
 
 PATIENCE_S = 90
+_IDS = itertools.count()
 
 
 def until(condition):
@@ -40,7 +41,7 @@ def entry(kind, name, in_s, **fields):
     """An item of the event `schedule`."""
     usual = {"paused": False, "ringing": False, "when": "", "repeats": "", "later": []}
     due = {"in_s": in_s, "due_at": int(time.time() + in_s)}
-    return {"id": secrets.token_hex(6), "kind": kind, "name": name} | due | usual | fields
+    return {"id": f"{next(_IDS):012x}", "kind": kind, "name": name} | due | usual | fields
 
 
 class Program:

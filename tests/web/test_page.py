@@ -109,6 +109,8 @@ def test_what_was_done_is_shown_in_words(tab, link, scripted):
     ]
     scripted.send(*exchange("Do things", "Well.", *tools))
     tab.shows(".actions li", "Timer set for 5 minutes done", "home turn on failed", "mail send outcome un")
+    scripted.send(*exchange("Again", "Timer set for 5 minutes.", tools[0]))
+    tab.shows("article:last-child .actions li", "done")
 
 
 def test_what_is_set_is_shown_can_be_cancelled_and_outlasts_a_reload(tab, link, scripted):

@@ -46,6 +46,7 @@ export class Transcript {
 
   said(text) {
     this.#reveal(".said").append(text);
+    this.#hideSpokenDeeds();
   }
 
   gap(ms) {
@@ -59,6 +60,7 @@ export class Transcript {
     action.querySelector(".deed").textContent = this.#deedText(name, words);
     action.querySelector(".outcome").textContent = action.dataset.outcome;
     this.#reveal(".actions").append(action);
+    this.#hideSpokenDeeds();
   }
 
   interrupted() {
@@ -111,6 +113,12 @@ export class Transcript {
     if (!this.#log.lastElementChild?.matches("article")) return;
     this.forgetAllBut(0);
     this.#append("divider").textContent = `${why} The assistant has forgotten the talk above.`.trim();
+  }
+
+  // An action that the reply has put into the same words needs only its outcome.
+  #hideSpokenDeeds() {
+    const said = this.#current.querySelector(".said").textContent;
+    for (const deed of this.#current.querySelectorAll(".deed")) deed.hidden = said.includes(deed.textContent);
   }
 
   #turnsOf(exchange) {
