@@ -1,4 +1,4 @@
-"""`backchat room` on a private PulseAudio server with an echo, against `backchat web --profile tiny`.
+"""`backchat room` on a private PulseAudio server with an echo, against the tiny profile.
 
 python -m benchmarks.room_client [cost | barge_in | drops | browser]
 python -m benchmarks.room_client remarks FOLDER    # of recordings, with a manifest.jsonl
@@ -21,18 +21,20 @@ import psutil
 from backchat.audio.files import read_mono, write_wav
 from backchat.audio.samples import HEARING_RATE, window_rms
 from backchat.room_client.remarks import RemarkDetector
-from backchat.servers.web.lan import self_signed
+from backchat.servers.web.lan import self_signed, tls_context
 from backchat.wire.live import RATE
+from backchat.wire.room_client import fingerprint
 from scripts.corpora import is_held_out, rows_of
 from tests.devices.caller import noise
 from tests.pulse import PulseServer, wait_until
 from tests.room_client.support import Network, room_client, say
 from tests.speech import spoken
-from tests.web.support import backchat
+from tests.web.support import backchat, page_for
 from tests.web.tab import open_tab
 
 DELAY_S, JITTER_S = 0.04, 0.04  # each way: 40 ms, and up to 40 more
 LONG_REQUEST = "Hey Gemma, how do you spell international?"
+OTHER_TALK = "We could take the early train and have lunch by the river."
 WINDOW = HEARING_RATE // 100
 AUDIBLE = 0.003
 BARGE_INS, DROPS = 6, 20
@@ -59,18 +61,20 @@ class House:
 
 @contextmanager
 def house(delay_s=0.0, jitter_s=0.0):
-    """Over TLS, with a microphone that hisses as a real one does."""
+    """Over TLS with Backchat's own certificate, and with a microphone that hisses as a real one does."""
     with PulseServer() as pulse:
         pulse.add_room(echo_db=-6)
         os.environ["XDG_STATE_HOME"] = str(pulse.folder / "server")
         signed = self_signed("127.0.0.1")
-        flags = ["--profile", "tiny", "--web-port", 0, "--cert", signed.server]
+        pin = fingerprint(signed.authority.read_bytes())
+        flags = ["--dev-remote", "--profile", "tiny", "--web-port", 0]
         write_wav(hiss := pulse.folder / "hiss.wav", HEARING_RATE, noise(240, HEARING_RATE) / 200)
-        os.environ["SSL_CERT_FILE"] = str(signed.authority)
+        tls = {"tls": tls_context(signed.server), "authority": signed.authority}
         with (
-            backchat(pulse.folder / "server.log", "web", *flags) as web,
-            Network(web.printed(r"open  (\S+)\n"), delay_s, jitter_s) as network,
-            room_client(pulse, pulse.folder, network.url) as client,
+            backchat(pulse.folder / "server.log", "talk", *flags) as server,
+            page_for(server.printed(r"web  (ws://\S+)\n"), "token", **tls) as page,
+            Network(page.link("127.0.0.1"), delay_s, jitter_s) as network,
+            room_client(pulse, pulse.folder, f"{network.url}&ca={pin}") as client,
             pulse.record() as speaker,
         ):
             pulse.play(hiss)
@@ -90,8 +94,12 @@ def cost():
             meanwhile()
             ours, driver = (process.cpu_percent() for process in processes)
             resident_mb = sum(process.memory_info().rss for process in processes) / 1e6
+            own_mb = sum(process.memory_full_info().uss for process in processes) / 1e6
             cpu = f"{ours + driver:.1f}% of a core ({driver:.1f} in the sound driver)"
-            print(f"{name:<20}{cpu}, {resident_mb:.0f} MB resident in both processes", flush=True)
+            print(
+                f"{name:<20}{cpu}, {resident_mb:.0f} MB resident in both processes ({own_mb:.0f} unshared)",
+                flush=True,
+            )
 
         def talk():
             for _ in range(3):
@@ -100,6 +108,7 @@ def cost():
 
         time.sleep(2)
         measure("waiting", lambda: time.sleep(20))
+        measure("waiting amid talk", lambda: say(home.pulse, *[OTHER_TALK, 0.5] * 5).wait())
         measure("in conversation", talk)
         home.network.is_silent = True
         time.sleep(6)

@@ -28,7 +28,8 @@ def run(args: argparse.Namespace) -> int:
 
     from backchat.devices.soundcard.device import SoundCard
     from backchat.room_client.address import Address
-    from backchat.room_client.client import RoomClient
+    from backchat.room_client.client import CARD_BATCH_S, RoomClient
+    from backchat.system.heap import share_one_heap
     from backchat.wire import live
 
     if not (link := args.url or os.environ.get(_URL_VARIABLE)):
@@ -36,9 +37,10 @@ def run(args: argparse.Namespace) -> int:
     name = " ".join(args.name.split())
     if not (name and name.isprintable()):
         raise BackchatError("--name needs a name, such as Bedroom")
+    share_one_heap()
     address = Address(link)
     devices = settings_from(args).dev
-    card = SoundCard(devices.in_, devices.out, block_rate=live.RATE)
+    card = SoundCard(devices.in_, devices.out, block_rate=live.RATE, batch_s=CARD_BATCH_S)
     _say(f"{name}, on {card.traits.name}")
     if address.is_exposed:
         _say("this link is not encrypted, so anyone on the network can listen; use `backchat web --lan`")

@@ -23,10 +23,12 @@ from backchat.room_client.clips import Clips
 from backchat.room_client.link import Break, Link
 from backchat.room_client.rings import KnownRings
 from backchat.room_client.speaker import Speaker
+from backchat.system.heap import return_free_memory
 from backchat.wire.live import RATE, encode
 from backchat.wire.room_client import Apology
 
-_LEAST_WAKE_GAP_S = 0.015  # the card moves 10 ms at a time, and frames of 20 ms cost half as much
+CARD_BATCH_S = 0.015  # the card moves 10 ms at a time, and frames of 20 ms cost half as much
+_UNHURRIED_S = 0.05  # between frames while nobody waits for an answer; the wake phrase lasts ten of them
 _RECENT_S = 8.0  # of the microphone is remembered: a dead link takes five to be noticed
 _MOST_RING_CLIPS = 20  # the soonest; any others ring with a chime alone
 _KEY_BYTES = 16
@@ -52,6 +54,8 @@ class RoomClient:
         self._alone: Alone | None = Alone(self._speaker, self._rings, self._clips)
         self._recent: deque[tuple[float, Audio]] = deque()  # each with when it was heard
         self._asked_clips: dict[str, str] = {}  # by the server's id for each, the name to keep it under
+        self._is_awake = False
+        self._is_hurried = False  # the card's thread reads it
         self._owes_answer = False
         self._has_joined = False
         self._last_trouble: str | None = None
@@ -63,7 +67,8 @@ class RoomClient:
         has_sound = asyncio.Event()
 
         def wake() -> None:
-            if (now := time.monotonic()) - self._woken_at >= _LEAST_WAKE_GAP_S:
+            now = time.monotonic()
+            if self._is_hurried or now - self._woken_at >= _UNHURRIED_S:
                 self._woken_at = now
                 loop.call_soon_threadsafe(has_sound.set)
 
@@ -72,6 +77,7 @@ class RoomClient:
                 has_sound.clear()
                 self._read_card()
                 self._speaker.feed()
+                self._is_hurried = self._is_awake or self._speaker.is_sounding
 
         with closing(self._rings), closing(self._clips), closing(self._card):
             self._card.open(wake)
@@ -80,15 +86,17 @@ class RoomClient:
     def received(self, news: events.Event | bytes) -> None:
         match news:
             case bytes():
+                self._is_hurried = True
                 self._speaker.play(from_pcm16(news[: len(news) // 2 * 2]))
             case events.Ready():
                 self._joined(news)
             case events.Wake() | events.Eou():
-                self._owes_answer = True
+                self._is_awake = self._owes_answer = True
             case events.Sleep():
-                self._owes_answer = False
+                self._is_awake = self._owes_answer = False
+                return_free_memory()
             case events.End(cancelled, withdrawn):
-                self._owes_answer = withdrawn
+                self._is_awake, self._owes_answer = True, withdrawn  # it listens after a ring too
                 if cancelled:
                     self._speaker.cut()
             case events.Schedule(items):
@@ -112,7 +120,7 @@ class RoomClient:
             self._alone.apologise(Apology.LOST)
         else:
             self._alone.catch_up(list(self._recent), since=self._link.heard_at)
-        self._owes_answer = False
+        self._is_awake = self._owes_answer = False
 
     def _query(self) -> dict[str, str]:
         return self._room | ({"rang": self._rings.receipts} if self._rings.receipts else {})
@@ -128,6 +136,7 @@ class RoomClient:
             return
         self._has_joined = True
         self._speaker.play(training_sound(RATE))
+        return_free_memory()
         if not ready.room:
             self._notify("the server gave it no room, so its alarms end with each call; update the server")
         elif not ready.room.household:

@@ -11,9 +11,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
+from http.client import HTTPException
 from typing import NoReturn, Protocol
 
-import httpx
 from websockets import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.asyncio.server import broadcast
@@ -86,16 +86,16 @@ class Link:
     async def _attempt(self) -> Break:
         try:
             async with asyncio.timeout(_OPEN_S):
-                route = await self._address.route()
+                options = await self._address.websocket_options()
                 socket = await _Direct(
                     self._address.url(self._query() | {"heartbeat": "1"}),
                     compression=None,
                     ping_interval=None,
                     max_size=_MOST_FRAME_BYTES,
                     logger=QUIET,
-                    **route.websocket_options,
+                    **options,
                 )
-        except (OSError, WebSocketException, httpx.HTTPError, Untrusted) as error:
+        except (OSError, WebSocketException, HTTPException, UnicodeError, Untrusted) as error:
             return _why_not_opened(error)
         self.heard_at = time.monotonic()
         self._has_heartbeat = False

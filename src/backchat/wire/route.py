@@ -7,14 +7,13 @@ It is not used within the household's network, where it could not reach the serv
 import ipaddress
 import ssl
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.request import getproxies, proxy_bypass
 
-import httpx
-import httpx2
-
 from backchat.errors import BackchatError
-from backchat.wire.http import http_url
+
+if TYPE_CHECKING:  # the HTTP clients are imported only at need, since they cost a room's client 20 MB
+    import httpx
 
 # The endings that standards reserve for names within one machine or one network.
 _LOCAL_DOMAINS = (".localhost", ".local", ".home.arpa", ".internal")
@@ -37,11 +36,11 @@ class Route:
         return {"proxy": self.proxy, "ssl": self.tls if self.is_secure else None}
 
 
-def route_to(url: httpx.URL) -> Route:
+def route_to(url: "httpx.URL") -> Route:
     """Reading the certificates is slow, so keep the route for as long as the server is in use."""
     is_secure = url.scheme == "https"
-    may_use_proxy = is_secure and not _is_nearby(url.host)
-    return Route(is_secure, _proxy_for(url) if may_use_proxy else None, _trusted_certificates())
+    proxy = tunnel_to(url.host, url.netloc.decode()) if is_secure else None
+    return Route(is_secure, proxy, trusted_certificates())
 
 
 def _is_nearby(host: str) -> bool:
@@ -52,22 +51,27 @@ def _is_nearby(host: str) -> bool:
         return "." not in name or name.endswith(_LOCAL_DOMAINS)
 
 
-def _proxy_for(url: httpx.URL) -> str | None:
+def tunnel_to(host: str, netloc: str) -> str | None:
+    """The proxy through which a TLS connection goes, if any."""
     proxies = getproxies()
     proxy = proxies.get("https") or proxies.get("all")
-    if not proxy or proxy_bypass(url.netloc.decode()):
+    if _is_nearby(host) or not proxy or proxy_bypass(netloc):
         return None
+    from backchat.wire.http import http_url
+
     if "://" not in proxy:
         proxy = f"http://{proxy}"
     if not http_url(proxy):
         raise BackchatError(
-            f"HTTPS_PROXY or ALL_PROXY must look like http://HOST:PORT; or add {url.host} to NO_PROXY"
+            f"HTTPS_PROXY or ALL_PROXY must look like http://HOST:PORT; or add {host} to NO_PROXY"
         )
     return proxy
 
 
-def _trusted_certificates() -> ssl.SSLContext:
+def trusted_certificates() -> ssl.SSLContext:
     """Those that SSL_CERT_FILE or SSL_CERT_DIR names, or else the system's, as for model downloads."""
+    import httpx2
+
     try:
         return httpx2.create_ssl_context()
     except OSError as error:

@@ -126,7 +126,7 @@ class SoundCard(LinkedDevice[_CardLink]):
 
     The microphone's channels are mixed, unless `use_channel` picks one (from 0) of `channels`, which
     defaults to as many as it has. Nothing stays open until `open`.
-    A conversation needs the default `block_rate`.
+    A conversation needs the default `block_rate`. `batch_s` trades delay for less work.
     """
 
     def __init__(
@@ -137,6 +137,7 @@ class SoundCard(LinkedDevice[_CardLink]):
         channels: int | None = None,
         use_channel: int | None = None,
         block_rate: int = HEARING_RATE,
+        batch_s: float = 0.0,
     ) -> None:
         super().__init__()
         mixed = channels is None and use_channel is None
@@ -150,7 +151,11 @@ class SoundCard(LinkedDevice[_CardLink]):
             last = self.microphone.channels - 1
             raise BackchatError(f"{self.microphone.name!r} has channels 0 to {last}, not {use_channel}")
         self._request = replace(
-            request, job="duplex", out_rate=self.speaker.rate, channels=self.microphone.channels
+            request,
+            job="duplex",
+            out_rate=self.speaker.rate,
+            channels=self.microphone.channels,
+            batch_s=batch_s,
         )
         names = dict.fromkeys([self.microphone.name, self.speaker.name])
         self.traits = DeviceTraits(" and ".join(names), self.speaker.rate)

@@ -218,6 +218,7 @@ class _Card:
         self._queued = bytearray()
         self._outbox = _Outbox()
         self._lull = _Lull()
+        self._batch_s = request.batch_s
         self._flushed_at = 0.0
         self._warm = False
         backend = _Backend()
@@ -284,7 +285,7 @@ class _Card:
 
     def _flush(self) -> None:
         now = time.perf_counter()
-        if not self._lull.has_lasted or now - self._flushed_at >= _LULL_BATCH_S:
+        if now - self._flushed_at >= (_LULL_BATCH_S if self._lull.has_lasted else self._batch_s):
             self._flushed_at = now
             self._outbox.flush_soon()
 

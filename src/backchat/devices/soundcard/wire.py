@@ -42,6 +42,7 @@ class DriverRequest:
     last_keys: dict[str, str] = field(default_factory=dict)
     out_rate: int = 0  # 0 is the speaker's own
     channels: int = 1  # of the microphone; 0 is its own
+    batch_s: float = 0.0  # blocks leave no more often than this
 
 
 @dataclass(frozen=True)
