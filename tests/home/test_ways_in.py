@@ -52,6 +52,10 @@ def test_the_kind_of_thing_decides_what_its_name_means():
     assert is_way_in("Garage Shutter", domain="cover", device_class="shutter")
     assert is_way_in("Gate", domain="light")
     assert not is_way_in("Gate", domain="light", features=1)
+    assert not is_way_in("Garage", domain="light")
+    assert not is_way_in("Garage Spots", domain="light", other_names=("Garage",))
+    assert is_way_in("Garage Opener", domain="light")
+    assert is_way_in("Garage")
     assert not is_way_in("Garage Door Light", other_names=("Garage Door",))
     assert is_way_in("Relay", other_names=("Garage Door",))
 

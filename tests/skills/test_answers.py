@@ -279,5 +279,5 @@ def test_a_place_said_back_is_the_same_place():
 )
 def test_a_request_that_a_brain_filled_in_is_checked(house, name, form, reply):
     [skill] = [skill for skill in house.skills if skill.name == name]
-    plan = skill.plan(request_from(form, skill))
+    plan = skill.plan(request_from(form, skill, said=""))
     assert (plan and plan.words) == reply

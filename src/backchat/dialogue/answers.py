@@ -27,7 +27,7 @@ class Answers:
         if not last:
             return None
         if consent := self._memory.consent:
-            if self._language.is_yes(words):
+            if self._agrees(text, last.said):
                 # A "yes" may be followed by "but", however closed the request was.
                 return replace(consent.decision, is_closed=False)
             return self._decider.not_done(last.decision.by) if self._language.is_no(words) else None
@@ -39,6 +39,29 @@ class Answers:
             return decision
         return self._details(text, question)
 
+    def declined(self, text: str) -> Decision | None:
+        """For a sentence that nothing could read. "No, hang on, not just yet" still says no."""
+        last = self._memory.last
+        opens_with_no = self._language.is_no(words_of(text)[:1]) and not english.is_asking(text)
+        if not (last and last.question and opens_with_no):
+            return None
+        return self._decider.not_done(last.decision.by)
+
+    def is_yes(self, text: str) -> bool:
+        return self._language.is_yes(words_of(text))
+
+    def _agrees(self, text: str, question: str) -> bool:
+        """A "yes" may go on in the question's own words, as "Yes, unlock it" does."""
+        words, asked = words_of(text), words_of(question)
+        echo = {*asked, "it", "them", "that", "please"}
+        verb = next((word for word in asked if word not in ("did", "you", "mean")), "")
+        for end in range(len(words), 0, -1):
+            rest = words[end:]
+            is_echo = not rest or (rest[0] == verb and english.has_object_pronoun(text) and set(rest) <= echo)
+            if self._language.is_yes(words[:end]) and (is_echo or list(rest) == list(asked)):
+                return True
+        return False
+
     def _plain_reply(self, text: str, question: OpenQuestion, asking: Decision) -> Decision | None:
         words = words_of(text)
         # Whatever was done in the same breath as the question is not done again with it.
@@ -46,7 +69,7 @@ class Answers:
         if self._language.is_no(words):
             others = question.proposals[1:]
             return self._decider.proposal(others) if others else self._decider.not_done(asking.by)
-        if self._language.is_yes(words):
+        if self.is_yes(text) or (question.proposals and self._agrees(text, question.words)):
             reading = question.proposals[0].chosen() if question.proposals else None
             return self._decider.decision(reading.as_agreed()) if reading else asked_again
         if english.asks_about_that(text):  # "Is that in the morning?", of something that does not exist yet

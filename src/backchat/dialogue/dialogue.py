@@ -7,7 +7,8 @@ A sentence is tried in this order, and the first way that makes sense of it wins
 3. as a whole request, or two;
 4. with a recent subject in place of "it", "that" or "there";
 5. as a fragment that completes a recent request;
-6. as more of a subject that was just declined.
+6. in each of these ways again, without the remarks that stand around it;
+7. as more of a subject that was just declined.
 
 What is left is the brain's, unless a skill's lookup finds an answer. Deciding leaves no trace, because most
 decisions are only drafts. The dialogue changes in `commit`, once the sentence is final, and in `finish`, once
@@ -17,11 +18,12 @@ the reply is known.
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from enum import IntEnum, auto
 from functools import partial
 from typing import Any
 
 from backchat.brain.brain import Outcome, ToolCall, ToolResult
-from backchat.dialogue import english, forms, lookups, references
+from backchat.dialogue import english, forms, lookups, references, remarks
 from backchat.dialogue.answers import Answers
 from backchat.dialogue.deciding import Decider
 from backchat.dialogue.decision import BRAIN, CONTROL, Call, Consent, Decision, Move
@@ -37,10 +39,20 @@ from backchat.hearing.embedding import Embedder
 from backchat.language import Language
 from backchat.language.words import words_of
 from backchat.skills.parsing.words import MOST_CHARACTERS
-from backchat.skills.skill import Skill
+from backchat.skills.skill import Kind, Skill
 from backchat.tools.tool import Tool
 
 _SURE = 0.9  # below this, a sentence that no reader can take is usually talk and not a request
+
+
+class _Worth(IntEnum):
+    """How much sense a decision makes of a sentence. Remarks are left out only if that makes more."""
+
+    NOTHING = auto()
+    REFUSAL = auto()
+    QUESTION = auto()
+    ANSWER = auto()
+    EFFECT = auto()
 
 
 class Dialogue:
@@ -115,8 +127,10 @@ class Dialogue:
     def decide_form(self, decision: Decision, written: str) -> Decision | None:
         """The brain has filled in the request of the skill that had a second chance. None if it is no use."""
         skill = decision.second_chance
-        reading = planned(skill, forms.request_from(written, skill)) if skill else None
-        if not reading or (self._decider.has_effects(reading) and english.is_asking(decision.text)):
+        reading = planned(skill, forms.request_from(written, skill, decision.text)) if skill else None
+        parted = remarks.parted(decision.text)
+        is_asking = english.is_asking(parted.request if parted else decision.text)
+        if not reading or (self._decider.has_effects(reading) and is_asking):
             return None
         return replace(self._decider.decision(reading.as_guess()), text=decision.text)
 
@@ -161,10 +175,41 @@ class Dialogue:
     def _decide(self, text: str) -> Decision:
         if len(text) > MOST_CHARACTERS:
             return Decision()
+        decision = self._read(text)
+        if self._worth(decision) < _Worth.EFFECT:
+            decision = max(decision, self._without_remarks(text), key=self._worth)
+        return decision or self._answers.declined(text) or self._unread(text)
+
+    def _read(self, text: str) -> Decision | None:
         decision = self._answers.decide(text)
         if not decision and self._router.skills:
             decision = self._steering.decide(text) or self._requests.decide(text)
-        return decision or self._unread(text)
+        return decision
+
+    def _without_remarks(self, text: str) -> Decision | None:
+        parted = remarks.parted(text) if self._router.reads_english else None
+        if not parted or self._answers.is_yes(parted.request):  # "Yes, that's wrong" agrees to nothing
+            return None
+        subjects = [subject for remark in parted.before for subject in remarks.subjects_in(remark)]
+        if decision := self._requests.after_remarks(parted.request, subjects):
+            return decision
+        # In "the oven is hot, turn it off", nothing earlier is meant.
+        has_own_subject = any(subject.kind is Kind.THING for subject in subjects)
+        if has_own_subject and english.has_object_pronoun(parted.request):
+            return None
+        decision = self._read(parted.request)
+        is_only_polite = decision and decision.move is Move.DISMISSAL and "stop" not in words_of(text)
+        return None if is_only_polite else decision
+
+    def _worth(self, decision: Decision | None) -> "_Worth":
+        if not decision or decision.move is Move.TALK:
+            return _Worth.NOTHING
+        has_effects = any(self._decider.is_an_effect(each.call) for each in decision.calls)
+        if has_effects or isinstance(decision.opens, Consent) or decision.by == CONTROL:
+            return _Worth.EFFECT
+        return {Move.REFUSAL: _Worth.REFUSAL, Move.QUESTION: _Worth.QUESTION}.get(
+            decision.move, _Worth.ANSWER
+        )
 
     def _unread(self, text: str) -> Decision:
         topic, refusal = self._router.topic(text), self._memory.refusal

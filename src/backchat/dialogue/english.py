@@ -26,12 +26,14 @@ _LINKS = {
         r"and|also|then|(?:what|how) about|same (?:for|with)|(?:do )?the same (?:for|with)"
     ),
     Link.CORRECTION: _opening(
-        r"no|nope|sorry|oops|actually|wait(?=[,.])|(?:or )?rather|I meant?|I said|not that|scratch that|"
+        r"no|nope|sorry|oops|actually|wait(?=[,.])|(?:or )?rather|I meant?|I said|not that(?: one)?|"
+        r"scratch that|(?:that's the )?wrong \w+|"
         r"not (?:\S+ ){0,2}\S+(?=,)|(?:let's |can you |could you )?(?:make|change|move) (?:it|that)(?: to)?"
     ),
     Link.ANOTHER: _opening(
         r"(?:(?:can you |could you )?(?:set|add|start|make|do|give me|I need|I want) )?"
-        r"(?:another one|a second one|one up(?= (?:for|at|called)\b)|"
+        r"(?:another one|a second one|a back ?up(?: one)?(?! alarm| timer| of)|"
+        r"one up(?= (?:for|at|called)\b)|"
         r"(?:another|one more|one)(?= (?:for|at|on|in|to|called)\b))"
     ),
 }
@@ -80,10 +82,13 @@ _PRONOUNS = [
             {Kind.DAY},
             "{}",
         ),
+        (r"(?<=before )(?:that|then|it)\b(?: starts)?|(?<=after )that(?=\W*$)", {Kind.DAY}, "{}"),
+        (r"(?<=\w )before(?:hand)?(?=\W*$)", {Kind.DAY}, "before {}"),
         (r"(?<=\w )then(?=\W*$)", {Kind.DAY}, "on {}"),
         (r"that (?:long|much|many|(?:amount|length) of time|time|amount|number)\b", {Kind.QUANTITY}, "{}"),
         (r"(?:she|he|him|her(?=\W*$))\b(?!')", {Kind.PERSON}, "{}"),
         (r"(?:his|her)\b", {Kind.PERSON}, "{}'s"),
+        (r"(?:them|those) both\b|both of (?:them|those)\b", {Kind.THING}, "{}"),
         (rf"{_ANY_THAT}|(?:(?<=\bis )|(?<='s )|(?<=\bwas ))that\b|(?:it|them|they)\b(?!')", _NEUTER, "{}"),
     )
 ]
@@ -159,6 +164,11 @@ def pronouns_in(text: str) -> Iterator[Pronoun]:
             yield Pronoun(kinds, text[: match.start()], form, text[match.end() :])
 
 
+def has_object_pronoun(text: str) -> bool:
+    """Unlike the "it" of "what time is it", that of an order stands for something."""
+    return not is_asking(text) and any(Kind.THING in pronoun.kinds for pronoun in pronouns_in(text))
+
+
 def is_asking(text: str) -> bool:
     """Whether it wants to be told something. "Could you set a timer?" does not."""
     return bool(_ASKING.match(tidy(text)))
@@ -226,10 +236,20 @@ def is_order(text: str) -> bool:
     return bool(_SECOND_REQUEST.match(f". {tidy(text)}"))
 
 
+def is_dictating(text: str) -> bool:
+    """Whether whatever follows these words is the user's own, to be kept as it is."""
+    return bool(_DICTATION.search(re.sub(r"(?i)\b(?:I|we) \w* ?(?:forget|remember)|forget it", "", text)))
+
+
+def has_substance(text: str) -> bool:
+    """Whether it holds more than words such as "oh" and "actually"."""
+    return linked(f"{text} x").rest != "x"
+
+
 def contradicts(text: str) -> bool:
     """Whether a whole request says that the last one was wrong. "Sorry" or "actually" alone does not."""
     return bool(
-        re.match(r"\W*(?:(?:oh|sorry|wait|oops)\W+)*(?:no|nope|I said|I meant)\b", text, re.IGNORECASE)
+        re.match(r"\W*(?:(?:oh|sorry|wait|oops)\W+)*(?:no|nope|wrong|I said|I meant)\b", text, re.IGNORECASE)
     )
 
 

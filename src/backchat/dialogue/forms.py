@@ -5,11 +5,13 @@ conversation again, since tools are listed at its start.
 """
 
 import json
+import re
 from dataclasses import fields
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 import msgspec
 
+from backchat.skills.parsing.words import tidy
 from backchat.skills.skill import Skill
 
 
@@ -28,17 +30,30 @@ def is_filled_in(text: str) -> bool:
     return _object_in(text) is not None or ("{" not in text and len(text.split()) > 8)
 
 
-def request_from(text: str, skill: Skill[Any]) -> Any:
+def request_from(text: str, skill: Skill[Any], said: str) -> Any:
     """None unless the brain wrote such a request. A field that does not exist may hold what was meant."""
     hints = {name: hint for name, (hint, _) in _described_fields(skill).items()}
     given = {name: value for name, value in (_object_in(text) or {}).items() if value not in (None, "")}
     if not given or not skill.request_type or given.keys() - hints.keys():
+        return None
+    if not all(
+        _rests_on(said, str(value), _described_fields(skill)[name][1]) for name, value in given.items()
+    ):
         return None
     try:
         values = {name: msgspec.convert(value, hints[name], strict=False) for name, value in given.items()}
         return skill.request_type(**values)
     except (msgspec.ValidationError, TypeError, ValueError):
         return None
+
+
+def _rests_on(said: str, value: str, description: str) -> bool:
+    """A small brain that is at a loss copies the form's example, or makes up a number."""
+    said, value = tidy(said), tidy(value)
+    example = tidy(description.partition("such as")[2])
+    is_copied = value == example and value not in said
+    said_numbers, numbers = (set(re.findall(r"\d+", text)) - {"1"} for text in (said, value))
+    return not (example and is_copied) and not (said_numbers and numbers and said_numbers.isdisjoint(numbers))
 
 
 def _object_in(text: str) -> dict[str, Any] | None:

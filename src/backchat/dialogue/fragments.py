@@ -51,7 +51,7 @@ def in_context(whole: Reading, earlier: Reading) -> Reading:
     skill = whole.skill
     if skill is not earlier.skill:
         return whole
-    request = safely(skill, lambda: skill.in_context(whole.request, earlier.request))
+    request = safely(skill, lambda: skill.in_context(whole.request, earlier.settled))
     reading = planned(skill, request) if request != whole.request else None
     if not reading:
         return whole

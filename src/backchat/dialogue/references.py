@@ -1,13 +1,15 @@
 """Finds what "it", "that" or "there" stands for, by reading the sentence with each recent subject there."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 from backchat.dialogue import english
 from backchat.dialogue.decision import Move
 from backchat.dialogue.memory import Past
 from backchat.dialogue.reading import Reading, safely
+from backchat.skills.parsing.words import has
 from backchat.skills.skill import Kind, Refusal, Skill, Subject
 
 _MOST_CANDIDATES = 3  # of one kind in one reply; a longer list cannot be asked about aloud
@@ -23,20 +25,47 @@ def resolved(text: str, recent: Sequence[Past], read: Callable[[str], Reading | 
     """The readings with the nearest subjects that fit. There are several only if they differ."""
     pronouns = list(english.pronouns_in(text))
     is_past_talk = False
+    if has("both", text.lower()):
+        recent = _with_last_two_joined(recent)
     for past in recent if pronouns else ():
-        for pronoun in pronouns:
-            for group in past.subjects:
-                candidates = _distinct(_fitting(pronoun, group, read))
-                if is_past_talk:
-                    # "How long is it?" after talk of the Nile is about the river, whatever timer runs.
-                    candidates = [each for each in candidates if _outlasts_talk(each, text)]
-                if candidates and past.decision.move is Move.TALK:
-                    # The brain's words may be wrong, so nothing is done on their strength alone.
-                    return [Candidate(each.subject, each.reading.as_guess()) for each in candidates]
-                if candidates:
-                    return candidates
+        candidates = _likeliest(pronouns, past, read)
+        if is_past_talk:
+            # "How long is it?" after talk of the Nile is about the river, whatever timer runs.
+            candidates = [each for each in candidates if _outlasts_talk(each, text)]
+        if candidates and past.decision.move is Move.TALK:
+            # The brain's words may be wrong, so nothing is done on their strength alone.
+            return [Candidate(each.subject, each.reading.as_guess()) for each in candidates]
+        if candidates:
+            return candidates
         is_past_talk = is_past_talk or past.decision.move is Move.TALK
     return []
+
+
+def _likeliest(
+    pronouns: Sequence[english.Pronoun], past: Past, read: Callable[[str], Reading | None]
+) -> list[Candidate]:
+    """Those of the first group of subjects that fits. A day is passed over if a time of day fits better."""
+    passed_over: list[Candidate] = []
+    for pronoun, group in product(pronouns, past.subjects):
+        candidates = _distinct(_fitting(pronoun, group, read))
+        if any(each.reading.is_complete or each.subject.kind is not Kind.DAY for each in candidates):
+            return candidates
+        passed_over = passed_over or candidates
+    return passed_over
+
+
+def _with_last_two_joined(recent: Sequence[Past]) -> Sequence[Past]:
+    """So that "both" finds two things that were spoken of one after the other."""
+    things = [
+        subject.words
+        for past in recent[:2]
+        for reading in past.readings
+        for subject in reading.plan.subjects[:1]
+        if subject.kind is Kind.THING and not has("and|all", subject.words)
+    ]
+    if len(set(things)) != 2:
+        return recent
+    return [replace(recent[0], subjects=((Subject(" and ".join(reversed(things))),),)), *recent]
 
 
 def subjects_of(
@@ -62,13 +91,19 @@ def _fitting(
 ) -> Iterator[Candidate]:
     for kind in Kind:
         of_kind = [subject for subject in subjects if subject.kind is kind and kind in pronoun.kinds]
-        for subject in of_kind[:_MOST_CANDIDATES]:
-            reading = read(pronoun.replaced_by(subject))
-            if reading and subject.only_for not in ("", reading.skill.name):
-                continue
-            # A refusal shows that this subject makes no sense there, as in "10 minutes in feet".
-            if reading and (subject.kind is Kind.THING or not isinstance(reading.plan, Refusal)):
-                yield Candidate(subject, reading)
+        candidates = [
+            Candidate(subject, reading)
+            for subject in of_kind[:_MOST_CANDIDATES]
+            if (reading := read(pronoun.replaced_by(subject))) and _suits(subject, reading)
+        ]
+        # A subject that was worded for this very skill says more than one that was only noticed.
+        yield from [each for each in candidates if each.subject.only_for] or candidates
+
+
+def _suits(subject: Subject, reading: Reading) -> bool:
+    # A refusal shows that this subject makes no sense there, as in "10 minutes in feet".
+    makes_sense = subject.kind is Kind.THING or not isinstance(reading.plan, Refusal)
+    return makes_sense and subject.only_for in ("", reading.skill.name)
 
 
 def _distinct(candidates: Iterator[Candidate]) -> list[Candidate]:

@@ -10,7 +10,7 @@ from backchat.dialogue.memory import Memory, Past
 from backchat.dialogue.reading import Reading
 from backchat.dialogue.router import Router
 from backchat.dialogue.topics import Topic
-from backchat.skills.skill import Link
+from backchat.skills.skill import Link, Refusal, Subject
 
 
 class Requests:
@@ -30,10 +30,14 @@ class Requests:
             return self._decider.decision(fragment)
         if fragment and whole and whole.skill is not fragment.skill and not self._read(text, Topic()):
             whole = None  # it rests on the router's opinion, whereas the fragment explains every word
-        if whole and whole.is_complete:
+        if whole and whole.is_complete and not whole.is_guess:
             return self._decider.decision(whole)
-        if decision := self.referring(text, list(self._memory.recent()), topic):
-            return decision
+        referring = self.referring(text, list(self._memory.recent()), topic)
+        if whole and whole.is_complete:  # its guess may be only that it could not explain "her" or "there"
+            is_explained = referring and referring.move is Move.ACTION and referring.by == whole.skill.name
+            return referring if is_explained else self._decider.decision(whole)
+        if referring:
+            return referring
         reading = fragment or whole
         return self._decider.decision(reading) if reading else None
 
@@ -41,6 +45,19 @@ class Requests:
         candidates = references.resolved(text, recent, lambda rewritten: self._read(rewritten, topic))
         if len(candidates) > 1:
             return self._decider.choice(candidates)
+        return self._decider.decision(candidates[0].reading) if candidates else None
+
+    def after_remarks(self, text: str, subjects: Sequence[Subject]) -> Decision | None:
+        """With one of the subjects that the user has just named in place of its pronoun."""
+        remarks = Past(
+            Decision(Move.ANSWER), self._memory.now(), subjects=tuple((each,) for each in subjects)
+        )
+
+        def read(rewritten: str) -> Reading | None:
+            reading = self._read(rewritten, self._router.topic(rewritten))
+            return None if reading and isinstance(reading.plan, Refusal) else reading
+
+        candidates = references.resolved(text, [remarks], read)
         return self._decider.decision(candidates[0].reading) if candidates else None
 
     def _read(self, text: str, topic: Topic) -> Reading | None:

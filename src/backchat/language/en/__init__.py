@@ -32,7 +32,7 @@ ENGLISH = Language(
         yes=Expressions(
             "yes, yeah, yep, yup, sure, ok, okay, alright, all right, of course, certainly, absolutely, "
             "definitely, correct, that's right, confirm, confirmed, go ahead, do it, "
-            "please do, I do, I'm sure",
+            "please do, I do, I'm sure, I am, go on, go on then, go for it, that's it, exactly, that's fine",
             polite=_POLITE,
         ),
         no=Expressions(

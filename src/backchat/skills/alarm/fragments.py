@@ -8,6 +8,7 @@ from backchat.skills.alarm.labels import named
 from backchat.skills.alarm.reminders import read_new_reminder, reminder_label
 from backchat.skills.alarm.requests import AlarmRequest, AlarmVerb, Which, read_alarm_request, shift_s
 from backchat.skills.parsing.durations import HOUR_S, MINUTE_S, find_durations, without_durations
+from backchat.skills.parsing.times import SpokenTime
 from backchat.skills.parsing.when import When, read_when
 from backchat.skills.parsing.words import CANCEL_VERBS, has, is_question, without
 from backchat.skills.skill import Link, Sentence
@@ -34,6 +35,8 @@ def read_alarm_fragment(fragment: Sentence, earlier: AlarmRequest, today: date) 
     if order := _order(text, earlier, today):
         return order
     if not without("later|earlier|sooner", without_durations(text, find_durations(text))) and shift_s(text):
+        if link in (Link.ANOTHER, Link.ADDITION) and _gave_a_time(earlier):
+            return _another_shifted(earlier, shift_s(text))
         # After a move, it is unclear which of the two times it is counted from.
         is_guess = earlier.verb is AlarmVerb.MOVE and link is not Link.ANSWER
         shifted = AlarmRequest(AlarmVerb.MOVE, moved_by_s=shift_s(text), is_guess=is_guess)
@@ -103,6 +106,16 @@ def _another(details: AlarmRequest, link: Link, earlier: AlarmRequest) -> AlarmR
     is_guess = link is Link.ADDITION and not details.when.has_time
     when = earlier.when.followed_by(details.when) if was_set else details.when
     return AlarmRequest(label=label, when=when, is_guess=is_guess, is_another=True)
+
+
+def _another_shifted(earlier: AlarmRequest, by_s: int) -> AlarmRequest | None:
+    """As in "another one ten minutes later". None if that would be on another day."""
+    if len(earlier.when.times) != 1 or not earlier.when.times[0].is_certain:
+        return None
+    clock = earlier.when.times[0].clock
+    hour, minute = divmod(clock.hour * 60 + clock.minute + by_s // MINUTE_S, 60)
+    details = AlarmRequest(when=When(times=(SpokenTime(hour, minute, is_certain=True),)))
+    return _another(details, Link.ANOTHER, earlier) if 0 <= hour < 24 else None
 
 
 def _changed(details: AlarmRequest, link: Link, earlier: AlarmRequest) -> AlarmRequest | None:

@@ -2,10 +2,14 @@
 
 import re
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime, timedelta
 
+from backchat.skills.parsing.dates import NamedDay
+from backchat.skills.parsing.durations import WEEK_S, find_durations
+from backchat.skills.parsing.times import SpokenTime
 from backchat.skills.parsing.when import When, read_when
 from backchat.skills.parsing.words import CANCEL_VERBS, has, is_negated, is_question, is_report
+from backchat.skills.wording import time_words
 
 _OPENING = re.compile(
     r"\b(?:(?:remind(?:ing)?|remember|alert|notify|nudge|ping|tell) (?:me|us)|(?:be|get) reminded|"
@@ -51,6 +55,8 @@ def read_new_reminder(text: str, today: date) -> NewReminder | None:
         or is_report(text)
     ):
         return None
+    if ahead := _ahead_of_an_event(following, today):
+        return ahead
     when, body = _read_parts(opening, following, today)
     if has("wake|get up", body):
         when = when.for_waking()
@@ -60,13 +66,32 @@ def read_new_reminder(text: str, today: date) -> NewReminder | None:
     if when == When() and _ASKS_A_FACT.match(following):  # "remind me who wrote Hamlet"
         return None
     has_substance = when != When() or following.startswith("to ")
-    is_plain = has("remind me|reminder", opening) and has_substance
+    is_plain = has_substance and has("remind me|reminder", opening)
+    is_plain = is_plain or (when.has_time and has("^(?:nudge|ping|alert|notify) me", opening))
     label = reminder_label(body)
     if match[0] == "remind" and (other := _SOMEONE_ELSE.match(following)) and label:
         label = f"remind {other[0]}{label}"  # it rings here, so whoever hears it must pass it on
     # "Before 5 pm" is some time before, and a recurring reminder needs its days.
     is_guess = has("before$|after$", label) or (has("recurring|repeating", opening) and not when.repeats)
     return NewReminder(when, re.sub(r" (?:before|after)$", "", label), is_plain, is_guess)
+
+
+def _ahead_of_an_event(words: str, today: date) -> NewReminder | None:
+    """Such as "an hour before the dentist tomorrow at 9:30 am"."""
+    lead = next(iter(find_durations(words)), None)
+    if not lead or words[: lead.start] not in ("", "for ") or not words[lead.end :].startswith(" before "):
+        return None
+    event, name = read_when(words[lead.end :].removeprefix(" before "), today, loosely=False)
+    if len(event.times) != 1 or event.repeats or event.is_day_unclear or lead.seconds > WEEK_S:
+        return None
+    spoken = event.times[0].during(event.part)
+    if not (spoken.is_certain and event.day):
+        return None
+    begins = datetime.combine(event.day.day + timedelta(spoken.days_on), spoken.clock)
+    due = begins - timedelta(seconds=round(lead.seconds))
+    when = When(times=(SpokenTime(due.hour, due.minute, is_certain=True),), day=NamedDay(due.date()))
+    label = reminder_label(name)
+    return NewReminder(when, label and f"{label} at {time_words(begins)}".lower(), is_plain=True)
 
 
 def reminder_label(words: str) -> str:

@@ -18,6 +18,8 @@ from backchat.skills.skill import Action, Plan, Question, Refusal, Subject
 from backchat.skills.wording import WEEKDAYS, listed, which_half_words
 
 _SMALL_HOURS_END = time(4)  # until then, "tomorrow" may mean the day that has already begun
+_ASLEEP_OR_AFTERNOON = {0, 1, 2, 3, 4, 5}
+_WAKING_HOURS = {5, 6, 7, 8}
 _ODD_REPEAT = (
     "I can repeat it on days of the week, or every so many minutes, hours, days, weeks, months or years, "
     "and until a date. But not like that."
@@ -29,7 +31,8 @@ class AlarmSetter:
         self._schedule = schedule
 
     def set(self, request: AlarmRequest) -> Plan:
-        request = replace(request, when=self._settled(request.when), which=Which())
+        when = replace(request.when, part=request.when.part or self._likely_part(request))
+        request = replace(request, when=replace(self._settled(when), part=request.when.part), which=Which())
         if request.kind == "reminder" and not request.label and not request.when.has_time:
             return Question("What should I remind you about?", settled=request)
         wanted = self._wanted(request)
@@ -107,6 +110,17 @@ class AlarmSetter:
             today, tomorrow = WEEKDAYS[present.weekday()], WEEKDAYS[when.day.day.weekday()]
             return f"It's past midnight. Do you mean today, {today}, or {tomorrow}?"
         return None
+
+    def _likely_part(self, request: AlarmRequest) -> DayPart | None:
+        """Where hardly anyone would mean the other half of the day. The reply says which was taken."""
+        when = request.when
+        hours = {spoken.clock.hour % 12 for spoken in when.times if not spoken.is_certain}
+        if not hours or when.every_s:
+            return None
+        if request.kind == "reminder":
+            return DayPart.AFTERNOON if hours <= _ASLEEP_OR_AFTERNOON else None
+        is_for_waking = not request.label and (when.weekdays or (when.day and when.day.is_tomorrow))
+        return DayPart.MORNING if is_for_waking and hours <= _WAKING_HOURS else None
 
     def _settled(self, when: When) -> When:
         """With AM or PM wherever it can be known. Once 5 in the morning has passed, "at 5 today" is PM."""

@@ -31,7 +31,8 @@ from backchat.skills.surroundings import AlarmLife, Surroundings
 from backchat.skills.wording import duration_words
 from backchat.tools.tool import Arguments, Tool
 
-_MAY_BE_OURS = re.compile(r"alarm|remind|remainder|wake|timer")
+_MAY_BE_OURS = re.compile(r"alarm|remind|remainder|wake|timer|nudge|ping|alert|notify")
+_ASKS_ABOUT_MEMORY = re.compile(r"\bwill you remember\b(?!.*\d)", re.IGNORECASE)
 _ASKS_A_FACT = r"remind me (?:what|who|how|where|why|which|when)(?! .*remind)"
 _SET = "alarm.set"
 _WARNINGS = {
@@ -92,7 +93,7 @@ class AlarmSkill(ScheduleSkill[AlarmRequest | RingRequest]):
         if to_the_ring := self._rings.read(sentence):
             return to_the_ring
         text = sentence.tidy
-        if not sentence.is_meant and not _MAY_BE_OURS.search(text):
+        if _ASKS_ABOUT_MEMORY.search(sentence.text) or not (sentence.is_meant or _MAY_BE_OURS.search(text)):
             return None
         names = [alarm_name(alarm).lower() for alarm in self.schedule.entries.alarms]
         try:

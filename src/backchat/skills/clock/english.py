@@ -23,7 +23,7 @@ from backchat.skills.parsing.words import has, without
 from backchat.skills.skill import Link, Sentence
 
 _OPENS_LIKE_A_QUESTION = re.compile(
-    r"(?:what|which|when is|how (?:many|long)|(?:(?:tell|give) me |have you (?:got )?)?the|time|date)\b"
+    r"(?:what|which|when|how (?:many|long)|(?:(?:tell|give) me |have you (?:got )?)?the|time|date)\b"
 )
 _ASKS_THE_TIME = (
     r"what time (?:is it|it is)|^(?:current )?time|late is it|"
@@ -33,6 +33,11 @@ _ASKS_THE_DATE = (
     r"(?:today's|the current) date|what (?:day|date) (?:is it|it is)(?: today)?$|the date(?: today)?$"
 )
 _ASKS_THE_COUNTRY = re.compile(r"(?:what|which) country is (.+) in")
+_24_HOUR = r"(?:(?:in|on|using) )?(?:the |a )?(?:24 hours? (?:clock|format|time)|military time)"
+_CLOCKS_CHANGING = (
+    r"(?:change|changing) the (?:time|clocks?)|(?:time|clocks?) (?:next )?chang\w+|"
+    r"daylight savings?(?: time)?|clocks? (?:go |spring |fall |move )?(?:forwards?|back)"
+)
 _ASKING = r"what|which|when|tell|give|know|say|show|^is|date|current"
 _DATE_WORDS = r"dates?|days?(?: of (?:the )?(?:week|month))?|weekday|month|year|week"
 _DAY_PARTS = r"morning|afternoon|evening|tonight|night"
@@ -54,6 +59,11 @@ _COUNTDOWN_DAYS = [
 def read_request(text: str, today: date, is_meant: bool) -> ClockRequest | None:
     if not is_meant and not _OPENS_LIKE_A_QUESTION.match(text):
         return None
+    if (plain := without(_24_HOUR, text)) != text:
+        request = _time(plain, is_meant)
+        return request and replace(request, is_24_hour=True)
+    if has(_CLOCKS_CHANGING, text):
+        return _change(text)
     return (
         _country(text)
         or _countdown(text, today, is_meant)
@@ -101,6 +111,15 @@ def _country(text: str) -> ClockRequest | None:
     match = _ASKS_THE_COUNTRY.fullmatch(text)
     is_a_town = match and is_known(match[1]) and not match[1].startswith("the ")  # "the Jordan" is a river
     return ClockRequest(Asks.COUNTRY, (match[1],)) if match and is_a_town else None
+
+
+def _change(text: str) -> ClockRequest | None:
+    where = read_whereabouts(
+        without(rf"{_CLOCKS_CHANGING}|{_DATE_WORDS}|they|next|start|end|begin|put", text)
+    )
+    is_asked = has("^(?:when|what (?:day|date)) (?:is|are|do|does|will)", text)
+    way = "forward" if has("forwards?|start|begin", text) else "back" if has("back|end", text) else ""
+    return ClockRequest(Asks.CHANGE, where.places[:1], way=way) if is_asked and where.is_understood else None
 
 
 def _countdown(text: str, today: date, is_meant: bool) -> ClockRequest | None:

@@ -34,6 +34,7 @@ class Asks(StrEnum):
     YEAR = "year"
     ZONE = "zone"
     DIFFERENCE = "difference"
+    CHANGE = "change"  # when the clocks next go forward or back
     COUNTRY = "country"
     COUNTDOWN = "countdown"
 
@@ -48,6 +49,8 @@ class ClockRequest:
     unit: str = ""  # of a countdown, in the plural
     time: SpokenTime | None = None  # to count down to, or to convert from `origin`
     origin: str = ""
+    way: str = ""  # "forward" or "back", if only that change of the clocks is asked about
+    is_24_hour: bool = False
     shift_s: float = 0.0  # of "what time will it be in an hour?"
 
 

@@ -96,7 +96,9 @@ class ClockSkill(Skill[ClockRequest]):
             case Asks.TIME if request.time:
                 return times.converted(request.time, _place(request.origin), first, now)
             case Asks.TIME:
-                return times.time_in(places, now, request.shift_s)
+                return times.time_in(places, now, request.shift_s, request.is_24_hour)
+            case Asks.CHANGE:
+                return times.next_change(first, now, request.way)
             case Asks.ZONE:
                 return times.zone(first, now)
             case Asks.DIFFERENCE:

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 from backchat.skills.clock.requests import Asks
+from backchat.skills.parsing.durations import DAY_S
 from backchat.skills.parsing.places import Place, key_of, known_places
 from backchat.skills.parsing.times import SpokenTime
 from backchat.skills.wording import (
@@ -17,6 +19,7 @@ from backchat.skills.wording import (
     time_words,
 )
 
+_DAYS_SEARCHED = 375  # a change may fall a week later in the next year
 Places = Sequence[Place | None]  # None is the user's own place
 
 
@@ -24,13 +27,14 @@ def time_at(place: Place | None, instant: float) -> datetime:
     return datetime.fromtimestamp(instant, UTC).astimezone(_zone_of(place))
 
 
-def time_in(places: Places, now: float, shift_s: float) -> str:
+def time_in(places: Places, now: float, shift_s: float, is_24_hour: bool = False) -> str:
     today = time_at(None, now).date()
     told = []
     for place in places:
         there = time_at(place, now + shift_s)
         day = "" if there.date() == today else f" on {WEEKDAYS[there.weekday()]}"
-        told.append(f"{time_words(there)}{day}{_in_place(place)}")
+        clock = f"{there:%H:%M}" if is_24_hour else time_words(there)
+        told.append(f"{clock}{day}{_in_place(place)}")
     verb = "It's"
     if shift_s:
         verb = "It will be" if shift_s > 0 else "It was"
@@ -56,6 +60,19 @@ def zone(place: Place | None, now: float) -> str:
     offset = f"{_ahead_words(offset_s)} UTC" if offset_s else "on UTC"
     subject = f"{place.name} is" if place else "We are"
     return sentence(f"{subject} {offset}, and it's {time_words(there)}") + _caveats([place])
+
+
+def next_change(place: Place | None, now: float, way: str) -> str:
+    """Clocks are changed at night, so the first noon with another offset is on the day of the change."""
+    last_noon = time_at(place, now).replace(hour=12, minute=0).timestamp() - DAY_S
+    noons = [time_at(place, last_noon + days * DAY_S) for days in range(_DAYS_SEARCHED)]
+    for before, after in pairwise(noons):
+        step_s = _offset_s(after) - _offset_s(before)
+        found = "forward" if step_s > 0 else "back"
+        if step_s and way in ("", found):
+            step = f"{found} {duration_words(abs(step_s))}"
+            return f"The clocks{_in_place(place)} go {step} on {date_words(after)}.{_caveats([place])}"
+    return f"The clocks{_in_place(place) or ' here'} don't change in the coming year.{_caveats([place])}"
 
 
 def difference(place: Place, other: Place | None, now: float) -> str:

@@ -157,6 +157,7 @@ FOLLOW_THE_MUSIC = {
 # How far "up" or "down" goes when no amount is said: plain to notice, in percent or degrees.
 STEPS = {_A.CHANGE_BRIGHTNESS: 25, _A.CHANGE_SPEED: 33, _A.CHANGE_VOLUME: 10, _A.CHANGE_TEMPERATURE: 1}
 
+_WHITES: dict[Value, str] = {2700: "warm white", 5000: "cool white", 6500: "daylight"}
 SHADING = {"awning", "blind", "curtain", "shade", "shutter"}
 MOST_NAMED = 3  # a longer list of names is tiring to hear
 
@@ -184,6 +185,8 @@ def describe(action: HomeAction, entities: Sequence[Entity], value: Value, is_do
         order, done = "Start {what}", "Started"
     if is_done:
         order = f"{done} {order.partition(' ')[2]}"
+    if action is _A.SET_KELVIN and value in _WHITES:
+        return order.replace(" kelvin", "").format(what=named(entities), value=_WHITES[value])
     if isinstance(value, str) or value is None:
         return order.format(what=named(entities), value=value)
     shown = abs(value) if action in STEPS else value

@@ -10,6 +10,7 @@ from backchat.skills.home.house import Entity, plain_words, singulars, word_set
 from backchat.skills.home.request import Agenda, HomeRequest, Objection, Target
 from backchat.skills.parsing.dates import NoSuchDate, find_day
 from backchat.skills.parsing.words import has, is_question, without
+from backchat.skills.skill import Kind, Subject
 from backchat.skills.wording import day_words, listed, sentence, time_words
 
 HORIZON_DAYS = 90  # how far ahead the next event is looked for
@@ -19,6 +20,7 @@ _EVENTS = r"appointments?|meetings?|events?|plans|planned|scheduled|booked"
 _OWN = r"my|our|(?:do|have|am|are) (?:i|we)|(?:i|we) have|the (?:\w+ )?(?:calend[ae]r|agenda|diary)"
 # These ask about the calendar only together with a day.
 _BEING_BUSY = r"(?:am i|are we) (?:free|busy|doing)|(?:do|have) (?:i|we) (?:have|got)|my (?:day|week)"
+_BEING_BUSY += r"|^(?:what is|(?:is )?(?:there )?anything) (?:on|happening|going on|planned|coming up)"
 _CHANGING = (
     r"add|put|create|^schedule|book|make|^set|move|cancel|delete|remove|erase|clear|reschedule|change|mark"
 )
@@ -33,7 +35,7 @@ _PARTS = {
 _FILLING = word_set(
     "what when which is are am do does have has got i we my our me us the a an any anything something "
     "on in for at of to this there tell read show check give list out look looks looking like up coming "
-    "upcoming next happening going free busy doing time all else thing things day rest and see know"
+    "upcoming next happening going free busy doing time all else thing things day rest and see know planned"
 )
 
 
@@ -88,10 +90,21 @@ def read_days(tidied: str, today: date) -> tuple[Agenda | None, str]:
     return Agenda(named.day if named else today, hours=_PARTS.get(part, (0, 24))), without(part or "$^", rest)
 
 
-def read_other_days(tidied: str, today: date) -> Agenda | None:
+def read_other_days(tidied: str, earlier: Agenda, today: date) -> Agenda | None:
     """Of a fragment such as "on Friday"."""
+    if re.fullmatch(r"the (?:day after(?: that)?|(?:next|following) day)", tidied):
+        return Agenda(earlier.first_day + timedelta(earlier.days)) if not earlier.is_next else None
     agenda, rest = read_days(tidied, today)
     return None if without("on|for|in|at|the|this", rest) else agenda
+
+
+def events_in(reply: str) -> list[Subject]:
+    """Those that `agenda_words` has told with a time, so that a reminder can be set before one."""
+    return [
+        Subject(f"{name} {day.lower()} at {clock}", Kind.DAY, only_for="alarm")
+        for day, events in re.findall(r"(?:^|\. )(Today|Tomorrow|On [\w, ]+): ([^.]+)", reply)
+        for name, clock in re.findall(r"(?:^|, | and )(.+?) at (\d+:\d\d [AP]M)", events)
+    ]
 
 
 def period(agenda: Agenda, now: datetime) -> tuple[datetime, datetime]:

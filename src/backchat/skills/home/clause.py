@@ -13,7 +13,8 @@ _FILLERS = _PRONOUNS | word_set(
     "the a an my our your this of in into at to for from by with inside on upon over around i we you me us "
     "need want like id would could can will be sure remember dont forget help now right just again back "
     "also too then only so as well way bit little lot more some very instead slightly completely fully "
-    "whole entire interior smart robot cleaner device area currently"
+    "whole entire interior smart robot cleaner device area currently roughly approximately really touch "
+    "tad notch smidge much even though its nice quick quickly maybe"
 )
 _LONGEST_NAME = 8  # words
 
@@ -109,7 +110,7 @@ def sort_words(
             rest.append("_")
             continue
         rest.append(word)
-        if word in _FILLERS or is_grammar(word) or _commands_here(words, at):
+        if word in _FILLERS or word == "ones" or is_grammar(word) or _commands_here(words, at):
             continue
         if _describes(word, house):
             target.append(word)
@@ -136,6 +137,8 @@ def _is_noun_here(words: Words, at: int, house: House) -> bool:
             name[-2:-1] == before[-1:] and name[-1].isdecimal() for name in house.names
         )
         return is_numbered and after not in (("percent",), ("degrees",))
+    if follows_article and after in ((), ("1",), ("ones",)) and word in _FILLERS:  # "and the back?"
+        return word in house.words
     precedes_kind = bool(after) and singular(after[0]) in KINDS
     return follows_article and precedes_kind and word in house.words
 

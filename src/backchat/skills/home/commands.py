@@ -11,7 +11,7 @@ from backchat.skills.home.timing import OF_TIME
 from backchat.skills.home.verbs import is_verb, says_both_ways, wishes
 from backchat.skills.parsing.words import has
 
-_EXCEPT = r"\b(?:except|but not|but|apart from|other than)\b"
+_EXCEPT = r"\b(?:except|but not|but|not(?= the | in )|apart from|other than)\b"
 _JOINING = {"and", "except", "but", "not", "apart", "other", "than"}
 _OF_A_VOICE = "volume|sound|louder|quieter|softer|faster|slower|speed|your"
 # "Turn out" with no article is more likely a misheard "turn on". "Keep the lights on" may ask for nothing,

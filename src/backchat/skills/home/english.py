@@ -1,16 +1,18 @@
 """Reads English: decides what kind of request it is, and mends what the transcriber misspelt."""
 
+import math
 import re
 from dataclasses import replace
 from datetime import date, datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from backchat.skills.home.actions import STEPS
+from backchat.skills.home.actions import STEPS, HomeAction, with_article
 from backchat.skills.home.agenda import read_agenda, read_other_days
 from backchat.skills.home.clause import kinds_in, names_in, rejoined, sort_words
 from backchat.skills.home.commands import ends_on_color, read_command
 from backchat.skills.home.house import House, Words, plain_words, singular, singulars
+from backchat.skills.home.plain_english import remedy_for, reworded
 from backchat.skills.home.questions import CHECKING, read_bare_reading, read_question
 from backchat.skills.home.request import Agenda, Change, HomeRequest, Look, Objection, Target, Timing
 from backchat.skills.home.spelling import Speller
@@ -20,15 +22,13 @@ from backchat.skills.home.verbs import is_verb, says_both_ways, wishes
 from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
 from backchat.skills.parsing.when import When
 from backchat.skills.parsing.words import CORRECTION, has, is_negated, is_question, is_report
-from backchat.skills.skill import Link, Sentence
+from backchat.skills.skill import Kind, Link, Sentence, Subject
 
 _ADVICE = r"why|how (?:do|does|can|could|would|should|to)|should (?:i|we)|explain|what if"
 # These belong to other skills, unless they are part of a device's name.
 _OF_OTHER_SKILLS = (
     r"^play|playing|music|songs?|tracks?|tunes?|playlists?|podcasts?|albums?|lists?|plan to|remind\w*"
 )
-_ENSURING = {"locked": "lock", "closed": "close", "shut": "close", "on": "turn on", "off": "turn off"}
-_ENSURING |= {"set": "set"}
 _STATING = "is|are|was|were|has|been|did|isnt|arent"
 _REMARK = r"(?:it is|i am|i'm|we are|we're|i can't|i feel)\b"
 _ORDER = r"(?:turn|switch|put|set|make|open|close|shut|lock|dim|brighten|raise|lower|start|crank|bump)\b"
@@ -39,13 +39,7 @@ _WITH_A_REMARK = [
     ),
     re.compile(rf"(?P<order>{_ORDER}.+?) (?:because |as |since )?(?P<remark>{_REMARK}.+)"),
 ]
-_REWORDINGS = (
-    (r"(?<!\d )- (?=\d)", "minus "),
-    (r"\ba couple (?:of )?(?=degrees)", "2 "),
-    (r"\ba few (?=degrees)", "3 "),
-    (r"\b(plug|socket|outlet|switch|light|lamp|fan|blind)(?:e?s)? (\d+) and (\d+)\b", r"\1 \2 and \1 \3"),
-    (r"^lock up$", "lock all"),
-)
+_ADJUSTING = r"on|off|percent|degrees|half(?:way)?|full|max(?:imum)?|min(?:imum)?|[a-z]+er"
 _ONCE_MORE = r"(?:(?:a|little|bit|even|some) )*(?:more|again|further)"
 
 
@@ -60,9 +54,13 @@ def read(sentence: Sentence, house: House, now: datetime) -> HomeRequest | None:
     calendars = house.of_domain("calendar")
     if calendars and (agenda := read_agenda(tidied, calendars, _today_at(house, now))):
         return agenda
+    tidied = reworded(sentence.text, house)
+    if remedy := remedy_for(tidied):
+        request = read_command(_words(remedy[0], house), house, is_meant=False)
+        return request and replace(request, is_guess=not remedy[1], is_closed=False, is_plain=False)
     if not (is_meant or _may_be_for_the_home(tidied, house)) or has(_ADVICE, tidied):
         return None
-    tidied, place = _without_remark(_as_an_order(tidied), house)
+    tidied, place = _without_remark(tidied, house)
     words = _words(tidied, house)
     in_names = names_in(words, house)
     unnamed = " ".join(word for at, word in enumerate(words) if at not in in_names)
@@ -97,16 +95,21 @@ def read_fragment(
 ) -> HomeRequest | None:
     """Other devices, another setting or another time: "the office", "brighter", "in ten minutes"."""
     today = now.date()
-    tidied, is_linked = fragment.tidy, fragment.link is not Link.NONE
+    tidied, is_linked = reworded(fragment.text, house), fragment.link is not Link.NONE
     if (is_question(tidied) and tidied != "am") or is_negated(tidied) or isinstance(earlier.aim, Objection):
         return None
     if isinstance(earlier.aim, Agenda):
-        agenda = read_other_days(tidied, _today_at(house, now))
+        agenda = read_other_days(tidied, earlier.aim, _today_at(house, now))
         return HomeRequest(agenda) if agenda else None
     if re.fullmatch(_ONCE_MORE, tidied):
         is_step = isinstance(earlier.aim, Change) and earlier.aim.wishes[0].action in STEPS
         return HomeRequest(timing=Timing(), before=()) if is_step else None
-    if is_linked and isinstance(earlier.aim, Change) and (timing := _new_timing(fragment, earlier, today)):
+    is_about_timing = is_linked or has("^(?:but )?(?:only )?(?:for|until|till)", tidied)
+    if (
+        is_about_timing
+        and isinstance(earlier.aim, Change)
+        and (timing := _new_timing(fragment, earlier, today))
+    ):
         return HomeRequest(timing=timing)
     command, timing = without_timing(tidied, today)
     clause = sort_words(_words(command, house), house)
@@ -121,7 +124,7 @@ def read_fragment(
             aim, _new_target(clause.target, fragment.link, earlier.target, house), timing, before=()
         )
     # A lone "stop" or "last" has other uses, and so has a lone number.
-    is_adjustment = has("on|off|percent|degrees|halfway|[a-z]+er", clause.rest) or ends_on_color(clause.rest)
+    is_adjustment = has(_ADJUSTING, clause.rest) or ends_on_color(clause.rest)
     if (
         clause.target
         or not wished
@@ -130,11 +133,44 @@ def read_fragment(
     ):
         return None
     is_same_request = fragment.link in (Link.ANSWER, Link.CORRECTION)
-    change = Change(tuple(wished))
+    change = _as_a_step(tidied, earlier) if fragment.link is Link.CORRECTION else None
+    change = change or Change(tuple(wished))
+    if earlier.timing and earlier.timing.end and any(map(is_verb, clause.rest.split())):
+        is_same_request = False  # "no, stop them" is not for as long as they were to run
     if not (is_same_request or select_for(change, earlier.target, house)[1].entities):
         return None  # "And next" is not for a lamp.
     # A further request is for now, whenever the earlier one was for.
     return HomeRequest(change, timing=timing or (None if is_same_request else Timing()), before=())
+
+
+def _as_a_step(tidied: str, earlier: HomeRequest) -> Change | None:
+    """After "up two degrees", "make it three" is another step and not 3 degrees."""
+    step = earlier.aim.wishes[0] if isinstance(earlier.aim, Change) else None
+    size = re.fullmatch(r"([1-6])(?: degrees?)?", tidied)
+    if not (step and size and step.action is HomeAction.CHANGE_TEMPERATURE):
+        return None
+    return Change((replace(step, value=math.copysign(float(size[1]), float(step.value or 0))),))
+
+
+def in_context(request: HomeRequest, earlier: HomeRequest, house: House) -> HomeRequest:
+    """After "desk lamp on", "full brightness" is for that lamp."""
+    names_nothing = request.target in (None, Target()) and not request.before
+    if not (names_nothing and isinstance(request.aim, Change) and earlier.target):
+        return request
+    is_a_setting = request.aim.wishes[0].value is not None
+    is_able = select_for(request.aim, earlier.target, house)[1].entities
+    return replace(request, target=earlier.target) if is_a_setting and is_able else request
+
+
+def subjects_in(text: str, house: House) -> list[Subject]:
+    """The rooms that "there" may stand for, and the people whose things "her light" may be one of."""
+    stems = f" {' '.join(singulars(plain_words(text)))} "
+    rooms = [place for name, place in house.places_by_name.items() if f" {' '.join(name)} " in stems]
+    owners = [name for name in re.findall(r"(\w+)['\u2019]s\b", text) if name.lower() in house.words]
+    return [
+        *(Subject(with_article(room.names[0]), Kind.PLACE, only_for="home") for room in rooms),
+        *(Subject(name, Kind.PERSON, only_for="home") for name in owners),
+    ]
 
 
 def _today_at(house: House, now: datetime) -> date:
@@ -154,7 +190,7 @@ def _new_timing(fragment: Sentence, earlier: HomeRequest, today: date) -> Timing
         return Timing(old.start, changed) if old.end else Timing(changed)
     leads = ["", *(["for ", "until "] if old.end and not old.start else ["in ", "at "] if old.start else [])]
     for lead in leads:
-        rest, new = without_timing(lead + fragment.tidy, today)
+        rest, new = without_timing(lead + re.sub("^(?:but )?(?:only )?", "", fragment.tidy), today)
         if new and not rest:
             start = old.start.updated(new.start) if old.start and new.start else new.start or old.start
             end = old.end.updated(new.end) if old.end and new.end else new.end or old.end
@@ -176,15 +212,7 @@ def _may_be_for_the_home(tidied: str, house: House) -> bool:
 
 
 def _words(tidied: str, house: House) -> Words:
-    for pattern, replacement in _REWORDINGS:
-        tidied = re.sub(pattern, replacement, tidied)
     return rejoined(plain_words(tidied), house)
-
-
-def _as_an_order(tidied: str) -> str:
-    """ "Make sure the doors are locked" is "lock the doors"."""
-    wanted = re.fullmatch(rf"make sure (?:that )?(.+) (?:is|are) ({'|'.join(_ENSURING)})\b(.*)", tidied)
-    return f"{_ENSURING[wanted[2]]} {wanted[1]}{wanted[3]}" if wanted else tidied
 
 
 def _without_remark(tidied: str, house: House) -> tuple[str, Words]:

@@ -132,6 +132,11 @@ class House:
         view.room = self.places_by_name.get(singulars(plain_words(area)))
         return view
 
+    @cached_property
+    def phrases(self) -> str:
+        """Every name between spaces, for finding a run of words in any of them."""
+        return "|".join(f" {' '.join(name)} " for name in self.names)
+
     def is_same_as(self, other: "House") -> bool:
         parts = ("language", "time_zone", "temperature_unit", "entities", "places")
         return all(getattr(self, part) == getattr(other, part) for part in parts)

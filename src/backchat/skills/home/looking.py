@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from backchat.skills.home.actions import MOST_NAMED, is_or_are, named
@@ -35,7 +37,7 @@ def report(home: HomeConnection, entities: Sequence[Entity], look: Look) -> str:
     asked = look.state
     by_reading: dict[str, list[Entity]] = defaultdict(list)
     for entity, state in zip(entities, home.states(entities), strict=True):
-        by_reading[_reading(state, look.about, asked)].append(entity)
+        by_reading[_reading(_in_scale(state, look.scale, home), look.about, asked)].append(entity)
     if look.wants_names and asked in by_reading:
         # Those that are known to be otherwise go unsaid, but not those that are out of reach.
         unsure = [
@@ -53,6 +55,22 @@ def report(home: HomeConnection, entities: Sequence[Entity], look: Look) -> str:
     if readings[0] == asked:
         return f"Yes. {told}"
     return f"No. {told}" if {readings[0], asked} in _OPPOSITES and not look.wants_names else told
+
+
+def _in_scale(state: EntityState, scale: str, home: HomeConnection) -> EntityState:
+    """With its temperatures converted, if another scale was asked for."""
+    home_scale = home.house.temperature_unit if home.house else ""
+    own = home_scale if state.domain == "climate" else state.attributes.get("unit_of_measurement")
+    if {own, scale} != {"°C", "°F"}:
+        return state
+
+    def converted(value: Any) -> Any:
+        with suppress(TypeError, ValueError):
+            return float(value) * 1.8 + 32 if scale == "°F" else (float(value) - 32) / 1.8
+        return value
+
+    changed = {name: converted(state.attributes.get(name)) for name in ("current_temperature", "temperature")}
+    return replace(state, state=str(converted(state.state)), attributes=state.attributes | changed)
 
 
 def _statement(entities: list[Entity], reading: str, most_named: int = MOST_NAMED) -> str:

@@ -6,7 +6,7 @@ from backchat.skills.home.clause import SortedWords, clauses_of, sort_words, wit
 from backchat.skills.home.house import House, Words, singulars
 from backchat.skills.home.request import Aim, Aspect, HomeRequest, Look, Target
 from backchat.skills.home.targets import SCOPE_WORDS, is_of_a_home
-from backchat.skills.home.verbs import is_command_word
+from backchat.skills.home.verbs import is_command_word, scale_in
 from backchat.skills.parsing.words import has
 
 _ASPECTS: dict[Aspect, str] = {
@@ -15,7 +15,15 @@ _ASPECTS: dict[Aspect, str] = {
     "brightness": "bright(?:ness)?",
     "volume": "volume|loud",
 }
-_STATES = {"on": "on", "off": "off", "running": "on", "open": "open", "opened": "open", "closed": "closed"}
+_STATES = {
+    "on": "on",
+    "off": "off",
+    "running": "on",
+    "going": "on",
+    "open": "open",
+    "opened": "open",
+    "closed": "closed",
+}
 _STATES |= {"shut": "closed", "locked": "locked", "unlocked": "unlocked"}
 _ASKING = re.compile(
     "what|whats|which|how|many|much|is|are|was|were|do|does|did|has|have|there|still|left|tell|know|check|see|"
@@ -37,7 +45,9 @@ def read_question(words: Words, house: House, is_meant: bool) -> HomeRequest | N
     state = _state_asked(whole.rest) if about == "state" else ""
     if about == "state" and not state and has("any ?(?:one|1|body)|some(?:one|body)", whole.rest):
         about = "presence"
-    look = Look(about, state, wants_names=bool(state) and has("which|what|any|anything", " ".join(words)))
+    is_about_any = bool(state and whole.target) and has("an?", whole.rest)  # "did I leave a window open?"
+    wants_names = is_about_any or (bool(state) and has("which|what|any|anything", " ".join(words)))
+    look = Look(about, state, wants_names, scale_in(whole.rest))
     # A remark such as "it's dark in the office" asks for no report, and neither does a bare name.
     if not (state or has(f"^(?:{_OPENS_A_QUESTION})|{CHECKING}|know", " ".join(words))):
         return None
@@ -48,12 +58,16 @@ def read_question(words: Words, house: House, is_meant: bool) -> HomeRequest | N
         return None
     # Without the router's word for it, "what is a garage door" is the brain's.
     is_definite = has("the|my|our|any|all|everything", whole.rest) or whole.rest.startswith(("is _", "are _"))
-    is_particular = look != Look() or singulars(whole.target) in house.names
+    is_particular = look != Look() or has("set to$", whole.rest) or singulars(whole.target) in house.names
     if not (is_meant or is_indoor_climate or (is_definite and is_particular and not has("an?", whole.rest))):
         return None
     parts = [_sorted(clause, house) for clause in clauses_of(words, house)]
     clauses: list[tuple[Aim, Target]] = [
-        (look, Target(with_borrowed_kind(part, parts, house), stranger=part.stranger)) for part in parts
+        (
+            look,
+            Target(with_borrowed_kind(part, parts, house) + ("any",) * is_about_any, stranger=part.stranger),
+        )
+        for part in parts
     ]
     # The "it" of "how warm is it" stands for nothing, unlike that of "how bright is it".
     if whole.is_only_a_pronoun and about not in ("temperature", "humidity"):

@@ -32,6 +32,7 @@ class Look:
     about: Aspect = "state"
     state: str = ""  # the one in a question such as "is it open?"
     wants_names: bool = False  # "which lights are on?" asks only for those in that state
+    scale: str = ""  # "°C" or "°F", if the user said which
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,13 @@ from functools import partial
 
 from backchat.language import language_for
 from backchat.skills.home import english
+from backchat.skills.home.agenda import events_in
 from backchat.skills.home.calls import CHANGE
 from backchat.skills.home.house import House
 from backchat.skills.home.request import HomeRequest
+from backchat.skills.parsing.words import MOST_CHARACTERS
 from backchat.skills.schedule.later import Later
-from backchat.skills.skill import Plan, Refusal, Sentence, Skill
+from backchat.skills.skill import Plan, Refusal, Sentence, Skill, Subject
 from backchat.skills.surroundings import Surroundings
 
 _NO_HOUSE = House()
@@ -75,6 +77,15 @@ class HomeSkill(Skill[HomeRequest]):
         if self._lang != "en" or self._house is _NO_HOUSE:
             return None
         return english.read_fragment(fragment, earlier, self._house, self._now())
+
+    def in_context(self, request: HomeRequest, earlier: HomeRequest) -> HomeRequest:
+        return english.in_context(request, earlier, self._house)
+
+    def subjects_in(self, text: str) -> Sequence[Subject]:
+        if self._lang != "en" or self._house is _NO_HOUSE:
+            return ()
+        text = text[:MOST_CHARACTERS]
+        return [*english.subjects_in(text, self._house), *events_in(text)]
 
     def plan(self, request: HomeRequest) -> Plan | None:
         if request.command:

@@ -23,7 +23,7 @@ KINDS = {
     **_kinds("gate", "gate"),
     **_kinds("garage", "garage", "garage_door"),
     **_kinds("lock deadbolt", "lock"),
-    **_kinds("thermostat heating heat heater furnace ac aircon cooling hvac", "climate"),
+    **_kinds("thermostat heating heat heater radiator furnace ac aircon cooling hvac", "climate"),
     **_kinds("boiler", "water_heater"),
     **_kinds("humidifier", "humidifier"),
     **_kinds("tv television telly", "tv"),
@@ -51,6 +51,7 @@ _ONLY_IN_HOMES = word_set(
     "gate garage deadbolt thermostat heating heat heater furnace ac aircon boiler humidifier tv television "
     "telly vacuum roomba hoover lawnmower"
 )
+_ROOM_TEMPERATURES = {"°C": (14, 26), "°F": (58, 79)}
 _NEVER_LOOKED_AT = ("scene", "todo", "weather", "button", "calendar")
 
 
@@ -83,11 +84,19 @@ def select_for(aim: Aim | None, target: Target | None, house: House) -> tuple[Wi
     target = target or Target()
     if isinstance(aim, Look):
         return aim, Selection(_looked_at(aim, target, house))
-    for wish in aim.wishes if isinstance(aim, Change) else ():
+    wishes = aim.wishes if isinstance(aim, Change) else ()
+    for wish in sorted(wishes, key=lambda wish: not _is_a_room_temperature(wish, house)):
         selection = _changed_by(wish, target, house)
         if selection.entities:
             return wish, selection
     return None, Selection()
+
+
+def _is_a_room_temperature(wish: Wish, house: House) -> bool:
+    """ "Set the bedroom to 19" is for its radiator, and "to 50" for its lights."""
+    coolest, warmest = _ROOM_TEMPERATURES.get(house.temperature_unit, (0, 0))
+    is_temperature = wish.action is HomeAction.SET_TEMPERATURE
+    return is_temperature and isinstance(wish.value, float) and coolest <= wish.value <= warmest
 
 
 def _changed_by(wish: Wish, target: Target, house: House) -> Selection:
@@ -149,7 +158,8 @@ def select(words: Words, candidates: Sequence[Entity], house: House, place_means
     found = _described_by(rest, in_place)
     is_plural = singulars(rest) != rest or bool({"everything", "lighting"} & set(rest))
     are_locks = all(entity.domain == "lock" for entity in found)
-    if scope & _EVERY or (is_plural and are_locks and not scope):
+    is_everything = rest == ("everything",) and not scope
+    if scope & _EVERY or is_everything or (is_plural and are_locks and not scope):
         return Selection(tuple(found))
     if place:
         # "The bedroom light" is however many bulbs light the bedroom.
@@ -167,6 +177,10 @@ def _nearest(found: list[Entity], house: House, wants_several: bool) -> Selectio
     if here:
         are_lights = all(entity.domain == "light" for entity in here)
         return Selection(tuple(here), len(here) > 1 and not (wants_several or are_lights))
+    # A house's heating is set at its thermostat, whatever other radiators it has.
+    mains = [entity for entity in found if entity.domain == "climate" and "thermostat" in entity.words]
+    if len(mains) == 1 and not wants_several and all(entity.domain == "climate" for entity in found):
+        return Selection(tuple(mains))
     return Selection(tuple(found), len(found) > 1 and (bool(house.room) or not wants_several))
 
 

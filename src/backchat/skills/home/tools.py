@@ -42,6 +42,7 @@ _NOT_FOR_A_BRAIN = (
     "hours",
     "is_next",
     "named",
+    "scale",
     "calendars",
 )  # each would cost it tokens
 _MOST_LISTED = 40  # names in a result
@@ -66,6 +67,7 @@ class _DeviceLook(_Worded):
     about: Aspect = "state"
     state: str = ""
     wants_names: bool = False
+    scale: str = ""
 
 
 class _CalendarLook(_Worded):
@@ -213,7 +215,7 @@ class HomeTools:
             if available and (answer := self._translator.answer(look.wording, available)):
                 return answer
             raise BackchatError("There is no answer to give.")
-        return report(self._home, entities, Look(look.about, look.state, look.wants_names))
+        return report(self._home, entities, Look(look.about, look.state, look.wants_names, look.scale))
 
     def _calendar(self, look: _CalendarLook) -> str:
         exposed = self._house.of_domain("calendar")

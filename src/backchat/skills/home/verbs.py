@@ -36,15 +36,15 @@ _ASPECTS = {
     _A.SET_HUMIDITY: "humidity",
 }
 _UP = "up|raise|increase|higher|boost|brighte[nr]|warmer|hotter|louder|faster"
-_DOWN = "down|minus|lower|decrease|reduce|dim(?:mer)?|darke[nr]|cooler|colder|quieter|softer|slower"
-_SWITCH = "turn|switch|put|power|flip|shut"
+_DOWN = "down|minus|lower|drop|decrease|reduce|dim(?:mer)?|darke[nr]|cooler|colder|quieter|softer|slower"
+_SWITCH = "turn|switch|put|power|flip|shut|flick|pop|stick|whack|bung"
 # The first that is found is the command. Those that come before the numbers' turn take no amount.
 _BEFORE_AMOUNTS = {
     "unlock": [Wish(_A.UNLOCK)],
     "disarm": [Wish(_A.DISARM, needs_target=False)],
     "unmute": [Wish(_A.UNMUTE)],
     "mute|silence": [Wish(_A.MUTE)],
-    "dock|charge|charger|base|(?:send|return|go) (?:\\S+ ){0,4}home": [Wish(_A.DOCK)],
+    "dock|charge|charger|charging|base|station|(?:send|return|go) (?:\\S+ ){0,4}home": [Wish(_A.DOCK)],
     "pause": [Wish(_A.PAUSE), Wish(_A.STOP)],
     "resume|unpause": [Wish(_A.RESUME)],
     "previous|last|go back": [Wish(_A.PREVIOUS)],
@@ -64,6 +64,7 @@ _AFTER_AMOUNTS = {
     "start|run|launch|trigger": [Wish(_A.RUN), Wish(_A.TURN_ON)],
 }
 _DO = f"{_SWITCH}|set|make|change|adjust|send|return|bring|move|go|get|give|keep|leave|tell|crank|bump"
+_DO += "|knock|pull|push|nudge|roll|jack|take"
 _VERBS = "|".join([*_BEFORE_AMOUNTS, *_AFTER_AMOUNTS, _UP, _DOWN, _DO, "arm"])
 _SAID_OF_VALUES = "|".join(
     [
@@ -108,12 +109,15 @@ def wishes(text: str) -> list[Wish]:
     if has("open", text) and has("little|bit|slightly", text) and not has(r"\d+|more", text):
         return [Wish(_A.SET_POSITION, _AJAR_PERCENT)]
     if settings := _colors_and_modes(text) + _amounts(text):
-        scale = "°F" if has("fahrenheit|f", text) else "°C" if has("celsius|centigrade|c", text) else ""
-        return [replace(wish, scale=scale) for wish in settings]
+        return [replace(wish, scale=scale_in(text)) for wish in settings]
     for pattern, found in _AFTER_AMOUNTS.items():
         if has(pattern, text):
             return found
     return []
+
+
+def scale_in(text: str) -> str:
+    return "°F" if has("fahrenheit|f", text) else "°C" if has("celsius|centigrade|c", text) else ""
 
 
 def _colors_and_modes(text: str) -> list[Wish]:
@@ -142,6 +146,8 @@ def _amounts(text: str) -> list[Wish]:
     number = re.search(r"(?:\b(to|at|by) )?(?:level )?(?<![\w/])(\d+(?:\.\d+)?)(?![\w/])", text)
     if number and number[0] == "1" and not has("1 (?:percent|degrees?)", text):
         number = None  # as in "a brighter one"
+    text = re.sub(r"\b(?:really|very|nice and) (?:dim|low)\b", "low", text)
+    text = re.sub(r"\ball the way up\b|\bup all the way\b|\b(?:really|very) bright\b", "max", text)
     level = re.search(rf"\b({'|'.join(_LEVELS)})\b", text)
     # "Up 2 degrees" is a change, but "dim the lights 30%" is not.
     is_change = number and sign and (number[1] == "by" or (not number[1] and not has("dim", text)))

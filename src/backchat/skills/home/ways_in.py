@@ -6,6 +6,7 @@ plain relay. So every name of an entity counts too, and so does everything that 
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 
 from hassil.intents import TextSlotList
@@ -56,6 +57,7 @@ _LOOK_ALIKES = re.compile(r"(?:outdoor|indoor|igate|clock|block|[aick]tor|motor|
 # Thai, Korean, Japanese and Chinese put no space after a word.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u1100-\u11ff\u3040-\u9fff]")
 _APPLIANCES = word_set("light lamp lighting fan heater")
+_ROOMS = re.compile(r"(?<![a-z])(?:garage[mn]?|garaje|carport|entrance|doorway)(?![a-z])", re.IGNORECASE)
 _HANGINGS = SHADING - {"shutter"}  # A roller shutter may itself be the door.
 _JOINS_TWO_THINGS = re.compile(r"[&+/,]|(?<![a-z])(?:and|with|plus|then|open|unlock)(?![a-z])", re.IGNORECASE)
 
@@ -80,7 +82,7 @@ class WaysIn:
             return False
         if entity.domain == "light":
             # A relay can be shown as a light, but it cannot dim.
-            return not entity.features and self._is_named_so(entity, _APPLIANCES)
+            return not entity.features and self._is_named_so(_without_rooms(entity), _APPLIANCES)
         if entity.domain == "cover":
             is_unexplained = not entity.device_class and not entity.words & {*SHADING, "window"}
             return is_unexplained or self._is_named_so(entity, _HANGINGS)
@@ -96,6 +98,16 @@ class WaysIn:
 
     def _names_one(self, name: str) -> bool:
         return bool(self._words.search(_LOOK_ALIKES.sub("", _plain(name))))
+
+
+def _without_rooms(light: Entity) -> Entity:
+    """Lights are often named only for their room, as "Garage" and "Garage Spots" are."""
+
+    def roomless(name: str) -> str:
+        return _ROOMS.sub("", name)
+
+    names, other_names = tuple(map(roomless, light.names)), tuple(map(roomless, light.other_names))
+    return replace(light, id=roomless(light.id), names=names, other_names=other_names)
 
 
 def _last_noun(name: str) -> str:

@@ -16,7 +16,7 @@ def _pattern(text: str) -> re.Pattern[str]:
 # A sentence with none of these is not read at all, unless the router sends it.
 CLUES = _pattern(
     r"list|shop|add|need|out\b|low on|no more|have no|have any|off\b|remove|delete|mark|buy|bought|got|"
-    r"to do|pick|forget"
+    r"done|did|finished|to do|pick|forget"
 )
 # Lists with these names are other people's, or another skill's.
 NOT_OURS = (
@@ -58,13 +58,13 @@ _BARE_CHANGES: list[tuple[Verb, str]] = [
     ("tick", r"(?:(?:cross|tick|check|mark) off|cross out) #"),
     ("tick", r"(?:cross|tick|check) # (?:off|out)"),
     ("tick", r"mark # (?:off|(?:as )?(?:done|completed?|bought|finished))"),
-    ("tick", r"(?:I|we)(?:'ve| have)?(?: just| already)? (?:got|bought|picked up) #"),
+    ("tick", r"(?:I|we)(?:'ve| have)?(?: just| already)? (?:got|bought|picked up|done|did|finished) #"),
     ("remove", r"(?:take|scratch) # off(?: it| there)?"),
     ("remove", r"(?:remove|delete|take off|erase|scratch(?: off)?|get rid of) #(?: from it)?"),
     ("remove", r"(?:I|we) (?:don't|do not|no longer) need #(?: any ?more| after all)?"),
     ("remove", r"(?:I need )?# removed"),
     ("add", r"(?:add|include) #(?: (?:to|on) (?:it|there))?"),
-    ("add", r"put # (?:back(?: on)?|on (?:it|there))"),
+    ("add", r"(?:put|stick|pop) # (?:back(?: on)?|on(?: it| there)?)"),
     ("add", r"(?:I need )?# added"),
 ]
 BARE_CHANGES = [(verb, _pattern(text)) for verb, text in _BARE_CHANGES]
@@ -92,7 +92,7 @@ NEEDED = _pattern(
 NOT_FOR_SALE = r"time|luck|town|ideas?|breath|shape|money|cash|work|here|options|patience|the|\w+ \w+ \w+"
 ADD_THAT = _pattern(
     r"(?P<before>.+?)[,.]? (?:(?:so|and|but|(?:can|could|will|would) you) )*"
-    rf"(?:add|put) (?:it|that|them|some|those)(?: {_ONTO} @)?"
+    rf"(?:{_PUT}) (?:it|that|them|some|those)(?: {_ONTO} @)?"
 )
 IF_MISSING = _pattern(
     r"[,?]? (?:(?:can you |go ahead and )?add (?:it |them )?)?(?:but |and )?(?:if|unless)\b.*|"

@@ -23,6 +23,10 @@ _NEAR = {
     "today": 0,
 }  # fmt: skip
 _COUNT = r"(?P<count>\d{1,7}|an?|a couple of) (?P<unit>day|week|fortnight|month|year)s?"
+# "A week on Friday" and "a fortnight today" count on from that day. "Twice a week on Friday" does not.
+_WEEKS_ON = (
+    r"(?<!ce a week )(?<!times a week )(?:(?<=week )|(?<=weeks )|(?<=fortnight ))(?:on\b|(?=today|tomorrow))"
+)
 
 
 class NoSuchDate(ValueError):
@@ -102,7 +106,7 @@ def find_day(
 
 
 def _counted_day(text: str, today: date) -> NamedDay | None:
-    if match := re.search(rf"\b(?:in )?{_COUNT} (?P<way>from|after|before) (?:the )?", text):
+    if match := re.search(rf"\b(?:in )?{_COUNT} (?P<way>from|after|before|{_WEEKS_ON}) ?(?:the )?", text):
         sign = -1 if match["way"] == "before" else 1
         following = text[match.end() :]
         if now := re.match(r"(?:right )?now\b", following):
@@ -110,6 +114,9 @@ def _counted_day(text: str, today: date) -> NamedDay | None:
         base = _yearly_day(following, today, False) or _near_day(following, today, False)
         if base and base.start == 0:
             return NamedDay(_shifted(base.day, match, sign), match.start(), match.end() + base.end)
+    if match := re.search(rf"\b(?:{WEEKDAY}|tomorrow) week\b", text):
+        base = _near_day(match[0], today, False)
+        return base and NamedDay(base.day + timedelta(7), *match.span())
     if match := re.search(rf"\b{_COUNT} (?:ago|back)\b", text):
         return NamedDay(_shifted(today, match, -1), *match.span())
     if match := re.search(

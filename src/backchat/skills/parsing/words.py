@@ -43,15 +43,17 @@ _SPELLINGS = [
         (r"(?<!\d)[.:]|[.:](?!\d)|[?!;…\u2014]", " , "),
         (r"[^\w\s.:/'+*^=(),-]|_|(?<!\w)'|'(?!\w)", " "),
         (r"\b(uh huh|u+g?[hm]+|e+r+m*|h+m+|a+h+|please|pls|kindly)\b", " "),
+        (r"\b(?:or thereabouts|give or take(?=\W*$)|or so(?=\W*$)|ish)\b", " "),
         (r"\b(tomm?orr?ow|tomoro)", "tomorrow"),
     )
 ]
 _OPENERS = (
-    r"hey|hi|hello|ok|okay|alright|all right|right|oh|so|well|now|and|also|then|just|yeah|yes|like|"
+    r"hey|hi|hello|ok|okay|alright|all right|right|o+h+|so|well|now|and|also|then|just|yeah|yes|like|"
     r"quick(?:ly| question)?|excuse me|sorry|actually|backchat|gemma|alexa|siri|google|olly|computer|ai|"
     r"(?:can|could|would|will) (?:you|u)(?: mind| be able to| maybe| possibly)?|(?:can|could|may) (?:i|we)|"
     r"(?:i|we)(?:'d| would)? (?:like|want|need|wish|love)(?: for)?(?: you)? to|you (?:need to|must|can)|"
     r"i (?:wanna|gotta)|let'?s|go ahead and|do me a favou?r and|is it possible to|why don't you|"
+    r"(?:(?:i|we|you)(?:'d| had)? )?better(?= (?:put|turn|switch|set|add|lock|close|shut|start|make) )|"
     r"i was wondering if you could|do you (?:mind|think you could)"
 )
 _OPENING = re.compile(rf"^(?:(?:{_OPENERS}) )+")

@@ -44,6 +44,7 @@ _FILLING = (
     r"labell?ed|name|call|let|anymore|right|too|also|as well|other|paused|not|don't|no|moment|bit|sec|while|"
     r"clock|after|okay|ok|here|doing|help|seconds?|minutes?|hours?"
 )
+_FACTORS = {"double": 2.0, "triple": 3.0, "halve": 0.5}
 _POSITIONS = {"1st": 0, "second": 1, "2nd": 1, "3rd": 2, "4th": 3, "last": -1, "latest": -1, "newest": -1}
 _BEFORE_A_NAME = re.compile(rf"\b(?:(?:the|my)(?: (?:{'|'.join(_POSITIONS)}))?|from) $")
 _PUTS_IT_OFF = re.compile(r"(?<!off )(?<!ring )(?<!end )\b(?:in|after) $")
@@ -61,7 +62,7 @@ _LABEL_PLACES = (
     rf"\b(?:{TIMER}) (\w+)$",
 )
 _ASKS_THE_TIME_LEFT = (
-    r"left|remain(?:s|ing)?|longer|status|to go|running|done|ready|until|^how long(?= on| for|$)"
+    r"left|remain(?:s|ing)?|longer|status|to go|running|done|ready|until|doing$|^how long(?= on| for|$)"
 )
 MOST_LABEL_CHARACTERS = 60
 _MOST_LABEL_WORDS = 3  # any more, and they are not a name but the rest of some other sentence
@@ -85,6 +86,7 @@ class TimerRequest:
     label: Annotated[str, "the timer's name, if any"] = ""
     others: tuple[tuple[str, str], ...] = ()  # the length and label of each further timer to start
     which: Which = field(default_factory=Which)
+    factor: float = 0.0  # of "double it"
     is_vague: bool = False  # its only word for the timer is "it"
     is_guess: bool = False
 
@@ -135,7 +137,7 @@ def read_timer_request(text: str, labels: Collection[str] = ()) -> Heard | None:
     )
     request = TimerRequest(label=label) if verb is TimerVerb.START else TimerRequest(verb, which=which)
     # "Forget it" may be only "never mind".
-    request = replace(request, is_guess=text.startswith("forget "))
+    request = replace(request, is_guess=text.startswith("forget "), factor=_FACTORS.get(text.split()[0], 0.0))
     is_plain = len(stray) <= _MOST_LABEL_WORDS and _has_shape_of_command(verb, text, bool(stray))
     # "The pasta timer" may stand for the "it" of a sentence about something else: "repeat it".
     is_named = known_label or has(r"the (?:\S+ )*(?:second|minute|hour|day) timer", text)

@@ -35,6 +35,9 @@ _VOCABULARY = (
 )  # fmt: skip
 _MAY_BE_OURS = re.compile(r"tim[emb]|tamer|count|sec|min|hour|hr|\d [smh]\b")
 _HAS_A_UNIT = re.compile(r"\b(?:sec|min|hour|hr)", re.IGNORECASE)
+_ASKS_WHAT_IS_LEFT = re.compile(
+    r"how (?:long (?:is )?(?:left )?on|(?:long (?:is )?left|much longer) (?:on|for)) the "
+)
 _FOR_SEVERAL = (TimerVerb.CANCEL, TimerVerb.PAUSE, TimerVerb.RESUME)
 _OPPOSITES = {TimerVerb.ADD: TimerVerb.SUBTRACT, TimerVerb.SUBTRACT: TimerVerb.ADD}
 
@@ -151,9 +154,11 @@ class TimerSkill(ScheduleSkill[TimerRequest | RingRequest]):
             return False
         if verb is TimerVerb.START:
             is_a_command = has("set|start|time|(?:seconds|minutes|hours?) (?:for|on)", text)
+            is_a_command = is_a_command and not has("later|earlier|before|after", text)
             return sentence.is_meant and is_a_command and seconds_in(request.length) is not None
         if which.label:
-            return is_plain and which.label in self._labels()
+            may_be_unnamed = verb is TimerVerb.STATUS and _ASKS_WHAT_IS_LEFT.match(text) and self._unnamed()
+            return is_plain and (which.label in self._labels() or bool(may_be_unnamed))
         if which.known_as_s:
             return is_plain and has("one", text.replace(" 1", " one")) and bool(self.matching(request))
         if verb is TimerVerb.RESUME and not has("it|that|them", text):
@@ -175,6 +180,8 @@ class TimerSkill(ScheduleSkill[TimerRequest | RingRequest]):
 
     def _plan_for_running(self, request: TimerRequest) -> Plan:
         timers = self.matching(request)
+        if not timers and request.verb is TimerVerb.STATUS and request.which.label:
+            timers = self._unnamed()  # "how long on the pizza?", whose timer was given no name
         if not timers:
             have = listed([f"the {name} timer" for name in self._timers()])
             words = f"I can't find that timer. You have {have}."
@@ -215,6 +222,8 @@ class TimerSkill(ScheduleSkill[TimerRequest | RingRequest]):
         seconds = seconds_in(request.length)
         if verb is TimerVerb.RESTART and not request.length:
             seconds = round(timer.seconds)
+        if request.factor and not request.length:
+            seconds = max(1, round(timer.seconds * request.factor))
         summary = f"{verb.value.capitalize()} {subject.words}"
         if verb in _FOR_SEVERAL and len(timers) == 1:
             calls = [ToolCall(tool, named)]
@@ -280,6 +289,9 @@ class TimerSkill(ScheduleSkill[TimerRequest | RingRequest]):
 
     def _timers(self) -> dict[str, Timer]:
         return timer_names(self.schedule.entries.timers)
+
+    def _unnamed(self) -> dict[str, Timer]:
+        return {name: timer for name, timer in self._timers().items() if not timer.label}
 
     def _rung(self) -> list[Timer]:
         return [entry for entry in self.schedule.recent_rings() if isinstance(entry, Timer)]

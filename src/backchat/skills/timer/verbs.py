@@ -32,7 +32,8 @@ VERBS = {
     TimerVerb.PAUSE: r"pause|paws|hold|freeze|suspend",
     TimerVerb.SUBTRACT: r"subtract|deduct|reduce|decrease|shorte[nr]|less|fewer|minus|shave|knock|cut|take",
     TimerVerb.ADD: r"add|plus|delay|extend|increase|lengthen|prolong|longer|more|extra|additional|snooze",
-    TimerVerb.CHANGE: r"change|adjust|update|switch (?!off|on)|make (?:it|that|the|my)|instead",
+    TimerVerb.CHANGE: r"^(?:double|triple|halve)(?= the| it| that)|"
+    r"change|adjust|update|switch (?!off|on)|make (?:it|that|the|my)|instead",
     TimerVerb.CANCEL: CANCEL_VERBS,
     TimerVerb.STATUS: r"left|remain(?:s|ing)?|status|check|list|show|read|tell|how (?:long|much)|to go|any",
 }

@@ -1,0 +1,105 @@
+"""Rewrites everyday English about a home in the plainer words that the readers know."""
+
+import re
+
+from backchat.skills.home.house import House, plain_words, singular, singulars
+from backchat.skills.home.verbs import is_verb
+from backchat.skills.parsing.dates import MONTH, WEEKDAY
+from backchat.skills.parsing.words import has, is_question, tidy
+
+_BRIEFLY = r"(?:just )?(?:for )?(?:a|1) (?:sec|second|moment|minute|bit)"
+_ENSURING = {"locked": "lock", "closed": "close", "shut": "close", "on": "turn on", "off": "turn off"}
+_ENSURING |= {"set": "set"}
+_IDIOMS = (
+    (r"^(?:get|set) (.+) (?:going|started|running|brewing)$", r"start \1"),
+    (r"^(?:draw|pull) (?:back (.+)|(.+) (?:back|open))$", r"open \1\2"),
+    (r"^(?:draw|pull) (.*(?:curtain|blind|drape|shade)s?)(?: to| across)?( in .+)?$", r"close \1\2"),
+    (r"^(?:hit|get) (the lights?(?: in [a-z ]+)?)$", r"switch \1"),
+    (r"^water (?:the |my )?(?:lawn|grass|garden|yard)\b", "turn on the sprinklers"),
+    (
+        r"^(?:do the (?:vacuuming|hoovering)|(?:vacuum|hoover)(?: the (?:house|floors?))?)$",
+        "start the vacuum",
+    ),
+    (r"^(?:make|brew)(?: me| us)?(?: a| some| the)?(?: (?:pot|cup) of)? coffee$", "start the coffee"),
+    (rf"^((?:mute|pause) .+?) {_BRIEFLY}$", r"\1"),
+    (r"^(what is .+) (?:on|at)$(?<!what is on)(?<!still on)(?<!left on)(?<!ed on)(?<!ly on)", r"\1 set to"),
+    (r" than (?:that|this)$| for now$| for (?:me|us|him|her|the (?:kids|children|dog|cat|guests))$", ""),
+    (r"(?<!^make )\b(lamp|light)(s?) (?:by|beside|next to) (?:the|my) bed\b", r"bedside \1\2"),
+    (r"\babout (?=\d|half)", ""),
+    (r"(?<!\d )- (?=\d)", "minus "),
+    (r"\ba couple (?:of )?(?=degrees)", "2 "),
+    (r"\ba few (?=degrees)", "3 "),
+    (r"\b(plug|socket|outlet|switch|light|lamp|fan|blind)(?:e?s)? (\d+) and (\d+)\b", r"\1 \2 and \1 \3"),
+    (r"^lock up(?: the house)?$", "lock all"),
+    (r"^goodnight$", "good night"),
+)
+# A name that the house lacks stands for the first of its kind that the house has.
+_OTHER_NAMES = (
+    ("living room", "lounge", "sitting room", "front room", "family room"),
+    ("bathroom", "toilet", "restroom", "washroom", "loo"),
+    ("hallway", "hall", "corridor", "entryway", "foyer"),
+    ("office", "study"),
+    ("garden", "yard", "backyard", "back yard", "back garden"),
+    ("bedroom", "master bedroom", "main bedroom", "our room"),
+    ("ceiling", "overhead", "main", "big"),
+    ("washing machine", "washer", "laundry"),
+    ("coffee maker", "coffee machine", "coffee pot", "coffeemaker"),
+    ("fridge", "refrigerator"),
+    ("christmas", "xmas"),
+    ("extractor", "exhaust"),
+    ("curtains", "drapes"),
+    ("night light", "nightlight"),
+)
+_COMPLAINT = re.compile(
+    r"(?:(?:it is|i am|i'm|we are|we're)|(?P<thing>the [a-z ]+?)(?:'s| is| are))"
+    r"(?: (?:way|far|much|a|bit|little|really|so|very|getting|pretty|kind of|rather|quite))*(?P<too> too)? "
+    r"(?P<state>[a-z]+)(?P<place> (?:in|down|up) [a-z' ]+)?"
+)
+_REMEDIES = {"bright": "dimmer", "dark": "brighter", "dim": "brighter", "loud": "quieter", "quiet": "louder"}
+_REMEDIES |= dict.fromkeys(("cold", "chilly", "freezing"), "2 degrees warmer")
+_REMEDIES |= dict.fromkeys(("hot", "boiling", "stuffy"), "2 degrees cooler")
+
+
+def reworded(said: str, house: House) -> str:
+    """Tidy text, in the house's own names."""
+    text = tidy(_without_whom_it_is_for(said, house))
+    if wanted := re.fullmatch(rf"make sure (?:that )?(.+) (?:is|are) ({'|'.join(_ENSURING)})\b(.*)", text):
+        text = f"{_ENSURING[wanted[2]]} {wanted[1]}{wanted[3]}"
+    is_a_wish = re.search(r"(?i)\b(?:(?:can|could|may) (?:i|we)|let'?s|like to) have\b", said)
+    if is_a_wish and text.startswith("have "):
+        text = "put" + text.removeprefix("have")
+    for pattern, replacement in _IDIOMS:
+        text = re.sub(pattern, replacement, text)
+    for names in _OTHER_NAMES:
+        lacking = [name for name in names if not _is_in(house, name)]
+        own = next((name for name in names if name not in lacking), None)
+        if own and lacking:
+            text = re.sub(rf"\b(?:{'|'.join(lacking)})\b", own, text)
+    return text
+
+
+def remedy_for(text: str) -> tuple[str, bool] | None:
+    """The command that "the lamp is too bright" hints at, and whether the hint leaves no doubt."""
+    match = None if is_question(text) else _COMPLAINT.fullmatch(text)
+    if not match or match["state"] not in _REMEDIES or any(map(is_verb, (match["place"] or "").split()[1:])):
+        return None
+    is_about_a_room = match["place"] or text.startswith(("i am", "i'm", "we")) or match["too"]
+    if not (match["too"] if match["thing"] else is_about_a_room):
+        return None
+    if match["state"] in ("loud", "quiet") and not match["thing"]:
+        return None
+    place = "" if has("here", match["place"] or "") else match["place"] or ""
+    return f"make {match['thing'] or 'it'} {_REMEDIES[match['state']]}{place}", bool(match["thing"])
+
+
+def _without_whom_it_is_for(said: str, house: House) -> str:
+    """As in "put the porch light on for Tom"."""
+    match = re.search(r" for ([A-Z][a-z]+)\W*$", said)
+    name = match[1].lower() if match else ""
+    is_a_person = match and singular(name) not in house.words and not has(f"{WEEKDAY}|{MONTH}", name)
+    return said[: match.start()] if match and is_a_person else said
+
+
+def _is_in(house: House, name: str) -> bool:
+    words = " ".join(singulars(plain_words(name)))
+    return f" {words} " in house.phrases
