@@ -28,6 +28,7 @@ def home(hass):
 
 @pytest.fixture
 def house(hass, home, embedder, tmp_path):  # noqa: F811
+    hass.call("media_player.volume_set", [KITCHEN, BEDROOM, SOUNDBAR], volume_level=0.3)
     with closing(MusicService(Settings(home=hass.settings()), home, tmp_path / "lowered.json")) as service:
         service.wait_s = 60
         house = Household(embedder, home=home, music=service)
@@ -35,7 +36,6 @@ def house(hass, home, embedder, tmp_path):  # noqa: F811
         yield house
     hass.call("media_player.media_stop", [KITCHEN, BEDROOM])
     hass.call("media_player.turn_on", [SOUNDBAR, TV])
-    hass.call("media_player.volume_set", [KITCHEN, BEDROOM, SOUNDBAR], volume_level=0.3)
 
 
 def volume(hass, player):

@@ -77,7 +77,7 @@ class Answers:
         return None
 
     def _details(self, text: str, question: OpenQuestion) -> Decision | None:
-        answer = english.linked(text).rest
+        answer = english.as_answer(text)
         if (option := question.option_named(answer)) and (reading := option.chosen()):
             is_a_choice = question.proposals or question.is_between_readings
             return self._decider.decision(reading.as_agreed() if is_a_choice else reading)

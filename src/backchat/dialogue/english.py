@@ -27,6 +27,7 @@ _LINKS = {
     ),
     Link.CORRECTION: _opening(
         r"no|nope|sorry|oops|actually|wait(?=[,.])|(?:or )?rather|I meant?|I said|not that(?: one)?|"
+        r"(?:just|only)(?= the )|(?:that|it) should(?:'ve been| have been| be)|"
         r"scratch that|(?:that's the )?wrong \w+|"
         r"not (?:\S+ ){0,2}\S+(?=,)|(?:let's |can you |could you )?(?:make|change|move) (?:it|that)(?: to)?"
     ),
@@ -39,12 +40,15 @@ _LINKS = {
 }
 _CLOSING_LINKS = {
     Link.ADDITION: re.compile(r"[\s,]+(?:too|as well|also)(?:,? please)?\W*$", re.IGNORECASE),
-    Link.CORRECTION: re.compile(r"(?:[\s,]+instead(?: of .*)?|, not [^,]*|,? I meant?)\W*$", re.IGNORECASE),
+    Link.CORRECTION: re.compile(
+        r"(?:[\s,]+instead(?: of .*)?|, not [^,]*|,? I meant?|, actually)\W*$", re.IGNORECASE
+    ),
 }
 _WITHDRAWAL = (
     r"never ?mind(?: that| it)?|forget (?:about )?(?:it|that)|(?:cancel|scratch|undo) that|undo(?: it)?|"
     r"take that back|don't bother"
 )
+_RESTORING = r"(?:put|change|set) (?:it|that|them) back(?: (?:as|how|to how|the way) (?:it was|they were))?"
 _ENDS_IN_WITHDRAWAL = re.compile(
     rf"(?:[,.!?;\u2014-]|\b(?:oh|no|actually|wait|sorry|ah))\s*(?:{_WITHDRAWAL})\W*$|\bnever ?mind\W*$",
     re.IGNORECASE,
@@ -58,8 +62,9 @@ _ASKING = re.compile(rf"(?:what|when|how|which|why|who|whose|where|{_AUXILIARY})
 # "Stop", "turn it off" and "louder" name no object, so they are for whatever has the user's attention.
 _STEERING = re.compile(
     r"(?:stop|pause|cancel|silence|mute|quiet|enough|dismiss)(?: it| that| this)?(?: now)?|"
-    r"(?:turn|switch|shut) (?:it|that|this) (?:off|up|down)(?: a (?:little |bit ?)+| a little)?|"
-    r"(?:a (?:little |bit )+|much |make it )?(?:louder|quieter|softer)|(?:volume )?(?:up|down)|off|volume \d+"
+    r"(?:turn|switch|shut) (?:it|that|this) (?:off|up|down)(?: a(?: little| bit| touch| tad| notch)+)?|"
+    r"(?:a (?:little |bit )+|much |make it )?(?:louder|quieter|softer)|(?:volume )?(?:up|down)|off|"
+    r"(?:set |put )?(?:the )?volume (?:to |at )?\d+(?: percent)?"
 )
 # "That" stands for something only where no noun or clause follows it: not in "that timer".
 _AFTER_A_PRONOUN = (
@@ -146,6 +151,12 @@ def _link_at_start(text: str) -> tuple[Link, str] | None:
     return None
 
 
+def as_answer(text: str) -> str:
+    """Reads "Oh, noon is fine" as "noon"."""
+    approval = r"(?:(?:'s| is| would be| will be| sounds) (?:fine|good|great|ok(?:ay)?)| works| will do)\W*$"
+    return re.sub(approval, "", linked(text).rest)
+
+
 def without_again(fragment: Linked) -> str | None:
     """None unless it asks for the same once more. "Roll again" leaves "roll", and "do it again" nothing."""
     text = tidy(fragment.rest)
@@ -161,7 +172,10 @@ def without_again(fragment: Linked) -> str | None:
 def pronouns_in(text: str) -> Iterator[Pronoun]:
     for pattern, kinds, form in _PRONOUNS:
         for match in pattern.finditer(text):
-            yield Pronoun(kinds, text[: match.start()], form, text[match.end() :])
+            before, after = text[: match.start()], text[match.end() :]
+            # What is turned or put is a thing, unless it is put "in feet".
+            is_handled = re.search(r"(?i)\b(?:turn|put|switch) $", before) and not after.startswith(" in")
+            yield Pronoun(kinds & {Kind.THING} if is_handled else kinds, before, form, after)
 
 
 def has_object_pronoun(text: str) -> bool:
@@ -175,7 +189,7 @@ def is_asking(text: str) -> bool:
 
 
 def is_withdrawal(text: str) -> bool:
-    return bool(re.fullmatch(rf"(?:(?:no|wait|oops|actually) )*(?:{_WITHDRAWAL})", tidy(text)))
+    return bool(re.fullmatch(rf"(?:(?:no|wait|oops|actually) )*(?:{_WITHDRAWAL}|{_RESTORING})", tidy(text)))
 
 
 def withdraws_itself(text: str) -> bool:

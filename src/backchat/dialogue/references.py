@@ -91,6 +91,8 @@ def _fitting(
 ) -> Iterator[Candidate]:
     for kind in Kind:
         of_kind = [subject for subject in subjects if subject.kind is kind and kind in pronoun.kinds]
+        if kind is Kind.PLACE and Kind.THING in pronoun.kinds:  # a room is "there", and never "it"
+            of_kind = [subject for subject in of_kind if not subject.only_for]
         candidates = [
             Candidate(subject, reading)
             for subject in of_kind[:_MOST_CANDIDATES]

@@ -41,7 +41,8 @@ _OPENS_NO_STATEMENT = (
 # With one of these, a statement is itself a request, or it changes the one beside it.
 _MATTERS = (
     r"if|when|until|till|unless|once|except|but|instead|said|says|told|meant?|rather|prefer|changed? my mind|"
-    r"(?:i|we)(?:'d| would| don't| do not| \w+ly| also)? (?:need|want|like)|should|kidding|joking"
+    r"(?:i|we)(?:'d| would| don't| do not| \w+ly| also)? (?:need|want|like)|(?:it|that|i|we|you) should|"
+    r"kidding|joking"
 )
 _NOT_IN_A_NAME = (
     r"is|are|was|were|has|have|on|off|in|out|up|down|at|to|for|of|and|still|just|again|already|open|closed|"

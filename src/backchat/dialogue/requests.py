@@ -10,6 +10,7 @@ from backchat.dialogue.memory import Memory, Past
 from backchat.dialogue.reading import Reading
 from backchat.dialogue.router import Router
 from backchat.dialogue.topics import Topic
+from backchat.skills.parsing.words import has, tidy
 from backchat.skills.skill import Link, Refusal, Subject
 
 
@@ -143,7 +144,8 @@ def _outranks(fragment: Reading, whole: Reading | None, linked: english.Linked) 
     if fragment.plan.may_repeat and english.without_again(linked) is not None:
         return True  # "one more time" is another toss, and not the same result said again
     if linked.link is Link.NONE:  # "faster" is for the fan that was just switched on, and not for the voice
-        return fragment.action is not None and english.is_comparative(linked.rest)
+        is_adjustment = english.is_comparative(linked.rest) or has("volume", tidy(linked.rest))
+        return fragment.action is not None and is_adjustment
     if whole and whole.action:  # "and turn off the lights" is no item for a list
         return linked.link is not Link.ADDITION and whole.skill is fragment.skill
     return whole is None or not english.is_asking(linked.rest)

@@ -25,7 +25,7 @@ def read_alarm_fragment(fragment: Sentence, earlier: AlarmRequest, today: date) 
     text, link = fragment.tidy, fragment.link
     if not text and link is Link.ANOTHER:
         return AlarmRequest(kind=earlier.kind)
-    if not text or is_question(text):
+    if not text or (is_question(text) and text != "am"):
         return None
     lacks_its_words = earlier.kind == "reminder" and not earlier.label and not earlier.when.has_time
     if link is Link.ANSWER and earlier.verb is AlarmVerb.SET and lacks_its_words:

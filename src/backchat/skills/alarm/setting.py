@@ -118,7 +118,9 @@ class AlarmSetter:
         if not hours or when.every_s:
             return None
         if request.kind == "reminder":
-            return DayPart.AFTERNOON if hours <= _ASLEEP_OR_AFTERNOON else None
+            readings, now = when.times[0].readings(), self._present().time()
+            is_later_today = not (when.day or when.repeats) and readings[0] < now < readings[-1]
+            return DayPart.AFTERNOON if is_later_today or hours <= _ASLEEP_OR_AFTERNOON else None
         is_for_waking = not request.label and (when.weekdays or (when.day and when.day.is_tomorrow))
         return DayPart.MORNING if is_for_waking and hours <= _WAKING_HOURS else None
 

@@ -39,7 +39,7 @@ _WITH_A_REMARK = [
     ),
     re.compile(rf"(?P<order>{_ORDER}.+?) (?:because |as |since )?(?P<remark>{_REMARK}.+)"),
 ]
-_ADJUSTING = r"on|off|percent|degrees|half(?:way)?|full|max(?:imum)?|min(?:imum)?|[a-z]+er"
+_ADJUSTING = r"on|off|volume|percent|degrees|half(?:way)?|full|max(?:imum)?|min(?:imum)?|[a-z]+er"
 _ONCE_MORE = r"(?:(?:a|little|bit|even|some) )*(?:more|again|further)"
 
 

@@ -8,10 +8,14 @@ from backchat.skills.parsing.dates import MONTH, WEEKDAY
 from backchat.skills.parsing.words import has, is_question, tidy
 
 _BRIEFLY = r"(?:just )?(?:for )?(?:a|1) (?:sec|second|moment|minute|bit)"
+_COOLING = r"the (?:ac|a / c|air ?con(?:ditioning|ditioner)?)"
 _ENSURING = {"locked": "lock", "closed": "close", "shut": "close", "on": "turn on", "off": "turn off"}
 _ENSURING |= {"set": "set"}
 _IDIOMS = (
     (r"^(?:get|set) (.+) (?:going|started|running|brewing)$", r"start \1"),
+    (r"^(?:have|get) (the \w+) (?:to )?(?:start \w+|clean(?: up)?|do a (?:\w+ )?clean)$", r"start \1"),
+    (r"^(?:warm|heat) (?:up (.+?)|(.+?) up)( a (?:little|bit))*$", r"make \1\2 a degree warmer"),
+    (r"^cool (?:down (.+?)|(.+?) down)( a (?:little|bit))*$", r"make \1\2 a degree cooler"),
     (r"^(?:draw|pull) (?:back (.+)|(.+) (?:back|open))$", r"open \1\2"),
     (r"^(?:draw|pull) (.*(?:curtain|blind|drape|shade)s?)(?: to| across)?( in .+)?$", r"close \1\2"),
     (r"^(?:hit|get) (the lights?(?: in [a-z ]+)?)$", r"switch \1"),
@@ -24,6 +28,7 @@ _IDIOMS = (
     (rf"^((?:mute|pause) .+?) {_BRIEFLY}$", r"\1"),
     (r"^(what is .+) (?:on|at)$(?<!what is on)(?<!still on)(?<!left on)(?<!ed on)(?<!ly on)", r"\1 set to"),
     (r" than (?:that|this)$| for now$| for (?:me|us|him|her|the (?:kids|children|dog|cat|guests))$", ""),
+    (r" for (?:breakfast|lunch|dinner|supper|bed|reading|the (?:movie|film|night|party))$", ""),
     (r"(?<!^make )\b(lamp|light)(s?) (?:by|beside|next to) (?:the|my) bed\b", r"bedside \1\2"),
     (r"\babout (?=\d|half)", ""),
     (r"(?<!\d )- (?=\d)", "minus "),
@@ -62,7 +67,12 @@ _REMEDIES |= dict.fromkeys(("hot", "boiling", "stuffy"), "2 degrees cooler")
 
 def reworded(said: str, house: House) -> str:
     """Tidy text, in the house's own names."""
+    said = re.sub(r"\b(on|off),(?= (?!I |we |it |no\b)[\w' ]+ (?:on|off)\b)", r"\1 and", said)  # two orders
     text = tidy(_without_whom_it_is_for(said, house))
+    if house.words.isdisjoint({"ac", "air", "aircon"}):  # the thermostat may last have been heating
+        text = re.sub(
+            rf"^(?:turn|switch|put) (?:on {_COOLING}|{_COOLING} on)$", "set the thermostat to cool", text
+        )
     if wanted := re.fullmatch(rf"make sure (?:that )?(.+) (?:is|are) ({'|'.join(_ENSURING)})\b(.*)", text):
         text = f"{_ENSURING[wanted[2]]} {wanted[1]}{wanted[3]}"
     is_a_wish = re.search(r"(?i)\b(?:(?:can|could|may) (?:i|we)|let'?s|like to) have\b", said)

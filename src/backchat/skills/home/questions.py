@@ -10,7 +10,7 @@ from backchat.skills.home.verbs import is_command_word, scale_in
 from backchat.skills.parsing.words import has
 
 _ASPECTS: dict[Aspect, str] = {
-    "temperature": "temp|temperature|warm|hot|cold|degrees",
+    "temperature": "temp|temperature|warm(?:er)?|hot|cold(?:er)?|degrees",
     "humidity": "humid(?:ity)?",
     "brightness": "bright(?:ness)?",
     "volume": "volume|loud",
@@ -28,7 +28,8 @@ _STATES |= {"shut": "closed", "locked": "locked", "unlocked": "unlocked"}
 _ASKING = re.compile(
     "what|whats|which|how|many|much|is|are|was|were|do|does|did|has|have|there|still|left|tell|know|check|see|"
     "if|whether|verify|confirm|state|status|current|reading|say|anyone|anything|someone|been|turned|switched|"
-    f"or|where|wonder|done|finished|anybody|somebody|isnt|arent|{'|'.join([*_STATES, *_ASPECTS.values()])}"
+    f"or|where|wonder|done|finished|cleaning|charging|working|"
+    f"anybody|somebody|isnt|arent|{'|'.join([*_STATES, *_ASPECTS.values()])}"
 )
 _OPENS_A_QUESTION = "what|whats|which|how|where|is|are|was|were|do|does|did|has|have|isnt|arent"
 CHECKING = "check|verify|confirm|see|tell (?:me|us)|status|state"
@@ -45,7 +46,8 @@ def read_question(words: Words, house: House, is_meant: bool) -> HomeRequest | N
     state = _state_asked(whole.rest) if about == "state" else ""
     if about == "state" and not state and has("any ?(?:one|1|body)|some(?:one|body)", whole.rest):
         about = "presence"
-    is_about_any = bool(state and whole.target) and has("an?", whole.rest)  # "did I leave a window open?"
+    # "Did I leave a window open?" is about the whole house.
+    is_about_any = bool(state and whole.target) and has("an?|which", whole.rest) and "here" not in words
     wants_names = is_about_any or (bool(state) and has("which|what|any|anything", " ".join(words)))
     look = Look(about, state, wants_names, scale_in(whole.rest))
     # A remark such as "it's dark in the office" asks for no report, and neither does a bare name.
@@ -97,6 +99,8 @@ def _state_asked(rest: str) -> str:
     """The last, since the first "on" of "is the light on the porch on" is not it."""
     if has("lock", rest):
         return "locked"
+    if position := re.search(r"_ (up|down)$", rest):  # as blinds are
+        return "open" if position[1] == "up" else "closed"
     without_places = re.sub(r"\bon (?:the|my|our) \S+", "", rest) if not rest.endswith(" on") else rest
     found = [_STATES[word] for word in without_places.split() if word in _STATES]
     if not found and has("(?:leave|left|turn|switch) on", rest):

@@ -86,10 +86,16 @@ def select_for(aim: Aim | None, target: Target | None, house: House) -> tuple[Wi
         return aim, Selection(_looked_at(aim, target, house))
     wishes = aim.wishes if isinstance(aim, Change) else ()
     for wish in sorted(wishes, key=lambda wish: not _is_a_room_temperature(wish, house)):
+        if wish.action is HomeAction.SET_KELVIN and wish is not wishes[0] and _is_a_room(target, house):
+            continue  # a room that should be warmer is cold, whatever its lights could do
         selection = _changed_by(wish, target, house)
         if selection.entities:
             return wish, selection
     return None, Selection()
+
+
+def _is_a_room(target: Target, house: House) -> bool:
+    return not target.ids and set(_take_place(target.words, house)[1]) <= _HERE
 
 
 def _is_a_room_temperature(wish: Wish, house: House) -> bool:

@@ -43,6 +43,7 @@ _SPELLINGS = [
         (r"(?<!\d)[.:]|[.:](?!\d)|[?!;…\u2014]", " , "),
         (r"[^\w\s.:/'+*^=(),-]|_|(?<!\w)'|'(?!\w)", " "),
         (r"\b(uh huh|u+g?[hm]+|e+r+m*|h+m+|a+h+|please|pls|kindly)\b", " "),
+        (r"^ *(?:good )?(?:morning|afternoon|evening) +, +(?=(?:what|how|can|could|is|will|turn)\b)", ""),
         (r"\b(?:or thereabouts|give or take(?=\W*$)|or so(?=\W*$)|ish)\b", " "),
         (r"\b(tomm?orr?ow|tomoro)", "tomorrow"),
     )

@@ -36,7 +36,8 @@ _REWORDINGS = [
     (r"(?<!\bfor)(?<!\bto)(?<!\bby) 1(?= for\b| to\b| by\b|$)", " one"),
 ]  # fmt: skip
 _FILLING = (
-    r"a|an|the|my|our|your|this|that|these|those|it|them|me|us|i|we|you|i'd|i'm|i've|is|are|was|be|been|am|"
+    r"a|an|the|my|our|your|this|that|these|those|it|them|me|us|i|we|you|s?he|"
+    r"i'd|i'm|i've|is|are|was|be|been|am|"
     r"do|does|did|has|got|will|would|should|can|like|to|for|of|on|in|at|by|from|with|up|out|away|down|and|or|"
     r"so|now|then|there|what|when|which|how|many|much|if|whether|know|about|time|turn|shut|switch|go|going|"
     r"goes|ring|done|finish(?:ed)?|ready|over|until|till|before|yet|still|running|active|current(?:ly)?|just|"
