@@ -97,7 +97,7 @@ def pass_time(house, **length):
         ("Bump the heat up two degrees. / Actually, make it three.", "Turned the Thermostat up by 3°."),
         ("How cold is the garden? / What's that in Fahrenheit?", "The Outdoor Temperature is 43.7 degrees."),
         ("Which windows are open?", "The Bedroom Window is open."),
-        ("Turn the heat down two degrees. / Put it back.", "Put the Thermostat back as before."),
+        ("Turn the heat down two degrees. / Put it back.", "I've put the Thermostat back as before."),
         ("Turn on the TV. / Volume to 25.", "Set the volume of the Living Room TV to 25%."),
         ("Warm the bedroom up a bit.", "Turned the Bedroom Radiator up by 1°."),
         ("Make it warmer in Emma's room.", "Emma's Room can't do that."),

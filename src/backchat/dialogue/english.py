@@ -63,13 +63,13 @@ _ASKING = re.compile(rf"(?:what|when|how|which|why|who|whose|where|{_AUXILIARY})
 _STEERING = re.compile(
     r"(?:stop|pause|cancel|silence|mute|quiet|enough|dismiss)(?: it| that| this)?(?: now)?|"
     r"(?:turn|switch|shut) (?:it|that|this) (?:off|up|down)(?: a(?: little| bit| touch| tad| notch)+)?|"
-    r"(?:a (?:little |bit )+|much |make it )?(?:louder|quieter|softer)|(?:volume )?(?:up|down)|off|"
-    r"(?:set |put )?(?:the )?volume (?:to |at )?\d+(?: percent)?"
+    r"(?:a (?:little |bit )+|much |make it )?(?:louder|quieter|softer)|(?:volume )?(?:up|down)|off|volume \d+"
 )
 # "That" stands for something only where no noun or clause follows it: not in "that timer".
 _AFTER_A_PRONOUN = (
     r"in|into|to|for|off|on|up|down|by|as|at|from|back|again|please|instead|now|be|is|mean|and|"
-    r"spel(?:led|t)|backwards|out|have|times|plus|minus|divided|over|squared|cubed|\d+|later|earlier|tomorrow"
+    r"spel(?:led|t)|backwards|out|have|times|plus|minus|divided|over|squared|cubed|\d+|later|earlier|tomorrow|"
+    r"\w+ ways|between|among|an?"
 )
 _NEUTER = frozenset({Kind.THING, Kind.QUANTITY, Kind.PLACE, Kind.DAY})
 _ANY_THAT = rf"(?:that|this|those|these)(?: ones?\b|(?=\s*[,.?!]|\s*$| (?:{_AFTER_A_PRONOUN})\b))"

@@ -16,6 +16,10 @@ from backchat.voice.plumbing import unspeakable
 
 _SEGMENT = re.compile(r"[\w'\u2019]+|[^\w'\u2019]")  # a word, or one other character
 _ENDED_SENTENCE = re.compile(r"""(?:[.!?]["'\u201d)*]*\s|\n)$""")
+_REPORT = re.compile(r"[A-Z][a-z]+[^e]ed (?:(?:on|off|up|down) )?(?:the|your) ")
+_REPORT_OR_ADVICE = re.compile(
+    r"(?:Set|[A-Z][a-z]{2,}ing) (?:(?:on|off|up|down) )?the (?:\w+ ){0,3}(?:to \d|\w+\.$)"
+)
 _QUOTED = re.compile(r'["\u201c][^"\u201d]*(?:["\u201d]|$)')
 
 
@@ -80,9 +84,16 @@ class ClaimGuard:
         released, self._held = self._held, ""
         return released
 
+    def _is_worded_like_a_skill(self, text: str) -> bool:
+        """The brain sees replies such as "Muted the Soundbar" in the conversation, and imitates them."""
+        is_a_report = self._scrutiny is not Scrutiny.FACT and _REPORT.match(text)
+        return bool(is_a_report or (self._scrutiny is Scrutiny.TASK and _REPORT_OR_ADVICE.match(text)))
+
     def _looks_like_a_claim(self) -> bool:
         """A claim may be only the last clause, as in "It's in Italy, and I've booked your flight"."""
         text = self._sentence.strip()
+        if Saying.DEED in self._forbidden and self._is_worded_like_a_skill(text):
+            return True
         if self._scrutiny is not Scrutiny.TASK:
             text = _QUOTED.sub("", text)  # a story's characters may say what they like
         clauses = re.split(r"[,;:\u2014] (?:and |but |so )?|\b(?:and|but|so) (?=I\b|your\b)", text)

@@ -17,7 +17,7 @@ _SPELLINGS = [
         (r"[\u2212\u2013]", "-"),
         (r"(?<![a-z])([ap])\.? ?m\b\.?", r" \1m "),
         (r"\bo'? ?clock\b", " oclock "),
-        (r"\b(what|that|it|how|when|where|there|who)'?s\b", r"\1 is"),
+        (r"\b(?!(?<=\b(?:to|of|in|on|at) )its)(what|that|it|how|when|where|there|who)'?s\b", r"\1 is"),
         (r"\b(what|it|that)'ll\b", r"\1 will"),
         (r"\b(do|did|is|does|ca)n'?t\b", r"\1n't"),
         (r"(?<=\d),(?=\d{3}\b)", ""),

@@ -103,7 +103,8 @@ def read_request(sentence: Sentence, today: date) -> WeatherRequest | None:
 def _whole_question(sentence: Sentence, today: date) -> WeatherRequest | None:
     text = sentence.tidy.replace("'s it ", " is it ")
     if not (
-        sentence.is_meant or has(f"{_WEATHER}|temperature|umbrella|rain|snow|sun ?(?:rise|set)|outside", text)
+        sentence.is_meant
+        or has(f"{_WEATHER}|temperature|umbrella|brolly|rain|snow|sun ?(?:rise|set)|outside", text)
     ):
         return None
     is_outdoors = has(_OUTDOORS, text)
