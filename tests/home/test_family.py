@@ -103,6 +103,7 @@ def pass_time(house, **length):
         ("Make it warmer in Emma's room.", "Emma's Room can't do that."),
         ("Desk lamp on, porch light off.", "Turned on the Desk Lamp. Turned off the Porch Light."),
         ("Is the kitchen window open? / Who wrote Emma? / Dim it.", None),
+        ("Make it 68 degrees in here.", "Set the Thermostat to 20 degrees."),
         ("Did anyone leave a window open?", "The Bedroom Window is open."),
         ("Run the sprinklers for 20 minutes. / Actually stop them.", "Turned off the Sprinklers."),
         ("Open the garage. / No, hang on, not just yet.", "Okay, I haven't done it."),

@@ -56,9 +56,9 @@ _OTHER_NAMES = (
     ("night light", "nightlight"),
 )
 _COMPLAINT = re.compile(
-    r"(?:(?:it is|i am|i'm|we are|we're)|(?P<thing>the [a-z ]+?)(?:'s| is| are))"
+    r"(?:(?:it is|this is|i am|i'm|we are|we're)|(?P<thing>the [a-z ]+?)(?:'s| is| are))"
     r"(?: (?:way|far|much|a|bit|little|really|so|very|getting|pretty|kind of|rather|quite))*(?P<too> too)? "
-    r"(?P<state>[a-z]+)(?P<place> (?:in|down|up) [a-z' ]+)?"
+    r"(?P<state>[a-z]+)(?P<place> here| (?:in|down|up) [a-z' ]+)?"
 )
 _REMEDIES = {"bright": "dimmer", "dark": "brighter", "dim": "brighter", "loud": "quieter", "quiet": "louder"}
 _REMEDIES |= dict.fromkeys(("cold", "chilly", "freezing"), "2 degrees warmer")

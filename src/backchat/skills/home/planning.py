@@ -21,7 +21,7 @@ from backchat.skills.home.request import (
     Unfinished,
     Wish,
 )
-from backchat.skills.home.targets import described, select, select_for
+from backchat.skills.home.targets import ROOM_TEMPERATURES, described, select, select_for
 from backchat.skills.home.undoing import can_undo
 from backchat.skills.home.ways_in import WaysIn
 from backchat.skills.schedule.later import Later
@@ -130,7 +130,11 @@ class Planner:
             ]
             return Action(f"Check {named(steps[-1].entities)}", calls)
         orders = [
-            Order(step.aim.action, step.entities, _in_scale(step.aim, self._house.temperature_unit))
+            Order(
+                step.aim.action,
+                step.entities,
+                _in_scale(_with_scale(step.aim, step.entities), self._house.temperature_unit),
+            )
             for step in steps
             if isinstance(step.aim, Wish)
         ]
@@ -185,6 +189,15 @@ def _with(steps: list[Step], step: Step) -> list[Step]:
     if not steps or steps[-1].aim != step.aim:
         return [*steps, step]
     return [*steps[:-1], Step(step.aim, tuple(dict.fromkeys(steps[-1].entities + step.entities)), ())]
+
+
+def _with_scale(wish: Wish, entities: Sequence[Entity]) -> Wish:
+    """A room is never set to 70 in Celsius or to 20 in Fahrenheit, so the number shows its scale."""
+    is_for_a_room = wish.action is HomeAction.SET_TEMPERATURE and all(e.domain == "climate" for e in entities)
+    if wish.scale or not is_for_a_room or not isinstance(wish.value, float):
+        return wish
+    scales = [scale for scale, (low, high) in ROOM_TEMPERATURES.items() if low <= wish.value <= high]
+    return replace(wish, scale=scales[0]) if scales else wish
 
 
 def _in_scale(wish: Wish, home_scale: str) -> Value:

@@ -51,7 +51,7 @@ _ONLY_IN_HOMES = word_set(
     "gate garage deadbolt thermostat heating heat heater furnace ac aircon boiler humidifier tv television "
     "telly vacuum roomba hoover lawnmower"
 )
-_ROOM_TEMPERATURES = {"°C": (14, 26), "°F": (58, 79)}
+ROOM_TEMPERATURES = {"°C": (14, 26), "°F": (58, 79)}
 _NEVER_LOOKED_AT = ("scene", "todo", "weather", "button", "calendar")
 
 
@@ -100,7 +100,7 @@ def _is_a_room(target: Target, house: House) -> bool:
 
 def _is_a_room_temperature(wish: Wish, house: House) -> bool:
     """ "Set the bedroom to 19" is for its radiator, and "to 50" for its lights."""
-    coolest, warmest = _ROOM_TEMPERATURES.get(house.temperature_unit, (0, 0))
+    coolest, warmest = ROOM_TEMPERATURES.get(house.temperature_unit, (0, 0))
     is_temperature = wish.action is HomeAction.SET_TEMPERATURE
     return is_temperature and isinstance(wish.value, float) and coolest <= wish.value <= warmest
 
@@ -173,6 +173,8 @@ def select(words: Words, candidates: Sequence[Entity], house: House, place_means
         return Selection(tuple(found), len(found) > 1 and bool(rest) and not (is_plural or is_lighting))
     if scope:
         here = [entity for entity in found if house.room in entity.places]
+        if not here and all(entity.domain == "climate" for entity in found):  # the house's heating serves it
+            return _nearest(found, house, wants_several=False)
         return Selection(tuple(here)) if house.room else Selection(tuple(found), len(found) > 1)
     return _nearest(found, house, wants_several=is_plural or (not rest and place_means == "light"))
 
