@@ -192,6 +192,11 @@ def is_withdrawal(text: str) -> bool:
     return bool(re.fullmatch(rf"(?:(?:no|wait|oops|actually) )*(?:{_WITHDRAWAL}|{_RESTORING})", tidy(text)))
 
 
+def is_second_thought(text: str) -> bool:
+    """After an action, "actually, no" takes it back. At any other time it is only talk."""
+    return bool(re.fullmatch(r"(?:actually|on second thoughts?)(?: no| don't)+", " ".join(words_of(text))))
+
+
 def withdraws_itself(text: str) -> bool:
     """As "Set a timer, oh, forget it" does."""
     return not is_withdrawal(text) and bool(_ENDS_IN_WITHDRAWAL.search(text))

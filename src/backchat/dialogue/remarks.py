@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from backchat.dialogue import english
-from backchat.skills.parsing.words import has
+from backchat.skills.parsing.words import has, tidy
 from backchat.skills.skill import Kind, Subject
 
 _BOUNDARY = re.compile(
@@ -65,8 +65,11 @@ def parted(text: str) -> Parted | None:
     kept: list[str] = []
     before: list[str] = []
     has_remark = False
-    for clause, ending in _clauses(text.replace("\u2019", "'")):
-        if english.is_dictating("".join(kept)) or not _is_remark(clause + ending.strip()):
+    clauses = list(_clauses(text.replace("\u2019", "'")))
+    has_order = any(english.is_order(clause) for clause, _ in clauses)
+    for clause, ending in clauses:
+        is_remark = _is_remark(clause + ending.strip()) or (has_order and _is_a_purpose(clause))
+        if english.is_dictating("".join(kept)) or not is_remark:
             kept.append(clause + ending)
             continue
         has_remark = True
@@ -95,9 +98,15 @@ def _clauses(text: str) -> Iterator[tuple[str, str]]:
     yield text[start:], ""
 
 
+def _is_a_purpose(clause: str) -> bool:
+    """As "I want to read" is beside "turn on the lamp". With a time, it may be a request of its own."""
+    is_a_wish = re.match(r"(?i)(?:i|we) (?:need|want) to ", clause)
+    return bool(is_a_wish) and not english.is_order(clause) and not has(r"\d\S*|up|buy|get", tidy(clause))
+
+
 def _is_remark(clause: str) -> bool:
     words = clause.strip(" ,.!?")
-    if _EXCLAMATION.fullmatch(words):
+    if _EXCLAMATION.fullmatch(words) or english.is_pleasantry(words):
         return True
     words = english.linked(words).rest if re.match(r"(?:oh|ok|okay|well|so|now) ", words, re.I) else words
     is_a_question = clause.endswith("?") or has(_OPENS_NO_STATEMENT, words.lower())

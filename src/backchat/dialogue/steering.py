@@ -30,7 +30,8 @@ class Steering:
         is_ringing = self._router.attention() is Attention.URGENT
         if is_stop and is_ringing:
             return SILENCE
-        if english.is_withdrawal(text):
+        has_just_acted = (last := self._memory.last) and any(map(self._decider.has_effects, last.readings))
+        if english.is_withdrawal(text) or (has_just_acted and english.is_second_thought(text)):
             return self._withdrawn(text)
         if english.withdraws_itself(text) and not is_stop:
             return self._decider.not_done(CONTROL)
@@ -39,7 +40,7 @@ class Steering:
             return self._decider.decision(reading) if reading else SILENCE
         if is_ringing or english.is_steering(text):
             # The lamp that was just switched on is a nearer "it" than music that has played for an hour.
-            just_now = [last] if (last := self._memory.last) and not is_ringing else []
+            just_now = [last] if last and not is_ringing else []
             if decision := self._requests.referring(text, just_now, Topic()):
                 return decision
             if reading := self._router.read_for_attention(text):

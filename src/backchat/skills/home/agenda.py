@@ -20,6 +20,7 @@ _EVENTS = r"appointments?|meetings?|events?|plans|planned|scheduled|booked"
 _OWN = r"my|our|(?:do|have|am|are) (?:i|we)|(?:i|we) have|the (?:\w+ )?(?:calend[ae]r|agenda|diary)"
 # These ask about the calendar only together with a day.
 _BEING_BUSY = r"(?:am i|are we) (?:free|busy|doing)|(?:do|have) (?:i|we) (?:have|got)|my (?:day|week)"
+_BEING_BUSY += r"|does \w+ have anything"
 _BEING_BUSY += r"|^(?:what is|(?:is )?(?:there )?anything) (?:on|happening|going on|planned|coming up)"
 _CHANGING = (
     r"add|put|create|^schedule|book|make|^set|move|cancel|delete|remove|erase|clear|reschedule|change|mark"
@@ -51,6 +52,7 @@ def read_agenda(tidied: str, calendars: Sequence[Entity], today: date) -> HomeRe
     agenda, rest = read_days(tidied, today)
     words = set(singulars(plain_words(without(f"{_CALENDAR}|{_EVENTS}|{'|'.join(_FILLING)}", rest))))
     chosen = [calendar for calendar in calendars if words & calendar.words]
+    words -= set(singulars(re.findall(r"does (\w+) have", tidied)))  # events are not kept by person
     words -= {word for calendar in chosen for word in calendar.words}
     # "When is my dentist appointment?" looks for an event by its name.
     is_search = names_it and has("^when|^what (?:time|day)", tidied)

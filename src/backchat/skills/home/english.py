@@ -12,7 +12,7 @@ from backchat.skills.home.agenda import read_agenda, read_other_days
 from backchat.skills.home.clause import kinds_in, names_in, rejoined, sort_words
 from backchat.skills.home.commands import ends_on_color, read_command
 from backchat.skills.home.house import House, Words, plain_words, singular, singulars
-from backchat.skills.home.plain_english import remedy_for, reworded
+from backchat.skills.home.plain_english import as_adjustment, remedy_for, reworded
 from backchat.skills.home.questions import CHECKING, read_bare_reading, read_question
 from backchat.skills.home.request import Agenda, Change, HomeRequest, Look, Objection, Target, Timing
 from backchat.skills.home.spelling import Speller
@@ -95,7 +95,7 @@ def read_fragment(
 ) -> HomeRequest | None:
     """Other devices, another setting or another time: "the office", "brighter", "in ten minutes"."""
     today = now.date()
-    tidied, is_linked = reworded(fragment.text, house), fragment.link is not Link.NONE
+    tidied, is_linked = as_adjustment(reworded(fragment.text, house)), fragment.link is not Link.NONE
     if (is_question(tidied) and tidied != "am") or is_negated(tidied) or isinstance(earlier.aim, Objection):
         return None
     if isinstance(earlier.aim, Agenda):

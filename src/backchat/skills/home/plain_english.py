@@ -12,7 +12,7 @@ _COOLING = r"the (?:ac|a / c|air ?con(?:ditioning|ditioner)?)"
 _ENSURING = {"locked": "lock", "closed": "close", "shut": "close", "on": "turn on", "off": "turn off"}
 _ENSURING |= {"set": "set"}
 _IDIOMS = (
-    (r"^(?:get|set) (.+) (?:going|started|running|brewing)$", r"start \1"),
+    (r"^(?:get|set) (.+) (?:going|started|running|brewing|lit)$", r"start \1"),
     (r"^(?:have|get) (the \w+) (?:to )?(?:start \w+|clean(?: up)?|do a (?:\w+ )?clean)$", r"start \1"),
     (r"^(?:warm|heat) (?:up (.+?)|(.+?) up)( a (?:little|bit))*$", r"make \1\2 a degree warmer"),
     (r"^cool (?:down (.+?)|(.+?) down)( a (?:little|bit))*$", r"make \1\2 a degree cooler"),
@@ -100,6 +100,14 @@ def remedy_for(text: str) -> tuple[str, bool] | None:
         return None
     place = "" if has("here", match["place"] or "") else match["place"] or ""
     return f"make {match['thing'] or 'it'} {_REMEDIES[match['state']]}{place}", bool(match["thing"])
+
+
+def as_adjustment(text: str) -> str:
+    """Reads "that's too bright", said of the last change, as "dimmer". Other text stays as it is."""
+    match = re.fullmatch(
+        r"(?:(?:that|it) is |they're )?(?:(?:way|far|much|still|a|bit|little) )*too (\w+)", text
+    )
+    return _REMEDIES.get(match[1], text) if match else text
 
 
 def _without_whom_it_is_for(said: str, house: House) -> str:

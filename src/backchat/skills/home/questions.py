@@ -24,7 +24,7 @@ _STATES = {
     "opened": "open",
     "closed": "closed",
 }
-_STATES |= {"shut": "closed", "locked": "locked", "unlocked": "unlocked"}
+_STATES |= {"shut": "closed", "close": "closed", "locked": "locked", "unlocked": "unlocked"}
 _ASKING = re.compile(
     "what|whats|which|how|many|much|is|are|was|were|do|does|did|has|have|there|still|left|tell|know|check|see|"
     "if|whether|verify|confirm|state|status|current|reading|say|anyone|anything|someone|been|turned|switched|"

@@ -9,6 +9,7 @@ from backchat.skills.parsing.numbers import NUMBER, in_digits
 MOST_CHARACTERS = 400  # no command is longer, and the readers' work grows with the length
 CUT = " | "  # stands where words were taken out, so that their neighbours do not join up
 
+_SUGGESTING = r"\b(?:(?:would|do) you mind|how about) +"
 _SPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -44,6 +45,11 @@ _SPELLINGS = [
         (r"[^\w\s.:/'+*^=(),-]|_|(?<!\w)'|'(?!\w)", " "),
         (r"\b(uh huh|u+g?[hm]+|e+r+m*|h+m+|a+h+|please|pls|kindly)\b", " "),
         (r"^ *(?:good )?(?:morning|afternoon|evening) +, +(?=(?:what|how|can|could|is|will|turn)\b)", ""),
+        # "Would you mind closing it?" is "close it".
+        (rf"{_SUGGESTING}(turn|switch|open|lock|unlock|start|add|play|remind|lower|check)ing\b", r"\1"),
+        (rf"{_SUGGESTING}(put|set|shut|dim|stop|cancel|pop)[tmpl]?ing\b", r"\1"),
+        (rf"{_SUGGESTING}(clos|mak|paus|rais|tak|chang|mut|wak)ing\b", r"\1e"),
+        (r", +let's say +,", " "),
         (r"\b(?:or thereabouts|give or take(?=\W*$)|or so(?=\W*$)|ish)\b", " "),
         (r"\b(tomm?orr?ow|tomoro)", "tomorrow"),
     )
@@ -55,6 +61,7 @@ _OPENERS = (
     r"(?:i|we)(?:'d| would)? (?:like|want|need|wish|love)(?: for)?(?: you)? to|you (?:need to|must|can)|"
     r"i (?:wanna|gotta)|let'?s|go ahead and|do me a favou?r and|is it possible to|why don't you|"
     r"(?:(?:i|we|you)(?:'d| had)? )?better(?= (?:put|turn|switch|set|add|lock|close|shut|start|make) )|"
+    r"(?:it is )?time to(?= (?:turn|switch|put|lock|close|shut|open) )|"
     r"i was wondering if you could|do you (?:mind|think you could)"
 )
 _OPENING = re.compile(rf"^(?:(?:{_OPENERS}) )+")
