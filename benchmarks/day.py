@@ -16,9 +16,10 @@ from contextlib import contextmanager
 from datetime import date, datetime, time
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
-from backchat import api
+from backchat import api, assistant
 from backchat.dialogue.dialogue import Dialogue
 from backchat.session import assembly
 from backchat.skills.schedule import Schedule
@@ -55,7 +56,7 @@ def scenes_in(path: Path) -> list[Scene]:
 def talking(engines: api.Engines, clock: DialogueClock) -> Iterator[api.Conversation]:
     schedule = Schedule.open(None, datetime.combine(date.today(), TIME_OF_DAY).timestamp)
     with (
-        patch.object(engines.household, "schedule", return_value=schedule),
+        patch.object(assistant, "Schedule", SimpleNamespace(open=lambda _: schedule)),
         patch.object(assembly, "Dialogue", partial(Dialogue, now=clock)),
     ):
         options = api.ConversationOptions(speaks=False)

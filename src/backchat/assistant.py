@@ -32,6 +32,7 @@ from backchat.session.loop import Session
 from backchat.session.options import ConversationOptions
 from backchat.session.setup import Setup, Shared
 from backchat.session.voice_controls import VoiceControls
+from backchat.session.warming import warm_readers
 from backchat.settings import Settings
 from backchat.settings.declare import declarations
 from backchat.skills.catalogue import SkillChoice, check_names, default_skills, make_skills
@@ -77,6 +78,8 @@ class Engines:
             brains = opened.enter_context(ExitStack())  # closed only once no worker is at work
             self.scheduler = opened.enter_context(closing(Scheduler()))
             hearing = self.scheduler.ears.call(make_hearing)
+            if settings.lang == "en" and not (brain or settings.skills.off):
+                self.scheduler.ears.call(lambda: _warm(hearing.result()))  # while the brain loads
             voices = self.scheduler.voice.call(lambda: Voices(settings, store, voice_threads))
             if brain:
                 self.brain = brain
@@ -232,6 +235,11 @@ def _check_hearing(settings: Settings, store: Store, threads: int) -> Callable[[
         )
 
     return load_the_rest
+
+
+def _warm(hearing: HearingModels) -> None:
+    if hearing.embedder:
+        warm_readers(hearing.embedder)
 
 
 def _niced(start: Callable[[], tuple[Brain, Profile]], settings: Settings) -> tuple[Brain, Profile]:

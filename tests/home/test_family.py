@@ -108,6 +108,7 @@ def pass_time(house, **length):
         ("Turn on the bedside lamp, I want to read.", "Turned on the Bedside Lamp."),
         ("Turn on the desk lamp. / That's too bright.", "Turned the Desk Lamp down."),
         ("Turn on the desk lamp. / Actually, no.", "I've put the Desk Lamp back as before."),
+        ("When is the next eclipse?", None),
         ("Did anyone leave a window open?", "The Bedroom Window is open."),
         ("Run the sprinklers for 20 minutes. / Actually stop them.", "Turned off the Sprinklers."),
         ("Open the garage. / No, hang on, not just yet.", "Okay, I haven't done it."),
@@ -249,6 +250,8 @@ TOMORROW = "Tomorrow: Dentist at 9:30 AM and Swimming at 4:00 PM."
         ("Book an appointment for my car. / Thursday.", CANNOT_CHANGE),
         ("When's my next appointment?", "Tomorrow: Dentist at 9:30 AM."),
         ("When is my swimming appointment?", "Tomorrow: Swimming at 4:00 PM."),
+        ("When's bin day?", "On {day_after}: Bin day."),
+        ("What time's swimming tomorrow?", "Tomorrow: Swimming at 4:00 PM."),
         ("Add lunch to my calendar.", CANNOT_CHANGE),
         ("What's happening tomorrow? / What about the day after?", "On {day_after}: Bin day."),
         (

@@ -20,12 +20,13 @@ class PendingLookup:
     search: Lookup
     text: str  # as the user said it
     subject: Subject | None  # what its pronoun was taken to mean
+    otherwise: "PendingLookup | None" = None  # the next skill's
 
     def run(self) -> Decision | None:
         """It may be slow, and any thread may call it."""
         answer = safely(self.skill, self.search)
         if not answer:
-            return None
+            return self.otherwise.run() if self.otherwise else None
         if self.subject:  # "he" still means the same man, whichever page has answered
             answer = replace(answer, subjects=(self.subject, *answer.subjects))
         reading = Reading(self.skill, None, answer)
@@ -33,7 +34,7 @@ class PendingLookup:
 
 
 def lookup_before(decision: Decision, router: Router, memory: Memory) -> PendingLookup | None:
-    """That of the first skill that has one for the sentence."""
+    """Those of the skills that have one for the sentence, in the skills' order."""
     text = decision.text
     is_declined = Past(decision, at=0).refusal is not None
     if not (decision.move is Move.TALK or is_declined) or len(text) > MOST_CHARACTERS:
@@ -41,11 +42,12 @@ def lookup_before(decision: Decision, router: Router, memory: Memory) -> Pending
     # The router may take "When was it released?" for the clock's, but the clock could not read it.
     is_task = decision.scrutiny is Scrutiny.TASK and (memory.refusal or not english.is_asking(text))
     is_meant = not (is_declined or is_task or router.topic(text).is_small_talk)
-    for skill in router.skills:
+    pending = None
+    for skill in reversed(router.skills):
         resolved, subject = _resolved(text, memory.latest, skill)
         if search := safely(skill, partial(skill.lookup, Sentence(resolved, is_meant))):
-            return PendingLookup(skill, search, text, subject)
-    return None
+            pending = PendingLookup(skill, search, text, subject, pending)
+    return pending
 
 
 def _resolved(text: str, latest: Past | None, skill: Skill[Any]) -> tuple[str, Subject | None]:

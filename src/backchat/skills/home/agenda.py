@@ -14,6 +14,7 @@ from backchat.skills.skill import Kind, Subject
 from backchat.skills.wording import day_words, listed, sentence, time_words
 
 HORIZON_DAYS = 90  # how far ahead the next event is looked for
+_LONGEST_NAME = 4  # words
 _MOST_EVENTS = 6  # more are tiring to hear
 _CALENDAR = r"calend[ae]rs?|agenda|diary|schedule"
 _EVENTS = r"appointments?|meetings?|events?|plans|planned|scheduled|booked"
@@ -74,6 +75,20 @@ def read_agenda(tidied: str, calendars: Sequence[Entity], today: date) -> HomeRe
     return HomeRequest(agenda, Target(ids=tuple(calendar.id for calendar in chosen or calendars)))
 
 
+def read_event_name(tidied: str, today: date) -> Agenda | None:
+    """ "When's bin day?" is about the calendar only if it turns out to have such an event."""
+    match = re.fullmatch(
+        r"(?:when|what (?:time|day)) (?:is|are|does|do) (.+?)(?: start| begin| again)?", tidied
+    )
+    if not match:
+        return None
+    agenda, rest = read_days(match[1], today)
+    words = [word for word in plain_words(rest) if word not in _FILLING or word == "day"]
+    if not 1 <= len(words) <= _LONGEST_NAME or has("it|that|this|there|he|she|they", rest):
+        return None
+    return replace(agenda or Agenda(today, HORIZON_DAYS, is_next=True), named=" ".join(words))
+
+
 def read_days(tidied: str, today: date) -> tuple[Agenda | None, str]:
     """The days that the words name, and the words that are left."""
     monday = today - timedelta(today.weekday())
@@ -124,12 +139,16 @@ class _Event:
     name: str
 
 
+def named_so(listed_events: Sequence[Mapping[str, Any]], name: str) -> list[Mapping[str, Any]]:
+    wanted = set(singulars(name.split()))
+    return [each for each in listed_events if wanted <= set(singulars(plain_words(str(each.get("summary")))))]
+
+
 def agenda_words(listed_events: Sequence[Mapping[str, Any]], agenda: Agenda, now: datetime) -> str:
     """`listed_events` are Home Assistant's, for the agenda's period."""
     start, _ = period(agenda, now)
-    wanted = set(singulars(agenda.named.split()))
-    events = sorted({_event(each, now) for each in listed_events})
-    events = [event for event in events if wanted <= set(singulars(plain_words(event.name)))]
+    wanted = agenda.named
+    events = sorted({_event(each, now) for each in named_so(listed_events, wanted)})
     if agenda.is_next:
         events = [event for event in events if wanted or event.start >= now][:1]
     if not events:

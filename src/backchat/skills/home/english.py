@@ -52,7 +52,7 @@ def read(sentence: Sentence, house: House, now: datetime) -> HomeRequest | None:
     today = now.date()
     tidied, is_meant = sentence.tidy, sentence.is_meant
     calendars = house.of_domain("calendar")
-    if calendars and (agenda := read_agenda(tidied, calendars, _today_at(house, now))):
+    if calendars and (agenda := read_agenda(tidied, calendars, today_at(house, now))):
         return agenda
     tidied = reworded(sentence.text, house)
     if remedy := remedy_for(tidied):
@@ -99,7 +99,7 @@ def read_fragment(
     if (is_question(tidied) and tidied != "am") or is_negated(tidied) or isinstance(earlier.aim, Objection):
         return None
     if isinstance(earlier.aim, Agenda):
-        agenda = read_other_days(tidied, earlier.aim, _today_at(house, now))
+        agenda = read_other_days(tidied, earlier.aim, today_at(house, now))
         return HomeRequest(agenda) if agenda else None
     if re.fullmatch(_ONCE_MORE, tidied):
         is_step = isinstance(earlier.aim, Change) and earlier.aim.wishes[0].action in STEPS
@@ -173,7 +173,7 @@ def subjects_in(text: str, house: House) -> list[Subject]:
     ]
 
 
-def _today_at(house: House, now: datetime) -> date:
+def today_at(house: House, now: datetime) -> date:
     """A calendar's days are those of the home's time zone, which need not be this machine's."""
     return now.astimezone(ZoneInfo(house.time_zone)).date()
 

@@ -7,13 +7,13 @@ from functools import partial
 
 from backchat.language import language_for
 from backchat.skills.home import english
-from backchat.skills.home.agenda import events_in
+from backchat.skills.home.agenda import events_in, read_event_name
 from backchat.skills.home.calls import CHANGE
 from backchat.skills.home.house import House
 from backchat.skills.home.request import HomeRequest
 from backchat.skills.parsing.words import MOST_CHARACTERS
 from backchat.skills.schedule.later import Later
-from backchat.skills.skill import Plan, Refusal, Sentence, Skill, Subject
+from backchat.skills.skill import Lookup, Plan, Refusal, Sentence, Skill, Subject
 from backchat.skills.surroundings import Surroundings
 
 _NO_HOUSE = House()
@@ -60,7 +60,8 @@ class HomeSkill(Skill[HomeRequest]):
             from backchat.skills.home.tools import HomeTools
 
             language = language_for(self._lang)
-            tools = HomeTools(self._home, language, self._translator, self._schedule.now, self._room).all
+            home_tools = HomeTools(self._home, language, self._translator, self._schedule.now, self._room)
+            tools, self._find_event = home_tools.all, home_tools.find_event
             later = Later(self.name, self._schedule, [tool for tool in tools if tool.schema.name == CHANGE])
             self.tools = [*tools, *later.tools()]
             self._planner = partial(Planner, lang=self._lang, later=later)
@@ -95,6 +96,12 @@ class HomeSkill(Skill[HomeRequest]):
         if house is _NO_HOUSE:
             return self._why_there_is_no_house() if request.is_plain else None
         return self._planner(house, self._now()).plan(request)
+
+    def lookup(self, sentence: Sentence) -> Lookup | None:
+        if self._lang != "en" or not self._house.of_domain("calendar"):
+            return None
+        agenda = read_event_name(sentence.tidy, english.today_at(self._house, self._now()))
+        return partial(self._find_event, agenda) if agenda else None
 
     def vocabulary(self) -> Sequence[str]:
         house = self._house

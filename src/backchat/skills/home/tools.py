@@ -14,7 +14,7 @@ from msgspec import Meta
 from backchat.errors import BackchatError
 from backchat.language import Language
 from backchat.skills.home.actions import MOST_NAMED, HomeAction, Value, can_do, describe, named
-from backchat.skills.home.agenda import HORIZON_DAYS, agenda_words, period
+from backchat.skills.home.agenda import HORIZON_DAYS, agenda_words, named_so, period
 from backchat.skills.home.calls import CALENDAR, CHANGE, LOOK, UNDO
 from backchat.skills.home.changing import carry_out, checked_value
 from backchat.skills.home.clause import sort_words
@@ -26,6 +26,7 @@ from backchat.skills.home.targets import select, select_for
 from backchat.skills.home.undoing import reversal
 from backchat.skills.home.ways_in import WaysIn
 from backchat.skills.rooms.room import Room
+from backchat.skills.skill import Answer
 from backchat.skills.tooling import checked_arguments, typed_tool
 from backchat.skills.wording import listed, sentence
 from backchat.tools.tool import Arguments, Effects, OutcomeUnknown, Tool
@@ -223,12 +224,27 @@ class HomeTools:
             raise BackchatError("Home Assistant shares no calendar with me.")
         calendars = self._find(look.calendars, exposed) if look.calendars else exposed
         agenda = Agenda(look.first_day, look.days, look.hours, look.is_next, look.named)
-        now = datetime.fromtimestamp(self._now(), ZoneInfo(self._house.time_zone))
+        now = self._present()
+        return agenda_words(self._events(calendars, agenda, now), agenda, now)
+
+    def find_event(self, agenda: Agenda) -> Answer | None:
+        """None if no calendar has an event of that name, or they cannot be read."""
+        now = self._present()
+        try:
+            events = named_so(self._events(self._house.of_domain("calendar"), agenda, now), agenda.named)
+            return Answer(agenda_words(events, agenda, now)) if events else None
+        except BackchatError:
+            return None
+
+    def _present(self) -> datetime:
+        return datetime.fromtimestamp(self._now(), ZoneInfo(self._house.time_zone))
+
+    def _events(self, calendars: Sequence[Entity], agenda: Agenda, now: datetime) -> list[Any]:
         start, end = (moment.isoformat() for moment in period(agenda, now))
         answers = self._home.query_each(
             "calendar.get_events", calendars, start_date_time=start, end_date_time=end
         )
-        return agenda_words([event for answer in answers for event in answer["events"]], agenda, now)
+        return [event for answer in answers for event in answer["events"]]
 
     def _translated(self, arguments: _Worded, entities: Sequence[Entity]) -> str:
         if not (self._translator and arguments.wording):
