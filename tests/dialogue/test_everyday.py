@@ -68,6 +68,13 @@ def test_what_is_set_in_the_end(house, conversation, timers, alarms):
         ("How tall is Kilimanjaro? => It is 5,895 meters tall. / What's that in feet?", "19,340.55 feet"),
         ("How long do I boil an egg? => About 7 minutes. / Set a timer for that.", "for 7 minutes?"),
         ("Timer for 12 minutes. / How long on the pizza?", "12 minutes left"),
+        ("Gimme a six minute egg timer. / How much longer on the eggs?", "left on the egg timer"),
+        ("Chicken timer, 35 minutes. / And eighteen for the rice.", "Rice timer set for 18 minutes."),
+        (
+            "Ham timer, 9 minutes. / Tea timer, 3 minutes. / Which timer goes off next? / Cancel it.",
+            "the tea",
+        ),
+        ("Timer for 9 minutes. / Pause it. / Okay, start it back up.", "Resumed"),
         ("Add milk to the shopping list. / And eggs.", "Added eggs"),
         ("Add bread, peanut butter and mac and cheese to my shopping list. / Cross off bread.", "bread off"),
         ("Add bread, jam and mac and cheese to my shopping list. / Clear the shopping list.", "its 3 items?"),

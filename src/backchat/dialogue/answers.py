@@ -1,5 +1,6 @@
 """Takes a sentence as the reply to the assistant's own question. Only here are yes and no read."""
 
+import re
 from dataclasses import replace
 
 from backchat.dialogue import english, fragments
@@ -42,8 +43,9 @@ class Answers:
     def declined(self, text: str) -> Decision | None:
         """For a sentence that nothing could read. "No, hang on, not just yet" still says no."""
         last = self._memory.last
-        opens_with_no = self._language.is_no(words_of(text)[:1]) and not english.is_asking(text)
-        if not (last and last.question and opens_with_no):
+        opening = re.split(r"[,.!]", english.linked(text).rest)[0]
+        opens_with_no = any(map(self._language.is_no, (words_of(text)[:1], words_of(opening))))
+        if not (last and last.question and opens_with_no) or english.is_asking(text):
             return None
         return self._decider.not_done(last.decision.by)
 

@@ -175,6 +175,7 @@ class Dialogue:
     def _decide(self, text: str) -> Decision:
         if len(text) > MOST_CHARACTERS:
             return Decision()
+        text = english.in_full(text) if self._router.reads_english else text
         decision = self._read(text)
         if self._worth(decision) < _Worth.EFFECT:
             decision = max(decision, self._without_remarks(text), key=self._worth)
@@ -198,7 +199,7 @@ class Dialogue:
         if has_own_subject and english.has_object_pronoun(parted.request):
             return None
         decision = self._read(parted.request)
-        is_only_polite = decision and decision.move is Move.DISMISSAL and "stop" not in words_of(text)
+        is_only_polite = decision and decision.move is Move.DISMISSAL and not _asks_for_silence(text)
         return None if is_only_polite else decision
 
     def _worth(self, decision: Decision | None) -> "_Worth":
@@ -228,6 +229,11 @@ class Dialogue:
 def _only_repeats(decision: Decision, earlier: Past) -> bool:
     is_of_an_answer = decision.by == CONTROL and earlier.decision.move is Move.ANSWER
     return decision.move is Move.ANSWER and (earlier.question is not None or is_of_an_answer)
+
+
+def _asks_for_silence(text: str) -> bool:
+    """Unlike "that's all", which may close any remark."""
+    return not {"stop", "mind", "nevermind"}.isdisjoint(words_of(text))
 
 
 def _carries_on(text: str, topic: Topic, refuser: Skill[Any]) -> bool:

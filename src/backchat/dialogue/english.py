@@ -17,7 +17,7 @@ def _opening(words: str) -> re.Pattern[str]:
 
 
 _PADDING = _opening(
-    r"oh|u+[hm]+|ok(?:ay)?|all ?right|well|so|now|please|great|good|thanks|thank you|yes|yeah|"
+    r"o+h+|u+[hm]+|eh|yo|ok(?:ay)?|all ?right|well|so|now|please|great|good|thanks|thank you|yes|yeah|"
     r"(?:yea|yep|sure|cool|nice|fine|perfect|I see)(?=[,.!])"
 )
 # Whichever comes last here wins, if a sentence opens with several: "and another one".
@@ -53,6 +53,7 @@ _ENDS_IN_WITHDRAWAL = re.compile(
     rf"(?:[,.!?;\u2014-]|\b(?:oh|no|actually|wait|sorry|ah))\s*(?:{_WITHDRAWAL})\W*$|\bnever ?mind\W*$",
     re.IGNORECASE,
 )
+_SHORT_FORMS = {"(?<= )['\u2019]?em": "them", "gimme": "give me", "lemme": "let me", "outta": "out of"}
 _THANKS = r"(?:no )?(?:many )?(?:thanks|thank you|cheers)(?: (?:a lot|so much|very much))?"
 _PLEASANTRY = rf"{_THANKS}|(?:that is )?(?:great|good|perfect|lovely|fine|cool|nice|awesome|ok|okay)|I see"
 _AUXILIARY = (
@@ -129,6 +130,13 @@ class Pronoun:
 
     def replaced_by(self, subject: Subject) -> str:
         return self.before + self.form.format(subject.words) + self.after
+
+
+def in_full(text: str) -> str:
+    """Writes "dim 'em" as "dim them"."""
+    for short, full in _SHORT_FORMS.items():
+        text = re.sub(rf"(?i)(?<![\w'\u2019-]){short}(?![\w-])", full, text)
+    return text
 
 
 def linked(text: str) -> Linked:

@@ -23,7 +23,9 @@ _EXCLAMATION = re.compile(
     r"cheers|(?:too|very|much|so) \w+|(?:shall|can|could) we|(?:would|will|could|can) you|"
     r"if you (?:would|could|don't mind)|if that's ok(?:ay)?|when you (?:get a \w+|can)|never ?mind|"
     r"no worries|in that case|one more thing|(?:before|while) I (?:forget|remember)|almost forgot|"
-    r"quick (?:one|question))\b ?)+",
+    r"quick (?:one|question)|eh|meh|yo|welp|whoops|yay|geez|crap|sweet|you know(?: what)?|(?:I'll )?tell you what|"
+    r"on second thoughts?|come to think of it|while you're at it|real quick|I think|I guess|I suppose|"
+    r"be a dear|there's a dear|sweetheart|darling|pal|bud|right then|now then|sorry to bother you)\b ?)+",
     re.IGNORECASE,
 )
 _FINITE = (
@@ -76,6 +78,8 @@ def parted(text: str) -> Parted | None:
         if not english.has_substance("".join(kept)):
             before.append(clause)
     request = "".join(kept).rstrip(" ,")
+    if not english.has_substance(request) and re.search(r"(?i)never ?mind", text):  # it was the point
+        request = "never mind"
     return Parted(request, tuple(before)) if has_remark and request else None
 
 

@@ -42,6 +42,10 @@ _FAST = r"fast(?:er)?|quick(?:er|ly)?|speed(?:y|ier)|up|increase|raise|rapid(?:l
 _SLOW = r"slo+w(?:er|ly|ed)?|down|decrease|reduce|lower|take your time"
 
 
+# The brain can try again, or put it in other words. Only the same words can be repeated here.
+_IN_ANOTHER_WAY = (
+    r"try|simpl\w+|easier|shorter|differently|another way|other words|explain|in [a-z]+(?:ish|ch|an|ese)"
+)
 _OPPOSITES = {"louder": "quieter", "quieter": "louder", "faster": "slower", "slower": "faster"}
 # Without one of these, what the router takes for "say that again" or "help" is some other remark.
 _CONFIRMING = {
@@ -98,7 +102,7 @@ class ControlSkill(Skill[ControlRequest]):
         if kind or sentence.topic not in _CONFIRMING or not has(_CONFIRMING[sentence.topic], text):
             return ControlRequest(kind) if kind else None
         is_something_else = {
-            "repeat": has("try", text),  # after a failure, "try again" is the brain's
+            "repeat": has(_IN_ANOTHER_WAY, text),
             "help": text.startswith("help me") or has("i (?:can )?help you", text),
             "start_over": is_negated(text) or is_question(text),
         }

@@ -33,7 +33,7 @@ ENGLISH = Language(
             "yes, yeah, yep, yup, sure, ok, okay, alright, all right, of course, certainly, absolutely, "
             "definitely, correct, that's right, confirm, confirmed, go ahead, do it, "
             "please do, I do, I'm sure, I am, go on, go on then, go for it, that's it, exactly, that's fine",
-            polite=_POLITE,
+            polite=f"{_POLITE}, uh huh, mm hmm, mm hm, dear, love",
         ),
         no=Expressions(
             "no, nope, nah, no way, not now, not yet, don't, do not, don't do it, don't do that, better not, "

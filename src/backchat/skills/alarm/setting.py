@@ -8,11 +8,11 @@ from backchat.brain.brain import ToolCall
 from backchat.errors import BackchatError
 from backchat.skills.alarm.requests import AlarmRequest, Which
 from backchat.skills.alarm.tools import DAY_CODES, AlarmChoice, NewAlarm, alarm_call, built_alarm
-from backchat.skills.alarm.wording import alarm_name, description
 from backchat.skills.parsing.dates import NamedDay
 from backchat.skills.parsing.times import DayPart, SpokenTime
 from backchat.skills.parsing.when import When
 from backchat.skills.schedule import Schedule
+from backchat.skills.schedule.alarm_words import alarm_name, description
 from backchat.skills.schedule.entries import Alarm
 from backchat.skills.skill import Action, Plan, Question, Refusal, Subject
 from backchat.skills.wording import WEEKDAYS, listed, which_half_words

@@ -16,13 +16,13 @@ from backchat.skills.alarm.requests import (
 )
 from backchat.skills.alarm.setting import AlarmSetter
 from backchat.skills.alarm.tools import AlarmChoice, AlarmTools, alarm_call, choice_of
-from backchat.skills.alarm.wording import alarm_name, alarm_words, description, list_words
 from backchat.skills.parsing.dates import NoSuchDate
 from backchat.skills.parsing.durations import MINUTE_S
 from backchat.skills.parsing.times import DayPart
 from backchat.skills.parsing.when import When
 from backchat.skills.parsing.words import TALK_ABOUT, has
 from backchat.skills.schedule import Schedule
+from backchat.skills.schedule.alarm_words import alarm_name, alarm_words, description, list_words
 from backchat.skills.schedule.entries import Alarm
 from backchat.skills.schedule.rings import RingRequest, Rings
 from backchat.skills.schedule.skill import ScheduleSkill

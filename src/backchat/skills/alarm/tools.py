@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from backchat.brain.brain import ToolCall
 from backchat.errors import BackchatError
-from backchat.skills.alarm.wording import alarm_words, list_words, set_words
 from backchat.skills.parsing.durations import DAY_S, MINUTE_S
 from backchat.skills.parsing.repeats import END_OF_DAY
 from backchat.skills.schedule import Schedule
+from backchat.skills.schedule.alarm_words import alarm_words, list_words, set_words
 from backchat.skills.schedule.entries import MOST_DAYS_APART, MOST_MONTHS_APART, Alarm, Entries, new_id
 from backchat.skills.schedule.skill import Ids
 from backchat.skills.tooling import NoArguments, typed_tool

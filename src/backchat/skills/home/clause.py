@@ -14,7 +14,7 @@ _FILLERS = _PRONOUNS | word_set(
     "need want like id would could can will be sure remember dont forget help now right just again back "
     "also too then only so as well way bit little lot more some very instead slightly completely fully "
     "whole entire interior smart robot cleaner device area currently roughly approximately really touch "
-    "tad notch smidge much even though its nice quick quickly maybe turned switched"
+    "tad notch smidge much even though its nice quick quickly maybe turned switched yet already"
 )
 _LONGEST_NAME = 8  # words
 

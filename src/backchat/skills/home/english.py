@@ -154,6 +154,12 @@ def _as_a_step(tidied: str, earlier: HomeRequest) -> Change | None:
 
 def in_context(request: HomeRequest, earlier: HomeRequest, house: House) -> HomeRequest:
     """After "desk lamp on", "full brightness" is for that lamp."""
+    _, selection = select_for(request.aim, request.target, house)
+    if selection.is_ambiguous and request.target:  # "the ceiling one", of the lights that were just switched
+        spoken_of = select_for(earlier.aim, earlier.target, house)[1].entities
+        ids = tuple(entity.id for entity in selection.entities if entity in spoken_of)
+        if len(ids) == 1:
+            return replace(request, target=replace(request.target, ids=ids))
     names_nothing = request.target in (None, Target()) and not request.before
     if not (names_nothing and isinstance(request.aim, Change) and earlier.target):
         return request

@@ -14,6 +14,10 @@ _ENSURING |= {"set": "set"}
 _IDIOMS = (
     (r"^(?:get|set) (.+) (?:going|started|running|brewing|lit)$", r"start \1"),
     (r"^(?:have|get) (the \w+) (?:to )?(?:start \w+|clean(?: up)?|do a (?:\w+ )?clean)$", r"start \1"),
+    (
+        r"^(?:have|get|make|set|i (?:want|need)) (.+?) (?:to )?(?:come|go|turn|switch|shut) (on|off)\b",
+        r"turn \2 \1",
+    ),
     (r"^(?:warm|heat) (?:up (.+?)|(.+?) up)( a (?:little|bit))*$", r"make \1\2 a degree warmer"),
     (r"^cool (?:down (.+?)|(.+?) down)( a (?:little|bit))*$", r"make \1\2 a degree cooler"),
     (r"^(?:draw|pull) (?:back (.+)|(.+) (?:back|open))$", r"open \1\2"),
@@ -73,7 +77,9 @@ def reworded(said: str, house: House) -> str:
         text = re.sub(
             rf"^(?:turn|switch|put) (?:on {_COOLING}|{_COOLING} on)$", "set the thermostat to cool", text
         )
-    if wanted := re.fullmatch(rf"make sure (?:that )?(.+) (?:is|are) ({'|'.join(_ENSURING)})\b(.*)", text):
+    if wanted := re.fullmatch(
+        rf"make sure (?:that )?(.+)(?: is| are|'s) ({'|'.join(_ENSURING)})\b(.*)", text
+    ):
         text = f"{_ENSURING[wanted[2]]} {wanted[1]}{wanted[3]}"
     is_a_wish = re.search(r"(?i)\b(?:(?:can|could|may) (?:i|we)|let'?s|like to) have\b", said)
     if is_a_wish and text.startswith("have "):

@@ -153,7 +153,14 @@ class Planner:
     def _subject(self, step: Step) -> Subject:
         """The user's own words if they mean just these devices whatever is asked of them, or else names."""
         everything = list(self._house.entities.values())
-        for words in (step.words, (*step.words, "lights"), (*step.words, "all")):
+        # In a command, a room by itself stands only for its lights.
+        is_only_a_room = singulars(step.words) in self._house.places_by_name
+        wordings = (
+            [(*step.words, "lights")]
+            if is_only_a_room
+            else [step.words, (*step.words, "lights"), (*step.words, "all")]
+        )
+        for words in wordings:
             selection = select(words, everything, self._house)
             if words and selection.entities == step.entities and not selection.is_ambiguous:
                 return Subject(f"the {' '.join(words)}")

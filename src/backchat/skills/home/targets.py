@@ -176,6 +176,8 @@ def select(words: Words, candidates: Sequence[Entity], house: House, place_means
         if not here and all(entity.domain == "climate" for entity in found):  # the house's heating serves it
             return _nearest(found, house, wants_several=False)
         return Selection(tuple(here)) if house.room else Selection(tuple(found), len(found) > 1)
+    if is_plural and len(rest) > 1 and not any(house.room in entity.places for entity in found):
+        return Selection(tuple(found))  # "the outside lights" are all of them, wherever Backchat stands
     return _nearest(found, house, wants_several=is_plural or (not rest and place_means == "light"))
 
 

@@ -1,5 +1,6 @@
 """Plans what to do about a list. It is the same for Backchat's own lists and for Home Assistant's."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -56,7 +57,9 @@ class ListsSkill(Skill[ListRequest]):
         if not details.items:
             return details
         items = split_items(details.items)
-        is_known = all(is_goods(item) or is_chore(item) or " " not in item for item in items)
+        is_known = all(
+            is_goods(item) or is_chore(item) or " " not in re.sub("^an? ", "", item) for item in items
+        )
         is_guess = not is_known or (fragment.text.endswith("?") and not all(map(is_goods, items)))
         if fragment.link is Link.CORRECTION and earlier.verb in _WHAT:
             items, is_sure = _corrected(split_items(earlier.items), items)

@@ -55,7 +55,7 @@ _SPELLINGS = [
     )
 ]
 _OPENERS = (
-    r"hey|hi|hello|ok|okay|alright|all right|right|o+h+|so|well|now|and|also|then|just|yeah|yes|like|"
+    r"hey|hi|hello|ok|okay|alright|all right|right|o+h+|eh|yo|so|well|now|and|also|then|just|yeah|yes|like|"
     r"quick(?:ly| question)?|excuse me|sorry|actually|backchat|gemma|alexa|siri|google|olly|computer|ai|"
     r"(?:can|could|would|will) (?:you|u)(?: mind| be able to| maybe| possibly)?|(?:can|could|may) (?:i|we)|"
     r"(?:i|we)(?:'d| would)? (?:like|want|need|wish|love)(?: for)?(?: you)? to|you (?:need to|must|can)|"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from backchat.skills.alarm.wording import next_ring_words, repeat_words
+from backchat.skills.schedule.alarm_words import next_ring_words, repeat_words
 from backchat.skills.schedule.entries import Alarm, timer_names
 from backchat.skills.schedule.schedule import Schedule
 

@@ -36,6 +36,7 @@ _REWORDINGS = [
     (r"(?<!\bfor)(?<!\bto)(?<!\bby) 1(?= for\b| to\b| by\b|$)", " one"),
 ]  # fmt: skip
 _FILLING = (
+    r"back|"
     r"a|an|the|my|our|your|this|that|these|those|it|them|me|us|i|we|you|s?he|"
     r"i'd|i'm|i've|is|are|was|be|been|am|"
     r"do|does|did|has|got|will|would|should|can|like|to|for|of|on|in|at|by|from|with|up|out|away|down|and|or|"
@@ -77,6 +78,7 @@ class Which:
     known_as_s: int = 0  # the 300 of "the 5 minute timer"
     position: int | None = None  # in the order in which they were set
     means_all: bool = False
+    is_soonest: bool = False
     is_exception: bool = False  # the timer that it names is the one to leave out
 
 
@@ -120,6 +122,7 @@ def read_timer_request(text: str, labels: Collection[str] = ()) -> Heard | None:
     named = (label for label in labels if has(rf"(?:the|my|last|\d+\w\w) {re.escape(label)} timer", text))
     known_label = max(named, key=len, default="")
     text = text.replace(f" {known_label} timer", " timer")
+    text, is_soonest = _without_soonest(text)
     for pattern, replacement in _REWORDINGS:
         text = re.sub(pattern, replacement, text)
     text = _with_correction_applied(mended(text))
@@ -134,6 +137,7 @@ def read_timer_request(text: str, labels: Collection[str] = ()) -> Heard | None:
         label,
         position=next((_POSITIONS[word] for word in rest.split() if word in _POSITIONS), None),
         means_all=has("all|both|every|everything|timers", rest),
+        is_soonest=is_soonest,
         is_exception=has(f"(?:all|every|everything|timers) (?:.* )?(?:{EXCEPT})", rest),
     )
     request = TimerRequest(label=label) if verb is TimerVerb.START else TimerRequest(verb, which=which)
@@ -144,6 +148,14 @@ def read_timer_request(text: str, labels: Collection[str] = ()) -> Heard | None:
     is_named = known_label or has(r"the (?:\S+ )*(?:second|minute|hour|day) timer", text)
     is_plain = is_plain and not (is_named and stray)
     return Heard(_with_numbers(request, text, durations, stray), has(TIMER, text), is_plain)
+
+
+def _without_soonest(text: str) -> tuple[str, bool]:
+    """As in "which timer goes off next"."""
+    shorter = re.sub(
+        r" (?:next|soonest|shortest)\b|(?:(?<=off)|(?<=done)|(?<=ends)|(?<=finishes)) 1st$", "", text
+    )
+    return shorter, shorter != text
 
 
 def _with_numbers(

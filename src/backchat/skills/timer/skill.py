@@ -139,6 +139,8 @@ class TimerSkill(ScheduleSkill[TimerRequest | RingRequest]):
         if which.known_as_s:
             names = [name for name in names if timers[name].seconds == which.known_as_s]
             names = [name for name in names if not timers[name].label] or names
+        if which.is_soonest:
+            names = sorted(names, key=lambda name: timers[name].left_s(self.schedule.now()))[:1]
         if which.position is not None:
             names = names[which.position :][:1]
         if which.is_exception:
@@ -158,7 +160,9 @@ class TimerSkill(ScheduleSkill[TimerRequest | RingRequest]):
             return sentence.is_meant and is_a_command and seconds_in(request.length) is not None
         if which.label:
             may_be_unnamed = verb is TimerVerb.STATUS and _ASKS_WHAT_IS_LEFT.match(text) and self._unnamed()
-            return is_plain and (which.label in self._labels() or bool(may_be_unnamed))
+            return is_plain and (
+                _singular(which.label) in map(_singular, self._labels()) or bool(may_be_unnamed)
+            )
         if which.known_as_s:
             return is_plain and has("one", text.replace(" 1", " one")) and bool(self.matching(request))
         if verb is TimerVerb.RESUME and not has("it|that|them", text):
@@ -298,6 +302,11 @@ class TimerSkill(ScheduleSkill[TimerRequest | RingRequest]):
 
     def _labels(self) -> list[str]:
         return [timer.label for timer in (*self.schedule.entries.timers, *self._rung()) if timer.label]
+
+
+def _singular(label: str) -> str:
+    """The egg timer is for "the eggs"."""
+    return re.sub(r"e?s$|e$", "", label)
 
 
 def _ask_length(request: TimerRequest, question: str) -> Question:
