@@ -14,6 +14,9 @@ class Picture:
     def __init__(self, house):
         self.house = house
 
+    def house_from(self, room):
+        return self.house
+
     def states(self, entities, wait_s=None):
         attributes = {"temperature": 20, "volume_level": 0.5, "brightness": 128, "hvac_modes": ["cool"]}
         return [EntityState(each.id, each.name, each.domain, "on", attributes) for each in entities]

@@ -118,6 +118,8 @@ def pass_time(house, **length):
         ("Unlock the front door. / Oh, never mind, she's got her key.", "Okay, I haven't done it."),
         ("Make sure the garage door's closed.", "Closing the Garage Door."),
         ("Have the coffee maker come on in an hour.", "I'll turn on the Coffee Maker in 1 hour."),
+        ("Would you be so kind as to switch on the reading lamp?", "Turned on the Reading Lamp."),
+        ("Turn on the TV. / Is the TV still on?", "Yes. The Living Room TV is on."),
         ("Did anyone leave a window open?", "The Bedroom Window is open."),
         ("Run the sprinklers for 20 minutes. / Actually stop them.", "Turned off the Sprinklers."),
         ("Open the garage. / No, hang on, not just yet.", "Okay, I haven't done it."),

@@ -1,7 +1,5 @@
 """Which names make a thing a way in, and what consent covers."""
 
-from types import SimpleNamespace
-
 import home_assistant_intents
 import pytest
 
@@ -10,7 +8,7 @@ from backchat.language.generic import NAMES
 from backchat.skills.home.actions import HomeAction
 from backchat.skills.home.house import Entity, House
 from backchat.skills.home.ways_in import WaysIn, _words
-from tests.home.talking import alone
+from tests.home.talking import Picture, alone
 
 
 def is_way_in(name, lang="en", domain="switch", **more):
@@ -61,7 +59,7 @@ def test_the_kind_of_thing_decides_what_its_name_means():
 
 
 def test_consent_covers_only_what_the_question_was_about():
-    home = SimpleNamespace(house=House([Entity("lock.shed", ("Shed",))]))
+    home = Picture(House([Entity("lock.shed", ("Shed",))]))
     change, arguments = alone(home).tools["home.change"], {"action": "unlock", "devices": ["all locks"]}
     assert change.question(arguments) == "Unlock the Shed?"
     home.house = House([Entity("lock.shed", ("Shed",)), Entity("lock.front", ("Front",))])
@@ -71,7 +69,7 @@ def test_consent_covers_only_what_the_question_was_about():
 
 def test_a_way_in_among_many_devices_is_named_in_the_question():
     switches = [Entity(f"switch.{name.lower()}", (name,)) for name in ("Pump", "Kettle", "Iron", "Gate")]
-    change = alone(SimpleNamespace(house=House(switches))).tools["home.change"]
+    change = alone(Picture(House(switches))).tools["home.change"]
     arguments = {"action": "turn_on", "devices": ["all switches"], "value": None}
     assert change.needs_consent(arguments)
     assert change.question(arguments) == "Turn on 4 devices, including the Gate?"

@@ -183,7 +183,9 @@ def pronouns_in(text: str) -> Iterator[Pronoun]:
             before, after = text[: match.start()], text[match.end() :]
             # What is turned or put is a thing, unless it is put "in feet".
             is_handled = re.search(r"(?i)\b(?:turn|put|switch) $", before) and not after.startswith(" in")
-            yield Pronoun(kinds & {Kind.THING} if is_handled else kinds, before, form, after)
+            yield Pronoun(
+                kinds & {Kind.THING} if is_handled and Kind.THING in kinds else kinds, before, form, after
+            )
 
 
 def has_object_pronoun(text: str) -> bool:

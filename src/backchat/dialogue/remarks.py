@@ -23,9 +23,11 @@ _EXCLAMATION = re.compile(
     r"cheers|(?:too|very|much|so) \w+|(?:shall|can|could) we|(?:would|will|could|can) you|"
     r"if you (?:would|could|don't mind)|if that's ok(?:ay)?|when you (?:get a \w+|can)|never ?mind|"
     r"no worries|in that case|one more thing|(?:before|while) I (?:forget|remember)|almost forgot|"
-    r"quick (?:one|question)|eh|meh|yo|welp|whoops|yay|geez|crap|sweet|you know(?: what)?|(?:I'll )?tell you what|"
-    r"on second thoughts?|come to think of it|while you're at it|real quick|I think|I guess|I suppose|"
-    r"be a dear|there's a dear|sweetheart|darling|pal|bud|right then|now then|sorry to bother you)\b ?)+",
+    r"quick (?:one|question)|eh|meh|yo|welp|whoops|yay|geez|crap|sweet|you know(?: what)?|"
+    r"(?:I'll )?tell you what|on second thoughts?|come to think of it|while you're at it|real quick|"
+    r"I think|I guess|I suppose|"
+    r"be a dear|there's a dear|sweetheart|darling|pal|bud|"
+    r"right then|now then|sorry to bother you)\b ?)+",
     re.IGNORECASE,
 )
 _FINITE = (
@@ -87,6 +89,8 @@ def subjects_in(remark: str) -> Iterator[Subject]:
     """Where a name ends is not known, so "the oven timer rang" gives three, the longest first."""
     if person := _PERSON.match(remark):
         yield Subject(person[1], Kind.PERSON)
+    for room in re.finditer(r"\bin (the \w+(?: room)?)", remark):
+        yield Subject(room[1], Kind.PLACE)
     for thing in _THING.finditer(remark):
         words = thing[1].split()
         for count in range(len(words), 0, -1):

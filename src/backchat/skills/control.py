@@ -167,7 +167,9 @@ def _read_change(kind: str, text: str) -> ControlRequest | None:
         )
     direction = _volume_direction(text) if kind == "volume" else _speed_direction(text)
     is_named = has(r"volume|voices?|speed|speech|speak\w*|talk\w*|noise", text)
-    return ControlRequest(kind, direction or "") if direction or is_named else None
+    # "Up" and "down" have many other uses, as in "cheer me up".
+    is_an_idiom = re.match(r"\w+ (?:me|us) (?:up|down)$", text)
+    return ControlRequest(kind, direction or "") if is_named or (direction and not is_an_idiom) else None
 
 
 def _plan_change(request: ControlRequest) -> Plan:

@@ -62,7 +62,7 @@ _FILLING = (
     r"clock|sharp|exactly|help|turn|switch|shut|all|every|both|everything|called|named|labell?ed|now|right|"
     r"just|again|too|also|recurring|repeating|repeats?|going|when|which|how|many|much|long|until|till|if|"
     r"whether|about|current(?:ly)?|active|still|got|already|back|forward|from|by|anymore|don't|not|was|were|"
-    r"today|other|last|1st|quick|skip|\d(?= alarms)"
+    r"after all|today|other|last|1st|quick|skip|\d(?= alarms)"
 )
 _EXPLAINED = "|".join(
     [_ALARM, _WAKE, _REMIND, CANCEL_VERBS, _LIST_VERBS, _SET_VERBS, _MOVE_VERBS, CORRECTION, EXCEPT, _FILLING]
@@ -172,7 +172,7 @@ def _read(text: str, today: date) -> Heard | None:
     which = Which(
         when,
         label,
-        means_all=has("all|both|everything|every (?:alarm|reminder)|alarms|reminders", text),
+        means_all=has("(?<!after )all|both|everything|every (?:alarm|reminder)|alarms|reminders", text),
         means_next=has("next", rest),
         is_exception=is_exception,
         may_be_no_name=verb is AlarmVerb.LIST and not is_plain,
@@ -255,7 +255,7 @@ def _verb(text: str) -> AlarmVerb:
         "reminders? list|trying to remember", without(f"(?:{CANCEL_VERBS}) .*", text)
     ):
         return AlarmVerb.LIST
-    is_unwanted = has(r"(?:don't|do not) (?:wake|need|want)|no alarm", command)
+    is_unwanted = has(r"(?:don't|do not) (?:wake|need|want|bother with)|won't need|no alarm", command)
     if is_unwanted and not has(f"to (?:{CANCEL_VERBS}|be|miss)", text):
         return AlarmVerb.CANCEL
     if is_negated(text):

@@ -40,6 +40,7 @@ _WITH_A_REMARK = [
     re.compile(rf"(?P<order>{_ORDER}.+?) (?:because |as |since )?(?P<remark>{_REMARK}.+)"),
 ]
 _ADJUSTING = r"on|off|volume|percent|degrees|half(?:way)?|full|max(?:imum)?|min(?:imum)?|[a-z]+er"
+_MINUTES_PAST = {"half past": 30, "quarter past": 15}
 _ONCE_MORE = r"(?:(?:a|little|bit|even|some) )*(?:more|again|further)"
 
 
@@ -190,6 +191,9 @@ def _new_timing(fragment: Sentence, earlier: HomeRequest, today: date) -> Timing
         return Timing(end=old.end) if old.start else None
     delay_s = (old.end or old.start or When()).delay_s
     has_no_value = isinstance(earlier.aim, Change) and earlier.aim.wishes[0].value is None
+    if old.start and len(old.start.times) == 1 and fragment.tidy in _MINUTES_PAST:  # "actually, half past"
+        moved = replace(old.start.times[0], minute=_MINUTES_PAST[fragment.tidy])
+        return Timing(replace(old.start, times=(moved,)), old.end)
     if delay_s and has_no_value and fragment.tidy.isdecimal():  # "no, twenty" keeps the unit
         unit_s = next(unit_s for unit_s in (HOUR_S, MINUTE_S, 1) if delay_s % unit_s == 0)
         changed = When(delay_s=int(fragment.tidy) * unit_s)

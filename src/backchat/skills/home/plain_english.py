@@ -18,6 +18,10 @@ _IDIOMS = (
         r"^(?:have|get|make|set|i (?:want|need)) (.+?) (?:to )?(?:come|go|turn|switch|shut) (on|off)\b",
         r"turn \2 \1",
     ),
+    (r"^can (the .+?) (?:come|go|be turned|be switched) (on|off)\b", r"turn \2 \1"),
+    (r"^(?:keep|leave) (.+ (?:on|off) (?:for|until|till) .+)", r"turn \1"),
+    (r"\b(?:less|not (?:so|as)) bright\b", "dimmer"),
+    (r"\bmore (bright|warm|cool|dark)\b", r"\1er"),
     (r"^(?:warm|heat) (?:up (.+?)|(.+?) up)( a (?:little|bit))*$", r"make \1\2 a degree warmer"),
     (r"^cool (?:down (.+?)|(.+?) down)( a (?:little|bit))*$", r"make \1\2 a degree cooler"),
     (r"^(?:draw|pull) (?:back (.+)|(.+) (?:back|open))$", r"open \1\2"),
@@ -39,7 +43,7 @@ _IDIOMS = (
     (r"\ba couple (?:of )?(?=degrees)", "2 "),
     (r"\ba few (?=degrees)", "3 "),
     (r"\b(plug|socket|outlet|switch|light|lamp|fan|blind)(?:e?s)? (\d+) and (\d+)\b", r"\1 \2 and \1 \3"),
-    (r"^lock up(?: the house)?$", "lock all"),
+    (r"^lock (?:up|(?:up )?(?:the house|everything)(?: up)?)$", "lock all"),
     (r"^goodnight$", "good night"),
 )
 # A name that the house lacks stands for the first of its kind that the house has.
@@ -78,7 +82,7 @@ def reworded(said: str, house: House) -> str:
             rf"^(?:turn|switch|put) (?:on {_COOLING}|{_COOLING} on)$", "set the thermostat to cool", text
         )
     if wanted := re.fullmatch(
-        rf"make sure (?:that )?(.+)(?: is| are|'s) ({'|'.join(_ENSURING)})\b(.*)", text
+        rf"make sure (?:that )?(.+?)(?: is| are|'s) (?:all )?({'|'.join(_ENSURING)})\b(.*)", text
     ):
         text = f"{_ENSURING[wanted[2]]} {wanted[1]}{wanted[3]}"
     is_a_wish = re.search(r"(?i)\b(?:(?:can|could|may) (?:i|we)|let'?s|like to) have\b", said)

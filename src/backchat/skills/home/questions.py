@@ -24,10 +24,10 @@ _STATES = {
     "opened": "open",
     "closed": "closed",
 }
-_STATES |= {"shut": "closed", "close": "closed", "locked": "locked", "unlocked": "unlocked"}
+_STATES |= {"lit": "on", "shut": "closed", "close": "closed", "locked": "locked", "unlocked": "unlocked"}
 _ASKING = re.compile(
     "what|whats|which|how|many|much|is|are|was|were|do|does|did|has|have|there|still|left|tell|know|check|see|"
-    "if|whether|verify|confirm|state|status|current|reading|say|anyone|anything|someone|been|turned|switched|"
+    "if|whether|verify|confirm|state|status|current|reading|say|saying|anyone|anything|someone|been|turned|switched|"
     f"or|where|wonder|done|finished|cleaning|charging|working|"
     f"anybody|somebody|isnt|arent|{'|'.join([*_STATES, *_ASPECTS.values()])}"
 )

@@ -43,7 +43,7 @@ _SAME_THING = {"outside": _OUTDOORS, "outdoor": _OUTDOORS, "tv": {"television"},
 _HOLD_LIGHTS = word_set("tree christmas xmas lamp")
 _EVERY = word_set("all every both each any everywhere house home flat apartment property")
 _HERE = {"here", "room"}
-SCOPE_WORDS = _EVERY | _HERE | set(_SAME_THING)
+SCOPE_WORDS = _EVERY | _HERE | {"outside", "outdoor"}
 _BY_WHOLE_NAME = ("scene", "script", "automation")  # "time" must not run Party Time
 # Words that hardly anyone says to an assistant except about a home.
 _ONLY_IN_HOMES = word_set(

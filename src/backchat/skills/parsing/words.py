@@ -19,6 +19,7 @@ _SPELLINGS = [
         (r"(?<![a-z])([ap])\.? ?m\b\.?", r" \1m "),
         (r"\bo'? ?clock\b", " oclock "),
         (r"\b(?!(?<=\b(?:to|of|in|on|at) )its)(what|that|it|how|when|where|there|who)'?s\b", r"\1 is"),
+        (r"\b(what (?:time|day|date))'s\b", r"\1 is"),
         (r"\b(what|it|that)'ll\b", r"\1 will"),
         (r"\b(do|did|is|does|ca)n'?t\b", r"\1n't"),
         (r"(?<=\d),(?=\d{3}\b)", ""),
@@ -62,7 +63,14 @@ _OPENERS = (
     r"i (?:wanna|gotta)|let'?s|go ahead and|do me a favou?r and|is it possible to|why don't you|"
     r"(?:(?:i|we|you)(?:'d| had)? )?better(?= (?:put|turn|switch|set|add|lock|close|shut|start|make) )|"
     r"(?:it is )?time to(?= (?:turn|switch|put|lock|close|shut|open) )|"
-    r"i was wondering if you could|do you (?:mind|think you could)"
+    r"i (?:was wondering|wonder(?:ed)?) (?:if|whether) you(?:'d| could| would| can| might)(?: mind)?|"
+    r"be (?:so kind as|kind enough|good enough) to|be a (?:dear|love) and|"
+    r"would it be possible (?:for you )?to|"
+    r"(?:is there )?any chance (?:that )?(?:you|we|i) (?:could|can)|(?:i|we) (?:may|might) as well|"
+    r"might as well|i think(?= (?:i|we)(?:'d| would| need| want| should))|"
+    r"(?:i|we) should(?: probably| really)?(?= (?:turn|switch|lock|close|shut|put) )|"
+    r"remind me(?= what (?:day|time) is it)|"
+    r"do you (?:mind|think you could)"
 )
 _OPENING = re.compile(rf"^(?:(?:{_OPENERS}) )+")
 _DICTATED_OPENING = re.compile(rf"^(?:(?:{_OPENERS}|please|kindly)[,.!]? )+", re.IGNORECASE)
@@ -76,7 +84,7 @@ TALK_ABOUT = (
 CANCEL_VERBS = (
     r"cancell?(?:ing)?|council|counsel|delete|remove|clear|kill|end|abort|dismiss|discard|scrap|disable|"
     r"deactivate|erase|drop|ditch|silence|undo|stop|off|get rid of|(?<!don't )forget(?: about)?|"
-    r"(?:don't|do not|no longer) (?:need|want)"
+    r"(?:don't|do not|won't|no longer) (?:need|want)"
 )
 EXCEPT = r"except|but not|but|apart from|other than|besides"
 # What people say between a slip and what they meant.

@@ -70,6 +70,14 @@ def _with_its_unit(text: str, earlier: TimerRequest, link: Link) -> str:
     number = re.fullmatch(f"(?:for |by |to )?({NUMBER})", text)
     if number and link in (Link.CORRECTION, Link.ANOTHER) and len(lengths) == 1 and lengths[0].unit_s:
         return f"{number[1]} {lengths[0].unit}"
+    if more := re.fullmatch(
+        rf"(?:(?:have|give me|give it|add) )?(?:another ({NUMBER})|({NUMBER}) more)", text
+    ):
+        return (
+            f"add {more[1] or more[2]} minutes"
+            if link is Link.NONE and not has("seconds|hours?", earlier.length)
+            else text
+        )
     named = re.fullmatch(rf"({NUMBER})( for (?:the |my )?[a-z]+(?: [a-z]+)?)", text)  # "and 18 for the rice"
     if named and link is not Link.NONE and len(lengths) == 1 and lengths[0].unit_s:
         return f"{named[1]} {lengths[0].unit}{named[2]}"

@@ -42,7 +42,8 @@ _FILLING = (
     r"do|does|did|has|got|will|would|should|can|like|to|for|of|on|in|at|by|from|with|up|out|away|down|and|or|"
     r"so|now|then|there|what|when|which|how|many|much|if|whether|know|about|time|turn|shut|switch|go|going|"
     r"goes|ring|done|finish(?:ed)?|ready|over|until|till|before|yet|still|running|active|current(?:ly)?|just|"
-    r"really|quick|brand|little|exactly|around|long|all|every|both|everything|one|again|called|named|"
+    r"really|nearly|almost|quick|"
+    r"brand|little|exactly|around|long|all|every|both|everything|one|again|called|named|"
     r"labell?ed|name|call|let|anymore|right|too|also|as well|other|paused|not|don't|no|moment|bit|sec|while|"
     r"clock|after|okay|ok|here|doing|help|seconds?|minutes?|hours?"
 )
@@ -64,7 +65,8 @@ _LABEL_PLACES = (
     rf"\b(?:{TIMER}) (\w+)$",
 )
 _ASKS_THE_TIME_LEFT = (
-    r"left|remain(?:s|ing)?|longer|status|to go|running|done|ready|until|doing$|^how long(?= on| for|$)"
+    r"left|remain(?:s|ing)?|longer|status|to go|running|done|ready|until|doing$|have i got$|"
+    r"^how long(?= on| for|$)"
 )
 MOST_LABEL_CHARACTERS = 60
 _MOST_LABEL_WORDS = 3  # any more, and they are not a name but the rest of some other sentence

@@ -24,11 +24,15 @@ class TimerVerb(Enum):
 
 
 TIMER = r"timers?|timmers?|tamers?|timer's|count ?downs?|counting down"
-START_VERBS = r"sets?|setting|start|starting|create|make|begin|put|run|give|get|need|want|have|new|another"
+START_VERBS = (
+    r"sets?|setting|start|starting|create|make|begin|put|keep(?= an? )|run|give|get|need|want|have|new|"
+    r"another"
+)
 # The first that matches is the verb, so "take 2 minutes off" comes before the "off" that cancels.
 VERBS = {
     TimerVerb.RESTART: r"restart|reset|start (?:\w+ ){0,3}over|redo|set (?:it|the|my) (?:\w+ ){0,3}again",
-    TimerVerb.RESUME: r"resume|un ?pause|continue|carry on|keep going|start (?:\w+ ){1,3}again|back (?:on|up)",
+    TimerVerb.RESUME: r"resume|un ?pause|continue|carry on|keep going|start (?:\w+ ){1,4}(?:again|back up)|"
+    r"back on",
     TimerVerb.PAUSE: r"pause|paws|hold|freeze|suspend",
     TimerVerb.SUBTRACT: r"subtract|deduct|reduce|decrease|shorte[nr]|less|fewer|minus|shave|knock|cut|take",
     TimerVerb.ADD: r"add|plus|delay|extend|increase|lengthen|prolong|longer|more|extra|additional|snooze",
