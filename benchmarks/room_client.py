@@ -17,6 +17,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import psutil
+from selenium.webdriver import Keys
 
 from backchat.audio.files import read_mono, write_wav
 from backchat.audio.samples import HEARING_RATE, window_rms
@@ -174,13 +175,26 @@ def browser():
             web = servers.enter_context(backchat(pulse.folder / "server.log", "web", *flags))
             return web.printed(r"open  (\S+)\n")
 
+        def restart(an_hour_later=False):
+            servers.close()
+            for path in pulse.folder.glob("backchat/rooms/*.json") if an_hour_later else ():
+                stored = json.loads(path.read_text())
+                for alarm in stored["alarms"]:
+                    alarm["at"] -= 3600
+                path.write_text(json.dumps(stored))
+            serve(urlsplit(link).port)
+
+        def unasked_words():
+            return tab.texts("article:last-child:has(.heard[hidden]) .said")
+
         link = serve(0)
         with open_tab("chromium", pulse.env) as tab, open_tab("chromium", pulse.env) as other:
             ways = {
                 "a reload": lambda: tab.open(link),
                 "a hang-up": lambda: tab.click("#hang-up"),
                 "another caller": lambda: (other.start(link), other.click("#talk")),  # and mutes
-                "kill -9": lambda: (servers.close(), serve(urlsplit(link).port)),
+                "kill -9": restart,
+                "kill -9, with the alarm's time moved an hour back": lambda: restart(an_hour_later=True),
             }
             tab.start(link)
             for name, disrupt in ways.items():
@@ -190,12 +204,12 @@ def browser():
                 time.sleep(9)
                 if tab.texts("#state") == ["Not connected"]:
                     tab.click("#talk")
-                said = wait_until(lambda: tab.texts("#ring") and tab.texts("[data-ring]:last-child .said"))
+                wait_until(lambda: unasked_words() and tab.texts("#state") == ["Listening"])
                 print(
-                    f"{name}: {said[0]!r}; the other browser shows {other.texts('.said, #schedule li')}",
+                    f"{name}: {unasked_words()}; in the other browser: {other.texts('.said, aside li')}",
                     flush=True,
                 )
-                tab.click("#dismiss")
+                tab.press(Keys.ESCAPE)
                 tab.shows("#schedule li")
 
 

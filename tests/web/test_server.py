@@ -33,6 +33,7 @@ from backchat.servers.web.lan import addresses, kept_token, self_signed, tls_con
 from backchat.servers.web.site import SiteOptions, open_site
 from backchat.settings import Settings
 from backchat.wire.hosts import socket_url
+from backchat.wire.room_client import fingerprint
 from tests.meter.damage import examples
 from tests.web.support import PATIENCE_S, Scripted, backchat, page_for, until
 
@@ -284,6 +285,8 @@ def test_lan_serves_https_with_a_new_token_and_draws_its_link(scripted, tmp_path
             link = re.search(r"https://den:\d+/\?t=\S{20,}", shown)[0]
             segno.make_qr(link).terminal(compact=True, border=2)
             assert capsys.readouterr().out in shown
+            (authority,) = tmp_path.rglob("*.crt")
+            assert f"backchat room '{link}&ca={fingerprint(authority.read_bytes())}' --name" in shown
             local = link.replace("den", "127.0.0.1", 1)
             assert get(local).status_code == 200
             with dial(local, ssl=UNCHECKED) as client:
