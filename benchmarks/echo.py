@@ -9,7 +9,8 @@ in the second. Delays are drawn from 50 ms to 1.5 s, and the echo is at 0 or -6 
 """
 
 import argparse
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
@@ -45,6 +46,7 @@ STATEMENTS = (
     "I have set a timer for twenty minutes.",
     "Sorry, I did not catch that. Please say it again.",
 )
+MOST_WORDS = 12  # a short reply leaves the least time to find the delay
 LONGEST_REPLY_S = 40  # a reply that its echo keeps from ending is a fault too
 
 
@@ -83,6 +85,17 @@ def trials(options: argparse.Namespace) -> Iterator[Trial]:
             delayed = np.concatenate([silence(round(delay_s * HEARING_RATE)), response])
             room = Room(HEARING_RATE, echo_db, delayed)
             yield Trial(name, room, echo_db, delay_s, next(recordings), random.random())
+
+
+def replies(options: argparse.Namespace) -> Sequence[str]:
+    if not options.dialogues:
+        return QUESTIONS + STATEMENTS if options.script == "alone" else QUESTIONS
+    turns = (
+        turn for line in options.dialogues.read_text().splitlines() for turn in json.loads(line)["turns"]
+    )
+    texts = sorted({turn["text"] for turn in turns if turn["speaker"] == "system"})
+    short = [text for text in texts if len(text.split()) <= MOST_WORDS]
+    return np.random.default_rng(options.seed).permutation(short).tolist()
 
 
 def from_onset(audio: Audio, lead_samples: int = 16) -> Audio:
@@ -133,7 +146,7 @@ class Benchmark:
         self._engines, self._options = engines, options
         self._trials = trials(options)
         self._texts = texts_by_name(options.texts)
-        self._replies = cycle(QUESTIONS + STATEMENTS if options.script == "alone" else QUESTIONS)
+        self._replies = cycle(replies(options))
 
     def hold_conversation(self) -> None:
         visit, room, kind = Visit(self._engines, self._options), MovingRoom(), self._options.device
@@ -209,6 +222,9 @@ def main() -> None:
     parser.add_argument("recordings", type=Path, nargs="*", help="of people, taken in turn")
     parser.add_argument("--texts", type=Path, help="what was said: JSON lines with `file` and `text`")
     parser.add_argument("--rooms", type=Path, nargs="+", default=[], help="impulse responses, taken in turn")
+    parser.add_argument(
+        "--dialogues", type=Path, help="other replies: JSON lines of `turns`, with `speaker` and `text`"
+    )
     parser.add_argument("--replies", type=int, default=100)
     parser.add_argument("--delays-s", type=float, nargs=2, default=[0.05, 1.5])
     parser.add_argument(

@@ -103,9 +103,13 @@ def _fitted(bound: Floats, heard: Floats, raw: Floats) -> Floats:
 
 def _person_hops(heard: Floats, echo: Floats) -> Flags:
     noise = np.percentile(heard[::4], _NOISE_PERCENTILE, axis=0) * _ABOVE_NOISE + 1e-5
-    shares = np.average(heard > echo * _MARGIN + noise, axis=1, weights=heard)
-    is_syllable = _around(shares > _PERSON_SHARE, _SYLLABLE_HOPS).sum(axis=1) >= _LEAST_PERSON_HOPS
-    return np.asarray(_around(is_syllable, 2 * _CONSONANT_HOPS + 1).any(axis=1))
+    unexplained = (heard * (heard > echo * _MARGIN + noise)).sum(axis=1)
+    least = heard.sum(axis=1) * _PERSON_SHARE
+    is_syllable = _around(unexplained > least, _SYLLABLE_HOPS).sum(axis=1) >= _LEAST_PERSON_HOPS
+    # The hops around a syllable are the person's too, unless an echo there is much louder than the person.
+    nearby = _around(unexplained * is_syllable, 2 * _CONSONANT_HOPS + 1).max(axis=1)
+    is_person: Flags = nearby > least
+    return is_person
 
 
 def _spectrogram(audio: Audio) -> Floats:
@@ -116,5 +120,5 @@ def _spectrogram(audio: Audio) -> Floats:
 
 
 def _around(values: np.ndarray, count: int) -> np.ndarray:
-    """For each value, a row of the `count` values that are centred on it."""
-    return sliding_window_view(np.pad(values, count // 2, mode="edge"), count)
+    """For each value, a row of the `count` values that are centred on it, mirrored at the ends."""
+    return sliding_window_view(np.pad(values, count // 2, mode="reflect"), count)
