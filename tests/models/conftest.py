@@ -5,10 +5,13 @@ from tests.models.hub import Hub
 
 
 @pytest.fixture
-def hub(monkeypatch):
-    """This process and its children download from it."""
+def hub(monkeypatch, tmp_path_factory):
+    """This process and its children download from it, and find nothing in the hub client's own cache."""
     from huggingface_hub import constants
 
+    cache = str(tmp_path_factory.mktemp("hub-cache"))
+    monkeypatch.setenv("HF_HUB_CACHE", cache)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", cache)
     with Hub() as hub:
         monkeypatch.setenv("HF_ENDPOINT", hub.url)
         monkeypatch.setattr(constants, "ENDPOINT", hub.url)

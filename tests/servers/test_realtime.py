@@ -323,7 +323,7 @@ def call_the_weather(on_text):
 def test_a_call_is_the_clients_and_its_output_is_answered(engines, late):
     with calling(engines, call_the_weather, "It is sunny.") as client:
         client.brain.traits = replace(client.brain.traits, calls_tools=True)
-        client.update(tools=[WEATHER])
+        client.update(tools=[WEATHER], instructions="Tell the weather.")
         client.say("What is the weather in Paris?")
         events = client.until("response.done")
         made = only(events, "response.function_call_arguments.done")

@@ -14,6 +14,7 @@ from tests.servers.support import no_hurry, served  # noqa: F401
 from tests.speech import say
 
 FRAME_S = 0.04
+SHORT, LONG = "Shall I go ahead?", "I can't do or check that from here. Shall I go ahead?"
 TRANSCRIBED = "conversation.item.input_audio_transcription.completed"
 
 
@@ -49,11 +50,18 @@ class Speakerphone:
 
 
 @pytest.mark.parametrize(
-    ("interrupts", "mutes", "delay_s"), [(False, False, 0.6), (True, False, 1.2), (True, True, 0.8)]
+    ("question", "interrupts", "mutes", "delay_s"),
+    [
+        (SHORT, False, False, 0.6),
+        (SHORT, True, False, 1.2),
+        (SHORT, True, True, 0.8),
+        (LONG, True, True, 0.8),
+    ],
 )
-def test_the_echo_of_a_question_is_no_answer_and_a_persons_is(engines, interrupts, mutes, delay_s):
+def test_the_echo_of_a_question_is_no_answer_and_a_persons_is(engines, question, interrupts, mutes, delay_s):
     answer = say("Yes, please.", RATE)
-    with served(engines, "Shall I go ahead?") as server, RealtimeClient(server.realtime_url, []) as client:
+    with served(engines, question) as server, RealtimeClient(server.realtime_url, []) as client:
+        client.update(instructions="Play a butler.")
         client.detect_turns({"type": "server_vad", "interrupt_response": interrupts})
         phone = Speakerphone(client, delay_s, mutes)
         phone.stream(0.5)

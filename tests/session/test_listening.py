@@ -165,7 +165,7 @@ def test_a_bang_in_mid_sentence_costs_no_word(engines):
 
 
 def test_a_second_half_that_runs_on_under_the_reply_loses_no_sentence(engines):
-    scene = Scene(engines, "Very well.", echo_db=-6)
+    scene = Scene(engines, "Very well.", echo_db=-6, options=ConversationOptions(skills=False))
     scene.run(
         "Hello there.",
         scene.until(End),

@@ -8,11 +8,12 @@ from backchat.session.options import ConversationOptions
 from tests.session.scene import STORY, Scene, fake_hearing
 from tests.speech import say
 
-NO_SKILLS = ConversationOptions(skills=False)
+# With a prompt of its own, the brain may say anything, and so may offer to act.
+FREE_BRAIN = ConversationOptions(skills=False, prompt="Play a butler.")
 
 
 def late_room(engines, reply, delay_s, cancels=True, **more):
-    scene = Scene(engines, reply, "Very well.", echo_db=0, delay_s=delay_s, options=NO_SKILLS, **more)
+    scene = Scene(engines, reply, "Very well.", echo_db=0, delay_s=delay_s, options=FREE_BRAIN, **more)
     if not cancels:
         fake_hearing(scene.engines, new_canceller=lambda: None)
     return scene
