@@ -8,6 +8,7 @@ from backchat.session.errands import run_errand
 from backchat.settings import Settings
 from backchat.skills.home.connection import open_home
 from backchat.skills.music.service import MusicService
+from backchat.skills.rooms.room import Room
 from backchat.tools.executor import ToolExecutor
 from backchat.tools.journal import CallJournal
 from tests.home.real_home import wait_until
@@ -52,6 +53,18 @@ def test_bare_words_steer_this_rooms_player(hass, house):
     assert house.say("Next song.") == "The Kitchen Speaker can't do that."
     house.say("Stop.")
     assert hass.state(KITCHEN) == "idle"
+
+
+def test_another_room_plays_on_its_own_player_and_lowers_only_that(hass, house, embedder):  # noqa: F811
+    room = Room("b", house.schedule, area="Bedroom")
+    bedroom = Household(embedder, home=house.service._home, music=house.service, room=room)
+    house.say("Play some jazz.")
+    assert bedroom.say("Play rain sounds.") == "Playing Rain Sounds on the Bedroom Speaker."
+    bedroom.dialogue.set_talking(True)
+    house.service.settle()
+    assert volume(hass, BEDROOM) < volume(hass, KITCHEN) == 0.3
+    bedroom.say("Stop.")
+    assert (hass.state(KITCHEN), hass.state(BEDROOM)) == ("playing", "idle")
 
 
 def test_it_plays_in_another_room_for_a_while(hass, house):

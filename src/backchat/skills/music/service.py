@@ -15,6 +15,7 @@ from backchat.skills.music.keeper import Keeper
 from backchat.skills.music.mpd_player import MpdPlayer
 from backchat.skills.music.player import Player, State, Status
 from backchat.skills.music.volumes import Volumes
+from backchat.skills.rooms.room import Room
 from backchat.skills.wording import listed
 
 _LOOK_AGAIN_S = 3.0  # how soon music that another program started is noticed
@@ -25,18 +26,21 @@ _log = logging.getLogger(__name__)
 
 
 class MusicService:
-    """Every conversation shares it. `is_playing`, `named`, `has_players` and `set_talking` never wait."""
+    """Every conversation shares it. `is_playing`, `named`, `has_players` and `set_talking` never wait.
+
+    A `room` is where the user is. None stands for --home-area.
+    """
 
     def __init__(self, settings: Settings, home: HomeConnection | None, volumes_path: Path) -> None:
-        self.is_playing = False  # within earshot
         self.wait_s = _WAIT_S
         self._home = home
         self._mpd = MpdPlayer(settings.mpd) if settings.mpd else None
         self._keeper = Keeper(settings, volumes_path)
         self._volumes = Volumes(volumes_path, self._keeper.start)
         self.last_asked: dict[str, str] = {}  # the words, under the id of the player that was given them
-        self._last_used = ""
-        self._talking: set[object] = set()
+        self._last_used: dict[Room | None, str] = {None: ""}  # a player's id, for each room that has talked
+        self._playing_in: set[Room | None] = set()
+        self._talking: dict[object, Room | None] = {}
         self._has_news, self._closed = threading.Event(), threading.Event()
         self._settling = threading.Lock()
 
@@ -59,11 +63,16 @@ class MusicService:
         """True also while Home Assistant has not said."""
         return bool(self._players() or (self._home and not self._home.house))
 
-    def set_talking(self, conversation: object, is_talking: bool) -> None:
+    def is_playing(self, room: Room | None = None) -> bool:
+        """Within earshot."""
+        return room in self._playing_in
+
+    def set_talking(self, conversation: object, is_talking: bool, room: Room | None = None) -> None:
+        self._last_used.setdefault(room, "")
         if is_talking:
-            self._talking.add(conversation)
+            self._talking[conversation] = room
         else:
-            self._talking.discard(conversation)
+            self._talking.pop(conversation, None)
         self._has_news.set()
 
     def named(self, where: str) -> list[Player]:
@@ -73,21 +82,21 @@ class MusicService:
         in_room = [each for each in players if any(words in place.spellings for place in each.entity.places)]
         return [*(own or in_room)]
 
-    def to_play_on(self, where: str) -> Player:
+    def to_play_on(self, where: str, room: Room | None) -> Player:
         if self._mpd and not where:
             return self._mpd
         players = [each for each in self._candidates(where) if isinstance(each, HomePlayer)]
         able = [each for each in players if each.entity.features & SEARCH] or players
-        nearby = [each for each in able if each in self._nearby()]
+        nearby = [each for each in able if each in self._nearby(room)]
         if not nearby and len(able) > 1 and not where:
             names = listed([each.entity.name for each in able[:3]], "or")
             raise BackchatError(f"Tell me which player to play it on, such as {names}.")
         return (nearby or able)[0]
 
-    def in_use(self, where: str, is_resuming: bool = False) -> list[tuple[Player, Status]]:
+    def in_use(self, where: str, room: Room | None, is_resuming: bool = False) -> list[tuple[Player, Status]]:
         """Those that play, or else those that were paused last. This room's are tried first."""
         candidates = self._candidates(where)
-        nearby = [each for each in candidates if each in self._nearby()]
+        nearby = [each for each in candidates if each in self._nearby(room)]
         for group in (nearby, [each for each in candidates if each not in nearby]):
             statuses = [(player, player.status()) for player in group]
             playing = [each for each in statuses if each[1].state is State.PLAYING]
@@ -99,12 +108,12 @@ class MusicService:
         idle = nearby or (candidates if len(candidates) == 1 else [])
         return [(player, player.status()) for player in idle[:1]]
 
-    def play(self, words: str, where: str, is_shuffled: bool) -> str:
-        player = self.to_play_on(where)
+    def play(self, words: str, where: str, room: Room | None, is_shuffled: bool) -> str:
+        player = self.to_play_on(where, room)
         played = player.play(words, is_shuffled)
         self.last_asked[player.id] = words
         if not where:
-            self._last_used = player.id
+            self._last_used[room] = player.id
         return played
 
     def change_volume(self, player: Player, new_percent: Callable[[int], int]) -> int:
@@ -117,11 +126,14 @@ class MusicService:
                 return
             if not self._talking:
                 self._volumes.restore(self._players())
-            playing = [player for player in self._nearby() if _is_playing(player)]
-            self.is_playing = bool(playing)
-            for player in playing if self._talking else ():
+            nearby = {room: self._nearby(room) for room in list(self._last_used)}
+            players = {player.id: player for each in nearby.values() for player in each}
+            playing = {player_id for player_id, player in players.items() if _is_playing(player)}
+            self._playing_in = {room for room in nearby if any(each.id in playing for each in nearby[room])}
+            in_the_way = {each.id for room in list(self._talking.values()) for each in nearby.get(room, ())}
+            for player_id in playing & in_the_way:
                 with suppress(BackchatError):
-                    self._volumes.lower(player)
+                    self._volumes.lower(players[player_id])
 
     def _follow(self) -> None:
         while not self._closed.is_set():
@@ -149,11 +161,11 @@ class MusicService:
             raise BackchatError(self._home.trouble)
         raise BackchatError(f"I don't know a player called {where}." if where else "I have no player to use.")
 
-    def _nearby(self) -> list[Player]:
-        house = self._home.house if self._home else None
-        room = house.room if house else None
+    def _nearby(self, room: Room | None) -> list[Player]:
+        house = self._home.house_from(room) if self._home else None
+        area, last_used = house.room if house else None, self._last_used.get(room)
         players = [
-            each for each in self._home_players() if room in each.entity.places or each.id == self._last_used
+            each for each in self._home_players() if area in each.entity.places or each.id == last_used
         ]
         return [*filter(None, [self._mpd]), *(each for each in players if not _is_a_television(each))]
 

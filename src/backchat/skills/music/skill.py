@@ -41,11 +41,12 @@ class MusicSkill(Skill[MusicRequest]):
 
     def __init__(self, surroundings: Surroundings) -> None:
         self._service = surroundings.music
+        self._room = surroundings.room
         self._no_service = _NOT_SET_UP if surroundings.is_trusted else _NOT_FOR_CALLERS
         if self._service:
             from backchat.skills.music.tools import MusicTools
 
-            tools = MusicTools(self._service, surroundings.schedule)
+            tools = MusicTools(self._service, surroundings.schedule, self._room)
             self.tools, self._later = tools.all, tools.later
             self.ability = "play music" if self._service.has_players else ""
 
@@ -53,11 +54,11 @@ class MusicSkill(Skill[MusicRequest]):
         return ("play", "pause", "the music", "next song") if self._service else ()
 
     def attention(self) -> Attention:
-        return Attention.BUSY if self._service and self._service.is_playing else Attention.NONE
+        return Attention.BUSY if self._service and self._service.is_playing(self._room) else Attention.NONE
 
     def set_talking(self, is_talking: bool) -> None:
         if self._service:
-            self._service.set_talking(self, is_talking)
+            self._service.set_talking(self, is_talking, self._room)
 
     def read(self, sentence: Sentence) -> MusicRequest | None:
         return english.read_request(sentence, self.attention() is Attention.BUSY, self._is_a_player)

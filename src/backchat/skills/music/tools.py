@@ -14,6 +14,7 @@ from backchat.skills.music.request import Control, Detail, TrackPosition, summar
 from backchat.skills.music.service import MusicService
 from backchat.skills.parsing.durations import DAY_S
 from backchat.skills.parsing.words import tidy
+from backchat.skills.rooms.room import Room
 from backchat.skills.schedule import Schedule
 from backchat.skills.schedule.later import Later
 from backchat.skills.skill import Refusal
@@ -74,8 +75,9 @@ class _Asked(_Somewhere, kw_only=True):
 
 
 class MusicTools:
-    def __init__(self, service: MusicService, schedule: Schedule) -> None:
+    def __init__(self, service: MusicService, schedule: Schedule, room: Room | None) -> None:
         self._service = service
+        self._room = room
         own = [
             self._tool("music.play", "Play music.", _Play, self._play),
             self._tool("music.move", "Play what is playing somewhere else.", _Move, self._move),
@@ -114,14 +116,14 @@ class MusicTools:
 
     def _play(self, play: _Play) -> str:
         played = self._service.play(
-            tidy(f"play {play.what}").removeprefix("play").strip(), play.where, play.shuffle
+            tidy(f"play {play.what}").removeprefix("play").strip(), play.where, self._room, play.shuffle
         )
         how_long = self._until("stop", play.where, play.seconds)
         return f"{'Shuffling' if play.shuffle else 'Playing'} {played}{how_long}."
 
     def _move(self, move: _Move) -> str:
-        target = self._service.to_play_on(move.where)
-        in_use = [each for each in self._service.in_use("") if each[1].state is not State.STOPPED]
+        target = self._service.to_play_on(move.where, self._room)
+        in_use = [each for each in self._service.in_use("", self._room) if each[1].state is not State.STOPPED]
         others = [each for each in in_use if each[0].id != target.id]
         if not others:
             return self._control(_Control(action="resume", where=move.where, seconds=move.seconds))
@@ -135,7 +137,7 @@ class MusicTools:
 
     def _control(self, control: _Control) -> str:
         verb = control.action
-        in_use = self._service.in_use(control.where, is_resuming=verb == "resume")
+        in_use = self._service.in_use(control.where, self._room, is_resuming=verb == "resume")
         if verb == "stop":
             self._forget("stop")
             self._forget("resume")
@@ -165,7 +167,7 @@ class MusicTools:
         return f"{after.track.words}." if after.track.words and after.track != in_use[0][1].track else "OK."
 
     def _jump(self, jump: _Jump) -> str:
-        for player, _ in self._service.in_use(jump.where):
+        for player, _ in self._service.in_use(jump.where, self._room):
             player.jump(jump.track)
             return f"{player.status().track.words or 'OK'}."
         raise BackchatError(_NOTHING)
@@ -175,7 +177,8 @@ class MusicTools:
             return old + volume.change_percent if volume.percent is None else volume.percent
 
         percents = [
-            self._service.change_volume(each, new_percent) for each, _ in self._service.in_use(volume.where)
+            self._service.change_volume(each, new_percent)
+            for each, _ in self._service.in_use(volume.where, self._room)
         ]
         if not percents:
             raise BackchatError(_NOTHING)
@@ -184,7 +187,7 @@ class MusicTools:
     def _tell(self, asked: _Asked) -> str:
         tracks = [
             status.track
-            for _, status in self._service.in_use(asked.where)
+            for _, status in self._service.in_use(asked.where, self._room)
             if status.state is not State.STOPPED
         ]
         return _described(tracks[0], asked.details or ("title",)) if tracks else _NOTHING
