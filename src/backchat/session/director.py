@@ -118,7 +118,7 @@ class Director:
         exchange = self._exchanges.current
         if not exchange or exchange.stage is Stage.DRAFTED:
             # Render a draft only in a pause; during speech the transcriber needs the cores.
-            if exchange and self._machine.paused:
+            if exchange and self._machine.pause_is_transcribed:
                 exchange.synthesiser.advance(None)
             self._speech_output.playback.feed(more_coming=False)
             return
@@ -186,7 +186,7 @@ class Director:
 
     def _transcribed(self, heard: events.Transcribed) -> None:
         is_for_us = heard.woke or self._machine.phase is not Phase.ASLEEP
-        self.tell(self._interpreter.interpret(heard, self._machine.pausing) if is_for_us else heard)
+        self.tell(self._interpreter.interpret(heard, self._machine.user_is_quiet) if is_for_us else heard)
 
     def _prefill(self) -> None:
         self._show_partial_words()

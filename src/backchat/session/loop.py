@@ -278,7 +278,7 @@ class Session:
     def _is_awaited(self) -> bool:
         machine, exchange = self._parts.machine, self._parts.exchanges.current
         if machine.phase is Phase.LISTENING:
-            return machine.pausing and not self._parts.passes.is_deferring
+            return machine.user_is_quiet and not self._parts.passes.is_deferring
         return exchange is not None and exchange.sounded_ms is None
 
     def _follow_tools(self) -> None:

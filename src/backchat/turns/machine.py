@@ -86,12 +86,12 @@ class TurnMachine:
         return self.idle
 
     @property
-    def pausing(self) -> bool:
+    def user_is_quiet(self) -> bool:
         """The user has paused, though their words may not have been transcribed yet."""
         return self._floor.turn is not None and self._floor.turn.paused
 
     @property
-    def paused(self) -> bool:
+    def pause_is_transcribed(self) -> bool:
         """The user has paused, and their words have been transcribed."""
         turn = self._floor.turn
         return turn is not None and isinstance(turn.state, PauseHeard)
