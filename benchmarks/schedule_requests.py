@@ -8,9 +8,7 @@ prints the requests with their replies.
 """
 
 import argparse
-import json
 import re
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime
@@ -21,18 +19,11 @@ from backchat.hearing.embedding import Embedder
 from backchat.models.store import Store
 from backchat.skills.parsing.when import read_when
 from backchat.skills.parsing.words import tidy
+from scripts.corpora import is_held_out, rows_of
 from tests.skills.household import Household
 
 MORNING = datetime(2027, 3, 10, 5, 5)  # so that few times of "today" have passed
 Scored = tuple[str, str, str]  # the group, the outcome, and what was said
-
-
-def rows(path: Path) -> list[dict]:
-    return [json.loads(line) for line in path.read_text().splitlines()]
-
-
-def is_held_out(text: str) -> bool:
-    return zlib.crc32(text.encode()) % 4 == 0
 
 
 def outcome_without_change(house: Household) -> str:
@@ -90,10 +81,10 @@ def main() -> None:
     options = parser.parse_args()
     embedder = Embedder(Store().fetch("minilm"))
     scored: list[Scored] = []
-    for row in rows(options.folder / "top.jsonl"):
+    for row in rows_of(options.folder / "top.jsonl"):
         if row["domain"] in ("timer", "alarm", "reminder") and is_held_out(row["text"]) != options.tuning:
             scored.append(score_request(Household(embedder, start=MORNING), row))
-    for row in rows(options.folder / "dialogues.jsonl"):
+    for row in rows_of(options.folder / "dialogues.jsonl"):
         if row["service"].startswith("Alarm") and is_held_out(row["turns"][0]["text"]) != options.tuning:
             scored += score_dialogue(Household(embedder, start=MORNING), row["turns"])
     counts: dict[str, Counter] = defaultdict(Counter)
