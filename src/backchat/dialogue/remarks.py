@@ -44,7 +44,8 @@ _OPENS_NO_STATEMENT = (
 )
 # With one of these, a statement is itself a request, or it changes the one beside it.
 _MATTERS = (
-    r"if|when|until|till|unless|once|except|but|instead|said|says|told|meant?|rather|prefer|changed? my mind|"
+    r"if|when|until|till|unless|once|except|but|instead|said|says|saying|told|meant?|"
+    r"rather|prefer|changed? my mind|"
     r"(?:i|we)(?:'d| would| don't| do not| \w+ly| also)? (?:need|want|like)|(?:it|that|i|we|you) should|"
     r"kidding|joking"
 )
@@ -55,6 +56,8 @@ _NOT_IN_A_NAME = (
 _THING = re.compile(
     rf"\b(?:the|my|our|this|that)((?: (?!(?:{_NOT_IN_A_NAME})\b)[\w-]+){{1,3}})", re.IGNORECASE
 )
+_THEN = re.compile(r" then\W*$")
+_TIME = re.compile(r"\b(?:at (?:\d|half|quarter|noon|midnight)|in (?:\d|an hour|half an)).*")
 _PERSON = re.compile(r"(?!(?:It|That|There|He|She)\b)([A-Z][a-z]+)(?:'s| is) ")
 
 
@@ -82,6 +85,9 @@ def parted(text: str) -> Parted | None:
     request = "".join(kept).rstrip(" ,")
     if not english.has_substance(request) and re.search(r"(?i)never ?mind", text):  # it was the point
         request = "never mind"
+    if before and (then := _THEN.search(request)):  # "I leave at eight, start the vacuum then"
+        times = [match[0] for remark in before if (match := _TIME.search(tidy(remark)))]
+        request = f"{request[: then.start()]} {times[-1]}" if times else request
     return Parted(request, tuple(before)) if has_remark and request else None
 
 

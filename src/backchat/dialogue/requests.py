@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from backchat.dialogue import english, fragments, references
 from backchat.dialogue.deciding import Decider
@@ -78,9 +79,12 @@ class Requests:
         return reading
 
     def _in_context(self, whole: Reading) -> Reading:
-        latest = self._memory.latest
-        if latest and latest.readings and self._memory.is_fresh(latest):
-            return fragments.in_context(whole, latest.readings[-1])
+        """That of the same skill's last request, even if "what time is it?" has come between."""
+        for past in takewhile(self._memory.is_fresh, self._memory.recent()):
+            if past.readings and past.readings[-1].skill is whole.skill:
+                return fragments.in_context(whole, past.readings[-1])
+            if past.decision.move is not Move.ANSWER:
+                break
         return whole
 
     def _fragment(self, text: str, linked: english.Linked) -> Reading | None:

@@ -12,6 +12,7 @@ from backchat.skills.home.agenda import read_agenda, read_other_days
 from backchat.skills.home.clause import kinds_in, names_in, rejoined, sort_words
 from backchat.skills.home.commands import ends_on_color, read_command
 from backchat.skills.home.house import House, Words, plain_words, singular, singulars
+from backchat.skills.home.moments import moment_of
 from backchat.skills.home.plain_english import as_adjustment, remedy_for, reworded
 from backchat.skills.home.questions import CHECKING, read_bare_reading, read_question
 from backchat.skills.home.request import Agenda, Change, HomeRequest, Look, Objection, Target, Timing
@@ -19,7 +20,9 @@ from backchat.skills.home.spelling import Speller
 from backchat.skills.home.targets import KINDS, is_of_a_home, place_in, select_for
 from backchat.skills.home.timing import OF_TIME, without_timing
 from backchat.skills.home.verbs import is_verb, says_both_ways, wishes
+from backchat.skills.parsing.dates import NamedDay
 from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
+from backchat.skills.parsing.times import SpokenTime
 from backchat.skills.parsing.when import When
 from backchat.skills.parsing.words import CORRECTION, has, is_negated, is_question, is_report
 from backchat.skills.skill import Kind, Link, Sentence, Subject
@@ -119,6 +122,8 @@ def read_fragment(
     if clause.unknown or says_both_ways(clause.rest) or has(OF_TIME, clause.rest):
         return None
     wished = wishes(clause.rest)
+    if timing and earlier.timing and has("back|again", clause.rest):
+        timing = _after(timing, earlier.timing, now)
     if clause.target and is_linked and not any(map(is_verb, clause.rest.split()[:1])):
         aim = Change(tuple(wished)) if wished else None
         return HomeRequest(
@@ -142,6 +147,18 @@ def read_fragment(
         return None  # "And next" is not for a lamp.
     # A further request is for now, whenever the earlier one was for.
     return HomeRequest(change, timing=timing or (None if is_same_request else Timing()), before=())
+
+
+def _after(timing: Timing, earlier: Timing, now: datetime) -> Timing:
+    """After "off at ten tonight", "and back on at six" is the six o'clock that follows."""
+    first = moment_of(earlier.start, now) if earlier.start else None
+    if not (isinstance(first, datetime) and timing.start and timing.start.times):
+        return timing
+    moment = moment_of(timing.start, now, after=first)
+    if not isinstance(moment, datetime):
+        return timing
+    clock = SpokenTime(moment.hour, moment.minute, is_certain=True)
+    return replace(timing, start=When(times=(clock,), day=NamedDay(moment.date())))
 
 
 def _as_a_step(tidied: str, earlier: HomeRequest) -> Change | None:

@@ -19,7 +19,7 @@ _IDIOMS = (
         r"turn \2 \1",
     ),
     (r"^can (the .+?) (?:come|go|be turned|be switched) (on|off)\b", r"turn \2 \1"),
-    (r"^(?:keep|leave) (.+ (?:on|off) (?:for|until|till) .+)", r"turn \1"),
+    (r"^(?:keep|leave) (.+ on (?:for|until|till) .+)", r"turn \1"),
     (r"\b(?:less|not (?:so|as)) bright\b", "dimmer"),
     (r"\bmore (bright|warm|cool|dark)\b", r"\1er"),
     (r"^(?:warm|heat) (?:up (.+?)|(.+?) up)( a (?:little|bit))*$", r"make \1\2 a degree warmer"),
@@ -94,7 +94,7 @@ def reworded(said: str, house: House) -> str:
         lacking = [name for name in names if not _is_in(house, name)]
         own = next((name for name in names if name not in lacking), None)
         if own and lacking:
-            text = re.sub(rf"\b(?:{'|'.join(lacking)})\b", own, text)
+            text = re.sub(rf"\b(?:{'|'.join(lacking)})\b(?! room)", own, text)
     return text
 
 
@@ -106,6 +106,12 @@ def remedy_for(text: str) -> tuple[str, bool] | None:
     is_about_a_room = match["place"] or text.startswith(("i am", "i'm", "we")) or match["too"]
     if not (match["too"] if match["thing"] else is_about_a_room):
         return None
+    if (
+        text.startswith(("i", "we"))
+        and not text.startswith("it")
+        and "degrees" not in _REMEDIES[match["state"]]
+    ):
+        return None  # people are cold or hot, but only things are too bright
     if match["state"] in ("loud", "quiet") and not match["thing"]:
         return None
     place = "" if has("here", match["place"] or "") else match["place"] or ""

@@ -223,7 +223,9 @@ def _described_by(words: Words, entities: list[Entity]) -> list[Entity]:
         # The Christmas Tree's plug is "the Christmas tree lights".
         is_of_a_plug = word == "light" and len(stems) > 1
         plugs = [e for e in found if is_of_a_plug and e.domain == "switch" and e.words & _HOLD_LIGHTS]
-        found = of_kind if are_locks else literal or of_kind or plugs
+        # A room's main light is seldom named for the ceiling.
+        mains = [e for e in found if word == "ceiling" and e.domain == "light" and "lamp" not in e.words]
+        found = of_kind if are_locks else literal or of_kind or plugs or mains
     whole = [entity for entity in found if stems in map(singulars, entity.spellings)]
     return whole if whole and stems == words else found
 

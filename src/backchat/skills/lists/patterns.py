@@ -64,7 +64,8 @@ _BARE_CHANGES: list[tuple[Verb, str]] = [
     ("remove", r"(?:I|we) (?:don't|do not|no longer) need #(?: any ?more| after all)?"),
     ("remove", r"(?:I need )?# removed"),
     ("add", r"(?:add|include) #(?: (?:to|on) (?:it|there))?"),
-    ("add", r"(?:put|stick|pop) # (?:back(?: on)?|on(?: it| there)?)"),
+    ("add", r"(?:put|stick|pop) # (?:back(?: on)?|on (?:it|there))"),
+    ("add", r"(?:put|stick|pop) (?!(?:the|my|your|our|an?) )# on"),  # unlike "put the kettle on"
     ("add", r"(?:I need )?# added"),
 ]
 BARE_CHANGES = [(verb, _pattern(text)) for verb, text in _BARE_CHANGES]

@@ -13,7 +13,7 @@ from backchat.skills.skill import Link, Sentence
 _MUSIC = r"music|songs?|tracks?|tunes?|albums?|play ?lists?|radio|station|playback|sound ?tracks?"
 _PLAY = re.compile(
     r"(?:^|\b(?:to|you|and) )(?:(?P<plain>(?:start )?play(?:ing)?|"
-    r"(?P<shuffle>shuffle)(?: play)?|listen(?: to)?|put on|tune (?:in )?to)|"
+    r"(?P<shuffle>shuffle)(?: play)?|listen(?: to)?|(?:put|throw|stick|pop) on|tune (?:in )?to)|"
     r"(?P<loose>hear|find|search for|look(?:ing)? for|turn on|"
     r"open|start|give me|(?:change|switch) (?:the \w+ )?to|"
     r"(?:i|we)(?:'d| would)? (?:want|need|like)|(?:i'm|i am) in the mood for|"
@@ -285,7 +285,7 @@ def _is_plain(text: str, control: MusicRequest, is_ours: bool, is_meant: bool) -
 
 
 def _play(text: str, request: MusicRequest, is_meant: bool) -> MusicRequest | None:
-    if put := re.fullmatch(r"(?:put|turn|switch) (.+) on", text):
+    if put := re.fullmatch(r"(?:put|turn|switch|throw|stick|pop) (.+) on", text):
         text = f"{'put' if text.startswith('put') else 'turn'} on {put[1]}"
     verbs = list(_PLAY.finditer(text))
     verb = next((each for each in verbs if each["plain"]), next(iter(verbs), None))

@@ -57,6 +57,7 @@ _MORE_ABOUT_IT = (
 )
 _OTHER_QUESTION = r"^(?:what|how|who|where|which|when|why)(?! about)|time|(?<!that )(?<!same )day"
 _OUTDOORS = r"outside|outdoors|out there|(?:is it|it is|it be)(?: \w+)? (?:like|out)|how is it"
+_OUTDOORS += r"|(?:day|week|weekend|tomorrow|tonight) look(?:ing)?(?: like)?$"
 _HOME = (
     r"here|outside|outdoors|at home|my (?:area|town|city|location)|near me|where i (?:am|live)|local(?:ly)?"
 )
