@@ -95,6 +95,9 @@ def test_a_question_that_is_repeated_still_takes_its_answer(house):
         ("Please don't speak so fast.", 0, 1 / 1.15),
         ("You're talking too slowly, speed it up.", 0, 1.15),
         ("Turn the music down.", 0, 1),
+        ("Keep it down.", -4, 1),
+        ("Cheer me up a bit.", 0, 1),
+        ("Calm down.", 0, 1),
     ],
 )
 def test_the_voice(house, text, volume_db, speed):

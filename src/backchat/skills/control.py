@@ -9,7 +9,7 @@ import msgspec
 
 from backchat.brain.brain import ToolCall
 from backchat.errors import BackchatError
-from backchat.skills.parsing.words import has, is_negated, is_question
+from backchat.skills.parsing.words import has, is_negated, is_question, without
 from backchat.skills.skill import Action, Answer, Plan, Question, Refusal, Sentence, Skill
 from backchat.skills.surroundings import Surroundings
 from backchat.skills.tooling import NoArguments, typed_tool
@@ -40,6 +40,7 @@ _QUIET = (
 )
 _FAST = r"fast(?:er)?|quick(?:er|ly)?|speed(?:y|ier)|up|increase|raise|rapid(?:ly)?|hurry|accelerate"
 _SLOW = r"slo+w(?:er|ly|ed)?|down|decrease|reduce|lower|take your time"
+_ADJUSTING = r"turn\w*|bring|keep|take|put|go|bump|tone|dial|pipe|speed|sound|hear\w*"
 
 
 # The brain can try again, or put it in other words. Only the same words can be repeated here.
@@ -167,9 +168,15 @@ def _read_change(kind: str, text: str) -> ControlRequest | None:
         )
     direction = _volume_direction(text) if kind == "volume" else _speed_direction(text)
     is_named = has(r"volume|voices?|speed|speech|speak\w*|talk\w*|noise", text)
-    # "Up" and "down" have many other uses, as in "cheer me up".
-    is_an_idiom = re.match(r"\w+ (?:me|us) (?:up|down)$", text)
-    return ControlRequest(kind, direction or "") if is_named or (direction and not is_an_idiom) else None
+    is_plain = direction and not _is_only_a_particle(text)
+    return ControlRequest(kind, direction or "") if is_named or is_plain else None
+
+
+def _is_only_a_particle(text: str) -> bool:
+    """The "up" of "cheer up" belongs to its verb, but the classifier has seen it mostly in "turn it up"."""
+    others = without("up|down|a|bit|little", text)
+    says_more = has("|".join([_ADJUSTING, _LOUD, _QUIET, _FAST, _SLOW]), others)
+    return bool(others) and has("up|down", text) and not says_more
 
 
 def _plan_change(request: ControlRequest) -> Plan:
