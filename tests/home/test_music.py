@@ -102,7 +102,7 @@ def test_a_player_that_cannot_search_says_so(house):
 def test_only_this_rooms_players_are_lowered(hass, house):
     hass.call("media_player.media_play", [KITCHEN, BEDROOM])
     hass.call("media_player.volume_set", [KITCHEN, BEDROOM], volume_level=0.8)
-    for is_talking, expected in ((True, [0.28, 0.8]), (False, [0.8, 0.8])):
+    for is_talking, expected in ((True, [0.2, 0.8]), (False, [0.8, 0.8])):
         house.service.set_talking("room", is_talking)
         house.service.settle()
         assert [volume(hass, KITCHEN), volume(hass, BEDROOM)] == expected

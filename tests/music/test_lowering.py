@@ -14,7 +14,7 @@ from backchat.session.options import ConversationOptions
 from tests.home.real_home import wait_until
 from tests.music.real_mpd import USUAL_VOLUME
 
-LOWERED = 21
+LOWERED = 15
 TALKING_PROGRAM = """
 import sys, pathlib
 from backchat.settings import Settings

@@ -39,7 +39,7 @@ from backchat.hearing.embedding import Embedder
 from backchat.language import Language
 from backchat.language.words import words_of
 from backchat.skills.parsing.words import MOST_CHARACTERS
-from backchat.skills.skill import Kind, Skill
+from backchat.skills.skill import Attention, Kind, Skill
 from backchat.tools.tool import Tool
 
 _SURE = 0.9  # below this, a sentence that no reader can take is usually talk and not a request
@@ -92,6 +92,10 @@ class Dialogue:
             self._is_talking = is_talking
             for skill in self._router.skills:
                 safely(skill, partial(skill.set_talking, is_talking))
+
+    def is_busy(self) -> bool:
+        """Whether a skill is making a sound of its own, such as music."""
+        return self._router.attention() is Attention.BUSY
 
     def vocabulary(self) -> list[str]:
         known = (safely(skill, skill.vocabulary) or () for skill in self._router.skills)

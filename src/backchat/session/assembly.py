@@ -68,6 +68,7 @@ class Assembly:
             shared.scheduler.ears,
             emit,
             self.dialogue.vocabulary,
+            self.dialogue.is_busy,
             native=shared.native_ears,
             echo_cancelled=device.traits.echo_cancelled,
         )

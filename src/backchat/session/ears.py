@@ -26,6 +26,9 @@ from backchat.turns.events import HOP_MS, Clarity, Hop, Transcribed
 
 SAMPLES_PER_MS = HEARING_RATE // 1000
 _DEBUG_EVERY_HOPS = 10
+# Until music has been lowered, the voice detector misses short words under it. So for this long after a bare
+# wake phrase, everything is taken for speech and left to the transcriber.
+_MASKED_HOPS = 120
 
 
 class Ears:
@@ -38,6 +41,7 @@ class Ears:
         worker: Worker,
         emit: Observer,
         vocabulary: Callable[[], Sequence[str]],
+        is_music_playing: Callable[[], bool],
         *,
         native: bool,
         echo_cancelled: bool,
@@ -53,6 +57,8 @@ class Ears:
         self._worker = worker
         self._emit = emit
         self._vocabulary = vocabulary
+        self._is_music_playing = is_music_playing
+        self._masked_hops = 0
         self._cleaner = Cleaner(settings.aec, None if echo_cancelled else models.new_canceller())
         self._activity = Activity(models.new_detector(), settings.brg)
         self._finder = RequestFinder(
@@ -72,6 +78,9 @@ class Ears:
         """The block as hops. While `is_deaf`, they report no sound, but the echo canceller still learns."""
         for lanes in self._cleaner.lanes(block.mic, block.reference).hops():
             reading = self._activity.process(lanes.raw, lanes.clean, lanes.aligned)
+            if self._masked_hops:
+                self._masked_hops -= 1
+                reading = replace(reading, sound=True, speech=True)
             if is_deaf():
                 reading = replace(reading, sound=False, speech=False)
             hop = self._recent.add(lanes, reading)
@@ -216,6 +225,8 @@ class Ears:
             self._earliest_start = utterance.start
         if found.woke and utterance.attention is Attention.ASLEEP:
             utterance.attention = Attention.WOKEN
+            if not found.transcript.text and self._is_music_playing():
+                self._masked_hops = _MASKED_HOPS
         is_like_phrase = found.match is not None and found.match.score >= self._settings.kwd.threshold
         utterance.has_phrase = found.woke or is_like_phrase
         utterance.transcribed(found.transcript.text, end - start)

@@ -16,7 +16,7 @@ from backchat.errors import BackchatError
 from backchat.household.file import PrivateFile
 from backchat.skills.music.player import Player
 
-_LOWERED_SHARE = 0.35  # volume controls are not linear, and on most this is 20 to 25 dB down
+_LOWERED_SHARE = 0.25  # volume controls are not linear, and on most this is 20 to 25 dB down
 _ROUNDING_PERCENT = 3  # a mixer with few steps reports only the nearest
 
 _log = logging.getLogger(__name__)
