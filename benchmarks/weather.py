@@ -15,6 +15,7 @@ from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
+from backchat.dialogue.decision import Move
 from backchat.hearing.embedding import Embedder
 from backchat.models.store import Store
 from backchat.settings import Settings
@@ -84,11 +85,13 @@ def verdict(house: Household, parse: str) -> str:
     if not request:
         return "wrong" if house.decision.calls else "missed"
     places = slots_of(parse, "LOCATION")
-    if request.place == SOMEWHERE:
+    if house.decision.move is Move.QUESTION:
         return 'right, by asking "which town?"' if places else "missed"
     scales = "".join(slots_of(parse, "WEATHER_TEMPERATURE_UNIT")).lower().replace("degrees", "").strip()
+    # With no question, a vague place is left only in a refusal, such as "I don't get weather warnings".
+    is_refused = request.place == SOMEWHERE and house.decision.move is Move.REFUSAL
     if not (
-        is_same_place(request.place, places)
+        (is_refused or is_same_place(request.place, places))
         and is_same_time(request.when, slots_of(parse, "DATE_TIME"), now)
         and request.scale[:1] == scales[:1]
     ):

@@ -27,6 +27,16 @@ ANSWERS = {
     "Do I need an umbrella?": "No, there's only a 5% chance of rain today.",
     "Do I need an umbrella tomorrow?": "Yes, rain is likely tomorrow from about 3 PM, with an 80% chance.",
     "Will it rain tomorrow evening?": "No, there's only a 5% chance of rain tomorrow evening.",
+    "Will it rain before noon tomorrow?": "No, there's only a 5% chance of rain before noon tomorrow.",
+    "Will it rain tomorrow after 7?": "Yes, rain is likely after 7 AM tomorrow from about 3 PM, "
+    "with an 80% chance.",
+    "Will it rain between 3 and 5 PM tomorrow?": "Yes, rain is likely from 3 PM to 5 PM tomorrow, "
+    "with an 80% chance.",
+    "Will it rain today or tomorrow?": "Yes, rain is likely tomorrow, with an 80% chance.",
+    "Will it snow from Thursday to Saturday?": "No, there's no snow in the forecast "
+    "from tomorrow to Saturday.",
+    "Will it rain in the next few hours?": "No, there's only a 5% chance of rain until 5:05 PM.",
+    "Will it snow this winter?": "I couldn't tell which day you mean.",
     "Will it rain on Sunday?": "Snow is likely on Sunday, but no rain.",
     "Is it raining?": "No, it's clear and 16 degrees right now.",
     "When will it rain?": "Rain is likely from 3 PM tomorrow, with an 80% chance.",

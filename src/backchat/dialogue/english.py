@@ -17,7 +17,7 @@ def _opening(words: str) -> re.Pattern[str]:
 
 
 _PADDING = _opening(
-    r"o+h+|u+[hm]+|eh|yo|ok(?:ay)?|all ?right|well|so|now|please|great|good|thanks|thank you|yes|yeah|"
+    r"o+h+|u+[hm]+|eh|yo|ok(?:ay)?|all ?right|well|so|now|please|great|good|thanks|thank you|yes|yeah?|"
     r"(?:yea|yep|sure|cool|nice|fine|perfect|I see)(?=[,.!])"
 )
 # Whichever comes last here wins, if a sentence opens with several: "and another one".

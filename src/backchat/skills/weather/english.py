@@ -38,7 +38,8 @@ _ASPECTS: dict[Aspect, str] = {
     "heat": r"hot|warm(?! cloth)|heat ?wave|shorts|sandals|t shirt|flip flops",
     "cold": r"cold|chilly|cool|coats?|jackets?|sweaters?|jumper|gloves|mittens|scarf|hat|warm cloth\w+|"
     r"long sleeves",
-    "temperature": r"temps?|temper\w*tures?|how many degrees|what (?:\w+ ){0,2}wear",
+    "temperature": r"temps?|temper\w*tures?|how many degrees|what (?:\w+ ){0,2}wear|dress|layers|"
+    r"(?:warm|hott|cold|cool|mild)er|mild",
 }
 _ANY_ASPECT = "|".join([_WEATHER, *_ASPECTS.values()])
 _SCALES = {"celsius": r"cel[sc]ius|centigrade|c", "fahrenheit": r"fah?renh\w+|f"}
@@ -56,6 +57,22 @@ _MORE_ABOUT_IT = (
     r"(?:when|(?:at )?what time)(?: (?:will|does|is) it (?:going to )?(?:start|begin|stop|end))?"
 )
 _OTHER_QUESTION = r"^(?:what|how|who|where|which|when|why)(?! about)|time|(?<!that )(?<!same )day"
+_SURE_CLUES = rf"{_WEATHER}|temperature|umbrella|brolly|rain|snow|sun ?(?:rise|set)|outside"
+_ABOUT_A_DAY = (
+    r"(?:is|will) it |(?:should|do|will|can) (?:i|we) (?:need|wear|bring|take|pack)|"
+    r"how \w+ (?:is|will) it"
+)
+# This "it" stands for nothing, so the question can only be about the weather.
+_OF_THE_SKY = (
+    r"(?:(?:when|how \w+) )?(?:is|will) it (?:(?:still|going to|gonna|supposed to|be|get|any|very|too) )*"
+    r"(?:rain|snow|sunny|cloudy|windy|foggy|humid|muggy|storm|hail|clear up|hotter|colder|warmer)|"
+    r"(?:how (?:hot|cold|warm) (?:is|will) it|what will it be like)\b"
+)
+_REMARK = (
+    r"(?:its|it is|it was|the \w+ (?:is|was)|"
+    r"(?:i|we) (?:love|hate|like))\b(?!.*\b(?:what|how|should|will|is it|isn't it)\b)"
+)
+_OF_THINGS_TOO = frozenset({"weather", "temperature", "heat", "high", "low", "humidity"})
 _OUTDOORS = r"outside|outdoors|out there|(?:is it|it is|it be)(?: \w+)? (?:like|out)|how is it"
 _OUTDOORS += r"|(?:day|week|weekend|tomorrow|tonight) look(?:ing)?(?: like)?$"
 _HOME = (
@@ -81,12 +98,15 @@ should show situation skies sky so sort speed start still stop suppose supposed 
 the then there they this time to too turn type up update us very want was we wear wearing what when whether
 which will with wonder wondering would yes yet you your search rate quite really city town area bad here
 outside outdoors currently did were had has into as than more less most least or but inches centimeters
-latest today's happening saying says weatherman"""
+up early late part end latest following upcoming whole entire not after before while some condition prediction
+predictions today's happening saying says weatherman"""
 _COMMON = frozenset(_COMMON_WORDS.split())
 _BEFORE_A_PLACE = frozenset({"in", "for", "at", "near", "around"})
 _PARTS_OF_A_PLACE = r"downtown|central|(?:north|south|east|west)ern|(?:the )?(?:city|town) of"
 _UNREAD_DAY = re.compile(
-    r"\d+ ?/ ?\d+(?: ?/ ?\d+)?|(?:(?<=\bon )|(?<=\bfor ))(?!the |that |this |an? )[a-z']+ day\b"
+    r"\d+ ?/ ?\d+(?: ?/ ?\d+)?|\b(?:this|next) (?:spring|summer|autumn|fall|winter)\b|"
+    r"(?:(?<=\bon )|(?<=\bfor ))(?!the |that |this |an? )[a-z']+ day\b|"
+    r"\b(?:january|february|april|june|july|august|september|october|november|december|\d+(?:st|nd|rd|th))\b"
 )
 _LONGEST_NAME_WORDS = 5
 _MOST_UNKNOWN_WORDS = 4  # a question may give its reason, but more than this is talk
@@ -103,33 +123,41 @@ def read_request(sentence: Sentence, today: date) -> WeatherRequest | None:
 
 def _whole_question(sentence: Sentence, today: date) -> WeatherRequest | None:
     text = sentence.tidy.replace("'s it ", " is it ")
-    if not (
-        sentence.is_meant
-        or has(f"{_WEATHER}|temperature|umbrella|brolly|rain|snow|sun ?(?:rise|set)|outside", text)
-    ):
+    is_outdoors, names_weather = has(_OUTDOORS, text), has(_WEATHER, text)
+    has_a_clue = is_outdoors or has(_ANY_ASPECT, text) or (has("it", text) and _COMPARISON.search(text))
+    is_of_the_sky = bool(re.match(_OF_THE_SKY, text))
+    if not (sentence.is_meant or has_a_clue or is_of_the_sky):
         return None
-    is_outdoors = has(_OUTDOORS, text)
-    if not (is_outdoors or has(_ANY_ASPECT, text) or (has("it", text) and _COMPARISON.search(text))):
-        return None
-    request, phrases, unknown = _details(text, today)
-    if has(_KNOWLEDGE, phrases.rest) or len(unknown) > (_MOST_UNKNOWN_WORDS if sentence.is_meant else 0):
-        return None
+    request, phrases, unknown = _details(text, today, sentence.text)
     query = request.query or Query()
+    is_situated = bool(request.when) or request.place not in ("", SOMEWHERE)
     is_asked = query.form != "what" or has(r"^(?:what|how|tell|give|show|check)|know", text)
-    names_weather = has(_WEATHER, text)
-    if not is_asked and not (sentence.is_meant and (names_weather or not unknown)):
+    if has(_KNOWLEDGE, phrases.rest) or re.match(_REMARK, text):
         return None
-    if not is_asked and re.match(r"(?:it|the \w+) (?:is|was)\b|(?:i|we) (?:love|like|hate)", text):
-        return None  # "It's cold today" is a remark
+    if sentence.is_meant:
+        # "Will it be nice tomorrow?" names no aspect, and gets the general forecast.
+        is_ours = (has_a_clue and (is_asked or names_weather or not unknown)) or (
+            is_situated and (has_a_clue or _form_of(text) == "whether" or has("what|how", text))
+        )
+        is_ours = is_ours and len(unknown) <= _MOST_UNKNOWN_WORDS
+    else:
+        is_of_a_day = bool(request.when) and query != Query() and bool(re.match(_ABOUT_A_DAY, text))
+        is_ours = is_asked and len(unknown) <= is_of_a_day and (is_of_a_day or has(_SURE_CLUES, text))
+        # "Thailand weather" and "the high tomorrow" leave nothing unexplained.
+        is_terse = is_situated and (names_weather or (has_a_clue and bool(request.when)))
+        is_ours = is_ours or (not unknown and (is_terse or (is_of_the_sky and (has_a_clue or is_situated))))
     # "How hot is the oven?" is about the oven.
-    is_plain = names_weather or is_outdoors or request.when or request.place not in ("", SOMEWHERE)
-    if not is_plain and unknown and set(query.about) <= {"temperature", "heat", "high", "low", "humidity"}:
-        return None
-    if not (request.query or names_weather) and unknown:
+    is_of_a_thing = unknown and not (names_weather or is_outdoors or is_situated)
+    if not is_ours or (is_of_a_thing and set(query.about) <= _OF_THINGS_TOO):
         return None
     if not request.place and (name := _name_among(unknown, sentence.text)):
         request = replace(request, place=name)
-    if not request.place and has(r"(?:in|for|at|on) the \w+", phrases.rest) and unknown and names_weather:
+    if (
+        not request.place
+        and has(rf"for the {re.escape(' '.join(unknown))}", phrases.rest)
+        and unknown
+        and names_weather
+    ):
         request = replace(request, place=SOMEWHERE)
     if not request.when and has(_IN_THE_PAST, text):
         request = replace(request, when=PAST)
@@ -147,7 +175,7 @@ def read_details(fragment: Sentence, earlier: WeatherRequest, today: date) -> We
     text = fragment.tidy
     if earlier.query and re.fullmatch(_MORE_ABOUT_IT, text):
         return WeatherRequest(query=replace(earlier.query, form=_form_of(text)))
-    request, phrases, unknown = _details(text, today)
+    request, phrases, unknown = _details(text, today, fragment.text)
     if has(_OTHER_QUESTION, text) and not (has(_ANY_ASPECT, text) or (request.place and request.when)):
         return None
     name = " ".join(unknown)
@@ -177,14 +205,14 @@ def _may_be_a_town(name: str, fragment: Sentence) -> bool:
     return has_capital or opens_with_it or fragment.link is Link.ANSWER
 
 
-def _details(text: str, today: date) -> tuple[WeatherRequest, Phrases, list[str]]:
+def _details(text: str, today: date, said: str) -> tuple[WeatherRequest, Phrases, list[str]]:
     """Also the words that were not understood."""
     comparison = _COMPARISON.search(text)
     phrases = _phrases(_COMPARISON.sub("|", text), today)
     # A day that cannot be read is kept as it is, so that the reply says so and does not give today's weather.
     if not phrases.day and (unread := _UNREAD_DAY.search(phrases.rest)):
         phrases = Phrases(unread[0], phrases.time, phrases.rest.replace(unread[0], "|"))
-    place, rest = _place_in(phrases.rest)
+    place, rest = _place_in(phrases.rest, said)
     request = WeatherRequest(place, phrases.words)
     if has(_SCALES["celsius"], rest):
         request = replace(request, scale="celsius")
@@ -229,17 +257,25 @@ def _phrases(text: str, today: date) -> Phrases:
         return Phrases(text, "", "")  # planning says that there is no such date
 
 
-def _place_in(text: str) -> tuple[str, str]:
+def _place_in(text: str, said: str) -> tuple[str, str]:
     """The place, and the text without it."""
     words = without(_PARTS_OF_A_PLACE, re.sub(r"\b(?:city|town) of\b", "in", text)).split()
     words = [part for word in words for part in re.split("'s$|(?<=s)'", word) if part]
+    if code := next((word for word in words if re.fullmatch(r"\d{5}", word)), None):  # a postal code
+        return code, " ".join(word for word in words if word != code)
+    if re.search(r"\bthe U\.?S\b", said) and "us" in words:
+        return "the us", without("us", " ".join(words))
     leads = [at + 1 for at, word in enumerate(words[:-1]) if word in _BEFORE_A_PLACE]
     for start in (*leads, *range(len(words))):
         if end := _end_of_known_place(words, start, is_led=start in leads):
             return " ".join(words[start:end]), " ".join([*words[:start], "|", *words[end:]])
     for start in leads:
         end = next((at for at in range(start, len(words)) if _is_common(words[at])), len(words))
-        if 0 < end - start <= _LONGEST_NAME_WORDS and not has(_HOME, " ".join(words[start - 1 : end])):
+        # "For work" and "at practice" are no towns. A transcriber gives a name its capital letter.
+        is_a_name = words[start - 1] in ("in", "near") or words[start].title() in said
+        is_a_name = is_a_name or (said.islower() and end - start > 1)  # typed with no capitals at all
+        is_a_name = is_a_name and not has(_HOME, " ".join(words[start - 1 : end]))
+        if is_a_name and 0 < end - start <= _LONGEST_NAME_WORDS:
             return " ".join(words[start:end]), " ".join([*words[:start], "|", *words[end:]])
     if has(_HOME, text):
         return HERE, without(_HOME, text)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-from backchat.skills.parsing.dates import find_day
+from backchat.skills.parsing.dates import NamedDay, find_day
 from backchat.skills.parsing.durations import DAY_S, find_durations
 from backchat.skills.parsing.times import DayPart, SpokenTime, find_times
 from backchat.skills.wording import day_words
@@ -21,6 +21,14 @@ _SEVERAL_DAYS = re.compile(
 )
 _PART = re.compile(r"\b(?:this |last |over)?(?P<name>morning|afternoon|evening|(?:to|over)?night)(?:'s)?\b")
 _NOW = re.compile(r"\b(?:(?:right )?now|at the moment|at present|current(?:ly)?)\b")
+_RANGE_OF_DAYS = re.compile(r" (?:to|through|thru|until|till|and|or) (?:on )?")
+_HOUR = r"(?:\d\d?(?::\d\d)?(?: oclock)?(?: [ap]m)?|noon|midday|midnight)"
+_NO_UNIT = r"\b(?! (?:degrees|inches|percent|days?|hours?|weeks?|minutes?))"
+_RANGE_OF_HOURS = re.compile(
+    rf"\b(?:(?:between|from) (?P<first>{_HOUR}) (?:and|to|until|till|-) (?P<last>{_HOUR})|"
+    rf"after (?P<after>{_HOUR})|(?:before|until|till) (?P<before>{_HOUR})){_NO_UNIT}"
+)
+_COMING_HOURS = re.compile(r"\bnext (?:(few|couple|several)(?: of)? hours|hour)\b")
 _LATER = re.compile(r"\b(?:later(?: on)?|soon|all day|rest of the day|hourly|hour by hour)\b")
 
 
@@ -63,17 +71,23 @@ def phrases_in(text: str, today: date) -> Phrases:
         into.append(lead + text[start:end])
         text = f"{text[:start]} | {text[end:]}"
 
-    if named := find_day(text, today):
-        take(named.start, named.end, days)
+    if named := _first_day(text, today):
+        _, end = _last_day(text, named, today)
+        take(named.start, end, days)
+    if hours := _RANGE_OF_HOURS.search(text):
+        take(*hours.span(), times)
     if several := _SEVERAL_DAYS.search(text):
         take(*several.span(), days)
     for duration in find_durations(text)[:1]:
         is_next = text[: duration.start].endswith("next ")
         if is_next or text[: duration.start].endswith("in "):
             take(duration.start, duration.end, times, "next " if is_next else "in ")
-    if next_hour := re.search(r"\bnext hour\b", text):
-        take(*next_hour.span(), [])
-        times.append("next 1 hour")
+    if coming := _COMING_HOURS.search(text):
+        take(*coming.span(), [])
+        times.append(f"next {_COUNTS.get(coming[1], 1)} hours")
+    if lunch := re.search(r"\blunch ?time\b|\bat lunch\b", text):
+        take(*lunch.span(), [])
+        times.append("at noon")
     for spoken in find_times(text, loosely=False)[:1]:
         take(spoken.start, spoken.end, times, "at ")
     while part := _PART.search(text):
@@ -89,7 +103,10 @@ def span_of(words: str, now: datetime) -> Span | None:
     """`now` is in the place's own time. None if the words say no time. Raises `NoSuchDate`."""
     if _NOW.fullmatch(words):
         return Span(now, now + HOUR, "right now", is_now=True)
-    named = find_day(words, now.date())
+    named = _first_day(words, now.date())
+    if named and (last := _last_day(words, named, now.date())[0]) != named.day:
+        both = [day_words(day, now.date()).removeprefix("on ") for day in (named.day, last)]
+        return Span(midnight(named.day, now), midnight(last + DAY, now), "from {} to {}".format(*both))
     rest = named.removed_from(words) if named else words
     if several := _SEVERAL_DAYS.search(rest):
         return _several_days(several, named.day if named else now.date(), now)
@@ -103,8 +120,10 @@ def span_of(words: str, now: datetime) -> Span | None:
     name = re.sub("^to|^over", "", part["name"]) if part else ""
     if part and part[0].startswith("last"):
         day -= DAY
+    half = _HALVES.get(name, DayPart.AFTERNOON) if name else None
+    if hours := _RANGE_OF_HOURS.search(rest):
+        return _between(hours, half, day, now, is_day_named=bool(named))
     if times := find_times(rest):
-        half = _HALVES.get(name, DayPart.AFTERNOON) if name else None
         return _at(_moment(times[0].during(half), day, now, is_day_named=bool(named)), now)
     if name:
         return _part_of_day(name, day, now, may_be_tomorrows=not named and not rest.startswith("this"))
@@ -126,6 +145,46 @@ def clock_words(moment: datetime) -> str:
         return "noon" if moment.hour else "midnight"
     minutes = f":{moment.minute:02}" if moment.minute else ""
     return f"{moment.hour % 12 or 12}{minutes} {'AM' if moment.hour < 12 else 'PM'}"
+
+
+def _first_day(text: str, today: date) -> NamedDay | None:
+    """`find_day` goes by the kind of name, and would find "tomorrow" in "today or tomorrow"."""
+    named = find_day(text, today)
+    return named and (_first_day(text[: named.start], today) or named)
+
+
+def _last_day(text: str, first: NamedDay, today: date) -> tuple[date, int]:
+    """Of "Monday to Wednesday" or "today or tomorrow", and where its words end. Otherwise it is the first."""
+    joint = _RANGE_OF_DAYS.match(text, first.end)
+    last = joint and _first_day(text[joint.end() :], today)
+    if not (joint and last and last.start == 0):
+        return first.day, first.end
+    day = last.day + 7 * DAY if last.is_weekday and last.day < first.day else last.day
+    return max(day, first.day), joint.end() + last.end
+
+
+def _between(
+    hours: re.Match[str], half: DayPart | None, day: date, now: datetime, is_day_named: bool
+) -> Span | None:
+    def moment(words: str, after: datetime) -> datetime | None:
+        times = find_times(f"at {words}")
+        return _moment(times[0].during(half), day, after, is_day_named) if times else None
+
+    first, last = hours["first"] or hours["after"], hours["last"] or hours["before"]
+    end = moment(last, now) if last else None
+    if first and end:  # "between 3 and 5 pm" starts at the 3 that is nearest before its end
+        start = moment(first, end - 11 * HOUR)
+        start = start - 12 * HOUR if start and start >= end else start
+    elif first:
+        start = moment(first, now)
+        end = start and midnight(start.date() + DAY, now)
+    else:
+        start = end and (midnight(day, now) if is_day_named else min(now, end - HOUR))
+    if not (start and end):
+        return None
+    limits = {"after": start} if not last else {"before": end} if not first else {"from": start, "to": end}
+    words = " ".join(f"{word} {clock_words(limit)}" for word, limit in limits.items())
+    return Span(start, end, f"{words} {day_words((start if first else end - HOUR).date(), now.date())}")
 
 
 def _several_days(match: re.Match[str], day: date, now: datetime) -> Span:
