@@ -48,6 +48,12 @@ HARBOUR_LIGHTS, SECOND_WIND, BLUE_HOURS, CARAT = (album[-1] for album in real_mp
             "the album Second Wind by The Night Owls",
             SECOND_WIND,
         ),
+        ("Give me Zoë Sinclair.", "Zoë Sinclair", BLUE_HOURS),
+        ("I feel like some jazz.", "Jazz", BLUE_HOURS),
+        ("The Night Owls on Spotify.", "The Night Owls", HARBOUR_LIGHTS + SECOND_WIND),
+        ("Play the Night Owls while I cook.", "The Night Owls", HARBOUR_LIGHTS + SECOND_WIND),
+        ("Play Paper Boats, the Zoe Sinclair version.", "Paper Boats by Zoë Sinclair", ["Paper Boats"]),
+        ("Pull up my road trip playlist.", "the playlist Road Trip", CARAT + HARBOUR_LIGHTS[:1]),
         ("Play rock music.", "Rock", HARBOUR_LIGHTS + SECOND_WIND),
         ("Play 80s rock.", "Rock from the 1980s", HARBOUR_LIGHTS),
         ("Play something from the nineties.", "your music from the 1990s", SECOND_WIND + CARAT),
@@ -72,6 +78,22 @@ def test_what_is_not_there_changes_nothing(house, mpd, text):
     house.say("Play Harbour Lights.")
     assert house.say(text).startswith("I couldn't find")
     assert (mpd.queue, mpd.state) == (HARBOUR_LIGHTS, "play")
+
+
+@pytest.mark.parametrize("text", ["I want a rock.", "What about Zoë Sinclair?", "Get some rest."])
+def test_a_name_in_the_collection_is_not_always_a_request_for_it(house, mpd, text):
+    house.say(text)
+    assert (house.calls, mpd.queue) == ([], [])
+
+
+def test_it_plays_on_repeat_and_more_of_the_same(house, mpd):
+    assert house.say("Play more by this artist.") == "I don't know which artist you mean."
+    house.say("Play Five Minutes on repeat.")
+    assert (mpd.queue, mpd.ask("status")["repeat"]) == (["Five Minutes"], "1")
+    house.say("Play more from this album.")
+    assert (mpd.queue, mpd.ask("status")["repeat"]) == (HARBOUR_LIGHTS, "0")
+    assert house.say("I don't like this song, skip it.") == "Turn It Down by The Night Owls."
+    assert house.say("Play more by this band.") == "Playing The Night Owls."
 
 
 def test_it_is_steered_by_bare_words_while_it_plays(house, mpd):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from backchat.skills.music.request import THIS_SONG, Detail, MusicRequest, TrackPosition, Verb
-from backchat.skills.music.wanted import is_specific, sort_in
+from backchat.skills.music.wanted import Sort, bare, is_specific, names_what_plays, sort_in
 from backchat.skills.parsing.durations import find_durations
 from backchat.skills.parsing.words import has, is_negated, is_question, is_report, tidy, without
 from backchat.skills.skill import Link, Sentence
@@ -15,7 +15,9 @@ _PLAY = re.compile(
     r"(?:^|\b(?:to|you|and) )(?:(?P<plain>(?:start )?play(?:ing)?|"
     r"(?P<shuffle>shuffle)(?: play)?|listen(?: to)?|(?:put|throw|stick|pop) on|tune (?:in )?to)|"
     r"(?P<loose>hear|find|search for|look(?:ing)? for|turn on|"
-    r"open|start|give me|(?:change|switch) (?:the \w+ )?to|"
+    r"open|(?:re)?start|give me|(?:change|switch|go) (?:the \w+ )?to|"
+    r"(?:queue|cue|pull|bring|fire) up|queue|load|stream|spin|blast|get|have|replay|repeat|(?P<loop>loop)|"
+    r"(?:it is )?time for|(?:i|we) (?:feel like(?: hearing| listening to)?|fancy)|"
     r"(?:i|we)(?:'d| would)? (?:want|need|like)|(?:i'm|i am) in the mood for|"
     r"(?:how|what) about|do you have))(?: me| us)?(?: |$)"
 )
@@ -33,22 +35,27 @@ _WHERE = re.compile(r"(?:^| )(?:in|on|to|through) (?:the |my |our )?")
 _SPEAKER = r"(?:the )?speakers?(?: in(?: the| my)?)?|device|player"
 _HERE = r" (?:(?:in )?here|in this room|on (?:any|the|this|my) (?:device|speaker))$"
 _AGAIN = r"again|1 more time|once more|over"
+_SHUFFLED = re.compile(r" (?:(?:on|to) shuffle(?: mode)?|shuffled|(?:in|at) (?:a )?random(?: order)?)$")
+_REPEATED = re.compile(r" (?:on (?:repeat|(?:a )?loop)|over and over(?: again)?)$")
 # In order. A sentence is one of these only if all its other words are `_FILLING`.
 _CONTROLS: dict[Verb, str] = {
     "unshuffle": r"(?:stop|quit|turn off|disable) shuffl\w+|(?:turn )?shuffle off|unshuffle|in order",
     "unrepeat": r"(?:stop|quit|turn off|disable) (?:repeat|loop)\w*|(?:turn )?(?:repeat|loop) off",
-    "previous": r"(?:(?:repeat|replay|skip|go) )?(?:back )?(?:to )?(?:the |"
+    "previous": r"(?:(?:repeat|replay|skip|go) )?(?:back (?:up )?)?(?:to )?(?:the |"
     r"that |those )?(?:previous|prior|last)|"
-    r"(?:go |skip )?back(?! to the (?:start|beginning)| on)|before",
-    "next": r"(?:fast forward|skip(?: ahead| forward)?|next|change|"
+    r"(?:i|we) (?:just )?(?:heard|played)|(?:that|you) (?:just )?played|"
+    r"(?:go |skip )?back(?: up)?(?! to the (?:start|beginning)| on)|before",
+    "next": r"(?:fast forward|skip(?: ahead| forward)?|next|change|pass on|"
     r"switch|another|different|(?:some|any)thing else)",
     "repeat_all": r"(?:repeat|loop|replay) (?:all|everything|(?:\w+ )?(?:album|play ?list))|"
     r"(?:album|play ?list) again",
-    "repeat": r"(?:on|keep) (?:repeat(?:ing)?|loop(?:ing)?)|loop|repeat (?:mode|on)|turn on repeat",
+    "repeat": r"(?:on(?: a)?|keep) (?:repeat(?:ing)?|loop(?:ing)?)|loop|repeat (?:mode|on)|turn on repeat|"
+    r"(?:keep playing .*)?over and over",
     "restart": rf"restart|replay|repeat|rewind|(?:go back to|from|to) the (?:start|beginning|top)|{_AGAIN}",
-    "shuffle": r"shuffle(?: on| mode)?|mix up|random order",
+    "shuffle": r"(?:switch to )?shuffle(?: on| mode)?|mix up|random(?: order|i[sz]e|ly)?",
     "pause": r"pause|hold",
-    "stop": r"stop|quit|end|kill|off|no more|shut up|enough|silence|cancel|mute",
+    "stop": r"stop|quit|end|kill|off|no more|shut up|enough|silence|cancel|mute|"
+    r"cut|close|exit|shut down|(?:i'm|i am|we're|we are) (?:done|finished)(?: listening| with)?",
     "resume": r"resume|unpause|continue|keep playing|carry on|back on|unmute",
 }
 _JUMPS: list[tuple[str, TrackPosition]] = [
@@ -61,7 +68,7 @@ _FILLING = (
     rf"{_MUSIC}|{_AGAIN}|the|this|that|those|it|my|an?|1|to|on|"
     r"in|of|for|from|me|i|want|need|now|right|current(?:ly)?|"
     r"is|play(?:ing)?|put|turn|shut|go|move|start|set|listen|"
-    r"hear|find|list|channel|moment|second|bit|ahead|all|once|twice|times?|over"
+    r"hear|find|list|channel|moment|second|bit|ahead|all|once|twice|times?|over|these|player|app"
 )
 _LOUDER, _QUIETER = (
     r"up|louder|increase|raise|crank|too quiet",
@@ -95,10 +102,15 @@ _CANNOT = (
 
 
 def read_request(
-    sentence: Sentence, is_playing: bool, is_a_player: Callable[[str], bool]
+    sentence: Sentence,
+    is_playing: bool,
+    is_a_player: Callable[[str], bool],
+    sort_of: Callable[[str], Sort | None],
 ) -> MusicRequest | None:
+    """`sort_of` tells whether some words are an artist or a genre in the collection."""
     text = sentence.tidy
-    is_named = has(_MUSIC, text)
+    names_provider = has(_PROVIDER, text)
+    is_named = names_provider or has(_MUSIC, text)
     # People wrap these two in remarks: "Yes, that's the one. Play it in the kitchen."
     clauses = [_circumstances(tidy(each), is_a_player) for each in _END_OF_CLAUSE.split(sentence.text)]
     is_about_music = is_named or is_playing or sentence.is_meant
@@ -107,9 +119,11 @@ def read_request(
     ):
         return wrapped
     is_short = len(text.split()) <= 7
+    names_own_music = _names_own_music(sentence, sort_of)
     if not (
         sentence.is_meant
         or is_named
+        or names_own_music
         or (is_playing and is_short)
         or text.startswith(("play", "shuffle", "resume"))
     ):
@@ -121,12 +135,49 @@ def read_request(
     is_ours = is_named or is_playing or sentence.has_attention
     if is_ours and (volume := _volume(text, request)):
         return volume
-    control = _control(text, request)
+    control = _control(text, request) or (_after_a_remark(clauses) if is_named else None)
     if control and (is_named or _is_plain(text, control, is_ours, sentence.is_meant)):
         return control
-    if re.match(_CANNOT, text) and (sentence.is_meant or has("play ?list", text)):
+    if control:
+        return None
+    is_meant = sentence.is_meant or names_own_music
+    # "Dido on Pandora" needs no verb.
+    is_bare = bool(re.search(rf"\b(?=on ){_PROVIDER}$", sentence.tidy)) and not _is_a_clause(text)
+    is_bare = is_bare or (names_own_music and text.startswith("some ")) or names_what_plays(text)
+    play = _play(f"play {text}" if is_bare and not _PLAY.search(text) else text, request, is_meant)
+    is_in_a_manner = play is not None and (play.is_shuffled or play.is_repeated)
+    if not is_in_a_manner and re.match(_CANNOT, text) and (sentence.is_meant or has("play ?list", text)):
         return MusicRequest("other")
-    return None if control else _play(text, request, sentence.is_meant)
+    return play
+
+
+def _names_own_music(sentence: Sentence, sort_of: Callable[[str], Sort | None]) -> bool:
+    """ "Give me Johnny Cash" and "time for some jazz" are plain to anyone who knows the collection."""
+    verb = _PLAY.match(sentence.tidy)
+    what = _without_manner(sentence.tidy[verb.end() if verb else 0 :])
+    if (verb and has("about", verb[0])) or not (verb or what.startswith("some ")):
+        return False
+    what = what.rpartition(" by ")[2]
+    sort = sort_of(what)
+    if sort is Sort.GENRE:
+        return what.startswith("some ") or has(_MUSIC, what)  # "I want a house" is not for house music
+    # Many bands are named after everyday things, but a transcriber gives a name its capital letter.
+    return sort is not None and f" {bare(what).title()}" in sentence.text
+
+
+def _after_a_remark(clauses: Sequence[_Clause]) -> MusicRequest | None:
+    """ "I don't like this song, skip it." """
+    *remarks, (request, last) = clauses
+    is_remark = remarks and all(re.match(r"(?:i|i'm|we|this|that|it)\b", text) for _, text in remarks)
+    return _control(last, request) if is_remark else None
+
+
+def _is_a_clause(text: str) -> bool:
+    return is_question(text) or has("i|i'm|we|you|this|that|it|is|are|was", text)
+
+
+def _without_manner(what: str) -> str:
+    return _SHUFFLED.sub("", _REPEATED.sub("", what))
 
 
 def read_details(
@@ -254,8 +305,15 @@ def _control(text: str, request: MusicRequest) -> MusicRequest | None:
         if verb in ("next", "previous") and rest.isdecimal() and has(rf"{rest} (?:{_MUSIC})", text):
             return replace(request, verb=verb, times=int(rest))
         # What is left may name what is playing: "stop playing country music".
-        is_about_a_name = verb in ("stop", "pause", "next", "resume") and re.fullmatch(
-            rf"(?:{pattern})(?: playing| th(?:e|is|at))+(?: [\w']+){{1,3}} (?:{_MUSIC})", text
+        name = r"(?: [\w']+){1,3}"
+        is_about_a_name = (
+            verb in ("stop", "pause", "next", "previous", "resume")
+            and re.fullmatch(
+                rf"(?:{pattern})(?:(?: playing| th(?:e|is|at)| to| next)+{name} (?:{_MUSIC})|"
+                rf"(?<=previous){name} (?:song|track)|(?<=stop) playing{name})",
+                text,
+            )
+            and not has("last", text)  # "the last Queen song" may be their latest
         )
         if verb == "previous" and has(r"(?:last|previous) (?:album|play ?list)", text):
             return None if rest else MusicRequest("other")
@@ -275,7 +333,7 @@ def _jump_in(text: str) -> TrackPosition | None:
 
 def _is_plain(text: str, control: MusicRequest, is_ours: bool, is_meant: bool) -> bool:
     """Whether words with no "music" in them are for it. "Repeat that" and "go back" are about the talk."""
-    if has(r"play(?:ing)?|skip|shuffl\w+|resume|unpause|on repeat", text):
+    if has(r"play(?:ing)?|skip|shuffl\w+|resume|unpause|on (?:repeat|a loop)", text):
         return is_ours or is_meant or control.verb == "resume"
     return (
         is_ours
@@ -285,6 +343,9 @@ def _is_plain(text: str, control: MusicRequest, is_ours: bool, is_meant: bool) -
 
 
 def _play(text: str, request: MusicRequest, is_meant: bool) -> MusicRequest | None:
+    if _without_manner(text) != text:  # "Put Dido on repeat."
+        text = re.sub(r"^(?:put|set|stick) (?!on )", "play ", text)
+    text = re.sub(r"^(get .+) going$", r"\1", text)
     if put := re.fullmatch(r"(?:put|turn|switch|throw|stick|pop) (.+) on", text):
         text = f"{'put' if text.startswith('put') else 'turn'} on {put[1]}"
     verbs = list(_PLAY.finditer(text))
@@ -292,33 +353,33 @@ def _play(text: str, request: MusicRequest, is_meant: bool) -> MusicRequest | No
     what = text[verb.end() :] if verb else text
     is_an_order = verb is not None and verb.start() == 0 and verb["plain"] is not None
     is_plain = is_an_order and (text.startswith(("play", "shuffle")) or has(_MUSIC, what))
+    is_for_a_source = has(r"music|play ?list|radio station|(?:on|to) shuffle", what)
     # With no verb, it must be little more than a name and a word for music: "some jazz music".
     is_a_bare_name = (
         has(_MUSIC, what)
-        and not is_question(text)
-        and len(text.split()) <= 4
-        and not has("i|this|that|is", text)
+        and (len(text.split()) <= 4 or bool(re.match(rf"(?:\w+ ){{0,2}}(?:{_MUSIC}) (?:by|from) ", text)))
+        and not _is_a_clause(text)
         and not re.match(rf"(?:{'|'.join(_CONTROLS.values())})\b", text)
     )
     if not (
         is_plain
         or (is_meant and (verb or is_a_bare_name))
-        or (verb and verb.start() == 0 and has("music", what))
+        or (verb and verb.start() == 0 and is_for_a_source)
     ):
         return None
     if is_negated(text[: verb.end()] if verb else text) or (verb and verb.start() and is_question(text)):
         return None
-    if verb and verb["loose"] and verb["loose"].endswith("like") and not has("would|i'd", verb["loose"]):
-        return None  # "I like this music"
+    if verb and verb["loose"] and (verb["loose"] in ("i like", "we like") or has("this|rid of", what)):
+        return None  # "I like that music" and "get rid of this song" name nothing to play
     if has(_NOT_MUSIC, what) and not (has(f"{_MUSIC}|by", what)):
         return None
     if re.fullmatch(r"(?:it|that|this|them|those)(?: (?:1|song|album|track))?(?: now)?", what) or re.match(
         r"about\b", what
     ):
         return None
-    if shuffled := re.search(r" (?:on shuffle|shuffled|in random order)$", what):
-        what = what[: shuffled.start()]
-    is_shuffled = bool(shuffled or (verb and verb["shuffle"]))
+    is_shuffled = bool(_SHUFFLED.search(what) or (verb and verb["shuffle"]))
+    is_repeated = bool(_REPEATED.search(what) or (verb and verb["loop"]))
+    what = _without_manner(what)
     if (
         not is_specific(what)
         and not sort_in(what)
@@ -326,4 +387,4 @@ def _play(text: str, request: MusicRequest, is_meant: bool) -> MusicRequest | No
         and not is_shuffled
     ):
         return replace(request, verb="resume")  # "play the music"
-    return replace(request, verb="play", what=what, is_shuffled=is_shuffled)
+    return replace(request, verb="play", what=what, is_shuffled=is_shuffled, is_repeated=is_repeated)

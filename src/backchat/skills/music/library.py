@@ -100,6 +100,11 @@ class Library:
                     best = score, wanted, entry
         return _choice(*best[1:]) if best else self._nearest_kind(words)
 
+    def sort_of(self, words: str) -> Sort | None:
+        """Of the artist or genre with just that name. It searches nothing, and so is quick."""
+        entry = self._kinds.get(_keys(bare(words))[0])
+        return entry.sort if entry else None
+
     def _nearest_kind(self, words: str) -> Choice | None:
         """ "The top hip hop songs of the week" gets hip hop. A title that is absent gets nothing."""
         if not names_no_title(words):
@@ -113,7 +118,7 @@ class Library:
 
     def _candidates(self, wanted: Wanted) -> Iterator[tuple[float, _Entry]]:
         if wanted.artist:
-            for likeness, artist in self._artists.like(wanted.artist.removesuffix("'s"), _LEAST_LIKENESS):
+            for likeness, artist in self._artists.like(re.sub("[' ]s$", "", wanted.artist), _LEAST_LIKENESS):
                 if not wanted.name:
                     yield likeness, artist
                     continue

@@ -15,7 +15,7 @@ from backchat.errors import BackchatError
 from backchat.skills.music.library import Library
 from backchat.skills.music.player import State, Status, Track
 from backchat.skills.music.request import Control, TrackPosition
-from backchat.skills.music.wanted import bare
+from backchat.skills.music.wanted import Sort, bare
 from backchat.wire.hosts import excerpt
 from backchat.wire.http import MISSHAPEN
 
@@ -86,6 +86,9 @@ class MpdPlayer:
                 ]
         self._library, self._versions = Library(self._tracks, names, stations), versions
         self._has_library.set()
+
+    def sort_of(self, words: str) -> Sort | None:
+        return self._library.sort_of(words) if self._library else None
 
     def play(self, words: str, is_shuffled: bool) -> str:
         with self._connected() as client:

@@ -21,6 +21,7 @@ class MusicRequest:
     for_s: int = 0  # after this long it is undone
     in_s: int = 0
     is_shuffled: bool = False
+    is_repeated: bool = False
     times: int = 0  # how many tracks to skip, if more than one
     track: TrackPosition | None = None  # where to jump
     percent: int | None = None

@@ -15,6 +15,7 @@ from backchat.skills.music.keeper import Keeper
 from backchat.skills.music.mpd_player import MpdPlayer
 from backchat.skills.music.player import Player, State, Status
 from backchat.skills.music.volumes import Volumes
+from backchat.skills.music.wanted import Sort, names_what_plays, with_what_plays
 from backchat.skills.rooms.room import Room
 from backchat.skills.wording import listed
 
@@ -26,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 
 class MusicService:
-    """Every conversation shares it. `is_playing`, `named`, `has_players` and `set_talking` never wait.
+    """Every conversation shares it. Only the methods that use a player wait.
 
     A `room` is where the user is. None stands for --home-area.
     """
@@ -82,6 +83,10 @@ class MusicService:
         in_room = [each for each in players if any(words in place.spellings for place in each.entity.places)]
         return [*(own or in_room)]
 
+    def sort_of(self, words: str) -> Sort | None:
+        """Whether they are just the name of an artist or a genre that MPD has."""
+        return self._mpd.sort_of(words) if self._mpd else None
+
     def to_play_on(self, where: str, room: Room | None) -> Player:
         if self._mpd and not where:
             return self._mpd
@@ -110,6 +115,8 @@ class MusicService:
 
     def play(self, words: str, where: str, room: Room | None, is_shuffled: bool) -> str:
         player = self.to_play_on(where, room)
+        if names_what_plays(words):
+            words = with_what_plays(words, player.status().track)
         played = player.play(words, is_shuffled)
         self.last_asked[player.id] = words
         if not where:

@@ -8,6 +8,7 @@ from typing import Any
 from backchat.brain.brain import ToolCall
 from backchat.skills.music import english
 from backchat.skills.music.request import THIS_SONG, Control, MusicRequest, summary_of
+from backchat.skills.music.wanted import Sort
 from backchat.skills.parsing.durations import DAY_S
 from backchat.skills.skill import Action, Attention, Plan, Refusal, Sentence, Skill, Subject
 from backchat.skills.surroundings import Surroundings
@@ -61,7 +62,8 @@ class MusicSkill(Skill[MusicRequest]):
             self._service.set_talking(self, is_talking, self._room)
 
     def read(self, sentence: Sentence) -> MusicRequest | None:
-        return english.read_request(sentence, self.attention() is Attention.BUSY, self._is_a_player)
+        is_playing = self.attention() is Attention.BUSY
+        return english.read_request(sentence, is_playing, self._is_a_player, self._sort_of)
 
     def read_fragment(self, fragment: Sentence, earlier: MusicRequest) -> MusicRequest | None:
         return english.read_details(fragment, earlier, self._is_a_player)
@@ -89,6 +91,9 @@ class MusicSkill(Skill[MusicRequest]):
     def _is_a_player(self, name: str) -> bool:
         return bool(self._service and self._service.named(name))
 
+    def _sort_of(self, words: str) -> Sort | None:
+        return self._service.sort_of(words) if self._service else None
+
 
 def _action(request: MusicRequest) -> Action:
     def call(tool: str, **arguments: Any) -> ToolCall:
@@ -99,10 +104,9 @@ def _action(request: MusicRequest) -> Action:
         case "play" | "other" | None:
             what = request.what or "some music"
             playing = call("play", what=request.what, shuffle=request.is_shuffled, seconds=request.for_s)
+            calls = [playing, call("control", action="repeat_all")] if request.is_repeated else [playing]
             subject = Subject(what, only_for="music")
-            return Action(
-                f"Play {what}", [playing], undo=[call("control", action="stop")], subjects=[subject]
-            )
+            return Action(f"Play {what}", calls, undo=[call("control", action="stop")], subjects=[subject])
         case "move":
             moving = call("move", only_this_song=request.what == THIS_SONG, seconds=request.for_s)
             return Action(f"Move the music to the {request.where}", [moving])

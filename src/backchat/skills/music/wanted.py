@@ -9,7 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from backchat.skills.parsing.words import has, without
+from backchat.errors import BackchatError
+from backchat.skills.music.player import Track
+from backchat.skills.parsing.words import has, tidy, without
 
 
 class Sort(Enum):
@@ -56,6 +58,15 @@ _YEARS = re.compile(
     r"\b(?:from|in) (?P<year>(?:19|20)\d\d)\b"
 )
 _BY = re.compile(r" (?:by|from|off) ")
+# These tell why or when it is wanted: "while I cook", "to help me sleep", "for the party".
+_OCCASION = re.compile(r" (?:(?:while|so|because|as|for|to) .+|next|first|loud(?:ly)?|quietly)$")
+_VERSION = re.compile(r"(.+) the (.+) (?:version|cover|recording)")
+_POINTING = re.compile(r"^(?:(?:the|that) song that goes|that) ")
+_WHAT_PLAYS = re.compile(
+    r"(?:(?:some )?more|other|another|some|the rest)(?: \w+)? (?:"
+    r"(?P<album>(?:from|of|off) this (?:album|record))|"
+    r"(?P<artist>(?:by|from|of) (?:this (?:artist|band|singer|group)|them|him|her))|(?P<genre>like this))"
+)
 _MOST_SPLITS = 6  # each costs a pass over the artists
 
 
@@ -66,7 +77,25 @@ def readings_of(words: str) -> list[Wanted]:
     years, rest = _years_in(words)
     if years:
         found += [replace(reading, years=years) for reading in _readings(rest)]
+    plainer = _VERSION.sub(r"\1 by \2", _POINTING.sub("", _OCCASION.sub("", words)))
+    if plainer != words and is_specific(plainer):
+        found += _readings(plainer)
     return list(dict.fromkeys(found))
+
+
+def names_what_plays(words: str) -> bool:
+    return bool(_WHAT_PLAYS.fullmatch(words))
+
+
+def with_what_plays(words: str, track: Track) -> str:
+    """ "More by this artist" becomes "the artist Queen"."""
+    match = _WHAT_PLAYS.fullmatch(words)
+    assert match
+    names = {"album": track.album, "artist": track.artist, "genre": next(iter(track.genres), "")}
+    sort = next(sort for sort in names if match[sort])
+    if not names[sort]:
+        raise BackchatError(f"I don't know which {sort} you mean.")
+    return tidy(f"the {sort} {names[sort]}")
 
 
 def is_specific(words: str) -> bool:
@@ -85,7 +114,9 @@ def to_search_for(words: str) -> str:
 def names_no_title(words: str) -> bool:
     """Whether it asks for a kind of music, as "some rock for the car" and "a song by Queen" do."""
     return has(
-        r"^(?:some|any|an? (?:song|track|tune))|music|songs|tracks|tunes|hits|top|radio|station", words
+        r"^(?:some|any|an? (?:song|track|tune))|music|songs|tracks|tunes|hits|top|radio|station|"
+        r"^something like|to (?:help|relax|sleep|study|dance|work)",
+        words,
     )
 
 
