@@ -12,10 +12,10 @@ from backchat.skills.parsing.words import has
 
 _VERBS: dict[Verb, str] = {
     "add": r"add(?:ed|ing)?|put(?:ting)?|includ(?:e|ed|ing)|writ(?:e|ten)|jot|insert|append|stick|"
-    r"(?:should|must|needs? to) (?:have|be|go)|(?<!^)list|goes",
+    r"(?:should|must|needs? to) (?:have|be|go)|(?<!^)list|goes|(?<=\W )needs",
     "tick": r"(?:cross|tick|check|mark)(?:ed)?(?=.* (?:off|out|done|complete))",
     "remove": r"remov(?:e|ed|ing)|delet(?:e|ed|ing)|eras(?:e|ed|ing)|tak(?:e|en)(?=.* off)|drop|rid|scratch|"
-    r"strike|eliminate|(?:don't|do not|no longer) need|"
+    r"strike|eliminate|(?:don't|do not|no longer) (?:need|want)|come(?=.* off)|"
     r"^(?:discard|trash|scrap|toss|dump|ditch|destroy|abolish|kill|cancel|exclude|omit)",
     "clear": r"clear(?:ed)?|empt(?:y|ied)|wiped?|blank|reset|purge|"
     r"clean(?= (?:up |out )?\W)|start (?:over|afresh)",
@@ -29,7 +29,7 @@ _GRAMMAR = (
     r"just|already|still|yet|now|currently|again|any ?more|longer|please|today|tonight|tomorrow|ahead|go|"
     r"need\w*|want\w*|like|know|see|look|tell|let|make|sure|"
     r"help|get|gets|got|ran|run|running|low|remember|remind|"
-    r"forg[eo]t|done|finished|completed?|items?|things?|tasks?|entry|listed|contains?|consists?|check"
+    r"forg[eo]t|bought|done|finished|completed?|items?|things?|tasks?|entry|listed|contains?|consists?|check"
 )
 _BREAK = re.compile(rf"{MARK}|[,;.?!]| (?:so|but|because|cause|since|if|whether|unless|and (?:need|i|want)) ")
 _EVERYTHING = r"everything|all|entire|whole"

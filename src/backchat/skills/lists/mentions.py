@@ -17,11 +17,14 @@ _AFTER = (  # "the list of things to do"
     rf"(?:to[ -]do'?s?|{_WORD}(?: {_WORD}){{0,2}}?(?: to (?:do|buy|complete|accomplish))?)"
     rf"(?= (?:{_NOT_IN_NAME}|with|has|today|tomorrow)\b|\W*$|,)"
 )
+_KINDS = r"tasks|chores|to[ -]?do'?s"
 _MENTION = re.compile(
     r"(?:\b(?P<owner>the|my|our|an?|this|that) )?(?P<new>(?:brand )?new )?"
     r"(?P<same>same )?"
     r"(?:(?:current|whole|entire|complete|full|own|specific|latest|last|recent|existing|saved|today'?s) )*"
-    rf"(?:\b(?P<before>{_BEFORE})lists?\b(?:'s)?|(?P<cart>shopping) (?:cart|bag|basket))"
+    rf"(?:\b(?P<before>{_BEFORE})lists?\b(?:'s)?|(?P<cart>shopping) (?:cart|bag|basket)|"
+    # "My chores" is a list too.
+    rf"(?:(?<=my )|(?<=our ))(?P<kind>{_KINDS})\b(?! (?:{_WORD} )?lists?))"
     rf"(?: (?:of|for|called|named|titled) (?:my |the |our |pending )*(?P<after>{_AFTER})| (?P<to>to do)$)?",
     re.IGNORECASE,
 )
@@ -42,7 +45,8 @@ def marked(text: str) -> tuple[str, list[Mention]]:
 
     def mark(match: re.Match[str]) -> str:
         owner = (match["owner"] or "").lower()
-        before, after = (match["before"] or match["cart"] or "").strip(), match["after"] or match["to"] or ""
+        before = (match["before"] or match["cart"] or match["kind"] or "").strip()
+        after = match["after"] or match["to"] or ""
         is_verb = match.start() == 0 and not (owner or before or after) and match.end() < len(text)
         is_verb = is_verb or (
             match[0].lower() == "list" and text[: match.start()].endswith(("also ", "you "))
@@ -56,5 +60,5 @@ def marked(text: str) -> tuple[str, list[Mention]]:
         )
         return MARK
 
-    has_any = re.search("list|shopping", text, re.IGNORECASE)
+    has_any = re.search(f"list|shopping|{_KINDS}", text, re.IGNORECASE)
     return (_MENTION.sub(mark, text) if has_any else text), mentions

@@ -16,7 +16,7 @@ def _pattern(text: str) -> re.Pattern[str]:
 # A sentence with none of these is not read at all, unless the router sends it.
 CLUES = _pattern(
     r"list|shop|add|need|out\b|low on|no more|have no|have any|off\b|remove|delete|mark|buy|bought|got|"
-    r"done|did|finished|to do|pick|forget"
+    r"done|did|finished|to do|pick|forget|task|chore|to-?do|grocer"
 )
 # Lists with these names are other people's, or another skill's.
 NOT_OURS = (
@@ -31,11 +31,14 @@ _WIPE = r"clear(?: out| off)?|empty(?: out)?|wipe(?: out| off)?|blank(?: out)?|r
 _ONTO = r"(?:down |back )?(?:to|onto|on to|on|into|in)"
 _FROM = r"(?:off of|off from|off on|out of|off|from|on|of|in)"
 _ALL = (
-    r"(?:everything|all(?: of)?(?: the| my)?(?: (?:item|thing|task|entrie)s)?|the (?:items|things|contents))"
+    r"(?:everything|all(?: of)?(?: the| my)?(?: (?:item|thing|task|chore|entrie)s)?|"
+    r"(?:every|each) (?:item|task|chore|entry)|the (?:items|things|contents))"
 )
 ANY_CHANGE = rf"{_PUT}|{_TAKE}|{_WIPE}|create|make|update|edit|change|rename|send|sort|share|order\w*|buy"
 _CHANGES: list[tuple[Verb, str]] = [
     ("clear", rf"(?:{_WIPE}|{_TAKE}|{_TICK}) {_ALL} (?:that is |that's )?{_FROM} @"),
+    ("clear", rf"get {_ALL} off(?: of)? @|(?:I|we)(?:'ve| have)? (?:finished|done|did) {_ALL} on @"),
+    ("clear", r"start @ (?:over|afresh|again)|(?:delete|remove) all (?:of )?@"),
     ("clear", rf"(?:{_WIPE}) (?:all of )?@|make (?:sure )?@ (?:is )?(?:\w+ly )?(?:blank|empty|clear)"),
     ("delete", r"(?:delete|remove|cancel|get rid of|scrap|trash|discard|throw (?:away|out)) @"),
     ("create", rf"(?:make|create|start|begin|set up)(?: me)? @(?:,? (?:with|and (?:{_PUT})) #(?: on it)?$)?"),
@@ -45,9 +48,12 @@ _CHANGES: list[tuple[Verb, str]] = [
     ("remove", rf"(?:{_TAKE}) # {_FROM} @(?: off)?"),
     ("remove", rf"(?:{_WIPE}) # (?:off of|off|from) @"),
     ("remove", rf"(?:need|want|get) # (?:to be )?(?:removed|deleted|taken) {_FROM} @"),
-    ("add", rf"(?:{_PUT}) # {_ONTO} @(?: back)?"),
+    ("remove", r"(?:don't|do not|no longer) want # (?:on|in) @(?: any ?more)?"),
+    ("add", rf"(?:{_PUT})(?: on| down)? # {_ONTO} @(?: back)?"),
+    ("add", r"update @ with #$"),
     ("add", rf"(?:{_PUT}) {_ONTO} @(?:,? (?:(?:I|we) need )?#)?$"),
     ("add", rf"(?:need|want|get) # (?:to be )?(?:added|put) {_ONTO} @"),
+    ("add", r"make sure(?: that)? (?:I|we) have # on @"),
     ("add", r"(?:need|want|make sure(?: that)?) (?!to |everything)#(?: is| are| gets? added)? (?:on|to) @"),
     ("add", rf"^# (?:needs? to|should|has to) (?:be|go)(?: added| put)? {_ONTO} @"),
     ("add", r"^@ (?:should have|needs) #(?: on it| added)?$"),
@@ -87,7 +93,8 @@ USED_UP = _pattern(
     r"#(?: again| left)?"
 )
 NEEDED = _pattern(
-    r"(?:(?:I|we)(?:'ll| will| also)? need|buy|pick up|get more|don't forget(?: the)?) "
+    r"(?:(?:I|we)(?:'ll| will| also)? need(?: to (?:get|buy|pick up))?|"
+    r"buy|pick up|get(?: more)?|don't forget(?: the)?) "
     r"#(?: (?:from|at) the (?:store|shops?))?"
 )
 NOT_FOR_SALE = r"time|luck|town|ideas?|breath|shape|money|cash|work|here|options|patience|the|\w+ \w+ \w+"
@@ -109,7 +116,10 @@ HARMLESS_END = _pattern(
 NO_ORDER = r"what|if|whether|how|when|remind me|remember that|note"
 WHEN = _pattern(r"(?:for |on |by )?(?:today|tonight|tomorrow|(?:this |next )?(?:\w+day|week(?:end)?))")
 
-_ON = r"(?:(?:already|currently|listed|still|written|scheduled|down) )*(?:on|in|to)"
+_ON = (
+    r"(?:(?:already|currently|listed|included|still|written|scheduled|down) )*"
+    r"(?:on|in|to|among|one of(?: the \w+ on)?)"
+)
 _HAVE = r"(?:already |still |(?:remember|forget) to )?(?:have|got|put|add|added|include|need|write)"
 FINDS = [
     _pattern(rf"(?:if|whether) (?:(?:I|we)(?:'ve| have)? {_HAVE}|there(?:'s| is| are)) # {_ON} @"),
@@ -131,11 +141,23 @@ WHAT_ELSE = _pattern(r"what(?:'s| is)? (?:else(?: is there)?|left|on there)(?: n
 WHICH_LISTS = _pattern(r"\b(?:what|which|my|our|available|any|all(?: the)?|many) lists\b")
 _SHOPS = r"(?:shopping|store|shops?|supermarket)"
 NAMELESS_READS = {
-    SHOPPING: _pattern(rf"what (?:else )?do (?:I|we) (?:still )?need (?:to buy|.*\b{_SHOPS}(?: for)?)$"),
+    SHOPPING: _pattern(
+        rf"what (?:else )?do (?:I|we) (?:still )?need (?:to buy|.*\b{_SHOPS}(?: for)?)$|"
+        r"what groceries do (?:I|we) (?:still )?need(?: to (?:buy|get))?$|"
+        r"what (?:am I|are we) (?:supposed to buy|shopping for)$"
+    ),
     TO_DO: _pattern(
-        r"what (?:else )?(?:(?:do )?(?:I|we) (?:still )?(?:need|have)|is left) to do(?: today)?$"
+        r"what (?:else )?(?:(?:do )?(?:I|we) (?:still )?(?:need|have)|is left) to do(?: today)?$|"
+        r"(?:what (?:tasks|chores) do (?:I|we) have|do (?:I|we) have any (?:tasks|chores))"
+        r"(?: left| to do)?(?: (?:for )?today)?$"
     ),
 }
+NEW_TASK = _pattern(r"(?:(?:add|create|make) an? (?:new )?|new )(?:task|chore|to[ -]?do)(?: to|[:,])? #")
+# The preposition shows which way the item goes, whatever the verb: "tack rice onto the list".
+DIRECTED = _pattern(
+    r"(?!(?:read|tell|show|say|send|give|get|go|buy|order|email|text|print|hear|listen)\b)"
+    r"[a-z]+ # (?:(?P<onto>to|onto|into)|from|off(?: of)?) @"
+)
 NEED_ANY = _pattern(rf"do (?:I|we) (?:still )?need (?:to (?:buy|get) )?#(?: (?:at|from) the {_SHOPS})?")
 
 # What was taken for an item names none: "add something", "take it off".

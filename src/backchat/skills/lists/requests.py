@@ -89,6 +89,8 @@ def _loosely(text: str, mention: Mention) -> ListRequest | None:
     if (is_asking and not is_ordered) or not (mention.is_mine or _is_usual(mention) or not mention.name):
         return None
     change = None if patterns.READS.fullmatch(text) else loose_change(text)
+    if not change and (directed := patterns.DIRECTED.fullmatch(text)) and is_items(directed["items"]):
+        change = "add" if directed["onto"] else "remove", directed["items"]
     return ListRequest(*change, is_guess=change[0] != "clear") if change else None
 
 
@@ -186,6 +188,8 @@ def _without_a_list(text: str, is_meant: bool) -> ListRequest | None:
         and not has("an?", asked["items"])
     ):
         return ListRequest("find", asked["items"], SHOPPING, needs_list=not is_meant)
+    if task := patterns.NEW_TASK.fullmatch(text):
+        return ListRequest("add", task["items"], TO_DO)
     that = patterns.ADD_THAT.fullmatch(text)
     if wanted := _wanted(that["before"] if that else text, is_sure=bool(that)):
         return replace(wanted, name=SHOPPING)
