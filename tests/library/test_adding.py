@@ -80,6 +80,32 @@ def test_a_pdf_keeps_its_headings_and_loses_its_line_ends(tmp_path):
     assert (passage.heading, passage.text) == ("Cleaning", "Wipe the filter with a damp cloth.")
 
 
+def test_a_printed_manual_loses_its_contents_running_heads_and_broken_words(tmp_path):
+    pages = [
+        ["Fan manual 1", "1.1 Can I wash the filter? . . . . . . 2", "1.2 Storing . . . . . . . . 3"],
+        [
+            "Fan manual 2",
+            "1.1 Can I wash the filter?",
+            "Yes, but a gentle detergent is rec-",
+            "ommended for the",
+        ],
+        [
+            "Fan manual 3",
+            "mesh.",
+            "1.2 Storing the fan over the winter or for any other long time",
+            "Keep it dry.",
+        ],
+    ]
+    writer = pypdf.PdfWriter()
+    for lines in pages:
+        writer.append(write_pdf(tmp_path / "page.pdf", lines))
+    writer.write(tmp_path / "fan.pdf")
+    assert [(each.heading, each.text) for each in read_file(tmp_path / "fan.pdf").passages] == [
+        ("Can I wash the filter?", "Yes, but a gentle detergent is recommended for the mesh."),
+        ("Storing the fan over the winter or for any other long time", "Keep it dry."),
+    ]
+
+
 def test_an_article_keeps_its_infobox_and_loses_its_clutter(tmp_path):
     zim = Zim(write_zim(tmp_path / "a.zim", [("Marie Curie", PAGES["Marie Curie"])]))
     (article,) = filter(None, map(zim.entry, range(len(zim))))

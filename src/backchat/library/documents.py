@@ -11,6 +11,9 @@ _PASSAGE_WORDS = 120  # a paragraph; the time to read a passage grows with its l
 _SCRAP_WORDS = 30  # a shorter paragraph makes little sense alone, so the next is joined to it
 _HEADING_WORDS = 25
 _WORD_CHARACTERS = 100  # anything longer is data, such as an embedded picture
+_NUMBERING = re.compile(
+    r"^(?:(?:Chapter|Section|Appendix) \w{1,4}[.:]|\d\d?(?:\.\d\d?)+\.?|\d\d?\.) (?=[A-Z])"
+)
 _ENGLISH = language_for("en")
 
 
@@ -58,12 +61,17 @@ def word_count(text: str) -> int:
     return len(text.split())
 
 
+def unnumbered(heading: str) -> str:
+    """A listener has no use for "Chapter 7." or "7.12"."""
+    return _NUMBERING.sub("", heading)
+
+
 def under_their_questions(blocks: Iterable[Passage]) -> Iterator[Passage]:
     """In a list of questions and answers, each question is a heading, however it is marked."""
     section = heading = ""
     for block in blocks:
         if block.heading != section:
-            section = heading = block.heading
+            section, heading = block.heading, unnumbered(block.heading)
         text = block.text
         asked = re.match(r"(?:Q(?:uestion)?[:.] )?([^.?!]+\?)(?: |$)", text)
         if asked and not block.is_table and word_count(asked[1]) <= _HEADING_WORDS:

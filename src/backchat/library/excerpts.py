@@ -8,6 +8,7 @@ _MOST_WORDS = 55  # about twenty seconds; anything longer is usually a list
 _FOOTNOTE = re.compile(r"\[[^\[\]]{0,40}\](?:\s?: ?\d+)?")
 _BRACKETS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]")
 _PRONUNCIATION = re.compile(r"[\u0250-\u02ff]|\b(?:pronounced|pronunciation|listen)\b", re.IGNORECASE)
+_ONLY_FOR_THE_EYE = re.compile(r"\d+|e?s|https?://\S+|[Ss]ee (?:[Ss]ection|[Cc]hapter|[Ff]igure|page) \d.*")
 _NOT_SPOKEN = re.compile(r"[()\[\]{}<>|`\x00-\x1f\x7f-\x9f\u200b-\u200f\ufeff]")
 _OPENS, _CLOSES = "\ufdd0", "\ufdd1"  # around the words that must stay
 
@@ -35,7 +36,7 @@ def for_the_ear(sentence: str, keep: range = range(0), keeps_asides: bool = Fals
 
 def _spoken_part(aside: str, keeps_asides: bool) -> str:
     if keeps_asides:
-        parts = [] if aside.isdigit() or _PRONUNCIATION.search(aside) else [aside]
+        parts = [] if _ONLY_FOR_THE_EYE.fullmatch(aside) or _PRONUNCIATION.search(aside) else [aside]
     else:
         parts = [part.strip() for part in aside.split(";") if _OPENS in part]
     kept = "".join(f", {part}," for part in parts if part)

@@ -157,21 +157,25 @@ class Library:
 
     def _listed_answer(self, question: str, matches: list[Match]) -> Quotation | None:
         """From a list of questions and answers that has much the same question."""
-        listed = [match for match in matches if match.passage.heading.endswith("?")]
+        listed = [match.passage for match in matches if match.passage.heading.endswith("?")]
+        listed += self.search.listed_questions(question)
         if not listed:
             return None
         meaning = self._embedder.embed(question)
-        likeness = {each: float(self._embedder.embed(each.passage.heading) @ meaning) for each in listed}
-        best = max(listed, key=lambda match: likeness[match])
+        likeness = {each: float(self._embedder.embed(each.heading) @ meaning) for each in listed}
+        best = max(listed, key=lambda passage: likeness[passage])
         is_near = likeness[best] >= _SAME_QUESTION
-        if not is_near or self.finder.relevance(question, best.passage) < _BESIDE_THE_POINT:
+        if not is_near or self.finder.relevance(question, best) < _BESIDE_THE_POINT:
             return None
-        answer = self._from_its_start(best.passage)
+        answer = self._from_its_start(best)
         if not answer:
             return None
         # "Can I book?" is much like "Must I book?", so the listener is told which question is answered.
-        if likeness[best] < _NEARLY_THE_SAME or plain_words(answer.words)[:1] in (["yes"], ["no"]):
-            return replace(answer, words=f"{for_the_ear(best.passage.heading)} {answer.words}")
+        # "What is Debian?" is as much like "What is a Debian package?", which only adds to it.
+        is_narrower = set(content_words(question)) < set(content_words(best.heading))
+        is_yes_or_no = plain_words(answer.words)[:1] in (["yes"], ["no"])
+        if likeness[best] < _NEARLY_THE_SAME or is_narrower or is_yes_or_no:
+            return replace(answer, words=f"{for_the_ear(best.heading)} {answer.words}")
         return answer
 
     def _section(self, question: str, ranked: list[Ranked]) -> Quotation | None:
@@ -190,12 +194,13 @@ class Library:
 
 def _read_out(passage: StoredPassage, start: int, enough_words: int = _ENOUGH_WORDS) -> tuple[str, int]:
     """A few sentences from the one numbered `start`, and the number of the next."""
-    words = ""
+    words, leads_on = "", False
     for sentence in sentences_of(passage.text)[start:]:
         longer = f"{words} {for_the_ear(sentence, keeps_asides=not passage.publisher)}".strip()
-        if words and (word_count(words) >= enough_words or word_count(longer) > _MOST_WORDS):
+        is_enough = word_count(words) >= enough_words and not leads_on
+        if words and (is_enough or word_count(longer) > _MOST_WORDS):
             break
-        words, start = longer, start + 1
+        words, start, leads_on = longer, start + 1, sentence.endswith(":")
     return words, start
 
 

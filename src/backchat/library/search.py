@@ -23,6 +23,7 @@ _EMPTY_WORDS = frozenset(
 _CANDIDATES = 12
 _MOST_MATCHES = 4000  # ranking costs a few microseconds for each passage that matches
 _FROM_SUBJECT = 2
+_MOST_LISTED = 3
 _NAME_WORDS = 5
 _LEAST_NAME_LETTERS = 7  # shorter words that sound alike are usually different words: "bat" and "bait"
 _LEAST_LIKENESS = 75  # in percent, of a misheard name's spelling to the true one
@@ -105,7 +106,7 @@ class Search:
 
     def matches(self, question: str, own_only: bool = False) -> list[Match]:
         """The best first. `own_only` leaves out encyclopedias."""
-        if own_only and not self._sql("SELECT 1 FROM files WHERE publisher = '' LIMIT 1").fetchone():
+        if own_only and not self._has_own_files():
             return []
         terms = self._terms(question)
         known = sorted((term for term in terms if term.passages), key=lambda term: term.passages)
@@ -119,6 +120,20 @@ class Search:
             Match(passage, _coverage(terms, stems), bool(within) and passage.document == within[0].document)
             for passage, stems in zip(passages, held, strict=True)
         ]
+
+    def listed_questions(self, question: str) -> list[StoredPassage]:
+        """The shortest in the user's own documents that hold all its words. Each is its answer's heading."""
+        every_term = " AND ".join(f"({term.query})" for term in self._terms(question))
+        if not every_term or not self._has_own_files():
+            return []
+        query = f"""SELECT min(id) FROM passages WHERE heading LIKE '%?'
+        AND id IN (SELECT rowid FROM search WHERE search MATCH ? {_OWN})
+        GROUP BY document, heading ORDER BY length(heading) LIMIT {_MOST_LISTED}"""
+        rows = self._sql(query, [f"heading : ({every_term})"]).fetchall()
+        return [each for (row,) in rows for each in self._passages("passages.id = ?", row)]
+
+    def _has_own_files(self) -> bool:
+        return bool(self._sql("SELECT 1 FROM files WHERE publisher = '' LIMIT 1").fetchone())
 
     def _within_subject(self, question: str, terms: Sequence[_Term]) -> list[StoredPassage]:
         """From the document that the question names. Many others may mention its subject more often."""
