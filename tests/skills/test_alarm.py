@@ -181,3 +181,12 @@ def test_the_days_on_which_a_reminder_repeats(house, text, days):
         house.schedule.dismiss()
         rung_on.append(f"{datetime.fromtimestamp(house.now):%F}")
     assert rung_on == days
+
+
+@pytest.mark.parametrize("day", ["on the 31st", "on the last day", "at the end"])
+def test_a_reminder_for_the_end_of_every_month_starts_in_a_short_one(embedder, day):
+    house = Household(embedder, start=datetime(2027, 2, 3, 9))
+    house.say(f"Remind me {day} of every month at 5 pm to invoice.")
+    [first] = house.schedule.entries.alarms
+    assert (first.label, first.local) == ("invoice", datetime(2027, 2, 28, 17))
+    assert first.after(first.due_at).local == datetime(2027, 3, 31, 17)

@@ -18,7 +18,7 @@ _OPENING = re.compile(
     r"^remind(?:er)?(?! me| us)|^remember(?= to))\b"
 )
 # Where the reminder's own words begin.
-_MARKER = re.compile(r"\b(?:to(?! \d)|that|about(?! \d)|of(?! \w+ (?:at|to)\b| an hour))\b")
+_MARKER = re.compile(r"\b(?:to(?! \d)|that|about(?! \d)|of(?! \w+ (?:at|to)\b| an hour| every | each ))\b")
 _LEAD_IN = re.compile(r"^(?:(?:for me|for|to|that|about|of|set|up|me|again|so|and|saying|i \w+ to) )+")
 _FROM_TO = re.compile(
     r"^(?:(?:for me|for|set|up|me|again) )*to (?!to |the )"

@@ -1,5 +1,6 @@
 """Setting or moving an alarm, and asking for whatever is missing."""
 
+import calendar
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
@@ -139,23 +140,34 @@ class AlarmSetter:
     def _new_alarm(self, request: AlarmRequest, spoken: SpokenTime | None) -> NewAlarm:
         when = request.when
         day = self._day_of(spoken, when.day) if spoken and when.day else None
+        early = (
+            self._in_this_short_month(when, spoken) if spoken and day and day.day == when.month_day else None
+        )
         days_on = spoken.days_on if spoken else 0
         weekdays = sorted((weekday + days_on) % 7 for weekday in when.weekdays)
         if when.is_weekly and not weekdays:
             weekdays = [(day or self._present()).weekday()]
         return NewAlarm(
             time=f"{spoken.clock:%H:%M}" if spoken else "",
-            date=day.isoformat() if day else "",
+            date=(early or day).isoformat() if day else "",
             seconds=when.delay_s,
             repeat=tuple(DAY_CODES[weekday] for weekday in weekdays),
             every_seconds=when.every_s,
             every_days=when.every_days,
             every_months=when.every_months,
+            month_day=when.month_day if early else 0,
             until=f"{when.until:%Y-%m-%dT%H:%M}".removesuffix("T23:59") if when.until else "",
             for_seconds=when.lasts_s,
             label=request.label,
             kind=request.kind,
         )
+
+    def _in_this_short_month(self, when: When, spoken: SpokenTime) -> date | None:
+        """Its last day, which is when "the 31st of every month" first rings."""
+        present = self._present()
+        last = present.date().replace(day=calendar.monthrange(present.year, present.month)[1])
+        is_due = last.day < when.month_day and datetime.combine(last, spoken.clock) > present
+        return last if is_due else None
 
     def _day_of(self, spoken: SpokenTime, named: NamedDay) -> date:
         present = self._present()

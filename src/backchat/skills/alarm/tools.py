@@ -40,6 +40,7 @@ class NewAlarm(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     every_seconds: Annotated[int, msgspec.Meta(ge=0, le=DAY_S)] = 0
     every_days: Annotated[int, msgspec.Meta(ge=0)] = 0
     every_months: Annotated[int, msgspec.Meta(ge=0)] = 0
+    month_day: Annotated[int, msgspec.Meta(ge=0, le=31, description="if the date's month lacks it")] = 0
     until: Annotated[str, msgspec.Meta(description="YYYY-MM-DD, perhaps with THH:MM")] = ""
     for_seconds: Annotated[int, msgspec.Meta(ge=0, description="in place of until")] = 0
     label: Annotated[str, msgspec.Meta(max_length=400)] = ""
@@ -92,7 +93,7 @@ def built_alarm(new: NewAlarm, entries: Entries, now: float) -> Alarm:
         every_s=new.every_seconds,
         every_days=new.every_days,
         every_months=new.every_months,
-        month_day=at.day if new.every_months and isinstance(at, datetime) else 0,
+        month_day=(new.month_day or at.day) if new.every_months and isinstance(at, datetime) else 0,
         until=_parsed_end(new.until) if new.until else None,
     )
     if not alarm.repeats:

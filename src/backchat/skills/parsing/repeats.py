@@ -29,6 +29,7 @@ _UNITS_OF_ADVERBS = {
 }
 _DAYS_IN, _MONTHS_IN = {"day": 1, "week": 7, "fortnight": 14}, {"month": 1, "quarter": 3, "year": 12}
 _PLACE_IN_MONTH = rf"(?:1st|second|2nd|3rd|4th|last) (?:{WEEKDAY}|week\w*)|last day|end"
+_END_OF_MONTH = re.compile(r"\b(?:(?:at|on) )?(?:the )?(?:last day|end)(?= of (?:every|each) month)")
 _END = re.compile(r"\b(?:up )?(?:until|till|through|thru|ending(?: on)?) ")
 _SPAN = re.compile(
     r"\b(?:for|over) (?P<next>the next )?(?:(?P<count>\d{1,3}|an?) )?"
@@ -45,6 +46,7 @@ class Repeats:
     every_s: int = 0
     every_days: int = 0
     every_months: int = 0
+    month_day: int = 0  # if it was named with no month, as in "the 31st of every month"
     until: datetime | None = None
     lasts_s: int = 0  # in place of `until`
     repeats_oddly: bool = False  # in a way that an alarm cannot
@@ -56,7 +58,7 @@ class Repeats:
 
 def read_repeats(text: str, today: date, loosely: bool, is_known_to: bool) -> tuple[Repeats, str]:
     """Also returns the text with those words cut out. Raises `NoSuchDate`."""
-    found, text = _long_interval(_SHORT_DAY.sub(_in_full, text))
+    found, text = _long_interval(_END_OF_MONTH.sub("on the 31st", _SHORT_DAY.sub(_in_full, text)))
     if not (found.every_days or found.every_months):
         weekdays, text = _weekdays(text)
         every_s, text = _interval(text)
@@ -131,8 +133,11 @@ def _long_interval(text: str) -> tuple[Repeats, str]:
                 if not has(MONTH, rest)
                 else rest
             )
+            day = None if has(MONTH, rest) else re.search(r"\bthe (\d\d?)(?:st|nd|rd|th)\b", rest)
             return Repeats(
-                every_months=count * _MONTHS_IN[unit], repeats_oddly=has(_PLACE_IN_MONTH, text)
+                every_months=count * _MONTHS_IN[unit],
+                month_day=int(day[1]) if day else 0,
+                repeats_oddly=has(_PLACE_IN_MONTH, text),
             ), rest
         if count == 1 and unit == "week":
             return Repeats(is_weekly=True), rest
