@@ -93,6 +93,7 @@ def test_it_plays_on_repeat_and_more_of_the_same(house, mpd):
     house.say("Play more from this album.")
     assert (mpd.queue, mpd.ask("status")["repeat"]) == (HARBOUR_LIGHTS, "0")
     assert house.say("I don't like this song, skip it.") == "Turn It Down by The Night Owls."
+    assert house.say("Hop to the song after this one.") == "Five Minutes by The Night Owls."
     assert house.say("Play more by this band.") == "Playing The Night Owls."
 
 

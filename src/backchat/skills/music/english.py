@@ -12,11 +12,12 @@ from backchat.skills.skill import Link, Sentence
 
 _MUSIC = r"music|songs?|tracks?|tunes?|albums?|play ?lists?|radio|station|playback|sound ?tracks?"
 _PLAY = re.compile(
-    r"(?:^|\b(?:to|you|and) )(?:(?P<plain>(?:start )?play(?:ing)?|"
+    r"(?:^|\b(?:to|you|and|let me|let us) )(?:(?P<plain>(?:start )?play(?:ing)?|"
     r"(?P<shuffle>shuffle)(?: play)?|listen(?: to)?|(?:put|throw|stick|pop) on|tune (?:in )?to)|"
     r"(?P<loose>hear|find|search for|look(?:ing)? for|turn on|"
     r"open|(?:re)?start|give me|(?:change|switch|go) (?:the \w+ )?to|"
-    r"(?:queue|cue|pull|bring|fire) up|queue|load|stream|spin|blast|get|have|replay|repeat|(?P<loop>loop)|"
+    r"(?:queue|cue|pull|bring|fire) up|queue|load|stream|spin|blast|get|have|"
+    r"resume|replay|repeat|(?P<loop>loop)|"
     r"(?:it is )?time for|(?:i|we) (?:feel like(?: hearing| listening to)?|fancy)|"
     r"(?:i|we)(?:'d| would)? (?:want|need|like)|(?:i'm|i am) in the mood for|"
     r"(?:how|what) about|do you have))(?: me| us)?(?: |$)"
@@ -87,13 +88,20 @@ _OF_TELLING = (
     r"does|do|you|know|tell|listening|and|year|genre|type|"
     r"kind|sort|style|released?|come|came|out|record|its|belong|made|recorded|like|would|be"
 )
-_END_OF_CLAUSE = re.compile(r"(?<=\w\w)[.?!]+ |, (?:and |but )?| and (?=(?:what|when|which|who|is it) )")
+_END_OF_CLAUSE = re.compile(r"(?<=\w\w)[.?!;]+ |, (?:and |but )?| and (?=(?:what|when|which|who|is it) )")
 _MOVE = re.compile(
     r"\b(?:play|put|hear|listen(?: to)?|move|send|cast|stick|switch|transfer|make|have) "
     r"(?:it|(?:this|that)(?: 1)?|(?:the|this|that) (?:song|track)|"
     r"(?P<all>(?:the|this|my) music))(?: on| over)?$|"
     r"^(?:change|switch)(?: to play)?$"
 )
+_ASKING_LEAVE = re.compile(r"^(?:are you able|is it (?:ok|okay|all right)) to (?=play|listen|hear|put|skip)")
+# These name their song so plainly that the verb before them may be any: "hop to the next track".
+_NEIGHBOURS: dict[Verb, str] = {
+    "next": r"(?:next|following) (?:song|track|tune)|(?:song|track|tune|1) (?:after|that follows) this|"
+    r"past this (?:song|track)",
+    "previous": r"(?:previous|prior) (?:song|track|tune)|(?:song|track|tune|1) before this",
+}
 _Clause = tuple[MusicRequest, str]  # where and when, and the other words
 _CANNOT = (
     r"(?:add|save|remove|delete|create|make|rename|put) .*\b(?:play ?lists?|favou?rites|library)\b|"
@@ -108,7 +116,7 @@ def read_request(
     sort_of: Callable[[str], Sort | None],
 ) -> MusicRequest | None:
     """`sort_of` tells whether some words are an artist or a genre in the collection."""
-    text = sentence.tidy
+    text = _ASKING_LEAVE.sub("", sentence.tidy)
     names_provider = has(_PROVIDER, text)
     is_named = names_provider or has(_MUSIC, text)
     # People wrap these two in remarks: "Yes, that's the one. Play it in the kitchen."
@@ -135,7 +143,9 @@ def read_request(
     is_ours = is_named or is_playing or sentence.has_attention
     if is_ours and (volume := _volume(text, request)):
         return volume
-    control = _control(text, request) or (_after_a_remark(clauses) if is_named else None)
+    control = _control(text, request)
+    if is_named and not control:
+        control = _after_a_remark(clauses) or _to_a_neighbour(text, request)
     if control and (is_named or _is_plain(text, control, is_ours, sentence.is_meant)):
         return control
     if control:
@@ -170,6 +180,14 @@ def _after_a_remark(clauses: Sequence[_Clause]) -> MusicRequest | None:
     *remarks, (request, last) = clauses
     is_remark = remarks and all(re.match(r"(?:i|i'm|we|this|that|it)\b", text) for _, text in remarks)
     return _control(last, request) if is_remark else None
+
+
+def _to_a_neighbour(text: str, request: MusicRequest) -> MusicRequest | None:
+    if is_question(text) or is_negated(text) or has("is|was|after the|when|until|add|delete|remove", text):
+        return None
+    return next(
+        (replace(request, verb=verb) for verb, words in _NEIGHBOURS.items() if has(words, text)), None
+    )
 
 
 def _is_a_clause(text: str) -> bool:
