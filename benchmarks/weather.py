@@ -83,26 +83,26 @@ def verdict(house: Household, parse: str) -> str:
     if "IN:UNSUPPORTED" in parse:
         return "left out: the corpus marks it unsupported"
     if not request:
-        return "wrong" if house.decision.calls else "missed"
+        return "wrong: another skill acts" if house.decision.calls else "missed: not read as weather"
     places = slots_of(parse, "LOCATION")
     if house.decision.move is Move.QUESTION:
-        return 'right, by asking "which town?"' if places else "missed"
+        return 'right, by asking "which town?"' if places else "missed: a needless question"
     scales = "".join(slots_of(parse, "WEATHER_TEMPERATURE_UNIT")).lower().replace("degrees", "").strip()
     # With no question, a vague place is left only in a refusal, such as "I don't get weather warnings".
     is_refused = request.place == SOMEWHERE and house.decision.move is Move.REFUSAL
-    if not (
-        (is_refused or is_same_place(request.place, places))
-        and is_same_time(request.when, slots_of(parse, "DATE_TIME"), now)
-        and request.scale[:1] == scales[:1]
-    ):
-        return "wrong"
+    if not (is_refused or is_same_place(request.place, places)):
+        return "wrong: the place"
+    if not is_same_time(request.when, slots_of(parse, "DATE_TIME"), now):
+        return "wrong: the time"
+    if request.scale[:1] != scales[:1]:
+        return "wrong: the scale"
     wanted = [
         next(aspects for pattern, aspects in ASPECTS_BY_WORD.items() if re.search(pattern, word.lower()))
         for word in slots_of(parse, "WEATHER_ATTRIBUTE")
     ]
     wanted += [{event} for event in ("sunrise", "sunset") if f"GET_{event.upper()}" in parse]
     about = set((request.query or Query()).about)
-    return "right" if not wanted or any(about & aspects for aspects in wanted) else "missed"
+    return "right" if not wanted or any(about & aspects for aspects in wanted) else "missed: the aspect"
 
 
 def follow_ups(house: Household, dialogue: dict) -> Iterator[tuple[str, str]]:
@@ -145,7 +145,7 @@ def main() -> None:
     open_meteo.TOWNS += [open_meteo.TOWNS[1] | {"name": city.partition(",")[0]} for city in cities]
 
     def count(text: str, result: str) -> str:
-        if args.fitted and result in ("wrong", "missed"):
+        if args.fitted and result.startswith(("wrong", "missed")):
             print(f"  {result}: {text} -> {house.by} {request_of(house) or ''}")
         return result
 

@@ -36,6 +36,8 @@ ANSWERS = {
     "Will it snow from Thursday to Saturday?": "No, there's no snow in the forecast "
     "from tomorrow to Saturday.",
     "Will it rain in the next few hours?": "No, there's only a 5% chance of rain until 5:05 PM.",
+    "Will it rain tonight or tomorrow?": "Yes, rain is likely tomorrow, with an 80% chance.",
+    "What's the temperature at dinner time?": "It will be 14 degrees at 6 PM.",
     "Will it snow this winter?": "I couldn't tell which day you mean.",
     "Will it rain on Sunday?": "Snow is likely on Sunday, but no rain.",
     "Is it raining?": "No, it's clear and 16 degrees right now.",

@@ -25,7 +25,7 @@ _ASPECTS: dict[Aspect, str] = {
     "wind": r"(?:(?:high|low|maximum) )?(?:winds?|windy|breez\w+|gust\w*)",
     "rain": r"(?:freezing )?rain ?(?:coat|jacket|boots|gear)|(?:freezing )?rain(?:s|y|ing|fall)?|"
     r"umbrellas?|brolly|poncho|"
-    r"galoshes|wellies|showers?|drizzl\w+|pour\w*|precipitation|wet",
+    r"galoshes|wellies|showers?|drizzl\w+|pour\w*|precip(?:itation)?|sprinkl(?:e|ing)|wet",
     "snow": r"snow\w*(?: boots| shoes| tires)?|blizzards?|flurries|sleet\w*|ski(?:ing)?|shovel",
     "storm": r"(?:thunder ?)?storm\w*|thunder\w*|lightning|hail\w*",
     "frost": r"frost\w*|icy|ice|freez\w+",
@@ -38,7 +38,8 @@ _ASPECTS: dict[Aspect, str] = {
     "heat": r"hot|warm(?! cloth)|heat ?wave|shorts|sandals|t shirt|flip flops",
     "cold": r"cold|chilly|cool|coats?|jackets?|sweaters?|jumper|gloves|mittens|scarf|hat|warm cloth\w+|"
     r"long sleeves",
-    "temperature": r"temps?|temper\w*tures?|how many degrees|what (?:\w+ ){0,2}wear|dress|layers|"
+    "temperature": r"temps?|temper\w*tures?|how many degrees|the heat(?= like)|"
+    r"what (?:\w+ ){0,2}wear|dress|layers|"
     r"(?:warm|hott|cold|cool|mild)er|mild",
 }
 _ANY_ASPECT = "|".join([_WEATHER, *_ASPECTS.values()])
@@ -49,15 +50,18 @@ _FORMS: dict[Form, str] = {
     "when": r"^when|(?:what|which) (?:time|day)|when (?:is|will|does)",
     "amount": r"how (?:much|many)|inches|amounts?",
     "what": r"what|how|chances?",
-    "whether": r"^(?:is|are|will|would|does|do|should|shall|am|can|need|any)|if|whether|(?:is|will) (?:it|"
-    r"there)",
+    "whether": r"^(?:is|are|will|would|does|do|has|should|shall|am|can|need|any)|if|whether|"
+    r"(?:is|will) (?:it|there)",
 }
 _MORE_ABOUT_IT = (
     r"(?:for )?how (?:much|long)(?: will it last)?|"
     r"(?:when|(?:at )?what time)(?: (?:will|does|is) it (?:going to )?(?:start|begin|stop|end))?"
 )
 _OTHER_QUESTION = r"^(?:what|how|who|where|which|when|why)(?! about)|time|(?<!that )(?<!same )day"
-_SURE_CLUES = rf"{_WEATHER}|temperature|umbrella|brolly|rain|snow|sun ?(?:rise|set)|outside"
+_SURE_CLUES = (
+    rf"{_WEATHER}|temperature|umbrella|brolly|(?:rain|snow)(?:ing|fall)?|sun ?(?:rise|set)|outside|"
+    r"blizzard|thunderstorms?|drizzle|sleet|hail|precip\w*|uv|heat ?wave"
+)
 _ABOUT_A_DAY = (
     r"(?:is|will) it |(?:should|do|will|can) (?:i|we) (?:need|wear|bring|take|pack)|"
     r"how \w+ (?:is|will) it"
@@ -65,7 +69,8 @@ _ABOUT_A_DAY = (
 # This "it" stands for nothing, so the question can only be about the weather.
 _OF_THE_SKY = (
     r"(?:(?:when|how \w+) )?(?:is|will) it (?:(?:still|going to|gonna|supposed to|be|get|any|very|too) )*"
-    r"(?:rain|snow|sunny|cloudy|windy|foggy|humid|muggy|storm|hail|clear up|hotter|colder|warmer)|"
+    r"(?:rain|snow|sunny|cloudy|windy|foggy|humid|muggy|storm|hail|sprinkl|drizzl|"
+    r"clear up|hotter|colder|warmer)|"
     r"(?:how (?:hot|cold|warm) (?:is|will) it|what will it be like)\b"
 )
 _REMARK = (
@@ -81,7 +86,7 @@ _HOME = (
 # A question of fact about weather is the brain's.
 _KNOWLEDGE = (
     rf"{TALK_ABOUT}|why|who|causes?|means?|records?|season|annual\w*|usual\w*|typical\w*|normal\w*|climate|"
-    rf"ever|"
+    r"ever|how (?:do \w+|to) say|"
     r"on earth|in the world|(?:which|what) (?:place|city|country|state|location)|^what (?:is|are) an?|"
     r"(?:in|during|is) (?:the )?(?:spring|summer|autumn|fall|winter)|how many days|"
     r"in (?:january|february|march|april|may|june|july|august|september|october|november|december|\d{4})"
@@ -98,7 +103,8 @@ should show situation skies sky so sort speed start still stop suppose supposed 
 the then there they this time to too turn type up update us very want was we wear wearing what when whether
 which will with wonder wondering would yes yet you your search rate quite really city town area bad here
 outside outdoors currently did were had has into as than more less most least or but inches centimeters
-up early late part end latest following upcoming whole entire not after before while some condition prediction
+started stopped way enough anytime up early late part end
+latest following upcoming whole entire not after before while some condition prediction
 predictions today's happening saying says weatherman"""
 _COMMON = frozenset(_COMMON_WORDS.split())
 _BEFORE_A_PLACE = frozenset({"in", "for", "at", "near", "around"})
@@ -144,7 +150,8 @@ def _whole_question(sentence: Sentence, today: date) -> WeatherRequest | None:
         is_of_a_day = bool(request.when) and query != Query() and bool(re.match(_ABOUT_A_DAY, text))
         is_ours = is_asked and len(unknown) <= is_of_a_day and (is_of_a_day or has(_SURE_CLUES, text))
         # "Thailand weather" and "the high tomorrow" leave nothing unexplained.
-        is_terse = is_situated and (names_weather or (has_a_clue and bool(request.when)))
+        is_of_a_town = is_asked and bool(request.place and town_named(request.place))
+        is_terse = is_situated and (names_weather or (has_a_clue and (bool(request.when) or is_of_a_town)))
         is_ours = is_ours or (not unknown and (is_terse or (is_of_the_sky and (has_a_clue or is_situated))))
     # "How hot is the oven?" is about the oven.
     is_of_a_thing = unknown and not (names_weather or is_outdoors or is_situated)
@@ -154,7 +161,7 @@ def _whole_question(sentence: Sentence, today: date) -> WeatherRequest | None:
         request = replace(request, place=name)
     if (
         not request.place
-        and has(rf"for the {re.escape(' '.join(unknown))}", phrases.rest)
+        and has(rf"for the {re.escape(' '.join(unknown))}(?! \|)", phrases.rest)
         and unknown
         and names_weather
     ):

@@ -22,6 +22,11 @@ _SEVERAL_DAYS = re.compile(
 _PART = re.compile(r"\b(?:this |last |over)?(?P<name>morning|afternoon|evening|(?:to|over)?night)(?:'s)?\b")
 _NOW = re.compile(r"\b(?:(?:right )?now|at the moment|at present|current(?:ly)?)\b")
 _RANGE_OF_DAYS = re.compile(r" (?:to|through|thru|until|till|and|or) (?:on )?")
+_INTO_TOMORROW = re.compile(
+    r"\b(?:tonight|this (?:afternoon|evening)) (?:and|or|into|through) tomorrow(?: morning| afternoon)?"
+)
+_MEALS = {"breakfast": "8 am", "lunch": "noon", "dinner": "6 pm", "supper": "6 pm"}
+_MEAL = re.compile(rf"\b(?:at|around|by) ({'|'.join(_MEALS)})(?: ?time)?\b")
 _HOUR = r"(?:\d\d?(?::\d\d)?(?: oclock)?(?: [ap]m)?|noon|midday|midnight)"
 _NO_UNIT = r"\b(?! (?:degrees|inches|percent|days?|hours?|weeks?|minutes?))"
 _RANGE_OF_HOURS = re.compile(
@@ -71,6 +76,7 @@ def phrases_in(text: str, today: date) -> Phrases:
         into.append(lead + text[start:end])
         text = f"{text[:start]} | {text[end:]}"
 
+    text = _INTO_TOMORROW.sub("today and tomorrow", text).replace("within the hour", "next hour")
     if named := _first_day(text, today):
         _, end = _last_day(text, named, today)
         take(named.start, end, days)
@@ -85,9 +91,9 @@ def phrases_in(text: str, today: date) -> Phrases:
     if coming := _COMING_HOURS.search(text):
         take(*coming.span(), [])
         times.append(f"next {_COUNTS.get(coming[1], 1)} hours")
-    if lunch := re.search(r"\blunch ?time\b|\bat lunch\b", text):
-        take(*lunch.span(), [])
-        times.append("at noon")
+    if meal := _MEAL.search(text):
+        take(*meal.span(), [])
+        times.append(f"at {_MEALS[meal[1]]}")
     for spoken in find_times(text, loosely=False)[:1]:
         take(spoken.start, spoken.end, times, "at ")
     while part := _PART.search(text):
