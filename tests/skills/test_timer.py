@@ -47,7 +47,7 @@ def test_an_absurd_length_is_refused(house, length):
         ("Take 2 minutes off the timer.", [480]),
         ("Reduce the timer to 3 minutes.", [180]),
         ("Cancel it.", []),
-        ("Cancel all tires.", []),
+        ("Cancel all timers.", []),
         ("Wait a minute.", [600]),
         ("Hold on.", [600]),
         ("Stop.", [600]),

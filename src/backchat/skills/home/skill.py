@@ -29,12 +29,11 @@ _NOT_CONNECTED = {
 # For the transcriber. Opposites come in pairs, so that it favours neither, and reports when both fit.
 _COMMANDS = {
     "en": "turn on, turn off, lights, the lights, lock, unlock, open, close, dim, brightness, mute, unmute, "
-    "arm, disarm, blinds, curtains, thermostat, set the, to red, to green, to blue, to white, percent, "
-    "temperature",
+    "arm, disarm, blinds, curtains, thermostat, percent, temperature",
     "de": "schalte, ein, aus, an, Licht, öffne, schließe, Rollladen, Helligkeit, Pause",
     "es": "enciende, apaga, la luz, las luces, abre, cierra, persianas, bloquea, desbloquea, pausa",
-    "fr": "allume la, allume le, allume toutes, éteins la, éteins le, éteins toutes, lumière, lumières, "
-    "ouvre, ferme, volets, rideaux, verrouille, déverrouille, pause, lecture, combien fait-il",
+    "fr": "allume, éteins, la lumière, les lumières, ouvre, ferme, volets, rideaux, verrouille, "
+    "déverrouille, pause",
 }
 
 

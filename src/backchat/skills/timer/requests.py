@@ -14,10 +14,10 @@ from backchat.skills.timer.verbs import START_VERBS, TIMER, VERBS, TimerVerb, ti
 
 _CALL_ME = r"^(?:tell me|let me know|beep|buzz me)"
 _REWORDINGS = [
-    # What a transcriber writes for "timer" is taken for it only where the sentence has room for nothing else.
-    (r"\b((?:set|start) (?:an?|the|my) )(?:time(?: or| her)?|di[mn]er|primer|tire)(?= for|$)", r"\1timer"),
-    (r"^((?:set|start) an? .*(?:second|minute|hour)s? )(?:time|dimer|primer|tire)$", r"\1timer"),
-    (r"^((?:cancel|pause|resume) (?:all )?(?:the |my )?)(?:time|tire|timber|tyre)(s?)$", r"\1timer\2"),
+    # "Time" is taken for "timer" only where the sentence has room for nothing else.
+    (r"\b((?:set|start) (?:an?|the|my) )time(?: or| her)?(?= for|$)", r"\1timer"),
+    (r"^((?:set|start) an? .*(?:second|minute|hour)s? )time$", r"\1timer"),
+    (r"^((?:cancel|pause|resume) (?:all )?(?:the |my )?)time(s?)$", r"\1timer\2"),
     (r"^(?:said|sat|sit|send|sent|do|that is|it is) (?=an? (?:.* )?timer)", "set "),
     (r"^(?:at|and|ad) (?=\S+ (?:more )?\w+ to (?:the|my) .*timer)", "add "),
     (r"\btimer 4 (?=\d+ [a-z])", "timer for "),

@@ -30,10 +30,11 @@ from backchat.skills.wording import duration_words, listed
 from backchat.tools.tool import Tool
 
 _VOCABULARY = (
-    "set a timer", "start a timer", "cancel the timer", "cancel all timers", "pause the timer",
-    "resume the timer", "minute timer", "minutes", "seconds", "an hour", "hours",
-)  # fmt: skip
-_MAY_BE_OURS = re.compile(r"tim[emb]|tamer|count|sec|min|hour|hr|\d [smh]\b")
+    *(f"{verb} a timer" for verb in ("set", "start")),
+    *(f"{verb} {which}" for verb in ("cancel", "pause", "resume") for which in ("the timer", "all timers")),
+    *("minute timer", "minutes", "seconds", "an hour", "hours"),
+)
+_MAY_BE_OURS = re.compile(r"time|count|sec|min|hour|hr|\d [smh]\b")
 _HAS_A_UNIT = re.compile(r"\b(?:sec|min|hour|hr)", re.IGNORECASE)
 _ASKS_WHAT_IS_LEFT = re.compile(
     r"how (?:long (?:is )?(?:left )?on|(?:long (?:is )?left|much longer) (?:on|for)) the "

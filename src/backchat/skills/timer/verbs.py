@@ -23,7 +23,7 @@ class TimerVerb(Enum):
         return self.value in ("start", "add", "subtract", "change", "restart")
 
 
-TIMER = r"timers?|timmers?|tamers?|timer's|count ?downs?|counting down"
+TIMER = r"timers?|timer's|count ?downs?|counting down"
 START_VERBS = (
     r"sets?|setting|start|starting|create|make|begin|put|keep(?= an? )|run|give|get|need|want|have|new|"
     r"another"
