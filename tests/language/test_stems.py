@@ -19,6 +19,11 @@ from backchat.language.en.stems import answer_stem
         ("How many keys are there on a piano?", "A piano"),
         ("Why are flamingos pink?", "Flamingos"),
         ("When did Elvis die?", "Elvis"),  # no verb, which would say that he did
+        ("Which teams has Lionel Messi played for?", "Lionel Messi"),
+        ("What do they eat in the Netherlands?", "In the Netherlands"),
+        ("How do you say cheese in Dutch?", "In Dutch"),
+        ("What language is spoken in Peru?", "The language"),
+        ("What is the main crop in Peru?", "The main crop"),
         ("how far is neptune from the sun", "Neptune"),
     ],
 )
@@ -36,6 +41,11 @@ def test_the_stem_is_the_subject_of_the_answer(question, stem):
         "What is my balance?",
         "What is the balance of the account?",
         "What's the traffic like in Leeds?",
+        "What's the stock price for Tesco?",
+        "What is the main light in the kitchen?",
+        "What do you keep in the fridge?",
+        "Where is the closest bank?",
+        "Who has coached Brazil?",
         "When was he born?",
         "Is the door locked?",
         "Which planet is closest to the sun?",
@@ -54,8 +64,7 @@ WORDS = ["what", "who", "why", "is", "does", "the", "of", "and", "cats", "made",
 
 
 @given(st.lists(st.sampled_from(WORDS) | st.text()))
-def test_a_stem_has_only_the_questions_own_words(words):
+def test_a_stem_has_only_the_questions_own_words_after_its_article(words):
     question = " ".join(words)
-    assert all(
-        word in question.replace("\u2019", "'").upper() for word in answer_stem(question).upper().split()
-    )
+    stem = answer_stem(question).removeprefix("The ")
+    assert all(word in question.replace("\u2019", "'").upper() for word in stem.upper().split())

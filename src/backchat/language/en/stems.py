@@ -1,14 +1,14 @@
 """The stem of an answer: the first words of its sentence, taken from the question.
 
-"How many legs does a spider have?" gives "A spider". A stem can be spoken while the brain is still reading,
-and the brain then finishes the sentence. It is only ever a subject, with no verb, so it asserts nothing.
+"How many legs does a crab have?" gives "A crab". A stem can be spoken while the brain is still reading, and
+the brain then finishes the sentence. It is a subject or a place, with no verb, so it asserts nothing.
 Any start of a subject will do, so where the subject's end is in doubt the stem stops early, or there is none.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import lemminflect
 
@@ -20,7 +20,9 @@ def _set(words: str) -> frozenset[str]:
 _ARTICLES = _set("the a an")
 _QUESTION_WORDS = _set("what which who where when why how")
 _BE = _set("is are was were")
-_AUXILIARIES = _set("do does did can could")
+_AUXILIARIES = _set("do does did can could should")
+_HAVE = _set("has have had")
+_ANYBODY = _set("they you people")  # as in "What do they eat in Peru?"
 _PREPOSITIONS = _set(
     "of in on at to for from with by about as into onto over under between among through during before after "
     "around near like than per without within against across behind since until up down out off"
@@ -34,15 +36,15 @@ _FUNCTION_WORDS = _ARTICLES | _QUESTION_WORDS | _BE | _AUXILIARIES | _PREPOSITIO
 # such a question, and a sentence that has been begun for it would lead it to make an answer up.
 _POINTING_WORDS = _set(
     "i me my mine we our you your yours he him his she her it its they them their this that these those "
-    "here there nearby nearest local now today tonight tomorrow yesterday current currently latest next "
-    "something anything someone anyone everything else"
+    "here there nearby nearest closest local now today tonight tomorrow yesterday current currently latest "
+    "next something anything someone anyone everything else"
 )
 # The dictionary lists these as nouns too, but after a subject they are nearly always its verb.
 _USUAL_VERBS = _set(
     "do have go get make take use play live work look mean need come say run win start end stand cost drink "
     "sleep feel taste die fly last fall rise"
 )
-_TAKES_A_CLAUSE = _set("make let help keep have happen become")  # as in "What makes bread rise?"
+_TAKES_A_CLAUSE = _set("make let help keep have happen become")  # as in "What makes popcorn pop?"
 _MOST_WORDS = 7  # a longer stem would put off the answer itself
 
 _LEAD_IN = re.compile(r"^(?:(?:and|so|ok|okay|hey|well|also|but|um|uh),? )+", re.IGNORECASE)
@@ -99,15 +101,15 @@ def answer_stem(question: str) -> str:
         words = words[1:]
     if len(words) < 3 or words[0].lower not in _QUESTION_WORDS:
         return ""
-    if any(word.lower.partition("'")[0] in _POINTING_WORDS for word in words):
+    pointing = {word.lower.partition("'")[0] for word in words} & _POINTING_WORDS
+    if pointing <= _ANYBODY and (place := _place_of_custom(words)):
+        return _written(place)
+    if pointing:
         return ""
     subject = _subject(words)[:_MOST_WORDS]
-    while subject and not subject[-1].can_end_subject:
+    while subject and (not subject[-1].can_end_subject or subject[-1].lower == "first"):
         subject.pop()
-    if not subject or not _is_general(subject):
-        return ""
-    stem = " ".join(word.text for word in subject)
-    return stem[0].upper() + stem[1:]
+    return _written(subject) if subject and _is_general(subject, words) else ""
 
 
 def load_dictionary() -> None:
@@ -128,6 +130,22 @@ def _looked_up(text: str) -> _Word:
     return _Word(text, text.lower(), lemmas)
 
 
+def _written(words: Sequence[_Word]) -> str:
+    text = " ".join(word.text for word in words)
+    return text[0].upper() + text[1:]
+
+
+def _place_of_custom(words: Sequence[_Word]) -> list[_Word]:
+    """The closing "in Peru" of "What do they eat in Peru?", whose subject is nobody in particular."""
+    texts = [word.text for word in words]
+    is_custom = any(first == "do" and second in _ANYBODY for first, second in pairwise(texts))
+    if not is_custom or texts.count("in") != 1:
+        return []
+    place = list(words[texts.index("in") :])
+    is_named = place[-1].text[0].isupper() and _noun_phrase(place[1:]) == place[1:]
+    return place if is_named else []
+
+
 def _subject(words: Sequence[_Word]) -> list[_Word]:
     """The words that would open the answer, perhaps with some after them that cannot end a subject."""
     asking = words[0].lower
@@ -136,7 +154,9 @@ def _subject(words: Sequence[_Word]) -> list[_Word]:
             if any(earlier.text in _ARTICLES | _QUESTION_WORDS for earlier in words[1:index]):
                 return []  # the verb belongs to a later clause
             rest = words[index + 1 :]
-            return _after_be(rest, asking, index) if word.text in _BE else _before_verb(rest)
+            return _after_be(rest, words[:index]) if word.text in _BE else _before_verb(rest)
+        if word.text in _HAVE and (phrase := _before_participle(words[index + 1 :])):
+            return phrase
     verb = words[1]
     is_transitive = verb.is_inflected_verb and not _TAKES_A_CLAUSE.intersection(verb.lemmas["VERB"])
     if is_transitive and (asking == "who" or (asking == "what" and words[2].text in _ARTICLES)):
@@ -144,12 +164,15 @@ def _subject(words: Sequence[_Word]) -> list[_Word]:
     return []
 
 
-def _after_be(words: Sequence[_Word], asking: str, asking_words: int) -> list[_Word]:
+def _after_be(words: Sequence[_Word], asking_phrase: Sequence[_Word]) -> list[_Word]:
     """As in "What is the capital of Peru?", "Where was Mozart born?" and "Why is the sea salty?"."""
+    asking, asking_words = asking_phrase[0].lower, len(asking_phrase)
     if asking == "how" and asking_words > 2 and words and words[0].text in ("in", "on"):
         return _noun_phrase(words[1:])  # "How many keys are on a piano?"
-    if not words or words[0].is_participle:
-        return []  # "What language is spoken in Peru?"
+    if not words:
+        return []
+    if words[0].is_participle or words[0].text in _PREPOSITIONS:
+        return _thing_asked_for(asking_phrase)
     phrase = _noun_phrase(words)
     if len(phrase) == 1 and "ADJ" in phrase[0].lemmas:
         return []  # "What is good for a cold?"
@@ -162,8 +185,25 @@ def _after_be(words: Sequence[_Word], asking: str, asking_words: int) -> list[_W
     return phrase
 
 
+def _thing_asked_for(asking_phrase: Sequence[_Word]) -> list[_Word]:
+    """As in "What language is spoken in Peru?", which is answered "The language spoken in Peru is"."""
+    thing = list(asking_phrase[1:])
+    is_asked_for = asking_phrase[0].lower in ("what", "which") and _noun_phrase(thing) == thing
+    return [_looked_up("the"), *thing] if is_asked_for else []
+
+
+def _before_participle(words: Sequence[_Word]) -> list[_Word]:
+    """As in "Which teams has Messi played for?". In "Who has coached Brazil?" the subject is unknown."""
+    phrase = _noun_phrase(words)
+    if not phrase or phrase[0].is_participle or len(phrase) == len(words):
+        return []
+    verb = words[len(phrase)]
+    has_a_name = any(word.is_name for word in phrase)  # unlike in "Which car has seats made of wool?"
+    return phrase if has_a_name and (verb.is_participle or verb.text == "been") else []
+
+
 def _before_verb(words: Sequence[_Word]) -> list[_Word]:
-    """As in "Where do polar bears live?"."""
+    """As in "Where do brown bears sleep?"."""
     phrase = _noun_phrase(words)
     verbs = [
         index
@@ -194,11 +234,22 @@ def _noun_phrase(words: Sequence[_Word]) -> list[_Word]:
     return phrase
 
 
-def _is_general(subject: Sequence[_Word]) -> bool:
+def _is_general(subject: Sequence[_Word], question: Sequence[_Word]) -> bool:
     """Whether anyone could know of it. "The balance" is somebody's own, unlike "the capital of Peru"."""
     texts = [word.text for word in subject]
     if "the" not in texts:
         return True
     after_last_the = subject[len(texts) - texts[::-1].index("the") :]
     is_named = any(word.is_name or word.is_superlative for word in subject)
-    return is_named or any(word.text == "of" for word in after_last_the)
+    if is_named or any(word.text == "of" for word in after_last_the):
+        return True
+    # A name later in the question makes "the main crop in Peru" general. "The traffic in Leeds" is news, so
+    # the subject must also be narrowed by an adjective, a participle or the question word.
+    after = question[question.index(subject[-1]) + 1 :]
+    is_narrowed = (
+        any("ADJ" in word.lemmas and "VERB" not in word.lemmas for word in after_last_the[:-1])
+        or any(word.is_participle for word in after[:2])
+        or subject[1] == question[1]
+    )
+    is_owned = any(word.text in _ARTICLES and not then.is_name for word, then in pairwise(after))
+    return is_narrowed and not is_owned and any(word.is_name for word in after)
