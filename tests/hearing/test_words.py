@@ -6,6 +6,7 @@ import pytest
 from backchat.errors import BackchatError
 from backchat.hearing.asr.passes import WholePasses
 from backchat.hearing.asr.transcriber import Transcript
+from backchat.hearing.asr.whisper_tokens import WhisperTokens
 from backchat.hearing.open import transcriber_name
 from backchat.hearing.request import Attention, RequestFinder
 from backchat.hearing.wake import PhrasePlace, WakeSpotter
@@ -71,6 +72,19 @@ def test_english_is_heard_by_the_multilingual_whisper_where_its_own_cannot_be_fe
 
 def test_a_transcript_opens_with_a_capital_so_that_it_has_its_marks(engines):
     assert hear(engines, "Who wrote Pride and Prejudice?").text.startswith("Who wrote")
+
+
+def test_a_pass_that_takes_a_wrong_first_token_keeps_the_words_of_the_last(engines, monkeypatch):
+    def open_wrongly(tokens, first_logits):
+        first_logits[:] = 0
+        first_logits[tokens.of(" Bye")[0]] = 1
+
+    audio = spoken(0.3, "Good morning.", 0.3)
+    transcription = engines.hearing.transcriber.begin()
+    transcription.update(audio[:-1600], lambda: False)
+    monkeypatch.setattr(WhisperTokens, "open_sentence", open_wrongly)
+    assert hear(engines, "Good morning.").text.startswith("Bye")
+    assert words_of(transcription.update(audio, lambda: False, hurry=True).text) == ["good", "morning"]
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,7 @@ _LONGEST_REFRESH_FRAMES = 500  # a longer one holds up the last pass, and its at
 _TAIL_FRAMES = 10  # real silence after the speech, before the stored padding takes over
 _SKIPPED_TOKENS = 4  # a better spelling of the same words saves fewer
 _SURE_LOG_PROB = -0.9  # on average; what it invents for a noise scores less
+_LOST_START_NATS = 0.2  # a token: a pass that mends the first word is seldom this much less sure
 _OPEN_TOKENS = 8  # the latest tokens are checked again even in a hurry, though two passes agree
 _STEP_TOKENS = 24  # of a draft at a time: a whole request's, while a long turn's would take tens of MB
 _FRAMES_PER_TOKEN = 4  # nobody speaks faster in any script, so more tokens than this is a loop
@@ -65,6 +66,10 @@ class Decoded:
     def log_probs(self) -> list[float]:
         return [choice.log_prob for choice in self.choices]
 
+    @property
+    def mean_log_prob(self) -> float:
+        return float(np.mean(self.log_probs)) if self.choices else -np.inf
+
 
 class Segment:
     """A hurried pass redoes as little as it can.
@@ -93,6 +98,10 @@ class Segment:
         decoded, memory = self._decode(sound, before.settled if hurry else 0, cancelled)
         if has_grown and _skipped(before, decoded):
             decoded, memory = self._decode(sound, len(before.choices) - 2, cancelled)
+        elif has_grown and self._has_lost_its_start(before, decoded):
+            held, held_memory = self._decode(sound, 1, cancelled)
+            if held.mean_log_prob > decoded.mean_log_prob:
+                decoded, memory = held, held_memory
         self.decoded, self._memory, self._sound = decoded, memory, sound
         return decoded
 
@@ -192,6 +201,14 @@ class Segment:
         keep = len(tokens) - 3 * _loop_length(tokens)
         agreed = len(commonprefix([before.tokens, tokens]))
         return Decoded(choices[:keep], max(0, min(agreed, keep - _OPEN_TOKENS)), no_speech), memory
+
+    def _has_lost_its_start(self, before: Decoded, after: Decoded) -> bool:
+        """Greedy decoding cannot recover from a wrong first token, and then gives up on what it had heard."""
+        if not after.choices or before.tokens[:1] == after.tokens[:1]:
+            return False
+        words_before, words_after = (words_of(self._tokens.text(each.tokens)) for each in (before, after))
+        is_less_sure = after.mean_log_prob < before.mean_log_prob - _LOST_START_NATS
+        return is_less_sure and len(words_after) < len(words_before)
 
     def _is_invented(self, choice: Choice, earlier: list[Choice]) -> bool:
         """Where it might have ended, Whisper may carry a pattern on instead, such as a count.
