@@ -10,7 +10,8 @@ MANIFEST = read_manifest(MANIFEST_PATH)
 
 
 def test_the_manifest_lists_exactly_the_weights_that_ship():
-    shipped = {path.relative_to(ROOT).as_posix(): sha256_of([path]) for path in ROOT.glob("src/**/*.npz")}
+    paths = [*ROOT.glob("src/**/*.npz"), *ROOT.glob("src/backchat/turns/*.json")]
+    shipped = {path.relative_to(ROOT).as_posix(): sha256_of([path]) for path in paths}
     assert {entry["file"]: entry["sha256"] for entry in MANIFEST["weights"].values()} == shipped
 
 

@@ -1,10 +1,15 @@
 """Plays recordings, each one whole turn, to the real ears, and prints every pause as a line of JSON.
 
+Run: python -m scripts.ending.record_pauses --speak clinc.jsonl slurp.jsonl ... --clips CLIP... > pauses.jsonl
+
+The shipped weights used 40 short lines each of CLINC150, SLURP, TOPv2 and WebQuestions, spoken by the Piper
+voices of `scripts/speaking.py`, and recordings from Harper Valley (single turns) and speechocean762.
 `fit_waits.py` reads the lines. The turn does not end by itself here, so that no pause is missed.
 """
 
 import argparse
 import json
+import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
@@ -17,9 +22,12 @@ from backchat.devices.simulated import SimulatedDevice, in_blocks
 from backchat.turns.machine import TurnMachine
 from backchat.turns.patience import Patience
 from backchat.turns.turn import PauseHeard
+from scripts.corpora import is_held_out
+from scripts.speaking import VOICES, short_rows, speak, text_of
 
 ROOM_RMS = 6e-4  # a quiet room
 SPEECH_RMS = 0.05
+SPOKEN_PER_CORPUS = 40
 NEVER_MS = 2000
 SHORTEST_MS = 100  # no wait is shorter
 
@@ -39,16 +47,15 @@ def pauses_of(clip: Path, engines: api.Engines) -> list[dict]:
         if machine.hears_speech:
             speech_ms.append(machine.now_ms)
         if turn and isinstance(turn.state, PauseHeard) and not turn.meaning.is_empty:
-            first_text = pauses.get(turn.last_sound_ms, {}).get("first_text", turn.state.heard.text)
             pauses[turn.last_sound_ms] = {
                 "clip": f"{clip.parent.name}/{clip.name}",
                 "at_ms": turn.last_sound_ms,
                 "text": turn.state.heard.text,
-                "first_text": first_text,  # before any second look
+                "cadence": turn.state.heard.cadence,
+                "last_log_prob": turn.state.heard.last_log_prob,
                 "understanding": turn.state.heard.understanding.name,
                 "talked_ms": turn.talked_ms,
                 "longest_pause_ms": turn.longest_pause_ms,
-                "trailed": turn.state.trailed,
             }
         return commands
 
@@ -71,12 +78,17 @@ def pauses_of(clip: Path, engines: api.Engines) -> list[dict]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clips", nargs="+", type=Path)
-    clips = parser.parse_args().clips
-    with api.Engines(
-        api.load_settings(None, {}, {"--tts-off": True, "--nod-off": True}), brain=NoBrain()
-    ) as engines:
-        for clip in clips:
+    parser.add_argument("--clips", nargs="+", type=Path, default=[])
+    parser.add_argument("--speak", nargs="+", type=Path, default=[], metavar="CORPUS")
+    args = parser.parse_args()
+    texts = []
+    for corpus in args.speak:
+        fitted = [text for text in map(text_of, short_rows(corpus)) if not is_held_out(text)]
+        texts += fitted[:SPOKEN_PER_CORPUS]
+    settings = api.load_settings(None, {}, {"--tts-off": True, "--nod-off": True})
+    with tempfile.TemporaryDirectory() as folder, api.Engines(settings, brain=NoBrain()) as engines:
+        Path(folder, "spoken").mkdir()
+        for clip in args.clips + speak(texts, VOICES, Path(folder, "spoken")):
             for pause in pauses_of(clip, engines):
                 print(json.dumps(pause), flush=True)
 

@@ -57,6 +57,26 @@ def test_an_opening_or_a_fragment_is_waited_for(wait_ms, text):
     assert wait_ms(text) >= 700
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["Hello?", "No, thank you", "Who wrote Hamlet", "What is the capital of Peru", "The dog is asleep."],
+)
+def test_a_whole_turn_waits_under_a_second_with_or_without_its_mark(wait_ms, text):
+    assert wait_ms(text) < 900
+
+
+def test_a_voice_that_stops_short_is_given_time_for_its_next_word(wait_ms):
+    def waited_ms(cadence):
+        return wait_ms("What day is it?", understanding=Understanding.WHOLE, cadence=cadence)
+
+    assert waited_ms((150, 4.0)) <= 150
+    assert waited_ms((20, 0.5)) >= 250  # longer than the gap before "today"
+
+
+def test_a_doubtful_last_word_lengthens_the_wait(wait_ms):
+    assert wait_ms("I went home.", last_log_prob=-2.0) > 1.5 * wait_ms("I went home.", last_log_prob=-0.1)
+
+
 @pytest.mark.parametrize("text", ["No.", "No", "Yes, I can.", "The blue one."])
 def test_a_short_answer_to_a_question_is_whole(wait_ms, text):
     assert wait_ms(text, talked_ms=500, after_question=True) <= 250

@@ -1,8 +1,9 @@
 """What the words alone say of whether a person has finished their turn.
 
 A small network reads MiniLM's view of the last words. `scripts/ending/fit_words.py` fits it to whole turns
-and their beginnings: requests from CLINC150 (Larson et al. 2019, CC BY 3.0) and SLURP (Bastianelli et al.
-2020, CC BY 4.0), and model-written talk.
+and their beginnings, from CLINC150 (Larson et al. 2019, CC BY 3.0), SLURP (Bastianelli et al. 2020, CC BY
+4.0), TOPv2 (Chen et al. 2020, Apache-2.0), WebQuestions (Berant et al. 2013, CC BY 4.0), Schema-Guided
+Dialogue (Rastogi et al. 2020, CC BY-SA 4.0) and the examples of WordNet 3.0 (Princeton University).
 """
 
 from pathlib import Path

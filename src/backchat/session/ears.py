@@ -10,6 +10,7 @@ from backchat.devices.device import Block
 from backchat.hearing.activity.activity import Activity, Reading
 from backchat.hearing.asr.credibility import is_clear, is_invented
 from backchat.hearing.asr.transcriber import Transcript, Transcription
+from backchat.hearing.cadence import cadence_of
 from backchat.hearing.echo.cleaner import Cleaner
 from backchat.hearing.loudness import VoiceLevel
 from backchat.hearing.models import HearingModels
@@ -159,6 +160,9 @@ class Ears:
         transcription, is_own_echo = utterance.transcription, utterance.is_own_echo
         audio = utterance.clean.audio[: command.until_ms * SAMPLES_PER_MS - utterance.start]
         attention = utterance.attention
+        if command.hurry:  # a second look has more quiet in it, but no more voice
+            utterance.cadence = cadence_of(audio)
+        cadence = utterance.cadence
 
         def work(job: Job) -> FoundRequest:
             if is_own_echo:
@@ -172,7 +176,13 @@ class Ears:
             transcript = found.transcript
             clarity = self._clarity(found, self._update(utterance, found))
             heard = Transcribed(
-                command.revision, transcript.text, clarity, found.woke, rivals=transcript.rivals
+                command.revision,
+                transcript.text,
+                clarity,
+                found.woke,
+                rivals=transcript.rivals,
+                cadence=cadence,
+                last_log_prob=transcript.last_log_prob,
             )
             on_result(replace(heard, clarity=Clarity.INVENTED, echoed=True) if is_own_echo else heard)
 

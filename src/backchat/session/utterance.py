@@ -26,6 +26,7 @@ class Utterance:
     voiced_ms: int = 0
     has_phrase: bool = False  # it would wake a room that is asleep, though one that is awake asks for more
     text: str = ""
+    cadence: tuple[float, float] | None = None  # before its latest pause
     heard_samples: int = 0  # how much of the audio `text` covers
     judged_samples: int = 0  # how much of the audio has been searched for the assistant's own voice
     # The moments of the loud hops that were the assistant's voice.

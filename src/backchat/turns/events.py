@@ -52,6 +52,8 @@ class Transcribed:
     # The log odds that the sentence is complete, and that the user has finished talking.
     text_odds: tuple[float, float] | None = None
     understanding: Understanding = Understanding.NONE
+    cadence: tuple[float, float] | None = None  # the last sound's fade in ms, and its glide in semitones
+    last_log_prob: float | None = None  # how sure the transcriber is of the last word or mark
 
 
 class Stakes(Enum):

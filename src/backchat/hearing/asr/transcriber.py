@@ -13,6 +13,7 @@ class Transcript:
     confidence: float = 1.0  # the geometric mean of its tokens' probabilities, where the engine says
     no_speech: float = 0.0  # the engine's probability that nobody spoke
     rivals: tuple[str, ...] = ()  # other transcripts that fit the audio nearly as well
+    last_log_prob: float | None = None  # of its last token, which is low where a word was cut short
 
 
 class Transcription(Protocol):

@@ -92,6 +92,7 @@ class WhisperTranscription:
             confidence=float(np.exp(np.mean(log_probs))) if log_probs else 0.0,
             no_speech=min(part.no_speech for part in parts),
             rivals=tuple(self._tokens.text(rival).strip() for rival in rivals),
+            last_log_prob=log_probs[-1] if log_probs else None,
         )
 
     def log_odds(self, heard: str, instead: Sequence[str]) -> float | None:
