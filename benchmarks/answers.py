@@ -1,15 +1,12 @@
 """Whether a brain's answers are right: everyday questions with known answers, in one conversation.
 
     python -m benchmarks.answers --profile small [--set tuning] [--show]
-    python -m benchmarks.answers --write-clips DIR     # the questions, spoken, to play to a server
-    python -m benchmarks.answers --judge FILE          # that server's replies
+    python -m benchmarks.answers --profile small --corpus questions.jsonl 100
 
-FILE has a JSON object a line, with `reply`, and either `question` or a `clip` that was written here.
 An answer is right if it has the known fact. One that adds a false fact to it would pass, so read them.
 """
 
 import argparse
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -17,8 +14,6 @@ from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from backchat.audio.files import write_wav
-from backchat.audio.samples import HEARING_RATE
 from backchat.brain.brain import Brain, Message
 from backchat.brain.history import History
 from backchat.brain.open import start_brain
@@ -26,13 +21,10 @@ from backchat.cli.flags import add_settings, settings_from
 from backchat.cli.progress import terminal_progress
 from backchat.models.store import Store
 from backchat.settings import Settings
-from backchat.voice.open import open_voice
-from backchat.voice.shaping import Leveller, render
-from benchmarks.questions import SETS, Question
+from benchmarks.questions import SETS, Question, corpus_questions
 
 START = datetime(2027, 3, 9, 15, 10)
 TURN = timedelta(seconds=20)
-_SPEECH_RMS = 0.05
 _DECLINES = re.compile(r"\bi (can't|cannot|don't|have no)|\b(unable|not able) to\b")
 _FILLER = re.compile(r"(that's an? \w+ question|(good|great) question|sure|well|of course|certainly)\b")
 _NOTE = re.compile(r"\(interrupting\)|\d{4}, \d+:\d\d [ap]m")
@@ -95,51 +87,22 @@ def report(title: str, answered: Iterable[tuple[Question, str]], show: bool) -> 
     print(f"{title}: {faultless} of {total} right", dict(counts) or "")
 
 
-def clip_name(set_name: str, index: int) -> str:
-    return f"{set_name}-{index:02}"
-
-
-def write_clips(settings: Settings, store: Store, set_name: str, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    voice = open_voice(settings, store, threads=1)
-    for index, question in enumerate(SETS[set_name]):
-        audio = render(voice, question.text, Leveller(_SPEECH_RMS), HEARING_RATE)
-        write_wav(folder / f"{clip_name(set_name, index)}.wav", HEARING_RATE, audio)
-
-
-def read_replies(file: Path) -> Iterator[tuple[Question, str]]:
-    known = {}
-    for set_name, questions in SETS.items():
-        for index, question in enumerate(questions):
-            known[question.text] = known[clip_name(set_name, index)] = question
-    for line in filter(str.strip, file.read_text(encoding="utf-8-sig").splitlines()):
-        row = json.loads(line)
-        key = row.get("question") or Path(row["clip"]).stem
-        if key not in known:
-            raise SystemExit(f"{file}: {key!r} is not one of the questions")
-        yield known[key], (row.get("reply") or "").strip()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--set", choices=SETS, default="held-out")
     parser.add_argument("--show", action="store_true", help="print every answer, not only the faulty ones")
-    parser.add_argument("--write-clips", type=Path, metavar="DIR")
-    parser.add_argument("--judge", type=Path, metavar="FILE")
+    parser.add_argument("--corpus", nargs=2, metavar=("FILE", "N"), help="its held-out questions, instead")
     parser.add_argument("--no-stems", action="store_true", help="let the brain begin every answer itself")
-    add_settings(parser, only=("--profile", "llm", "sys", "mtp", "--tts-voice"))
+    add_settings(parser, only=("--profile", "llm", "sys", "mtp"))
     args = parser.parse_args()
     settings, store = settings_from(args), Store(terminal_progress)
-    if args.write_clips:
-        write_clips(settings, store, args.set, args.write_clips)
-    elif args.judge:
-        report(args.judge.name, read_replies(args.judge), args.show)
-    else:
-        questions = SETS[args.set]
-        brain, _ = start_brain(settings, store, print)
-        with closing(brain):
-            answers = converse(settings, brain, [question.text for question in questions], not args.no_stems)
-            report(args.set, zip(questions, answers, strict=True), args.show)
+    title, questions = args.set, SETS[args.set]
+    if args.corpus:
+        title, questions = args.corpus[0], corpus_questions(Path(args.corpus[0]), int(args.corpus[1]))
+    brain, _ = start_brain(settings, store, print)
+    with closing(brain):
+        answers = converse(settings, brain, [question.text for question in questions], not args.no_stems)
+        report(title, zip(questions, answers, strict=True), args.show)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,13 @@
-"""Every turn's latency as a dot, one row for each way of calling."""
+"""Every turn's latency as a dot, one row for each way of calling.
 
+Run: python -m benchmarks.figure JSON... > latency.svg, with files from `benchmarks.latency --save`.
+"""
+
+import argparse
+import json
 import math
 from html import escape
+from pathlib import Path
 from statistics import median
 
 _WIDTH, _LEFT, _ROW, _TOP = 760, 170, 64, 44
@@ -42,3 +48,14 @@ def strip_chart(latencies_ms: dict[str, list[float]]) -> str:
         + "\n".join(shapes)
         + "\n</svg>\n"
     )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("saved", nargs="+", type=Path)
+    runs = [json.loads(path.read_text()) for path in parser.parse_args().saved]
+    print(strip_chart({name: values for run in runs for name, values in run.items()}), end="")
+
+
+if __name__ == "__main__":
+    main()

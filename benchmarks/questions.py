@@ -3,7 +3,12 @@
 Prompts and samplers are chosen on `tuning`. `held-out` is only for reporting.
 """
 
+import re
 from dataclasses import dataclass
+from pathlib import Path
+
+from scripts.corpora import is_held_out
+from scripts.speaking import short_rows, text_of
 
 
 @dataclass(frozen=True)
@@ -11,6 +16,12 @@ class Question:
     text: str
     right: str | None  # a pattern that a right answer has; None if only a tool could answer, or act
     wrong: str | None = None  # a pattern that spoils it, such as the other choice of two
+
+
+def corpus_questions(corpus: Path, count: int) -> list[Question]:
+    """Short held-out lines of a file of JSON objects, with `question` and `answers`, or with `text`."""
+    rows = [row for row in short_rows(corpus) if is_held_out(text_of(row))][:count]
+    return [Question(text_of(row), "|".join(map(re.escape, row.get("answers", []))).lower()) for row in rows]
 
 
 def _table(text: str) -> list[Question]:

@@ -1,5 +1,6 @@
 """A real `backchat talk --dev-remote` for a benchmark to call."""
 
+import os
 import re
 import subprocess
 import sys
@@ -35,11 +36,15 @@ class TalkServer:
 
 
 @contextmanager
-def talk_server(flags: Sequence[str]) -> Iterator[TalkServer]:
+def talk_server(flags: Sequence[str], checkout: Path | None = None) -> Iterator[TalkServer]:
+    """`checkout` is another copy of the repository, whose code is run in place of this one's."""
     command = [sys.executable, "-m", "backchat", "talk", "--dev-remote", "--web-port", "0", *flags]
-    with tempfile.NamedTemporaryFile() as log:
+    with tempfile.NamedTemporaryFile() as log, tempfile.TemporaryDirectory() as state:
+        environment = os.environ | {"XDG_STATE_HOME": state}  # which keeps its timers and lists from yours
+        if checkout:
+            environment["PYTHONPATH"] = str(checkout / "src")
         started = time.monotonic()
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
+        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log, env=environment)
         try:
             while not (url := re.search(r"ws://\S+/api/live\S*", said := Path(log.name).read_text())):
                 if child.poll() is not None:
