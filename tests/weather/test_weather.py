@@ -80,6 +80,12 @@ def test_follow_ups_keep_the_question_the_day_and_the_place(house):
     assert house.say("How much?") == "About 6 millimeters of rain should fall tomorrow."
 
 
+def test_there_is_the_last_place_that_was_named(house):
+    house.say("What's the weather in Chicago tomorrow?")
+    house.say("What time is it in Rome?")
+    assert "degrees in Rome." in house.say("What's the weather like there?")
+
+
 def test_remarks_and_double_questions_keep_the_day_and_the_place(house):
     house.say("I'm packing for a long trip with my two brothers. What's the weather tomorrow?")
     assert house.say("What's the forecast for Chicago?").startswith("Tomorrow in Chicago")

@@ -12,7 +12,7 @@ from backchat.dialogue.reading import Reading
 from backchat.dialogue.router import Router
 from backchat.dialogue.topics import Topic
 from backchat.skills.parsing.words import has, tidy
-from backchat.skills.skill import Link, Refusal, Subject
+from backchat.skills.skill import Kind, Link, Refusal, Subject
 
 
 class Requests:
@@ -83,7 +83,9 @@ class Requests:
         for past in takewhile(self._memory.is_fresh, self._memory.recent()):
             if past.readings and past.readings[-1].skill is whole.skill:
                 return fragments.in_context(whole, past.readings[-1])
-            if past.decision.move is not Move.ANSWER:
+            # After "what time is it in Rome?", "there" is no longer the town of the last forecast.
+            names_a_place = any(each.kind is Kind.PLACE for group in past.subjects for each in group)
+            if past.decision.move is not Move.ANSWER or names_a_place:
                 break
         return whole
 
