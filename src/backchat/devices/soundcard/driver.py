@@ -44,8 +44,7 @@ _LULL_S = 4.0  # longer than any wait for the end of a turn
 _LULL_BATCH_S = 0.2  # during a lull, blocks are sent to the parent only this often
 _ABOVE_USUAL_PEAK = 2.0  # steady noise stays below this
 _PEAK_STRIDE = 5  # enough samples to see a sound; odd, so that they come from both channels
-# The weight of each block, so that the usual peak follows the room within a second or two.
-_USUAL_PEAK_STEP = 0.01
+_USUAL_PEAK_SAMPLES = 48000  # the usual peak follows the room over about this much audio
 _MAX_BACKLOG_BYTES = 24 << 20  # about a minute in which the parent has read nothing
 
 
@@ -210,7 +209,9 @@ class _Lull:
         peak = max(samples, default=0.0) - min(samples, default=0.0)  # a microphone may have an offset
         if peak > self._usual_peak * _ABOVE_USUAL_PEAK:
             self.end()
-        self._usual_peak += (peak - self._usual_peak) * _USUAL_PEAK_STEP
+        # A block counts by its length. A sound server also sends blocks of a few samples, which have no peak.
+        weight = min(1.0, len(samples) * _PEAK_STRIDE / _USUAL_PEAK_SAMPLES)
+        self._usual_peak += (peak - self._usual_peak) * weight
 
 
 class _Card:
