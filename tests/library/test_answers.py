@@ -3,6 +3,8 @@
 import pytest
 
 from backchat.library.excerpts import for_the_ear
+from backchat.skills.library import LibrarySkill
+from backchat.skills.skill import Sentence
 
 CURIE = (
     "According to Wikipedia, Marie Curie was a Polish and French physicist and chemist who studied "
@@ -120,3 +122,16 @@ def test_a_documents_words_are_only_spoken(talk):
 def test_a_sentence_is_cut_for_the_ear(written, keep, spoken):
     cut = for_the_ear(written, keep)
     assert cut == spoken if spoken else "the answer" in cut and len(cut.split()) <= 55
+
+
+@pytest.mark.parametrize(
+    ("question", "own_only"),
+    [
+        ("Where do you live?", True),
+        ("Where did I leave the blue car keys?", True),
+        ("What do you call a person who officiates a wedding?", False),
+        ("Who sang What Are We Doing in Love?", False),
+    ],
+)
+def test_an_encyclopedia_is_not_asked_about_the_speakers(library, question, own_only):
+    assert LibrarySkill(library).lookup(Sentence(question, is_meant=True)).keywords == {"own_only": own_only}

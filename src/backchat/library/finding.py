@@ -21,8 +21,8 @@ import numpy as np
 from backchat.library.documents import sentences_of, word_count
 from backchat.library.excerpts import for_the_ear
 from backchat.library.models import Ranker, Reader
-from backchat.library.names import plain_words, without_qualifier
-from backchat.library.search import Match, Search, StoredPassage, content_words
+from backchat.library.names import content_words, plain_words, without_qualifier
+from backchat.library.search import Match, Search, StoredPassage
 from backchat.system.network import load_weights, outputs_of
 
 WEIGHTS_PATH = Path(__file__).with_suffix(".npz")

@@ -15,8 +15,8 @@ from backchat.library.documents import sentences_of, word_count
 from backchat.library.excerpts import for_the_ear
 from backchat.library.finding import Finder, Ranked
 from backchat.library.models import Ranker, Reader
-from backchat.library.names import plain_words, spelling_of, without_qualifier
-from backchat.library.search import Match, Search, StoredPassage, content_words
+from backchat.library.names import content_words, plain_words, spelling_of, without_qualifier
+from backchat.library.search import Match, Search, StoredPassage
 from backchat.models.store import Store
 
 RANKER, READER = "library-ranker", "library-reader"

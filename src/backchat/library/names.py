@@ -5,6 +5,13 @@ import unicodedata
 
 _SOUNDS = "AEIOUBFHJKLMNPRSTWXY0"  # Metaphone's, with 0 for "th"
 
+EMPTY_WORDS = frozenset(
+    """a about am an and any are as at be been by can could d did do does for from had has have he her him his
+    how i if in into is it its know ll m many me much my of on or our please re s she should t tell that the
+    their them there these they this those to us ve was we were what when where which who whom whose why will
+    with would you your""".split()  # noqa: SIM905
+)
+
 
 def without_qualifier(title: str) -> str:
     """The title "Ray (film)" is spoken as "Ray"."""
@@ -37,3 +44,7 @@ def sounds_near(sound: str) -> list[str]:
         return []
     splits = [(sound[:at], sound[at:]) for at in range(len(sound) + 1)]
     return [start + each + rest[cut:] for start, rest in splits for each in ("", *_SOUNDS) for cut in (0, 1)]
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in plain_words(text) if word not in EMPTY_WORDS]

@@ -12,14 +12,16 @@ import lemminflect
 from rapidfuzz import fuzz
 
 from backchat.library.database import TOKENIZER
-from backchat.library.names import plain_words, sound_of, sounds_near, spelling_of, without_qualifier
-
-_EMPTY_WORDS = frozenset(
-    """a about am an and any are as at be been by can could d did do does for from had has have he her him his
-    how i if in into is it its know ll m many me much my of on or our please re s she should t tell that the
-    their them there these they this those to us ve was we were what when where which who whom whose why will
-    with would you your""".split()  # noqa: SIM905
+from backchat.library.names import (
+    EMPTY_WORDS,
+    content_words,
+    plain_words,
+    sound_of,
+    sounds_near,
+    spelling_of,
+    without_qualifier,
 )
+
 _CANDIDATES = 12
 _MOST_MATCHES = 4000  # ranking costs a few microseconds for each passage that matches
 _FROM_SUBJECT = 2
@@ -78,10 +80,6 @@ class _Term:
     query: str
     passages: int  # about how many hold it
     weight: float
-
-
-def content_words(text: str) -> list[str]:
-    return [word for word in plain_words(text) if word not in _EMPTY_WORDS]
 
 
 class Search:
@@ -270,7 +268,7 @@ def _runs_of(words: Sequence[str]) -> Iterator[tuple[int, int, str]]:
         for start in range(len(words) - length + 1):
             plain = plain_words(" ".join(words[start : start + length]))
             plain = plain[:-1] if plain[-1:] == ["s"] else plain
-            if plain and not {plain[0], plain[-1]} & _EMPTY_WORDS:
+            if plain and not {plain[0], plain[-1]} & EMPTY_WORDS:
                 yield start, start + length, " ".join(plain)
 
 

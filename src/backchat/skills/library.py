@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from backchat.language.en.sources import with_source
-from backchat.library.names import plain_words, without_qualifier
+from backchat.library.names import content_words, plain_words, without_qualifier
 from backchat.skills.parsing.words import as_dictated, has, tidy
 from backchat.skills.skill import Answer, Kind, Lookup, Plan, Sentence, Skill, Subject
 from backchat.skills.surroundings import Surroundings
@@ -44,6 +44,11 @@ _SPEAKERS = re.compile(
     rf"\b(?:what's|where's|who's|how's|about) (?:{_ABOUT_US}|me|yourself)\b",
     re.IGNORECASE,
 )
+# In a question that says this much, "you" is anyone: "What do you call a person who officiates a wedding?"
+_LEAST_WORDS_FOR_ANYONE = 4
+_ASKS_WHO_DID = re.compile(
+    r"who (?:sang|sings|wrote|said)\b", re.IGNORECASE
+)  # a title or a quotation follows
 _MOMENT = r"today|tonight|tomorrow|yesterday|right now|near me|nearby|nearest|around here"
 # The dialogue has found nothing for this pronoun to mean: "Where was he born?", "Who wrote it?"
 _UNRESOLVED = re.compile(
@@ -79,8 +84,8 @@ class LibrarySkill(Skill[FollowUp]):
         question = _question_in(sentence.text)
         if not _ASKS.search(question) or _UNRESOLVED.match(question):
             return None
-        is_near = _SPEAKERS.search(question) or has(_MOMENT, sentence.tidy)
-        return partial(self._find, question, own_only=bool(is_near) or not sentence.is_meant)
+        is_near = _is_about_the_speakers(question) or has(_MOMENT, sentence.tidy)
+        return partial(self._find, question, own_only=is_near or not sentence.is_meant)
 
     def read_fragment(self, fragment: Sentence, earlier: FollowUp) -> FollowUp | None:
         if re.fullmatch(_SOURCE, fragment.tidy):
@@ -106,6 +111,13 @@ class LibrarySkill(Skill[FollowUp]):
         name = _NAME.search(quotation.answer) if has("who", question.lower()) else None
         words = with_source(_source(quotation, question), quotation.words)
         return _answer(words, quotation, person=name[0] if name else "")
+
+
+def _is_about_the_speakers(question: str) -> bool:
+    is_about_anyone = len(content_words(question)) >= _LEAST_WORDS_FOR_ANYONE and not has(
+        "i|me|my|our|your|like|think|want|prefer", question.lower()
+    )
+    return bool(_SPEAKERS.search(question)) and not (is_about_anyone or _ASKS_WHO_DID.match(question))
 
 
 def _question_in(text: str) -> str:

@@ -85,7 +85,8 @@ _HOME = (
 )
 # A question of fact about weather is the brain's.
 _KNOWLEDGE = (
-    rf"{TALK_ABOUT}|why|who|causes?|means?|records?|season|annual\w*|usual\w*|typical\w*|normal\w*|climate|"
+    rf"{TALK_ABOUT}|why|who|causes?|means?|records?|seasons?|(?:types|kinds) of|"
+    r"annual\w*|usual\w*|typical\w*|normal\w*|climate|"
     r"ever|how (?:do \w+|to) say|"
     r"on earth|in the world|(?:which|what) (?:place|city|country|state|location)|^what (?:is|are) an?|"
     r"(?:in|during|is) (?:the )?(?:spring|summer|autumn|fall|winter)|how many days|"
