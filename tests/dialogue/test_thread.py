@@ -3,6 +3,7 @@
 import pytest
 
 from backchat import api
+from backchat.dialogue.guard import Scrutiny
 from examples.robot import Robot
 from examples.watering import Garden
 from tests.skills.household import Household
@@ -126,3 +127,17 @@ def test_a_skill_that_raises_costs_only_its_own_sentences(embedder, caplog):
 
     assert Household(embedder, skills=[Broken(), "maths"]).say("What is 2 plus 2?") == "2 plus 2 is 4."
     assert "garden raised" in caplog.text and "plus" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("declined", "item"), [("Pay the gas bill.", "pay the gas bill"), ("Order some dog food.", "dog food")]
+)
+def test_what_was_declined_can_go_on_a_list(house, declined, item):
+    house.say(declined)
+    assert house.say("Fine, put it on my to-do list.").lower().startswith(f"added {item} to the to-do list")
+
+
+def test_an_unread_follow_up_to_an_action_is_judged_as_a_task(house):
+    house.say("Set a timer for 8 minutes.")
+    assert house.say("No, the usual.") is None
+    assert house.decision.scrutiny is Scrutiny.TASK

@@ -52,7 +52,8 @@ def test_version_1_opens_whole(embedder, tmp_path):
 def test_a_ring_repeats_and_then_gives_up(house):
     house.say("Set a tea timer for 1 minute.")
     house.now += 60
-    assert house.schedule.ring_due() == Ring("Your tea timer is done.", "timer")
+    [timer] = house.schedule.entries.timers
+    assert house.schedule.ring_due() == Ring("Your tea timer is done.", "timer", (timer.id,))
     rings = [second for second in range(1, 400) if house.wait(1)]
     assert rings == list(range(12, 301, 12))
     assert house.timers() == {}

@@ -39,7 +39,7 @@ from backchat.hearing.embedding import Embedder
 from backchat.language import Language
 from backchat.language.words import words_of
 from backchat.skills.parsing.words import MOST_CHARACTERS
-from backchat.skills.skill import Attention, Kind, Skill
+from backchat.skills.skill import Attention, Kind, Link, Skill
 from backchat.tools.tool import Tool
 
 _SURE = 0.9  # below this, a sentence that no reader can take is usually talk and not a request
@@ -180,6 +180,8 @@ class Dialogue:
         if len(text) > MOST_CHARACTERS:
             return Decision()
         text = english.in_full(text) if self._router.reads_english else text
+        if self._router.reads_english and english.is_for_others(text):
+            return Decision()
         decision = self._read(text)
         if self._worth(decision) < _Worth.EFFECT:
             decision = max(decision, self._without_remarks(text), key=self._worth)
@@ -227,7 +229,15 @@ class Dialogue:
         if english.asks_for_a_fact(text) and not (topic.skill or refusal):
             return Decision(scrutiny=Scrutiny.FACT)
         is_task = topic.skill or topic.carries_on or (refusal and not english.asks_for_a_fact(text))
+        is_task = is_task or self._leans_on_a_skill(text)
         return Decision(scrutiny=Scrutiny.TASK if is_task else Scrutiny.TALK)
+
+    def _leans_on_a_skill(self, text: str) -> bool:
+        """The brain would answer an unread follow-up by copying the skill's last report."""
+        last = self._memory.last
+        is_a_follow_up = english.linked(text).link is not Link.NONE or english.is_scrap(text)
+        is_after_an_action = last is not None and last.decision.move is Move.ACTION
+        return is_after_an_action and is_a_follow_up and not english.is_pleasantry(text)
 
 
 def _only_repeats(decision: Decision, earlier: Past) -> bool:

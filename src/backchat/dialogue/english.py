@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from backchat.language.words import words_of
-from backchat.skills.parsing.words import has, tidy
+from backchat.skills.parsing.words import has, tidy, without
 from backchat.skills.skill import Kind, Link, Subject
 
 
@@ -17,7 +17,8 @@ def _opening(words: str) -> re.Pattern[str]:
 
 
 _PADDING = _opening(
-    r"o+h+|u+[hm]+|eh|yo|ok(?:ay)?|all ?right|well|so|now|please|great|good|thanks|thank you|yes|yeah?|"
+    r"o+h+|u+[hm]+|h+m+|right(?=,)|eh|yo|ok(?:ay)?|all ?right|well|so|now|please|great|good|"
+    r"thanks|thank you|yes|yeah?|"
     r"(?:yea|yep|sure|cool|nice|fine|perfect|I see)(?=[,.!])"
 )
 # Whichever comes last here wins, if a sentence opens with several: "and another one".
@@ -38,10 +39,16 @@ _LINKS = {
         r"(?:another|one more|one)(?= (?:for|at|on|in|to|called)\b))"
     ),
 }
+_APPROVAL = (
+    r"(?:(?:'s| is| (?:would|will|should) be| sounds) (?:fine|good|great|ok(?:ay)?|enough|plenty|better)|"
+    r" works| (?:will|would|should) do|'ll do)(?:,? (?:actually|thanks))?"
+)
 _CLOSING_LINKS = {
     Link.ADDITION: re.compile(r"[\s,]+(?:too|as well|also)(?:,? please)?\W*$", re.IGNORECASE),
     Link.CORRECTION: re.compile(
-        r"(?:[\s,]+instead(?: of .*)?|, not [^,]*|,? I meant?|, actually)\W*$", re.IGNORECASE
+        rf"(?:[\s,]+instead(?: of .*)?|, not [^,]*|,? I meant?|,? actually|"
+        rf"(?<!\bthat)(?<!\bit)(?<!\bthis){_APPROVAL})\W*$",
+        re.IGNORECASE,
     ),
 }
 _WITHDRAWAL = (
@@ -63,7 +70,8 @@ _ASKING = re.compile(rf"(?:what|when|how|which|why|who|whose|where|{_AUXILIARY})
 # "Stop", "turn it off" and "louder" name no object, so they are for whatever has the user's attention.
 _STEERING = re.compile(
     r"(?:stop|pause|cancel|silence|mute|quiet|enough|dismiss)(?: it| that| this)?(?: now)?|"
-    r"(?:turn|switch|shut) (?:it|that|this) (?:off|up|down)(?: a(?: little| bit| touch| tad| notch)+)?|"
+    r"(?:turn|switch|shut) (?:it|that|this) (?:right |back )?(?:off|up|down)"
+    r"(?: a(?: little| bit| touch| tad| notch)+)?|"
     r"(?:a (?:little |bit )+|much |make it )?(?:louder|quieter|softer)|(?:volume )?(?:up|down)|off|volume \d+"
 )
 # "That" stands for something only where no noun or clause follows it: not in "that timer".
@@ -95,9 +103,15 @@ _PRONOUNS = [
         (r"(?:she|he|him|her(?=\W*$))\b(?!')", {Kind.PERSON}, "{}"),
         (r"(?:his|her)\b", {Kind.PERSON}, "{}'s"),
         (r"(?:them|those) both\b|both of (?:them|those)\b", {Kind.THING}, "{}"),
+        (r"(?<!them )(?<!those )both(?=\W*$| (?:on|off|up|down|to)\b)", {Kind.THING}, "{}"),
         (rf"{_ANY_THAT}|(?:(?<=\bis )|(?<='s )|(?<=\bwas ))that\b|(?:it|them|they)\b(?!')", _NEUTER, "{}"),
     )
 ]
+_ONE = re.compile(
+    r"\bthe (?:(?!(?:at|to|for|by|in|on|of|plug|number|other) )[\w:'-]+ ){0,3}(?P<one>one)\b"
+    r"(?! (?:minute|hour|second|o'clock|[ap]m\b|\d|thirty|fifteen|forty|hundred))",
+    re.IGNORECASE,
+)
 # Where a second request may begin: "set a timer for ten minutes and turn off the lights".
 _SECOND_REQUEST = re.compile(
     r"(?:,? (?:and then|and also|and|then)|[.?!]) +(?=(?:please |can you |could you )?"
@@ -119,6 +133,7 @@ _DICTATION = re.compile(
 class Linked:
     link: Link
     rest: str  # the sentence without the words that link it
+    denied: str = ""  # the "cheese" of "not cheese, cheddar"
 
 
 @dataclass(frozen=True)
@@ -149,7 +164,14 @@ def linked(text: str) -> Linked:
         if match := closing.search(rest):
             links.add(link)
             rest = rest[: match.start()]
-    return Linked(next((link for link in reversed(_LINKS) if link in links), Link.NONE), rest)
+    return Linked(
+        next((link for link in reversed(_LINKS) if link in links), Link.NONE), rest, _denied_in(text)
+    )
+
+
+def _denied_in(text: str) -> str:
+    match = re.search(r"(?i)\bnot ((?:\S+ ){0,2}\S+),|, not ([^,]+)$", text)
+    return without("the|an?|my|that|this|1", tidy(match[1] or match[2])) if match else ""
 
 
 def _link_at_start(text: str) -> tuple[Link, str] | None:
@@ -161,8 +183,7 @@ def _link_at_start(text: str) -> tuple[Link, str] | None:
 
 def as_answer(text: str) -> str:
     """Reads "Oh, noon is fine" as "noon"."""
-    approval = r"(?:(?:'s| is| would be| will be| sounds) (?:fine|good|great|ok(?:ay)?)| works| will do)\W*$"
-    return re.sub(approval, "", linked(text).rest)
+    return linked(text).rest
 
 
 def without_again(fragment: Linked) -> str | None:
@@ -186,6 +207,19 @@ def pronouns_in(text: str) -> Iterator[Pronoun]:
             yield Pronoun(
                 kinds & {Kind.THING} if is_handled and Kind.THING in kinds else kinds, before, form, after
             )
+
+
+def with_noun(text: str, thing: Subject) -> str | None:
+    """After "the rice timer", "the pasta one" is "the pasta timer". None if no "one" stands for a noun."""
+    one = _ONE.search(text)
+    noun = thing.words.split()[-1].removesuffix("s")
+    return text[: one.start("one")] + noun + text[one.end("one") :] if one else None
+
+
+def is_for_others(text: str) -> bool:
+    """Whether it is addressed to several people, and so not to the assistant: "Stop it, you two"."""
+    others = r"you (?:two|three|lot|guys)|(?:both|all) of you|kids|children|boys|girls|guys"
+    return bool(re.search(rf"(?i)^(?:{others}), |, (?:{others})(?:,? please)?\W*$", text))
 
 
 def has_object_pronoun(text: str) -> bool:

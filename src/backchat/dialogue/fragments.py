@@ -12,6 +12,8 @@ from backchat.skills.skill import Link, Sentence
 
 def continuing(fragment: Linked, memory: Memory) -> Reading | None:
     """The fragment as a part of the latest request that can take it."""
+    if _denies_an_older_request(fragment, memory):
+        return None
     # A bare "another one" is more of whatever came last, which may have been a joke.
     reaches_back = fragment.link in (Link.ADDITION, Link.ANOTHER) and bool(tidy(fragment.rest))
     for distance, past in enumerate(memory.recent()):
@@ -26,8 +28,17 @@ def continuing(fragment: Linked, memory: Memory) -> Reading | None:
     return None
 
 
+def _denies_an_older_request(fragment: Linked, memory: Memory) -> bool:
+    """As "not cheese, cheddar" does once soap has been added too. Only the latest action can be undone."""
+    denied = set(fragment.denied.split())
+    holds_it = [denied <= set(tidy(f"{past.decision.text} {past.said}").split()) for past in memory.recent()]
+    return any(holds_it) and not holds_it[0]
+
+
 def completed(earlier: Reading, text: str, link: Link) -> Reading | None:
     skill = earlier.skill
+    if earlier.settled is None:  # a lookup has answered it, with no request
+        return None
     details = safely(skill, lambda: skill.read_fragment(Sentence(text, link=link), earlier.settled))
     if details is None:
         return None
@@ -49,7 +60,7 @@ def _repeated(earlier: Reading, fragment: Linked) -> Reading | None:
 def in_context(whole: Reading, earlier: Reading) -> Reading:
     """As "Will it be windy?" keeps the day and the place of the question before it."""
     skill = whole.skill
-    if skill is not earlier.skill:
+    if skill is not earlier.skill or earlier.settled is None:
         return whole
     request = safely(skill, lambda: skill.in_context(whole.request, earlier.settled))
     reading = planned(skill, request) if request != whole.request else None

@@ -28,6 +28,11 @@ class Requests:
         topic, linked = self._router.topic(text), english.linked(text)
         whole = self._whole(text, topic, linked)
         fragment = self._fragment(text, linked)
+        named = self._with_noun(text)
+        if named and not any(
+            each and each.is_complete and each.skill is named.skill for each in (whole, fragment)
+        ):
+            return self._decider.decision(named)
         if fragment and _outranks(fragment, whole, linked):
             return self._decider.decision(fragment)
         if fragment and whole and whole.skill is not fragment.skill and not self._read(text, Topic()):
@@ -88,6 +93,21 @@ class Requests:
             if past.decision.move is not Move.ANSWER or names_a_place:
                 break
         return whole
+
+    def _with_noun(self, text: str) -> Reading | None:
+        """With "the pasta one" taken as another thing of the kind that a skill has just dealt with."""
+        for past in takewhile(lambda past: past.decision.move is not Move.TALK, self._memory.recent()):
+            things = [(each.skill, thing) for each in past.readings for thing in each.plan.subjects[:1]]
+            for skill, thing in things:
+                rewritten = english.with_noun(text, thing) if thing.kind is Kind.THING else None
+                reading = self._read(rewritten, self._router.topic(rewritten)) if rewritten else None
+                if (
+                    reading
+                    and reading.skill is skill
+                    and (reading.is_complete or not english.is_asking(text))
+                ):
+                    return reading
+        return None
 
     def _fragment(self, text: str, linked: english.Linked) -> Reading | None:
         if self._memory.answers_the_brain(text) or english.is_pleasantry(linked.rest):
@@ -151,6 +171,7 @@ def _outranks(fragment: Reading, whole: Reading | None, linked: english.Linked) 
         return True  # "one more time" is another toss, and not the same result said again
     if linked.link is Link.NONE:  # "faster" is for the fan that was just switched on, and not for the voice
         is_adjustment = english.is_comparative(linked.rest) or has("volume", tidy(linked.rest))
+        is_adjustment = is_adjustment or " " not in tidy(linked.rest)  # "resume" is for what was just paused
         return fragment.action is not None and is_adjustment
     if whole and whole.action:  # "and turn off the lights" is no item for a list
         return linked.link is not Link.ADDITION and whole.skill is fragment.skill

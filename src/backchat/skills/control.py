@@ -50,7 +50,8 @@ _IN_ANOTHER_WAY = (
 _OPPOSITES = {"louder": "quieter", "quieter": "louder", "faster": "slower", "slower": "faster"}
 # Without one of these, what the router takes for "say that again" or "help" is some other remark.
 _CONFIRMING = {
-    "repeat": r"again|repeat\w*|said|say|catch|hear|heard|missed|pardon|what was|just|understand|excuse",
+    "repeat": r"(?:that|it|once|come|me|sorry) again|"
+    r"repeat\w*|said|say|catch|hear|heard|missed|pardon|what was|just|understand|excuse",
     "help": r"(?:can|could) (?:you|i)|you (?:can|able|capable|do|know)|your|commands|options",
     "start_over": r"start|forget|new|reset|clear|begin|fresh|wipe|erase|restart",
 }
@@ -105,7 +106,7 @@ class ControlSkill(Skill[ControlRequest]):
         is_something_else = {
             "repeat": has(_IN_ANOTHER_WAY, text),
             "help": text.startswith("help me") or has("i (?:can )?help you", text),
-            "start_over": is_negated(text) or is_question(text),
+            "start_over": is_negated(text) or is_question(text) or has("(?:re)?start (?:it|them)", text),
         }
         return None if is_something_else[sentence.topic] else ControlRequest(sentence.topic)
 

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from backchat.skills.parsing.words import has, is_question, is_report
-from backchat.skills.skill import Plan, Refusal, Sentence, Skill
+from backchat.skills.parsing.words import as_dictated, has, is_question, is_report
+from backchat.skills.skill import Plan, Refusal, Sentence, Skill, Subject
 from backchat.skills.surroundings import Surroundings
 
 # Each kind's refusal, and the words that confirm it in a question or a short remark.
@@ -71,6 +71,7 @@ _EMERGENCY = r"911|999|112|ambulance|police|emergency|fire (?:brigade|department
 class ImpossibleRequest:
     kind: str  # one of the keys of `_KINDS`
     is_emergency: bool = False
+    chore: str = ""  # the request as something that the user could do, such as "pay the gas bill"
 
 
 def make(surroundings: Surroundings) -> Skill[Any] | None:
@@ -95,13 +96,17 @@ class DeclineSkill(Skill[ImpossibleRequest]):
             if (is_sure and is_its_own) or _is_request(text, is_confirmed, is_sure):
                 kind = sentence.topic
         is_emergency = has(_EMERGENCY, text) and has("call|ring|dial|phone|get", text)
-        return ImpossibleRequest(kind, is_emergency) if kind else None
+        is_a_chore = not (is_question(text) or re.match(_OPENS_STATEMENT, text) or has("me|us|it|that", text))
+        chore = as_dictated(sentence.text) if is_a_chore else ""
+        return ImpossibleRequest(kind, is_emergency, chore) if kind else None
 
     def plan(self, request: ImpossibleRequest) -> Plan:
         if request.is_emergency:
             # It does not last, so that "what do I do?" still reaches the brain.
             return Refusal("I can't make calls. Use a phone to call the emergency number now.")
-        return Refusal(_KINDS[request.kind][0], lasts=True)
+        wanted = re.sub(r"(?i)^(?:order|buy) (?:some |more )*", "", request.chore)
+        subjects = [Subject(wanted, only_for="lists")] if wanted else []  # "Then put it on my list."
+        return Refusal(_KINDS[request.kind][0], lasts=True, subjects=subjects)
 
 
 def _is_request(text: str, is_confirmed: bool, is_sure: bool) -> bool:

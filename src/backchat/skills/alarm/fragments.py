@@ -8,7 +8,7 @@ from backchat.skills.alarm.labels import named
 from backchat.skills.alarm.reminders import read_new_reminder, reminder_label
 from backchat.skills.alarm.requests import AlarmRequest, AlarmVerb, Which, read_alarm_request, shift_s
 from backchat.skills.parsing.durations import HOUR_S, MINUTE_S, find_durations, without_durations
-from backchat.skills.parsing.times import SpokenTime
+from backchat.skills.parsing.times import SpokenTime, minutes_past
 from backchat.skills.parsing.when import When, read_when
 from backchat.skills.parsing.words import CANCEL_VERBS, has, is_question, without
 from backchat.skills.skill import Link, Sentence
@@ -34,6 +34,8 @@ def read_alarm_fragment(fragment: Sentence, earlier: AlarmRequest, today: date) 
         )
     if order := _order(text, earlier, today):
         return order
+    if minutes_past(text) and link is Link.CORRECTION and earlier.which.is_one:
+        return AlarmRequest(AlarmVerb.MOVE, minutes_past=minutes_past(text))
     if not without("later|earlier|sooner", without_durations(text, find_durations(text))) and shift_s(text):
         if link in (Link.ANOTHER, Link.ADDITION) and _gave_a_time(earlier):
             return _another_shifted(earlier, shift_s(text))

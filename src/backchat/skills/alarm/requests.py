@@ -11,7 +11,7 @@ from backchat.skills.alarm.labels import Labelled, is_all_explained, labelled, n
 from backchat.skills.alarm.reminders import read_new_reminder
 from backchat.skills.parsing.dates import NoSuchDate
 from backchat.skills.parsing.durations import WEEK_S, find_durations, without_durations
-from backchat.skills.parsing.times import TIMER_FOR_A_TIME
+from backchat.skills.parsing.times import TIMER_FOR_A_TIME, minutes_past
 from backchat.skills.parsing.when import When, read_when
 from backchat.skills.parsing.words import (
     CANCEL_VERBS,
@@ -81,6 +81,8 @@ _PREAMBLE = re.compile(
 _NAME_TAIL = re.compile(
     r"(?<=alarm|inder) (?:.* )?(?:called|named|titled|labell?ed|(?:call|name) it|about|to(?! go off| \d)) .*"
 )
+_POSITIONS = {"1st": 0, "earliest": 0, "second": 1, "2nd": 1, "3rd": 2, "4th": 3}
+_POSITION = re.compile(rf"(?:(?<=the)|(?<=my)) ({'|'.join(_POSITIONS)})(?= alarm| reminder)")
 _ASKS_ABOUT_ONE = r"when|time|day|set|on|for|morning|evening|am|pm|off|ring|repeat|until|active|check"
 _A_NEW_ALARM = re.compile(
     rf"(?:i )?(?:{_SET_VERBS}) (?:up |me )?(?:an?|another|alarm|my alarm) (?!list|rundown)"
@@ -97,6 +99,7 @@ class Which:
     id: str = ""
     means_all: bool = False
     means_next: bool = False
+    position: int | None = None  # in the order in which they will ring
     is_exception: bool = False  # the one that it names is the one to leave out
     may_be_no_name: bool = False  # its label may be only stray words
 
@@ -114,6 +117,7 @@ class AlarmRequest:
     when: When = field(default_factory=When)  # of a new alarm, or what one is moved to
     which: Which = field(default_factory=Which)
     moved_by_s: int = 0
+    minutes_past: int = 0  # of "make it half past", which keeps the hour; "quarter to" is -15
     is_whole_time: bool = False  # nothing is kept of the time that it is moved from
     is_another: bool = False  # it is a new one, whatever was done to the one before
     is_guess: bool = False
@@ -158,8 +162,13 @@ def _read(text: str, today: date) -> Heard | None:
     renamed = named(text) if verb is AlarmVerb.MOVE and has("name|rename", text) else Labelled("", text)
     if renamed.label:  # the word for its kind may have gone with the name: "rename the alarm to gym"
         text = f"{renamed.rest} {'alarm' if has(_ALARM, text) else 'reminder'}"
-    if verb is AlarmVerb.MOVE:
+    past = 0
+    if verb is AlarmVerb.MOVE and (past := minutes_past(text.rpartition(" to ")[2])):
+        text = text.rpartition(" to ")[0]
+    elif verb is AlarmVerb.MOVE:
         text, moved_to, moved_by_s = _split_move(text, today)
+    position = _POSITION.search(text) if verb is not AlarmVerb.SET else None
+    text = _POSITION.sub("", text) if position else text
     is_exception = verb is AlarmVerb.CANCEL and has(EXCEPT, text)
     when, rest = read_when(without(EXCEPT, text) if is_exception else text, today)
     if not has(f"{_ALARM}|{_REMIND}", text) and not (when.has_time or has("i|me|us", text)):
@@ -174,6 +183,7 @@ def _read(text: str, today: date) -> Heard | None:
         label,
         means_all=has("(?<!after )all|both|everything|every (?:alarm|reminder)|alarms|reminders", text),
         means_next=has("next", rest),
+        position=_POSITIONS[position[1]] if position else None,
         is_exception=is_exception,
         may_be_no_name=verb is AlarmVerb.LIST and not is_plain,
     )
@@ -185,6 +195,7 @@ def _read(text: str, today: date) -> Heard | None:
             when=moved_to,
             which=which,
             moved_by_s=moved_by_s,
+            minutes_past=past,
             is_guess=text.startswith("forget "),
         ),
         is_plain,

@@ -10,6 +10,7 @@ from backchat.errors import BackchatError
 from backchat.skills.alarm.requests import AlarmRequest, Which
 from backchat.skills.alarm.tools import DAY_CODES, AlarmChoice, NewAlarm, alarm_call, built_alarm
 from backchat.skills.parsing.dates import NamedDay
+from backchat.skills.parsing.durations import MINUTE_S
 from backchat.skills.parsing.times import DayPart, SpokenTime
 from backchat.skills.parsing.when import When
 from backchat.skills.schedule import Schedule
@@ -58,6 +59,9 @@ class AlarmSetter:
         )
 
     def move(self, request: AlarmRequest, alarm: Alarm) -> Plan:
+        if request.minutes_past:
+            by_s = _minutes_to(request.minutes_past, alarm.local) * MINUTE_S
+            request = replace(request, minutes_past=0, moved_by_s=by_s, when=When())
         unmoved = replace(
             request, which=Which(id=alarm.id), moved_by_s=0, is_whole_time=False, is_guess=False
         )
@@ -184,6 +188,12 @@ def _newest_like(alarm: Alarm) -> AlarmChoice:
     """The time of "in an hour" is not known until the call is made."""
     clock = f"{alarm.at:%H:%M}" if isinstance(alarm.at, datetime) else ""
     return AlarmChoice(clock, label=alarm.label, kind=alarm.kind, newest=True)
+
+
+def _minutes_to(minutes_past: int, moment: datetime) -> int:
+    """From 7:00, "quarter to" is 6:45. From 7:30 it is 7:45."""
+    minutes = minutes_past - moment.minute
+    return minutes + 60 if minutes_past < 0 and moment.minute >= 15 else minutes
 
 
 def _when_of(alarm: Alarm, shift_s: int) -> When:

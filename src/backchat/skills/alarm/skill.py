@@ -55,7 +55,7 @@ class AlarmSkill(ScheduleSkill[AlarmRequest | RingRequest]):
     name = "alarm"
     ability = "set alarms and reminders"
     request_type = AlarmRequest
-    own_fields = ("verb", "label", "when", "which", "moved_by_s")
+    own_fields = ("verb", "label", "when", "which", "moved_by_s", "minutes_past")
 
     def __init__(self, schedule: Schedule, life: AlarmLife = AlarmLife.KEPT) -> None:
         super().__init__(schedule, _tools)
@@ -229,6 +229,8 @@ def _matching(request: AlarmRequest, alarms: Sequence[Alarm]) -> list[Alarm]:
         found = [alarm for alarm in alarms if _fits(replace(which, label=""), alarm)]
     if which.means_next:
         found = found[:1]
+    if which.position is not None:
+        found = found[which.position :][:1]
     if which.is_exception and found:
         return [alarm for alarm in alarms if alarm not in found]
     return found

@@ -23,6 +23,8 @@ _OWN = r"my|our|(?:do|have|am|are) (?:i|we)|(?:i|we) have|the (?:\w+ )?(?:calend
 _BEING_BUSY = r"(?:am i|are we) (?:free|busy|doing)|(?:do|have) (?:i|we) (?:have|got)|my (?:day|week)"
 _BEING_BUSY += r"|does \w+ have anything"
 _BEING_BUSY += r"|^(?:what is|(?:is )?(?:there )?anything) (?:on|happening|going on|planned|coming up)"
+_BEING_BUSY += r"|^what is the (?:1st|last) thing"
+_ENDING = r"(?:finish(?:ed)?|end|over|done|last|(?:go )?(?:on )?(?:until|till))"
 _CHANGING = (
     r"add|put|create|^schedule|book|make|^set|move|cancel|delete|remove|erase|clear|reschedule|change|mark"
 )
@@ -37,7 +39,8 @@ _PARTS = {
 _FILLING = word_set(
     "what when which is are am do does have has got i we my our me us the a an any anything something "
     "on in for at of to this there tell read show check give list out look looks looking like up coming "
-    "upcoming next happening going free busy doing time all else thing things day rest and see know planned"
+    "upcoming next happening going free busy doing time all else thing things day rest and see know planned "
+    "1st last"
 )
 
 
@@ -69,6 +72,7 @@ def read_agenda(tidied: str, calendars: Sequence[Entity], today: date) -> HomeRe
             return None
         is_next = is_search or has("next|coming up|upcoming", rest)
         agenda = Agenda(today, HORIZON_DAYS, is_next=True) if is_next else Agenda(today)
+    agenda = replace(agenda, is_next=agenda.is_next or has("1st", rest))
     agenda = replace(
         agenda, named=" ".join(word for word in plain_words(rest) if singulars([word])[0] in words)
     )
@@ -78,15 +82,19 @@ def read_agenda(tidied: str, calendars: Sequence[Entity], today: date) -> HomeRe
 def read_event_name(tidied: str, today: date) -> Agenda | None:
     """ "When's bin day?" is about the calendar only if it turns out to have such an event."""
     match = re.fullmatch(
-        r"(?:when|what (?:time|day)) (?:is|are|does|do) (.+?)(?: start| begin| again)?", tidied
+        rf"(?:when|what (?:time|day)|(?P<length>how long)) (?:is|are|does|do) (?P<event>.+?)"
+        rf"(?: start| begin| again| (?P<end>{_ENDING}))?",
+        tidied,
     )
-    if not match:
-        return None
-    agenda, rest = read_days(match[1], today)
+    if not match:  # "Is it bin day tomorrow?" is answered by saying when it is.
+        asked = re.fullmatch(r"is it (\w+ day) (?:today|tomorrow)", tidied)
+        return Agenda(today, HORIZON_DAYS, is_next=True, named=asked[1]) if asked else None
+    agenda, rest = read_days(match["event"], today)
     words = [word for word in plain_words(rest) if word not in _FILLING or word == "day"]
     if not 1 <= len(words) <= _LONGEST_NAME or has("it|that|this|there|he|she|they", rest):
         return None
-    return replace(agenda or Agenda(today, HORIZON_DAYS, is_next=True), named=" ".join(words))
+    agenda = agenda or Agenda(today, HORIZON_DAYS, is_next=True)
+    return replace(agenda, named=" ".join(words), tells_ends=bool(match["length"] or match["end"]))
 
 
 def read_days(tidied: str, today: date) -> tuple[Agenda | None, str]:
@@ -112,7 +120,10 @@ def read_other_days(tidied: str, earlier: Agenda, today: date) -> Agenda | None:
     if re.fullmatch(r"the (?:day after(?: that)?|(?:next|following) day)", tidied):
         return Agenda(earlier.first_day + timedelta(earlier.days)) if not earlier.is_next else None
     agenda, rest = read_days(tidied, today)
-    return None if without("on|for|in|at|the|this", rest) else agenda
+    if not agenda or without("on|for|in|at|the|this", rest):
+        return None
+    keeps_the_day = re.fullmatch(rf"(?:in )?the (?:{'|'.join(_PARTS)})", tidied) and earlier.days == 1
+    return replace(agenda, first_day=earlier.first_day) if keeps_the_day else agenda
 
 
 def events_in(reply: str) -> list[Subject]:
@@ -137,6 +148,7 @@ class _Event:
     start: datetime
     has_time: bool
     name: str
+    end: datetime
 
 
 def named_so(listed_events: Sequence[Mapping[str, Any]], name: str) -> list[Mapping[str, Any]]:
@@ -159,8 +171,9 @@ def agenda_words(listed_events: Sequence[Mapping[str, Any]], agenda: Agenda, now
         # One that began on an earlier day is still going on.
         day = max(event.start.date(), start.date())
         is_timed = event.has_time and event.start.date() == day
+        end = f" until {time_words(event.end)}" if agenda.tells_ends and event.end.date() == day else ""
         by_day.setdefault(day, []).append(
-            f"{event.name} at {time_words(event.start)}" if is_timed else event.name
+            f"{event.name} at {time_words(event.start)}{end}" if is_timed else event.name
         )
     told = [sentence(f"{day_words(day, now.date())}: {listed(names)}") for day, names in by_day.items()]
     untold = len(events) - _MOST_EVENTS
@@ -171,13 +184,14 @@ def _event(listed_event: Mapping[str, Any], now: datetime) -> _Event:
     """An event for a whole day starts on a plain date."""
     start = datetime.fromisoformat(listed_event["start"])
     name = " ".join(str(listed_event.get("summary") or "an event").split())
+    end = datetime.fromisoformat(listed_event.get("end") or listed_event["start"]).astimezone(now.tzinfo)
     if start.tzinfo is None:
-        return _Event(start.replace(tzinfo=now.tzinfo), False, name)
-    return _Event(start.astimezone(now.tzinfo), True, name)
+        return _Event(start.replace(tzinfo=now.tzinfo), False, name, end)
+    return _Event(start.astimezone(now.tzinfo), True, name, end)
 
 
 def _period_words(agenda: Agenda, today: date) -> str:
-    if agenda.is_next:
+    if agenda.days == HORIZON_DAYS:
         return f"in the next {agenda.days} days"
     first = day_words(agenda.first_day, today)
     if agenda.days > 1:

@@ -28,8 +28,9 @@ class SortedWords:
 
     @property
     def is_only_a_pronoun(self) -> bool:
-        """Its object is "it", or "them all"."""
-        return set(self.target) <= {"all", "both"} and not _PRONOUNS.isdisjoint(self.rest.split())
+        """Its object is "it", "them all" or "both"."""
+        has_pronoun = "both" in self.target or not _PRONOUNS.isdisjoint(self.rest.split())
+        return set(self.target) <= {"all", "both"} and has_pronoun
 
 
 def rejoined(words: Words, house: House) -> Words:

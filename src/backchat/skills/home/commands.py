@@ -100,7 +100,10 @@ def _scene_by_name(words: Words, house: House) -> HomeRequest | None:
     scenes = [scene for scene in house.of_domain("scene", "script") if words in scene.spellings]
     if len(scenes) != 1 or len(words) == 1:
         return None
-    return HomeRequest(Change((Wish(HomeAction.TURN_ON),)), Target(words, ids=(scenes[0].id,)))
+    # People also say these to each other, or only to be polite, and a script may do anything.
+    is_a_greeting = words[0] == "good"
+    target = Target(words, ids=(scenes[0].id,))
+    return HomeRequest(Change((Wish(HomeAction.TURN_ON),)), target, is_guess=is_a_greeting)
 
 
 def _unfinished(clause: SortedWords) -> HomeRequest | None:

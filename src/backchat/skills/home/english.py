@@ -15,14 +15,14 @@ from backchat.skills.home.house import House, Words, plain_words, singular, sing
 from backchat.skills.home.moments import moment_of
 from backchat.skills.home.plain_english import as_adjustment, remedy_for, reworded
 from backchat.skills.home.questions import CHECKING, read_bare_reading, read_question
-from backchat.skills.home.request import Agenda, Change, HomeRequest, Look, Objection, Target, Timing
+from backchat.skills.home.request import Agenda, Aim, Change, HomeRequest, Look, Objection, Target, Timing
 from backchat.skills.home.spelling import Speller
 from backchat.skills.home.targets import KINDS, is_of_a_home, place_in, select_for
 from backchat.skills.home.timing import OF_TIME, without_timing
 from backchat.skills.home.verbs import is_verb, says_both_ways, wishes
 from backchat.skills.parsing.dates import NamedDay
 from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
-from backchat.skills.parsing.times import SpokenTime
+from backchat.skills.parsing.times import SpokenTime, minutes_past
 from backchat.skills.parsing.when import When
 from backchat.skills.parsing.words import CORRECTION, has, is_negated, is_question, is_report
 from backchat.skills.skill import Kind, Link, Sentence, Subject
@@ -43,7 +43,7 @@ _WITH_A_REMARK = [
     re.compile(rf"(?P<order>{_ORDER}.+?) (?:because |as |since )?(?P<remark>{_REMARK}.+)"),
 ]
 _ADJUSTING = r"on|off|volume|percent|degrees|half(?:way)?|full|max(?:imum)?|min(?:imum)?|[a-z]+er"
-_MINUTES_PAST = {"half past": 30, "quarter past": 15}
+_ADJUSTING += r"|(?:un)?mute|(?:un)?lock|open|close|shut|(?:un)?pause|resume|dock|^(?:up|down) to \d+"
 _ONCE_MORE = r"(?:(?:a|little|bit|even|some) )*(?:more|again|further)"
 
 
@@ -126,9 +126,8 @@ def read_fragment(
         timing = _after(timing, earlier.timing, now)
     if clause.target and is_linked and not any(map(is_verb, clause.rest.split()[:1])):
         aim = Change(tuple(wished)) if wished else None
-        return HomeRequest(
-            aim, _new_target(clause.target, fragment.link, earlier.target, house), timing, before=()
-        )
+        target = _new_target(clause.target, fragment.link, earlier.target, house)
+        return HomeRequest(aim, _narrowed(aim or earlier.aim, target, earlier, house), timing, before=())
     # A lone "stop" or "last" has other uses, and so has a lone number.
     is_adjustment = has(_ADJUSTING, clause.rest) or ends_on_color(clause.rest)
     if (
@@ -172,18 +171,26 @@ def _as_a_step(tidied: str, earlier: HomeRequest) -> Change | None:
 
 def in_context(request: HomeRequest, earlier: HomeRequest, house: House) -> HomeRequest:
     """After "desk lamp on", "full brightness" is for that lamp."""
-    _, selection = select_for(request.aim, request.target, house)
-    if selection.is_ambiguous and request.target:  # "the ceiling one", of the lights that were just switched
-        spoken_of = select_for(earlier.aim, earlier.target, house)[1].entities
-        ids = tuple(entity.id for entity in selection.entities if entity in spoken_of)
-        if len(ids) == 1:
-            return replace(request, target=replace(request.target, ids=ids))
+    if request.target:
+        request = replace(request, target=_narrowed(request.aim, request.target, earlier, house))
     names_nothing = request.target in (None, Target()) and not request.before
     if not (names_nothing and isinstance(request.aim, Change) and earlier.target):
         return request
     is_a_setting = request.aim.wishes[0].value is not None
     is_able = select_for(request.aim, earlier.target, house)[1].entities
     return replace(request, target=earlier.target) if is_a_setting and is_able else request
+
+
+def _narrowed(aim: Aim | None, target: Target, earlier: HomeRequest, house: House) -> Target:
+    """Of several fans, "the fan" is the one that was just spoken of, or else the one in that room."""
+    _, selection = select_for(aim, target, house)
+    if not selection.is_ambiguous:
+        return target
+    spoken_of = select_for(earlier.aim, earlier.target, house)[1].entities
+    rooms = {entity.places[:1] for entity in spoken_of} - {()}
+    same = [entity for entity in selection.entities if entity in spoken_of]
+    nearest = same or [entity for entity in selection.entities if {entity.places[:1]} == rooms]
+    return replace(target, ids=(nearest[0].id,)) if len(nearest) == 1 else target
 
 
 def subjects_in(text: str, house: House) -> list[Subject]:
@@ -208,8 +215,8 @@ def _new_timing(fragment: Sentence, earlier: HomeRequest, today: date) -> Timing
         return Timing(end=old.end) if old.start else None
     delay_s = (old.end or old.start or When()).delay_s
     has_no_value = isinstance(earlier.aim, Change) and earlier.aim.wishes[0].value is None
-    if old.start and len(old.start.times) == 1 and fragment.tidy in _MINUTES_PAST:  # "actually, half past"
-        moved = replace(old.start.times[0], minute=_MINUTES_PAST[fragment.tidy])
+    if old.start and len(old.start.times) == 1 and minutes_past(fragment.tidy) > 0:  # "actually, half past"
+        moved = replace(old.start.times[0], minute=minutes_past(fragment.tidy))
         return Timing(replace(old.start, times=(moved,)), old.end)
     if delay_s and has_no_value and fragment.tidy.isdecimal():  # "no, twenty" keeps the unit
         unit_s = next(unit_s for unit_s in (HOUR_S, MINUTE_S, 1) if delay_s % unit_s == 0)

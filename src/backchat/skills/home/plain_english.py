@@ -44,6 +44,9 @@ _IDIOMS = (
     (r"\ba few (?=degrees)", "3 "),
     (r"\b(plug|socket|outlet|switch|light|lamp|fan|blind)(?:e?s)? (\d+) and (\d+)\b", r"\1 \2 and \1 \3"),
     (r"^lock (?:up|(?:up )?(?:the house|everything)(?: up)?)$", "lock all"),
+    (r"(?<=set to) (?:right )?now$", ""),
+    (r"^(?:(?:put|turn) )?(?:the )?sound back on\b", "unmute"),
+    (r"^send (.+) (?:out|off)(?: again)?$", r"start \1"),
     (r"^goodnight$", "good night"),
 )
 # A name that the house lacks stands for the first of its kind that the house has.

@@ -183,6 +183,7 @@ _SWITCHING = (HomeAction.TURN_ON, HomeAction.TURN_OFF)
 
 def _calendar_look(agenda: Agenda, target: Target) -> Action:
     arguments = asdict(agenda) | {"first_day": agenda.first_day.isoformat(), "calendars": list(target.ids)}
+    del arguments["tells_ends"]  # only a search by name asks for them
     day = [Subject(date_words(agenda.first_day), Kind.DAY)] if agenda.days == 1 else []
     return Action("Read the calendar", [ToolCall(CALENDAR, arguments)], subjects=day)
 

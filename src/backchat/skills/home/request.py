@@ -44,6 +44,7 @@ class Agenda:
     hours: tuple[int, int] = (0, 24)  # from which hour of the first day until which of the last
     is_next: bool = False  # only the next event is wanted
     named: str = ""  # only events with these words in their names are
+    tells_ends: bool = False
 
 
 @dataclass(frozen=True)

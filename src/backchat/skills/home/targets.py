@@ -124,7 +124,8 @@ def _looked_at(look: Look, target: Target, house: House) -> tuple[Entity, ...]:
     if look.about in ("temperature", "humidity") and set(target.words) <= _EVERY | _HERE:
         indoors = [entity for entity in able if not entity.words & {"outside", "outdoor"}]
         here = [entity for entity in indoors if house.room in entity.places]
-        return tuple(here or [entity for entity in indoors if entity.domain == "climate"] or indoors)
+        heaters = [entity for entity in indoors if entity.domain == "climate"]
+        return tuple(here or _nearest(heaters, house, wants_several=False).entities or indoors)
     words = target.words or ("everything",)
     if look.state not in ("on", "off"):  # "everything" that is locked is not the lights
         words = tuple("all" if word == "everything" else word for word in words)

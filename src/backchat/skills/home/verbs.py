@@ -46,7 +46,7 @@ _BEFORE_AMOUNTS = {
     "mute|silence": [Wish(_A.MUTE)],
     "dock|charge|charger|charging|base|station|(?:send|return|go) (?:\\S+ ){0,4}home": [Wish(_A.DOCK)],
     "pause": [Wish(_A.PAUSE), Wish(_A.STOP)],
-    "resume|unpause": [Wish(_A.RESUME)],
+    "resume|unpause": [Wish(_A.RESUME), Wish(_A.TURN_ON)],
     "previous|last|go back": [Wish(_A.PREVIOUS)],
     "next|skip|go forward|go past": [Wish(_A.NEXT)],
     "(?:shut|power) down": [Wish(_A.TURN_OFF)],

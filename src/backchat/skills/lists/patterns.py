@@ -147,7 +147,8 @@ NAMELESS_READS = {
         r"what (?:am I|are we) (?:supposed to buy|shopping for)$"
     ),
     TO_DO: _pattern(
-        r"what (?:else )?(?:(?:do )?(?:I|we) (?:still )?(?:need|have)|is left) to do(?: today)?$|"
+        r"what (?:else )?(?:(?:do )?(?:I|we) (?:still )?(?:need|have)|have (?:I|we) got|is left) "
+        r"to do(?: today)?$|"
         r"(?:what (?:tasks|chores) do (?:I|we) have|do (?:I|we) have any (?:tasks|chores))"
         r"(?: left| to do)?(?: (?:for )?today)?$"
     ),

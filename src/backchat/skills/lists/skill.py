@@ -68,6 +68,11 @@ class ListsSkill(Skill[ListRequest]):
             return replace(details, is_guess=is_guess)
         return replace(details, verb="add", is_guess=is_guess or earlier.verb != "create")
 
+    def in_context(self, request: ListRequest, earlier: ListRequest) -> ListRequest:
+        """Straight after "start a packing list", "add sun cream" is for that list."""
+        is_new = earlier.verb == "create" and request.verb == "add" and not request.name
+        return replace(request, name=earlier.name) if is_new else request
+
     def plan(self, request: ListRequest) -> Plan | None:
         if request.verb == "lists":
             titles = list(dict.fromkeys(each.title for each in self._keepers.lists()))

@@ -25,13 +25,16 @@ _PLAY = re.compile(
 _NOT_MUSIC = (
     r"(?<!video )games?|chess|trivia|quiz|tic tac toe|"
     r"\d+ questions|i spy|role|pretend|with me|devil's advocate|"
-    r"videos?(?! game)|movie(?! sound| music| theme)|film|episode|news|messages?|voicemail|joke|story|poem"
+    r"videos?(?! game)|movie(?! sound| music| theme)|film|episode|news|messages?|voicemail|joke|story|poem|"
+    r"netflix|iplayer|(?:bbc|itv|channel) \d"
 )
 _PROVIDER = (
     r"(?:(?:on|in|from|using|with) (?:my )?)?(?:spotify|"
     r"pandora|deezer|i ?tunes|apple music|you ?tube|tidal|mpd)"
 )
-_ROOMS = r"tv|television|kitchen|(?:bed|bath|living |dining |family )room|lounge|office|garage"
+_ROOMS = (
+    r"tv|television|kitchen|(?:bed|bath|living |dining |family )room|lounge|office|garage|\w+'s (?:bed)?room"
+)
 _WHERE = re.compile(r"(?:^| )(?:in|on|to|through) (?:the |my |our )?")
 _SPEAKER = r"(?:the )?speakers?(?: in(?: the| my)?)?|device|player"
 _HERE = r" (?:(?:in )?here|in this room|on (?:any|the|this|my) (?:device|speaker))$"
@@ -73,7 +76,7 @@ _FILLING = (
 )
 _LOUDER, _QUIETER = (
     r"up|louder|increase|raise|crank|too quiet",
-    r"down|quieter|softer|lower|decrease|reduce|too loud",
+    r"down|quieter|softer|lower|decrease|reduce|(?:too|not so) loud",
 )
 _OF_VOLUME = r"volume|sound|make|little|much|lot|way|by|at|level|percent|max(?:imum)?|full|half|\d+"
 _STEP_PERCENT = 10
@@ -214,6 +217,12 @@ def read_details(
         return details if details != MusicRequest() else None
     if earlier.change_percent and re.fullmatch(r"(?:even |a (?:little |bit )+|some )?more|again", text):
         return details
+    if earlier.verb == "pause" and _control(text, details) == MusicRequest("resume"):
+        return MusicRequest("resume")
+    if fragment.link is Link.CORRECTION and earlier.verb == "play" and is_a_player(text.removeprefix("the ")):
+        return MusicRequest("move", what="the music", where=text.removeprefix("the "))
+    if earlier.where and not earlier.for_s and (volume := _volume(text, details)):
+        return volume
     if earlier.verb in ("next", "previous") and re.fullmatch("again|1 more", text):
         return details
     is_a_name = (

@@ -83,6 +83,10 @@ class MusicSkill(Skill[MusicRequest]):
         if (request.percent or 0) > 100 or request.times > _MOST_SKIPPED:
             return Refusal("The volume goes up to 100%." if request.percent else "That's too many to skip.")
         action = _action(replace(request, verb=verb))
+        if request.where:  # "it" is what plays there, which may be out of earshot
+            action = replace(
+                action, subjects=[Subject(f"the music in the {request.where}", only_for="music")]
+            )
         if request.in_s:
             later = self._later.plan(action.summary, action.calls, timedelta(seconds=request.in_s))
             return replace(later, settled=replace(request, what="", for_s=0))

@@ -65,10 +65,10 @@ class Volumes:
 
     def change(self, player: Player, new_percent: Callable[[int], int]) -> int:
         """Changes its usual volume, and returns that. A lowered player stays lowered."""
-        heard = player.status().percent
-        if heard is None:
-            raise BackchatError("That player doesn't let me set its volume.")
         with self._record() as record:
+            heard = player.status().percent  # read inside the lock, or it may be restored meanwhile
+            if heard is None:
+                raise BackchatError("That player doesn't let me set its volume.")
             entry = record.players.pop(player.id, None)
             is_lowered = entry is not None and entry.still_holds(heard)
             percent = min(100, max(0, new_percent(entry.usual if entry and is_lowered else heard)))

@@ -135,3 +135,12 @@ def _named(match: re.Match[str]) -> SpokenTime | None:
     if match["named"] == "midnight":
         return SpokenTime(0, 0, True, *match.span(), days_on=1)
     return SpokenTime(12, 0, True, *match.span())
+
+
+def minutes_past(text: str) -> int:
+    """0 unless it is a time with no hour, such as "ten past" or "quarter to"."""
+    match = re.fullmatch(r"(?:a )?(half|quarter|5|10|20|25) (past|to)", text)
+    if not match:
+        return 0
+    minutes = {"half": 30, "quarter": 15}.get(match[1]) or int(match[1])
+    return minutes if match[2] == "past" else -minutes

@@ -73,7 +73,10 @@ _OPENERS = (
     r"do you (?:mind|think you could)"
 )
 _OPENING = re.compile(rf"^(?:(?:{_OPENERS}) )+")
-_DICTATED_OPENING = re.compile(rf"^(?:(?:{_OPENERS}|please|kindly)[,.!]? )+", re.IGNORECASE)
+_DICTATED_OPENING = re.compile(
+    rf"^(?:(?:{_OPENERS}|please|kindly|(?:fine|good|great|cool|perfect|sure)(?=[,.!]))[,.!]? )+",
+    re.IGNORECASE,
+)
 _DICTATED_CLOSING = re.compile(r"(?:[,.]? please|[,.] thanks|[,.] thank you)*[\s,.!?]*$", re.IGNORECASE)
 _HESITATION = re.compile(r",? ?\b(?:[Uu]+[hm]+|[Ee]rm)\b,?|, please\b,?| please\b(?= (?:add|put)\b)")
 _CLOSING = re.compile(r"(?: (?:thanks?(?: you)?(?: very much)?|cheers|for me|(?:will|would|can) you))+$")

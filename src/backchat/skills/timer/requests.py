@@ -12,7 +12,7 @@ from backchat.skills.parsing.times import TIMER_FOR_A_TIME
 from backchat.skills.parsing.words import CORRECTION, EXCEPT, MOST_CHARACTERS, has, tidy, without
 from backchat.skills.timer.verbs import START_VERBS, TIMER, VERBS, TimerVerb, timer_verb
 
-_CALL_ME = r"^(?:tell me|let me know|beep|buzz me)"
+_CALL_ME = r"^(?:tell me|let me know|beep|buzz me|give me a (?:shout|buzz|nudge))"
 _REWORDINGS = [
     # "Time" is taken for "timer" only where the sentence has room for nothing else.
     (r"\b((?:set|start) (?:an?|the|my) )time(?: or| her)?(?= for|$)", r"\1timer"),
@@ -155,7 +155,10 @@ def read_timer_request(text: str, labels: Collection[str] = ()) -> Heard | None:
 def _without_soonest(text: str) -> tuple[str, bool]:
     """As in "which timer goes off next"."""
     shorter = re.sub(
-        r" (?:next|soonest|shortest)\b|(?:(?<=off)|(?<=done)|(?<=ends)|(?<=finishes)) 1st$", "", text
+        r" (?:next|soonest|shortest|short(?:er)?(?= timer))\b|"
+        r"(?:(?<=off)|(?<=done)|(?<=ends)|(?<=finishes)) 1st$",
+        "",
+        text,
     )
     return shorter, shorter != text
 

@@ -59,7 +59,7 @@ _MORE_ABOUT_IT = (
 )
 _OTHER_QUESTION = r"^(?:what|how|who|where|which|when|why)(?! about)|time|(?<!that )(?<!same )day"
 _SURE_CLUES = (
-    rf"{_WEATHER}|temperature|umbrella|brolly|(?:rain|snow)(?:ing|fall)?|sun ?(?:rise|set)|outside|"
+    rf"{_WEATHER}|temperature|umbrella|brolly|(?:rain|snow)(?:ing|fall|coat)?|sun ?(?:rise|set)|outside|"
     r"blizzard|thunderstorms?|drizzle|sleet|hail|precip\w*|uv|heat ?wave"
 )
 _ABOUT_A_DAY = (
@@ -130,6 +130,8 @@ def read_request(sentence: Sentence, today: date) -> WeatherRequest | None:
 
 def _whole_question(sentence: Sentence, today: date) -> WeatherRequest | None:
     text = sentence.tidy.replace("'s it ", " is it ")
+    # It makes no difference who would wear the coat.
+    text = re.sub(r"^(will|does|should) (?:the )?(?!it )[a-z]+(?= need | wear )", r"\1 we", text)
     is_outdoors, names_weather = has(_OUTDOORS, text), has(_WEATHER, text)
     has_a_clue = is_outdoors or has(_ANY_ASPECT, text) or (has("it", text) and _COMPARISON.search(text))
     is_of_the_sky = bool(re.match(_OF_THE_SKY, text))
