@@ -51,16 +51,22 @@ def own_voice_hops(heard: Audio, raw: Audio, played: Audio, echo_delays: Sequenc
     # A canceller that expects the wrong echo adds sound. A person cannot be louder after it than in the raw
     # microphone.
     heard_power = np.minimum(heard_power, raw_power)
+    # A muted microphone shows nothing of the room's echo or its noise.
+    is_live = raw_power.max(axis=1) > 2 * _TINY
     echo = np.zeros_like(heard_power)
     is_expected = np.zeros(len(echo), bool)
     for delays_samples in _by_speaker(echo_delays):
         is_found = np.array([not delays_samples.isdisjoint(delays) for delays in echo_delays])
         bound = _echo_bound(played_power, delays_samples)
-        is_due = _around(is_found, 2 * FINDING_HOPS + 1).any(axis=1) & (bound.sum(axis=1) > _AUDIBLE_POWER)
+        is_audible = is_live & (bound.sum(axis=1) > _AUDIBLE_POWER)
+        is_due = is_audible & _around(is_found, 2 * FINDING_HOPS + 1).any(axis=1)
         if is_due.any():
             echo[is_due] += _fitted(bound[is_due], heard_power[is_due], raw_power[is_due])
             is_expected |= is_due
-    return is_expected & ~_person_hops(heard_power, echo)
+    if not is_expected.any():
+        return is_expected
+    noise = np.percentile(heard_power[is_live][::4], _NOISE_PERCENTILE, axis=0)
+    return is_expected & ~_person_hops(heard_power, echo, noise)
 
 
 def _by_speaker(echo_delays: Sequence[tuple[int, ...]]) -> list[set[int]]:
@@ -101,9 +107,9 @@ def _fitted(bound: Floats, heard: Floats, raw: Floats) -> Floats:
     return fitted
 
 
-def _person_hops(heard: Floats, echo: Floats) -> Flags:
-    noise = np.percentile(heard[::4], _NOISE_PERCENTILE, axis=0) * _ABOVE_NOISE + 1e-5
-    unexplained = (heard * (heard > echo * _MARGIN + noise)).sum(axis=1)
+def _person_hops(heard: Floats, echo: Floats, noise: Floats) -> Flags:
+    explained = echo * _MARGIN + noise * _ABOVE_NOISE + 1e-5
+    unexplained = (heard * (heard > explained)).sum(axis=1)
     least = heard.sum(axis=1) * _PERSON_SHARE
     is_syllable = _around(unexplained > least, _SYLLABLE_HOPS).sum(axis=1) >= _LEAST_PERSON_HOPS
     # The hops around a syllable are the person's too, unless an echo there is much louder than the person.
