@@ -59,8 +59,11 @@ def test_a_ring_is_shown_and_a_verb_ends_it_in_mid_sentence(start):
         assert before[-2] == {"t": "ring", "ids": ["a1"]}
         assert [each for each in before if each["t"] == "schedule"][-1]["items"][0]["ringing"]
         send(client, "dismiss")
-        assert until(client, "end")[-1]["cancelled"]
-        assert until(client, "schedule")[-1]["items"] == []
+        after = until(client, "end")
+        assert after[-1]["cancelled"]
+        # The schedule's change may be told before or after the end.
+        told = [each for each in after if isinstance(each, dict) and each["t"] == "schedule"]
+        assert (told or until(client, "schedule"))[-1]["items"] == []
 
 
 def test_a_ring_in_an_empty_room_is_told_as_missed_on_return(start):

@@ -166,7 +166,7 @@ def test_escape_cancels_and_drops_what_is_queued(tab, link, scripted):
 
 def test_phonemes_follow_the_sound(tab, link, scripted):
     tab.start(link)
-    assert scripted.connection.request.path.endswith("?phonemes=1")
+    assert scripted.connection.request.path.startswith("/api/live?phonemes=1&")
     timeline = event("phonemes", items=[("h", 0), ("<i>", 100), ("z", 400)])
     scripted.send(EOU, START, timeline, to_pcm16(tone(1000, 0.35)))
     until(lambda: latest(scripted, 1).any() or tab.texts("#phonemes .now"))
