@@ -14,6 +14,8 @@ from backchat.settings.brain import Llm
 from benchmarks.tools import asked, tool
 from tests.brain.support import never, opened, user
 
+pytestmark = pytest.mark.slow
+
 TOOLS = [
     tool("robot.move", "Drive the robot to a room", room="string"),
     tool("add_note", "Save a note", text="string"),

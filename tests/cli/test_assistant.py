@@ -23,6 +23,8 @@ from tests.pulse import pulse, wait_until  # noqa: F401
 from tests.session.scene import ScriptedBrain
 from tests.speech import say, spoken
 
+pytestmark = pytest.mark.slow
+
 BACKCHAT = [sys.executable, "-m", "backchat"]
 PATIENCE_S = 120
 FRANCE = "What is the capital of France?"

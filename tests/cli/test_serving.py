@@ -23,6 +23,8 @@ from tests.servers.realtime_client import RealtimeClient, only
 from tests.servers.support import ask, dial, until
 from tests.servers.test_wyoming import connected
 
+pytestmark = pytest.mark.slow
+
 REQUEST = "Set a pasta timer for five minutes."
 COMMAND = [sys.executable, "-m", "backchat", "talk", "--dev-remote", "--web-port", "0", "--profile", "tiny"]
 

@@ -11,6 +11,8 @@ from tests.pulse import PulseServer
 from tests.room_client.support import Network, has_pitch, room_client, say
 from tests.web.support import Scripted, entry, event, tone, until
 
+pytestmark = pytest.mark.slow
+
 AWAY_HZ, LOST_HZ, NO_SNOOZE_HZ, ALARM_HZ = 500, 700, 1500, 2000
 
 

@@ -5,11 +5,14 @@ import os
 from urllib.parse import urlsplit
 
 import numpy as np
+import pytest
 
 from backchat.audio.samples import HEARING_RATE
 from tests.pulse import PulseServer
 from tests.room_client.support import Network, has_pitch, room_client, say
 from tests.web.support import backchat, until
+
+pytestmark = pytest.mark.slow
 
 CHIME_HZ = 1175
 

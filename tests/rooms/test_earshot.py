@@ -14,6 +14,8 @@ from tests.rooms.support import KEY, joined, next_reply, reply_to
 from tests.servers.support import PATIENCE_S, RATE, until
 from tests.speech import spoken
 
+pytestmark = pytest.mark.slow
+
 BLOCK = RATE // 50
 REQUEST = "Hey Gemma, set a timer for five minutes."
 

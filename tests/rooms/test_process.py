@@ -6,11 +6,15 @@ import sys
 from contextlib import contextmanager
 from types import SimpleNamespace
 
+import pytest
+
 from backchat.audio.files import write_wav
 from backchat.audio.samples import HEARING_RATE
 from tests.pulse import pulse  # noqa: F401
 from tests.rooms.support import joined, next_reply, reply_to
 from tests.speech import spoken
+
+pytestmark = pytest.mark.slow
 
 COMMAND = [sys.executable, "-m", "backchat", "web", "--web-port", "0", "--profile", "tiny"]
 

@@ -26,6 +26,8 @@ from tests.rooms.support import (
 )
 from tests.servers.support import ask, close_code, dial, kinds, until
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_page_s_alarm_outlives_the_call_and_the_server_and_it_is_warned_once(start):
     with start() as server, joined(server, key=KEY, page=1, is_stranger=True) as page:

@@ -37,6 +37,8 @@ from tests.servers.support import (
 )
 from tests.session.scene import STORY, variant
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_turn_follows_the_protocol(engines):
     with served(engines, "It is Paris. Of course.") as server, dial(server.url) as client:

@@ -24,6 +24,8 @@ from tests.servers.realtime_client import RealtimeClient, assert_valid, audio_in
 from tests.servers.support import QUESTION, dial, no_hurry, served  # noqa: F401
 from tests.session.scene import STORY
 
+pytestmark = pytest.mark.slow
+
 WEATHER = {"type": "function", "name": "get_weather", "parameters": {"type": "object"}}
 RECEIVED = []
 

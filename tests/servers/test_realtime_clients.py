@@ -13,6 +13,8 @@ from tests.servers.realtime_client import SCRIPTS, assert_valid, pcm_of, python_
 from tests.servers.support import no_hurry, served  # noqa: F401
 from tests.session.scene import STORY
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def sent(monkeypatch):

@@ -13,6 +13,8 @@ from tests.servers.realtime_client import PATIENCE_S, RATE, RealtimeClient
 from tests.servers.support import no_hurry, served  # noqa: F401
 from tests.speech import say
 
+pytestmark = pytest.mark.slow
+
 FRAME_S = 0.04
 SHORT, LONG = "Shall I go ahead?", "I can't do or check that from here. Shall I go ahead?"
 TRANSCRIBED = "conversation.item.input_audio_transcription.completed"

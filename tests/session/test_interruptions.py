@@ -14,6 +14,8 @@ from backchat.session.events import End, Start
 from backchat.voice.voice import Chunk
 from tests.session.scene import Scene, fake_hearing, fake_voice
 
+pytestmark = pytest.mark.slow
+
 RATE = 16_000
 REPLIES = [["Red apples.", "Green pears.", "Blue plums."], ["Black cats.", "White dogs."]]
 CLAUSES = {clause: 500 * number for number, clause in enumerate(REPLIES[0] + REPLIES[1], 1)}

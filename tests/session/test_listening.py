@@ -18,6 +18,8 @@ from backchat.voice.synthesiser import Synthesiser
 from tests.session.scene import STORY, Scene, burst
 from tests.speech import say, spoken
 
+pytestmark = pytest.mark.slow
+
 NO_SKILLS = ConversationOptions(skills=False)
 
 

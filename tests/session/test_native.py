@@ -29,6 +29,8 @@ from backchat.turns.phases import Phase
 from tests.speech import quiet, spoken
 from tests.tiny_gemma import write_tiny_gemma
 
+pytestmark = pytest.mark.slow
+
 LONG_TURN = (
     *("Last summer we walked along the coast for three whole weeks and", 0.2),
     *("every evening we looked for a quiet harbour with a bakery and", 0.2),

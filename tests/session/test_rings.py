@@ -18,6 +18,8 @@ from backchat.skills.schedule.entries import Alarm, Entries, Errand, StoredCall,
 from backchat.tools.tool import Effects, Tool
 from tests.session.scene import Scene
 
+pytestmark = pytest.mark.slow
+
 TEA = Timer(id="a", label="tea", seconds=60, ends_at=0)
 PLANTS = Alarm(id="b", kind="reminder", label="water the plants", at=time.time() - 3600)
 

@@ -15,6 +15,8 @@ from backchat.turns.phases import Phase
 from tests.session.scene import STORY, Scene, burst, fake_hearing, fake_voice
 from tests.speech import say
 
+pytestmark = pytest.mark.slow
+
 QUESTION = "Can you tell me a story?"
 
 

@@ -8,6 +8,8 @@ from backchat.audio.samples import HEARING_RATE
 from tests.speech import spoken
 from tests.web.support import PATIENCE_S, backchat, until
 
+pytestmark = pytest.mark.slow
+
 # Every reply opens with this, so that there is time to cut in.
 PREAMBLE = "Well now that is a very good question and I am going to take my time and think it over with care"
 

@@ -7,6 +7,7 @@ import time
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from selenium.webdriver import Keys
@@ -15,6 +16,8 @@ from backchat.servers.web.lan import self_signed, tls_context
 from tests.meter.damage import examples
 from tests.web.support import backchat, entry, event, page_for, until
 from tests.web.tab import DESKTOP, PHONE, SMALL_PHONE
+
+pytestmark = pytest.mark.slow
 
 EOU, START, END = event("eou"), event("start", by="timer"), event("end", cancelled=False)
 STATES = ("off", "asking", "redialling", "stalled", "listening", "asleep", "muted", "thinking", "speaking")

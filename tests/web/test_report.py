@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from tests.meter.lanes import LONG_NAME, NAMES, save_hour, save_pool, save_with_events
 
+pytestmark = pytest.mark.slow
+
 PHONE = {"width": 360, "height": 740}
 
 

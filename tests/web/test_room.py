@@ -10,6 +10,8 @@ from backchat.wire.hosts import socket_url
 from tests.room_client.support import say
 from tests.web.support import PATIENCE_S, backchat, until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 def test_an_alarm_outlives_a_reload_a_hang_up_another_caller_and_a_kill(tab, room, tmp_path):

@@ -11,6 +11,8 @@ from tests.pulse import PulseServer
 from tests.web.support import event, tone, until
 from tests.web.tab import BROWSERS, open_tab
 
+pytestmark = pytest.mark.slow
+
 EOU, START = event("eou"), event("start")
 
 
