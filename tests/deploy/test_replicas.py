@@ -21,7 +21,7 @@ from tests.deploy.support import CADDYFILE, environment, needs
 from tests.speech import spoken
 from tests.web.support import PATIENCE_S, Program, backchat, until
 
-pytestmark = [[needs("caddy"), needs_llama_server], pytest.mark.slow]
+pytestmark = [needs("caddy"), needs_llama_server, pytest.mark.slow]
 
 TOKEN = "not-for-any-log"
 SESSIONS = 2
