@@ -8,6 +8,7 @@ scene can ask about any timer. The house is that of tests/home/quirks/family.py.
 """
 
 import argparse
+import os
 import tempfile
 import threading
 from collections import Counter
@@ -104,6 +105,7 @@ def main() -> None:
     args = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
+        patch.dict(os.environ, XDG_STATE_HOME=folder),  # the user's own lists and notes are left alone
         real_home.running(Path(folder)) as hass,
         hass.family_house(),
     ):
