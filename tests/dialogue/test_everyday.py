@@ -164,3 +164,11 @@ def test_only_a_remark_is_left_out(text, request_words):
 def test_a_brain_may_not_fill_in_what_was_never_said(house, said, form, is_taken):
     [timer] = [skill for skill in house.skills if skill.name == "timer"]
     assert (request_from(form, timer, said) is not None) == is_taken
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Go and play outside.", "Start your homework.", "Get up, it's seven o'clock.", "Add a bit more salt."],
+)
+def test_an_order_for_someone_else_reaches_no_skill(house, text):
+    assert house.say(text) is None

@@ -64,6 +64,11 @@ def pass_time(house, **length):
         ("Both off.", "Which device?"),
         ("Set the desk lamp to 30. / Up to fifty.", "Set the Desk Lamp to 50%."),
         ("Send the Roomba out.", "Started the Roomba."),
+        ("Shut the door, it's freezing.", "Did you mean: close the Garage Door?"),
+        (
+            "Turn off everything in the garden except the sprinklers.",
+            "Turned off the Porch Light and the Patio Lights.",
+        ),
         ("Is everything locked?", "Yes. The Front Door and the Back Door are locked."),
         ("Turn on Emma's night light.", "Turned on the Night Light."),
         ("It's freezing in here, turn the heat up.", "Turned the Thermostat up by 1°."),

@@ -173,6 +173,8 @@ def _read(text: str, today: date) -> Heard | None:
     when, rest = read_when(without(EXCEPT, text) if is_exception else text, today)
     if not has(f"{_ALARM}|{_REMIND}", text) and not (when.has_time or has("i|me|us", text)):
         return None
+    if re.match("(?:get|wake) up it is", text):  # it tells someone the time
+        return None
     label = without(_EXPLAINED, rest)
     is_plain = _is_plain(verb, text, without(_EXPLAINED, named(rest).rest))
     kind: AlarmKind = "reminder" if has(_REMIND, text) and not has(f"{_ALARM}|{_WAKE}", text) else "alarm"

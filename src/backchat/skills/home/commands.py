@@ -66,10 +66,19 @@ def read_command(words: Words, house: House, is_meant: bool) -> HomeRequest | No
         aim,
         target,
         before=tuple(before),
-        is_guess=has(_DOUBTFUL, whole.rest) or any(clause.unknown for clause, _ in parts),
+        is_guess=has(_DOUBTFUL, whole.rest)
+        or any(clause.unknown for clause, _ in parts)
+        or _may_be_another_door(aim, target, house),
         is_closed=len(parts) == 1 and _is_whole(words, whole, house),
         is_plain=is_plain or (is_meant and not unknown and _needs_no_target(aim, target)),
     )
+
+
+def _may_be_another_door(aim: Aim, target: Target, house: House) -> bool:
+    """The garage's may be the only door with a motor, but "shut the door" seldom means that one."""
+    is_closing = isinstance(aim, Change) and aim.wishes[0].action is HomeAction.CLOSE
+    doors = (entity for entity in house.entities.values() if "door" in entity.words)
+    return is_closing and target.words == ("door",) and len(list(doors)) > 1
 
 
 def _aim(clause: SortedWords, excepted: list[SortedWords], others: list[SortedWords]) -> Aim:

@@ -112,7 +112,8 @@ class Planner:
         kept = step.entities
         for words in excepted:
             spared = select((*words, "all"), step.entities, self._house).entities
-            if not spared:
+            is_spared_anyway = any(words in entity.spellings for entity in self._house.entities.values())
+            if not (spared or is_spared_anyway):
                 return Refusal("I'm not sure what to leave out, so I've changed nothing.")
             kept = tuple(entity for entity in kept if entity not in spared)
         return replace(step, entities=kept) if kept else Refusal("That leaves nothing to change.")

@@ -195,7 +195,7 @@ def _without_a_list(text: str, is_meant: bool) -> ListRequest | None:
         return replace(wanted, name=SHOPPING)
     request = _bare_change(text)
     if request and request.verb == "add":
-        is_for_a_list = not has("to|into|in|on|up|together", request.items.lower())
+        is_for_a_list = not has("to|into|in|on|up|together|bit|pinch", request.items.lower())
         return request if is_for_a_list and (is_meant or _are_goods(request.items)) else None
     is_plain = has("cross|tick", text.lower().partition(" ")[0])
     is_report = has("i|we", text.lower().partition(" ")[0].partition("'")[0])

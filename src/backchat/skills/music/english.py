@@ -28,6 +28,8 @@ _NOT_MUSIC = (
     r"videos?(?! game)|movie(?! sound| music| theme)|film|episode|news|messages?|voicemail|joke|story|poem|"
     r"netflix|iplayer|(?:bbc|itv|channel) \d"
 )
+# Whoever is told this is to do the playing.
+_FOR_A_CHILD = re.compile(r"(?i)\b(?:(?:go|come|run) (?:and )?play|you (?:can|may) play|start your)\b")
 _PROVIDER = (
     r"(?:(?:on|in|from|using|with) (?:my )?)?(?:spotify|"
     r"pandora|deezer|i ?tunes|apple music|you ?tube|tidal|mpd)"
@@ -139,6 +141,8 @@ def read_request(
         or text.startswith(("play", "shuffle", "resume"))
     ):
         return None
+    if _FOR_A_CHILD.search(sentence.text) and not is_named:
+        return None
     if is_report(text) or (has("timers?|alarms?|remind me", text) and not text.startswith("play ")):
         return None
     request, text = _circumstances(without(_PROVIDER, text), is_a_player)
@@ -228,7 +232,7 @@ def read_details(
     is_a_name = (
         is_specific(text)
         and not is_question(text)
-        and not has(r"^(?:i|it|that|this|you|we|no|thank\w*)", text)
+        and not has(r"^(?:i|it|that|this|you|we|not?|thank\w*)", text)
     )
     if earlier.verb != "play" or not is_a_name:
         return None
