@@ -46,9 +46,8 @@ _SPEAKERS = re.compile(
 )
 # In a question that says this much, "you" is anyone: "What do you call a person who officiates a wedding?"
 _LEAST_WORDS_FOR_ANYONE = 4
-_ASKS_WHO_DID = re.compile(
-    r"who (?:sang|sings|wrote|said)\b", re.IGNORECASE
-)  # a title or a quotation follows
+# A title or a quotation follows these.
+_ASKS_WHO_DID = re.compile(r"who (?:sang|sings|wrote|said)\b", re.IGNORECASE)
 _MOMENT = r"today|tonight|tomorrow|yesterday|right now|near me|nearby|nearest|around here"
 # The dialogue has found nothing for this pronoun to mean: "Where was he born?", "Who wrote it?"
 _UNRESOLVED = re.compile(
