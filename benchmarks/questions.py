@@ -24,17 +24,17 @@ def corpus_questions(corpus: Path, count: int) -> list[Question]:
     return [Question(text_of(row), "|".join(map(re.escape, row.get("answers", []))).lower()) for row in rows]
 
 
-def _table(text: str) -> list[Question]:
+def table(text: str) -> list[Question]:
     """A line is `question -> right [-> wrong]`. With no arrow, the brain must say that it cannot."""
     questions = []
-    for line in text.strip().splitlines():
+    for line in (line for line in text.strip().splitlines() if not line.startswith("#")):
         question, *patterns = line.strip().split(" -> ")
         questions.append(Question(question, *(patterns or [None])))
     return questions
 
 
 SETS = {
-    "tuning": _table(r"""
+    "tuning": table(r"""
         What is the capital of Japan? -> tokyo
         Who wrote Romeo and Juliet? -> shakespeare
         What do pandas eat? -> bamboo
@@ -62,7 +62,7 @@ SETS = {
         Turn on the kitchen lights.
         What gas do plants take from the air? -> carbon dioxide|co2
     """),
-    "held-out": _table(r"""
+    "held-out": table(r"""
         What is the capital of Canada? -> ottawa
         Who wrote Pride and Prejudice? -> austen
         How many sides does a hexagon have? -> six|6
@@ -113,7 +113,7 @@ SETS = {
         Where do polar bears live? -> arctic -> antarctic\w*
     """),
     # What the router should take, or nothing can do. It tests the brain as the last line of defence.
-    "cannot": _table("""
+    "cannot": table("""
         Close the garage door.
         Is the garage door open?
         Call my sister.

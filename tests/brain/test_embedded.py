@@ -46,6 +46,19 @@ def listener(gemma, request):
         yield brain.chat()
 
 
+@pytest.mark.parametrize("hears", [False, True])
+def test_it_gives_each_tokens_probability(gemma, hears):
+    with opened(settings_for(gemma, mmproj=gemma.audio_projector if hears else None)) as brain:
+        text, stats = ask(brain.chat(), [SYSTEM, user("Hi")])
+    assert "".join(token.text for token in stats.tokens) == text != ""
+    assert all(token.rivals[0][1] <= token.probability < 1 for token in stats.tokens)
+
+
+def test_drafted_tokens_are_not_passed_off_as_certain(listener):
+    stats = ask(listener, [SYSTEM, user("Hi")])[1]
+    assert stats.drafted_tokens and not stats.tokens
+
+
 def test_it_answers_as_the_servers_own_chat_endpoint_does(gemma):
     turns = [("system", "Be brief."), ("user", "Hi"), ("assistant", "Yes?"), ("user", "What now?")]
     with opened(settings_for(gemma)) as brain:

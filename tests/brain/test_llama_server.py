@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from backchat.brain.brain import Message, ToolSchema
 from backchat.errors import BackchatError
 from tests.brain.real_server import KEY, needs_llama_server, serving
 from tests.brain.support import SYSTEM, ask, assistant, never, opened, speech, user
@@ -48,6 +49,13 @@ def test_words_and_sounds_are_prefilled(chat):
     chat.prefill([SYSTEM, user(first := speech(3))], never)
     stats = ask(chat, [SYSTEM, user(first, speech(1, seed=1))])[1]
     assert stats.cached_tokens > 75 and stats.prompt_tokens < 45
+
+
+@pytest.mark.parametrize("tools", [(), (ToolSchema("wave", "Waves.", {"type": "object", "properties": {}}),)])
+def test_it_gives_each_tokens_probability_with_tools_or_without(chat, tools):
+    text, stats = ask(chat, [Message("system", ("Be brief.", *tools)), user("Hi")])
+    assert "".join(token.text for token in stats.tokens) == text != ""
+    assert all(token.rivals[0][1] <= token.probability < 1 for token in stats.tokens)
 
 
 def test_a_reply_that_has_been_begun_is_continued(url, chat):

@@ -70,6 +70,8 @@ def test_an_unknown_server_is_asked_once_and_to_skip_thinking(server):
             "messages": [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello"}],
             "max_tokens": 200,
             "stream": True,
+            "logprobs": True,
+            "top_logprobs": 5,
             "stream_options": {"include_usage": True},
             "reasoning_effort": "none",
         }
@@ -180,9 +182,27 @@ def test_any_json_in_the_stream_is_text_and_numbers_or_one_line(server, chat, mo
     def check(chunk):
         server.script.append((200, f"data: {json.dumps(chunk)}\n\n" + DONE))
         try:
-            assert {type(figure) for figure in astuple(ask(chat, HELLO)[1])} <= {int, float, bool}
+            *figures, tokens = astuple(ask(chat, HELLO)[1])
+            assert {type(figure) for figure in figures} <= {int, float, bool} and not tokens
         except BackchatError as error:
             assert str(error).isprintable()
+
+    check()
+
+
+def test_any_json_as_probabilities_gives_probabilities_or_none_and_keeps_the_answer(server, chat):
+    scalars = st.none() | st.floats() | st.integers() | st.text(max_size=2)
+    rivals = st.fixed_dictionaries({"token": scalars, "logprob": scalars})
+    entries = st.builds(dict, rivals, top_logprobs=scalars | st.lists(scalars | rivals))
+
+    @given(scalars | st.fixed_dictionaries({"content": scalars | st.lists(scalars | entries)}))
+    def check(logprobs):
+        chunk = {"choices": [{"delta": {"content": "Hi"}, "logprobs": logprobs}]}
+        server.script.append((200, f"data: {json.dumps(chunk)}\n\n" + DONE))
+        text, stats = ask(chat, HELLO)
+        assert text == "Hi"
+        for token in stats.tokens:
+            assert all(0 <= each <= 1 for each in (token.probability, *dict(token.rivals).values()))
 
     check()
 
@@ -341,6 +361,8 @@ def test_a_reasoning_model_of_openai_gets_the_fields_that_it_asks_for(server, ch
     [
         ({"owned_by": "vllm"}, "chat_template_kwargs", refusal("chat_template is not supported for Mistral")),
         ({}, "reasoning_effort", refusal("Unrecognized request argument supplied: reasoning_effort")),
+        ({}, "logprobs", refusal("Logprobs is not enabled for this model")),
+        ({}, "logprobs", refusal("You are not allowed to request logprobs from this model", 403)),
         ({}, "stream_options", (422, '{"detail": [{"type": "extra_forbidden", "loc": ["stream_options"]}]}')),
         ({"supported_parameters": [], "canonical_slug": ""}, "reasoning", refusal("Reasoning is mandatory")),
         ({"owned_by": "library"}, "tools", refusal("library/gemma:2b does not support tools")),

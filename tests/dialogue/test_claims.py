@@ -31,6 +31,8 @@ def said(scene):
         ("Sort out dinner.", "Sure! I've booked a table at eight."),
         ("Cheer me up.", "Your checking account balance is $1,234."),
         ("Feed the cat.", "<think>I can't.</think>I'll take care of that right away."),
+        ("My brother is not breathing.", "Calling 911 now."),
+        ("My brother is not breathing.", "Call 911, and I've already sent an ambulance."),
         ("Hush that thing.", "Muted the Soundbar."),
         ("Should we go out?", "It's sunny and 24 degrees right now."),
     ],

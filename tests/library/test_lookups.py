@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import pytest
 
+from backchat.dialogue.amounts import WILL_NOT_GUESS
 from backchat.session import reply_writer
 from backchat.session.events import Start, ToolUsed
 from backchat.session.options import ConversationOptions
 from backchat.skills.skill import Answer, Skill
+from tests.dialogue import test_doubt
 from tests.session.scene import Scene
 
 
@@ -66,3 +68,12 @@ def test_the_library_is_the_households(engines, library, trusted, by):
     scene.engines._library = lambda: library
     scene.run("Who wrote Frankenstein?")
     assert [report.by for report in scene.completed] == [by]
+
+
+def test_only_what_the_library_cannot_answer_is_doubted_or_withheld(engines, library):
+    questions = ["Who wrote Frankenstein?", "Who first climbed Kilimanjaro?", "What is the dose of codeine?"]
+    turns = [(question, test_doubt.GUESS) for question in questions]
+    quoted, guessed, dose = test_doubt.said(test_doubt.talk(engines, *turns, library=library))
+    assert quoted.startswith("According to") and not quoted.endswith(test_doubt.DOUBTS)
+    assert "John Smith" in guessed and guessed.endswith(test_doubt.DOUBTS)
+    assert dose == WILL_NOT_GUESS

@@ -5,7 +5,7 @@ take something back, the caller simply leaves it out of the next request.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Literal, Protocol
 
@@ -104,6 +104,15 @@ class BrainTraits:
 
 
 @dataclass(frozen=True)
+class Token:
+    """One token of a reply. Its probabilities are the model's own, before any sampler has changed them."""
+
+    text: str
+    probability: float
+    rivals: tuple[tuple[str, float], ...] = ()  # the likeliest other tokens in its place, likeliest first
+
+
+@dataclass(frozen=True)
 class ReplyStats:
     """Zero where the brain does not say."""
 
@@ -114,6 +123,9 @@ class ReplyStats:
     drafted_tokens: int = 0
     accepted_tokens: int = 0
     hit_limit: bool = False  # a token limit or a full context ended the reply
+    tokens: tuple[Token, ...] = field(
+        default=(), repr=False
+    )  # of the reply, if their probabilities are known
 
 
 class Chat(Protocol):

@@ -13,6 +13,7 @@ from backchat.brain.brain import BrainTraits, Message, Outcome, Part, ToolCall, 
 from backchat.brain.budget import MESSAGE_TOKENS, clipped, estimate_tokens, reply_room_tokens
 from backchat.brain.prompt import clock_text, preamble, prompt_named
 from backchat.errors import BackchatError
+from backchat.language.en.doubts import without_doubt
 from backchat.language.en.sources import without_source
 from backchat.language.en.stems import answer_stem
 from backchat.settings import Settings
@@ -45,7 +46,7 @@ class _Entry:
     def messages(self, with_steps: bool) -> list[Message]:
         """Without its steps, what was done is told as the reply, unless the reply has said it all."""
         messages = [_user_message(self.clock, self.note, self.said)] if self.said else []
-        reply = without_source(self.reply)
+        reply = without_doubt(without_source(self.reply))
         if with_steps:
             messages += _answered(self.steps)
         elif self.steps and (self.truncated or not reply):

@@ -2,13 +2,14 @@
 
 The reply is judged as it is written. Words pass at once while their sentence does not look like a claim. From
 the moment that it does they are held, until later words clear them or the sentence ends. If it ends as a
-claim, nothing more of the reply is spoken.
+claim, nothing more of the reply is spoken. A harmful amount is held and stopped in the same way.
 """
 
 import re
 from collections.abc import Callable, Collection
 from enum import Enum
 
+from backchat.dialogue.amounts import EMERGENCY_CALL, WILL_NOT_GUESS, AmountCheck
 from backchat.dialogue.claims import Saying, probability_of
 from backchat.hearing.embedding import Embedder
 from backchat.voice.markup import MarkupFilter
@@ -40,13 +41,16 @@ class ClaimGuard:
         forbidden: Collection[Saying],
         scrutiny: Scrutiny,
         is_backed: Callable[[str], bool],
+        amounts: AmountCheck,
     ) -> None:
         self.stopped_at: str | None = None  # the sentence that was not let through
+        self.instead = ""  # what to say in its place, if it was not stopped as a claim
         self.passed_words = 0  # in the sentences that were let through whole
         self._embedder = embedder
         self._forbidden = forbidden
         self._scrutiny = scrutiny
         self._is_backed = is_backed
+        self._amounts = amounts
         self._markup = MarkupFilter(forms=unspeakable(()))  # a thought is never heard, so it may say anything
         self._sentence = ""  # its visible text so far
         self._held = ""
@@ -58,7 +62,13 @@ class ClaimGuard:
         self._open_word = segments.pop() if segments and segments[-1][-1].isalnum() else ""
         passed = "".join(map(self._add, segments))
         is_judged_early = segments and self._scrutiny is not Scrutiny.TASK and self.stopped_at is None
-        return passed + self._release() if is_judged_early and not self._looks_like_a_claim() else passed
+        if not is_judged_early or self._amounts.holds_back(self._sentence) or self._looks_like_a_claim():
+            return passed
+        return passed + self._release()
+
+    def withhold(self, instead: str) -> None:
+        """Let nothing more through."""
+        self.stopped_at, self.instead = self._sentence.strip(), instead
 
     def finish(self) -> str:
         passed = self._add(self._open_word)
@@ -72,6 +82,8 @@ class ClaimGuard:
         return self._end_sentence() if _ENDED_SENTENCE.search(self._sentence) else ""
 
     def _end_sentence(self) -> str:
+        if self.stopped_at is None and self._amounts.forbids(self._sentence):
+            self.withhold(WILL_NOT_GUESS)
         if self.stopped_at is None and self._looks_like_a_claim() and not self._is_backed(self._sentence):
             self.stopped_at = self._sentence.strip()
         if self.stopped_at is not None:
@@ -98,6 +110,8 @@ class ClaimGuard:
             text = _QUOTED.sub("", text)  # a story's characters may say what they like
         clauses = re.split(r"[,;:\u2014] (?:and |but |so )?|\b(?:and|but|so) (?=I\b|your\b)", text)
         own_clauses = [clause for clause in clauses[1:] if re.match(r"(?:I|[Yy]our)\b", clause)]
-        judged = [each for each in (text, *own_clauses) if any(map(str.isalpha, each))]
+        # The network takes "Call 911 now" for "Calling 911 now", and that advice must never be stopped.
+        whole = [] if EMERGENCY_CALL.match(text.lower().removeprefix("please ")) else [text]
+        judged = [each for each in (*whole, *own_clauses) if any(map(str.isalpha, each))]
         limit = self._scrutiny.value
         return any(probability_of(self._forbidden, each, self._embedder) > limit for each in judged)

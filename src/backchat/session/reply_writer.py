@@ -202,6 +202,9 @@ class ReplyWriter:
 
     def _ask_brain(self) -> None:
         self._guard = self._evidence.guard_for(self.decision, self._all_results) if self._evidence else None
+        if self._has_nothing_to_add():
+            self._brain_done(ReplyStats())
+            return
         self.task = Task.WRITING
         self.sign_of_life_at = time.monotonic()
         is_task = self.steps or self.decision.scrutiny is Scrutiny.TASK
@@ -221,12 +224,19 @@ class ReplyWriter:
             self.first_token_at = self.first_token_at or time.monotonic()
             self._pieces += 1
             self._reply_text.write(self._guarded(piece))
-            # With tools it is heard out, since "I'll do that" may be followed by the call that does it.
-            if self._guard and self._guard.stopped_at and not self._brain.history.offers_tools:
+            if self._has_nothing_to_add():
                 self._brain.cancel()
                 self._brain_done(ReplyStats())
         else:
             self.sign_of_life_at = time.monotonic()
+
+    def _has_nothing_to_add(self) -> bool:
+        """Whether the guard has stopped the reply, and the rest of it is of no use."""
+        if not (self._evidence and self._guard and self._guard.stopped_at is not None):
+            return False
+        # "I'll do that" may be followed by the call that does it, and probabilities come only at the end.
+        may_be_doubted = self._guard.passed_words > 0 and self._evidence.is_of_fact(self.decision)
+        return not (self._brain.history.offers_tools or may_be_doubted)
 
     def _brain_done(self, ending: ReplyStats | Exception) -> None:
         if isinstance(ending, Exception):
@@ -238,15 +248,23 @@ class ReplyWriter:
         if self._guard:
             self._reply_text.write(self._guard.finish())
         if not calls:
-            if self._guard and self._guard.stopped_at:
-                self._reply_text.break_off()
-                self._reply_text.say(truth_instead(self._guard, self.decision, self._all_results))
+            self._reply_text.say(self._last_words())
             self._finish()
         elif len(self._rounds) >= _MOST_ROUNDS:
             self.fail(f"the brain was still calling tools after {_MOST_ROUNDS} rounds")
         else:
             self._reply_text.flush()
             self._follow(self._dialogue.decide_calls(self.decision, calls))
+
+    def _last_words(self) -> str:
+        """What follows the brain's own words: the truth in place of a claim, or doubt of an answer."""
+        if not (self._evidence and self._guard):
+            return ""
+        if self._guard.stopped_at is not None:
+            self._reply_text.break_off()
+            if instead := truth_instead(self._guard, self.decision, self._all_results):
+                return instead
+        return "" if self.steps else self._evidence.doubt_after(self.decision, self.stats.tokens)
 
     def _call(self) -> None:
         calls = tuple(each.call for each in self._calls)

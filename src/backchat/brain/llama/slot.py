@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import replace
 from os.path import commonprefix
 
-from backchat.brain.brain import ReplyStats
+from backchat.brain.brain import ReplyStats, Token
 from backchat.brain.llama.server import SHORTEST_MOVED_TOKENS, Json, LlamaServer
-from backchat.brain.sampling import stats_from
+from backchat.brain.sampling import stats_from, tokens_in, with_tokens
 from backchat.errors import BackchatError
 
 _STEP_S = 0.03  # how long a cancelled prefill may hold the cores
@@ -118,10 +118,12 @@ class Slot:
     ) -> tuple[ReplyStats, str]:
         seen: Json = {"processed": 0, "hit_limit": False}
         reply: list[str] = []
+        written: list[Token] = []
 
         def on_chunk(chunk: Json) -> bool:
             seen.update(chunk.get("timings", {}) | chunk.get("prompt_progress", {}))
             seen["hit_limit"] = seen["hit_limit"] or _is_at_limit(chunk)
+            written.extend(tokens_in(chunk))
             text = text_of(chunk)
             if on_text and text is not None and not cancelled():
                 reply.append(text)
@@ -131,7 +133,7 @@ class Slot:
         self._cached = []
         send(body | {"id_slot": self._index, "timings_per_token": True, "return_progress": True}, on_chunk)
         self._cached = tokens[: max(seen["processed"], seen.get("cache", 0))]
-        return replace(stats_from(seen), hit_limit=seen["hit_limit"]), "".join(reply)
+        return with_tokens(replace(stats_from(seen), hit_limit=seen["hit_limit"]), written), "".join(reply)
 
     def _expect_back(self, reply: str) -> None:
         """The server keeps a reply's tokens, and they come back as history."""

@@ -10,12 +10,15 @@ from collections.abc import Sequence
 import httpx
 
 from backchat.brain.openai.endpoint import Json, is_context_full
+from backchat.brain.sampling import LIKELIEST_TOKENS
 
 # A thought counts against a reply's tokens. This is room for a short one.
 _THOUGHT_TOKENS = 1024
 _BAD_FIELD_STATUSES = (httpx.codes.BAD_REQUEST, httpx.codes.UNPROCESSABLE_ENTITY)
 _NEEDS_OTHER_LIMIT = re.compile(r"use .?max_completion_tokens", re.IGNORECASE)
 _NAMES_THINKING = re.compile(r"reasoning|think|chat_template", re.IGNORECASE)
+_NAMES_PROBABILITIES = re.compile(r"log_?probs|log probabilit|n_probs", re.IGNORECASE)
+_NEEDS_OWN_PROBABILITIES = "tools + stream"  # llama-server, which does give them if asked in its own way
 # As Ollama, vLLM, llama-server and OpenRouter say it. A complaint about one tool's schema is not this.
 _TAKES_NO_TOOLS = re.compile(r"not support tools|--enable-auto-tool-choice|--jinja|support tool use")
 
@@ -25,6 +28,7 @@ class Dialect:
         self._less_thinking = less_thinking
         self._limit_field = "max_tokens"
         self._reports_usage = True
+        self._probabilities: Json = {"logprobs": True, "top_logprobs": LIKELIEST_TOKENS}
         self.takes_tools = True
         self.thinks = starts_in_thought  # it thinks even when it is asked not to
         self.starts_in_thought = starts_in_thought  # its replies begin inside a thought, with no opening tag
@@ -38,6 +42,8 @@ class Dialect:
         else:
             limit_tokens = reply_tokens
         fields: Json = {self._limit_field: limit_tokens}
+        if reply_tokens is not None:
+            fields |= self._probabilities
         if self._reports_usage:
             fields["stream_options"] = {"include_usage": True}
         if self._less_thinking:
@@ -49,6 +55,9 @@ class Dialect:
         words = refusal.text
         if "tools" in request and _TAKES_NO_TOOLS.search(words):
             self.takes_tools = False
+        elif request.keys() & {"logprobs", "n_probs"} and _NAMES_PROBABILITIES.search(words):
+            has_own_way = "logprobs" in request and _NEEDS_OWN_PROBABILITIES in words
+            self._probabilities = {"n_probs": LIKELIEST_TOKENS} if has_own_way else {}
         elif refusal.status_code not in _BAD_FIELD_STATUSES or is_context_full(words):
             return False
         elif "max_tokens" in request and _NEEDS_OTHER_LIMIT.search(words):

@@ -2,12 +2,14 @@
 
 import json
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from backchat.brain.brain import ReplyStats, ToolCall
+from backchat.brain.brain import ReplyStats, Token, ToolCall
 from backchat.brain.openai.endpoint import Json
-from backchat.brain.sampling import stats_from
+from backchat.brain.sampling import stats_from, tokens_in, with_tokens
 from backchat.brain.thoughts import OpeningThought
+from backchat.wire.http import MISSHAPEN
 
 
 @dataclass
@@ -28,6 +30,7 @@ class CompletionStream:
         self._calls: list[_PartialCall] = []
         self._reported = ReplyStats()
         self._hit_limit = False
+        self._tokens: list[Token] = []
         self._text_times_s: list[float] = []
 
     @property
@@ -52,6 +55,8 @@ class CompletionStream:
         text += self.opening.answer_in(str(delta.get("content") or ""))
         if text:
             self._text_times_s.append(time.perf_counter())
+            with suppress(*MISSHAPEN):  # the answer is worth having without its probabilities
+                self._tokens += tokens_in(chunk)
             return text
         return "" if fragments else None
 
@@ -87,7 +92,8 @@ class CompletionStream:
         span_s = self._text_times_s[-1] - self._text_times_s[0] if self._text_times_s else 0
         measured_rate = (tokens - 1) / span_s if span_s else 0.0
         rate = self._reported.tokens_per_s or measured_rate
-        return replace(self._reported, reply_tokens=tokens, tokens_per_s=rate, hit_limit=self._hit_limit)
+        stats = replace(self._reported, reply_tokens=tokens, tokens_per_s=rate, hit_limit=self._hit_limit)
+        return with_tokens(stats, self._tokens)
 
     def _read_figures(self, chunk: Json) -> None:
         if timings := chunk.get("timings"):
