@@ -152,7 +152,7 @@ def test_a_large_brain_with_no_tools_is_told_what_was_done():
 
 def test_a_persona_is_added_to_the_prompt_in_place_of_the_usual_name():
     usual, own = (started(sys=Sys(persona=text)).messages([], NOW)[0].parts[0] for text in ("", "Be Ada."))
-    assert own == usual.replace("Your name is Backchat.", "Be Ada.") != usual
+    assert own == usual.partition("You are called Backchat.")[0] + "Be Ada."
 
 
 def test_the_echo_prompt_gets_only_what_was_said():

@@ -23,7 +23,12 @@ from backchat.settings import Settings
 from backchat.settings.load import read_text
 
 BUILT_IN_PROMPTS = ("voice", "echo")
-_USUAL_PERSONA = "Your name is Backchat."  # or a model gives the name of some other assistant
+# Without the first sentence, a model gives the name of some other assistant. Without the second, a small one
+# gives its own name when the user asks for theirs.
+_USUAL_PERSONA = (
+    "You are called Backchat. You know the user's name, and other facts about them, only once they have "
+    "told you."
+)
 
 # A prompt file cannot show the call itself, since no file's text becomes a control token.
 _SET_VOICE = Verbatim(

@@ -42,7 +42,7 @@ class Sys:
 
     prompt: str = setting("voice", "`voice`, `echo` (repeats what it heard), or a file", metavar="NAME|PATH")
     persona: str = setting(
-        "", "text added to the prompt, such as `Your name is Ada. Be dry and brief.`", may_be_empty=True
+        "", "text added to the prompt, such as `You are called Ada. Be dry and brief.`", may_be_empty=True
     )
 
 
