@@ -100,7 +100,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("replies", type=Path)
     parser.add_argument("--questions", type=Path, nargs="+", required=True, metavar="FILE")
-    parser.add_argument("--real", type=int, default=740, help="how many of the files' questions to ask")
+    parser.add_argument("--real", type=int, default=520, help="how many of the files' questions to ask")
     parser.add_argument(
         "--held-out", action="store_true", help="ask only questions that nothing is fitted to"
     )

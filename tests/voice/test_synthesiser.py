@@ -147,6 +147,16 @@ def test_a_stem_is_held_until_it_would_last_as_long_as_the_brain_took_before(pip
     assert not bench.synthesiser.would_run_out
 
 
+@pytest.mark.parametrize(("token_s", "is_rendered"), [(0.15, True), (0.3, False)])
+def test_a_stem_needs_only_a_brain_that_is_faster_than_speech(piper, monkeypatch, token_s, is_rendered):
+    pace = Pace()
+    Bench(piper, monkeypatch, token_s, pace=pace).write("One", " two", " three")
+    bench = Bench(piper, monkeypatch, token_s, pace=pace)
+    bench.synthesiser.expect_stem("The capital of Peru")
+    bench.write("The capital of Peru ")
+    assert bool(len(bench.synthesiser.track)) == is_rendered
+
+
 @pytest.mark.parametrize(("token_s", "kept"), [(0.05, ["Chicken is cooked to\u2026"]), (1.0, [])])
 def test_what_follows_a_break_is_no_part_of_the_unfinished_sentence(piper, monkeypatch, token_s, kept):
     bench = Bench(piper, monkeypatch, token_s)

@@ -10,6 +10,8 @@ from backchat.voice.spoken import for_the_ear
 
 # Speech takes about 250 ms a token. A brain less than twice as fast falls behind at the first rare word.
 _SLOWEST_TOKEN_S = 0.125
+# A stem gives the brain a start of several words, so it need only be a little faster than speech.
+_SLOWEST_TOKEN_AFTER_STEM_S = 0.2
 _REMEMBERED_GAPS = 12
 _REMEMBERED_STEMS = 3  # the median of three ignores one unusual wait, and follows two
 _FIRST_STEM_WAIT_S = 0.6  # a profile is picked only if it answers within this
@@ -58,8 +60,8 @@ class Pace:
 
     @property
     def lags_speech(self) -> bool:
-        """Whether the brain is known to be too slow. It is false if the brain has not been timed yet."""
-        return bool(self._gaps_s) and not self.outruns_speech
+        """Whether the brain is too slow even to follow a stem. It is false until the brain has been timed."""
+        return bool(self._gaps_s) and fmean(self._gaps_s) > _SLOWEST_TOKEN_AFTER_STEM_S
 
     @property
     def outruns_speech(self) -> bool:
