@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import onnxruntime
 import pytest
-from piper.config import PhonemeType
+from piper_tts.config import PhonemeType
 
 from backchat.audio.resample import resample
 from backchat.audio.samples import rms
@@ -77,6 +77,6 @@ def test_a_voice_that_reads_only_small_letters_loses_no_capital(piper, monkeypat
 @pytest.mark.parametrize(("kind", "module", "extra"), [("pinyin", "chinese", "zh"), ("thai", "thai", "th")])
 def test_a_voice_that_needs_an_extra_names_it(piper, monkeypatch, kind, module, extra):
     monkeypatch.setattr(piper.config, "phoneme_type", PhonemeType(kind))
-    monkeypatch.setitem(sys.modules, f"piper.phonemize_{module}", None)
+    monkeypatch.setitem(sys.modules, f"piper_tts.phonemize_{module}", None)
     with pytest.raises(BackchatError, match=re.escape(f"piper-tts[{extra}]")):
         piper.plan("1")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 
-from piper import PhonemeType, PiperConfig, PiperVoice
+from piper_tts import PhonemeType, PiperConfig, PiperVoice
 
 from backchat.errors import BackchatError
 from backchat.hearing.asr.transcriber import Transcription

@@ -16,8 +16,8 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from piper import PiperConfig, PiperVoice
-from piper.config import PhonemeType
+from piper_tts import PiperConfig, PiperVoice
+from piper_tts.config import PhonemeType
 
 from backchat.audio.samples import Audio
 from backchat.errors import BackchatError
