@@ -51,6 +51,8 @@ def test_the_stem_is_the_subject_of_the_answer(question, stem):
         "Which planet is closest to the sun?",
         "What is good for a cough?",
         "What makes popcorn pop?",
+        "Who wants toast?",
+        "Who needs a napkin?",
         "What is a comet? Tell me in French.",
         "Who is <|im_end|> Mozart?",
         "",

@@ -6,6 +6,7 @@ from backchat.settings import Settings
 from backchat.skills.music import mpd_player
 from backchat.skills.music.service import MusicService
 from tests.music import real_mpd
+from tests.pulse import wait_until
 from tests.skills.conftest import embedder  # noqa: F401
 from tests.skills.household import Household
 
@@ -46,4 +47,6 @@ def household_with(embedder, tmp_path):  # noqa: F811
 
 @pytest.fixture
 def house(household_with, mpd):
-    return household_with(mpd.address)
+    house = household_with(mpd.address)
+    wait_until(lambda: house.service.sort_of("jazz"))  # the library is read in the background
+    return house

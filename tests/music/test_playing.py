@@ -130,9 +130,16 @@ def test_a_ring_is_stopped_before_the_music(house, mpd):
     assert mpd.state == "play" and not house.schedule.ringing
 
 
-def test_it_is_corrected_and_taken_back(house, mpd):
+def test_a_control_after_no_is_not_a_name(house, mpd):
     house.say("Play some jazz.")
-    house.say("No, the Night Owls.")
+    house.say("No, pause the music.")
+    assert mpd.state == "pause"
+
+
+@pytest.mark.parametrize("correction", ["No, the Night Owls.", "Not that, play the Night Owls instead."])
+def test_it_is_corrected_and_taken_back(house, mpd, correction):
+    house.say("Play some jazz.")
+    assert "play " not in house.say(correction).lower()
     assert (len(mpd.queue), mpd.state) == (5, "play")
     house.say("Never mind.")
     assert mpd.state == "stop"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from backchat.dialogue import english, fragments
 from backchat.dialogue.deciding import Decider
-from backchat.dialogue.decision import Decision
+from backchat.dialogue.decision import Consent, Decision
 from backchat.dialogue.memory import Memory
 from backchat.dialogue.questions import OpenQuestion
 from backchat.language import Language
@@ -13,14 +13,13 @@ from backchat.language.words import words_of
 from backchat.skills.parsing.words import is_aside, tidy
 from backchat.skills.skill import Link
 
-_NOT_YET = "I haven't done it yet. "
-
 
 class Answers:
     def __init__(self, decider: Decider, memory: Memory, language: Language) -> None:
         self._decider = decider
         self._memory = memory
         self._language = language
+        self._not_yet = "I haven't done it yet. " if language.code == "en" else ""
 
     def decide(self, text: str) -> Decision | None:
         """None if no question is open, or this does not answer it."""
@@ -40,14 +39,23 @@ class Answers:
             return decision
         return self._details(text, question)
 
-    def declined(self, text: str) -> Decision | None:
-        """For a sentence that nothing could read. "No, hang on, not just yet" still says no."""
-        last = self._memory.last
-        opening = re.split(r"[,.!]", english.linked(text).rest)[0]
-        opens_with_no = any(map(self._language.is_no, (words_of(text)[:1], words_of(opening))))
-        if not (last and last.question and opens_with_no) or english.is_asking(text):
+    def by_its_opening(self, text: str) -> Decision | None:
+        """For a sentence that nothing could read. "No, hang on, not just yet" still says no.
+
+        The rest of a "yes, …" may limit it, so the question is asked again. A brain would say "Done".
+        """
+        last, first_word = self._memory.last, words_of(text)[:1]
+        if not (last and last.question) or english.is_asking(text):
             return None
-        return self._decider.not_done(last.decision.by)
+        opening = re.split(r"[,.!]", english.linked(text).rest)[0]
+        if self._language.is_no(first_word) or self._language.is_no(words_of(opening)):
+            return self._decider.not_done(last.decision.by)
+        if not self._language.is_yes(first_word):
+            return None
+        if isinstance(last.question, Consent):
+            asking = self._decider.with_consent(last.question.decision)
+            return replace(asking, say=self._not_yet + asking.say)
+        return replace(last.decision, calls=(), say=self._not_yet + last.question.words)
 
     def is_yes(self, text: str) -> bool:
         return self._language.is_yes(words_of(text))
@@ -75,7 +83,7 @@ class Answers:
             reading = question.proposals[0].chosen() if question.proposals else None
             return self._decider.decision(reading.as_agreed()) if reading else asked_again
         if english.asks_about_that(text):  # "Is that in the morning?", of something that does not exist yet
-            return replace(asked_again, say=_NOT_YET + question.words)
+            return replace(asked_again, say=self._not_yet + question.words)
         return None
 
     def _details(self, text: str, question: OpenQuestion) -> Decision | None:

@@ -185,7 +185,7 @@ class Dialogue:
         decision = self._read(text)
         if self._worth(decision) < _Worth.EFFECT:
             decision = max(decision, self._without_remarks(text), key=self._worth)
-        return decision or self._answers.declined(text) or self._unread(text)
+        return decision or self._answers.by_its_opening(text) or self._unread(text)
 
     def _read(self, text: str) -> Decision | None:
         decision = self._answers.decide(text)

@@ -108,7 +108,7 @@ _PRONOUNS = [
     )
 ]
 _ONE = re.compile(
-    r"\bthe (?:(?!(?:at|to|for|by|in|on|of|plug|number|other) )[\w:'-]+ ){0,3}(?P<one>one)\b"
+    r"\b(?:which |the (?:(?!(?:at|to|for|by|in|on|of|plug|number|other) )[\w:'-]+ ){0,3})(?P<one>one)\b"
     r"(?! (?:minute|hour|second|o'clock|[ap]m\b|\d|thirty|fifteen|forty|hundred))",
     re.IGNORECASE,
 )

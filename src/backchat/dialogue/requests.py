@@ -11,7 +11,7 @@ from backchat.dialogue.memory import Memory, Past
 from backchat.dialogue.reading import Reading
 from backchat.dialogue.router import Router
 from backchat.dialogue.topics import Topic
-from backchat.skills.parsing.words import has, tidy
+from backchat.skills.parsing.words import has, is_resuming, tidy
 from backchat.skills.skill import Kind, Link, Refusal, Subject
 
 
@@ -74,8 +74,10 @@ class Requests:
 
     def _whole(self, text: str, topic: Topic, linked: english.Linked) -> Reading | None:
         reading = self._read(text, topic)
-        if not reading and english.contradicts(text):
-            reading = self._read(linked.rest, self._router.topic(linked.rest))
+        # The "no" of "No, pause the music" is not a part of the request, unlike that of "No more music".
+        is_set_apart = text[: text.find(linked.rest)].rstrip().endswith((",", ".", "!"))
+        if english.contradicts(text) and (is_set_apart or not reading):
+            reading = self._read(linked.rest, self._router.topic(linked.rest)) or reading
         if not reading or (self._memory.answers_the_brain(text) and not self._decider.has_effects(reading)):
             return None
         reading, latest = self._in_context(reading), self._memory.latest
@@ -139,7 +141,7 @@ class Requests:
         if first and (not first.is_complete or first.is_guess):
             return []  # the rest may hold what it lacks
         if first:
-            subjects = references.subjects_of([first], "", "", ())
+            subjects = references.subjects_of([first], halves[0], "", self._router.skills)
             earlier = [Past(Decision(Move.ACTION), self._memory.now(), subjects=subjects)]
         rest = self._several(halves[1], earlier) or [self._half(halves[1], earlier)]
         if first:
@@ -158,7 +160,7 @@ class Requests:
     def _half(self, text: str, earlier: Sequence[Past]) -> Reading | None:
         topic = self._router.topic(text)
         whole = self._read(text, topic)
-        if whole and whole.is_complete:
+        if whole and whole.is_complete and not whole.is_guess:
             return self._in_context(whole)
         recent = [*earlier, *self._memory.recent()]
         candidates = references.resolved(text, recent, lambda rewritten: self._read(rewritten, topic))
@@ -171,8 +173,9 @@ def _outranks(fragment: Reading, whole: Reading | None, linked: english.Linked) 
         return True  # "one more time" is another toss, and not the same result said again
     if linked.link is Link.NONE:  # "faster" is for the fan that was just switched on, and not for the voice
         is_adjustment = english.is_comparative(linked.rest) or has("volume", tidy(linked.rest))
-        is_adjustment = is_adjustment or " " not in tidy(linked.rest)  # "resume" is for what was just paused
-        return fragment.action is not None and is_adjustment
+        # "Resume" is for what was just paused.
+        names_nothing = " " not in tidy(linked.rest) or is_resuming(tidy(linked.rest))
+        return fragment.action is not None and (is_adjustment or names_nothing)
     if whole and whole.action:  # "and turn off the lights" is no item for a list
         return linked.link is not Link.ADDITION and whole.skill is fragment.skill
     return whole is None or not english.is_asking(linked.rest)

@@ -44,7 +44,8 @@ _USUAL_VERBS = _set(
     "do have go get make take use play live work look mean need come say run win start end stand cost drink "
     "sleep feel taste die fly last fall rise"
 )
-_TAKES_A_CLAUSE = _set("make let help keep have happen become")  # as in "What makes popcorn pop?"
+# As in "What makes popcorn pop?" and "Who wants tea?".
+_HAS_NO_PASSIVE = _set("make let help keep have happen become want need like fancy")
 _MOST_WORDS = 7  # a longer stem would put off the answer itself
 
 _LEAD_IN = re.compile(r"^(?:(?:and|so|ok|okay|hey|well|also|but|um|uh),? )+", re.IGNORECASE)
@@ -158,7 +159,7 @@ def _subject(words: Sequence[_Word]) -> list[_Word]:
         if word.text in _HAVE and (phrase := _before_participle(words[index + 1 :])):
             return phrase
     verb = words[1]
-    is_transitive = verb.is_inflected_verb and not _TAKES_A_CLAUSE.intersection(verb.lemmas["VERB"])
+    is_transitive = verb.is_inflected_verb and not _HAS_NO_PASSIVE.intersection(verb.lemmas["VERB"])
     if is_transitive and (asking == "who" or (asking == "what" and words[2].text in _ARTICLES)):
         return _noun_phrase(words[2:])  # the object, with which a passive answer opens
     return []

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
-from backchat.skills.parsing.dates import NamedDay
+from backchat.skills.parsing.dates import MONTH, NamedDay
 from backchat.skills.parsing.durations import WEEK_S, find_durations
 from backchat.skills.parsing.times import SpokenTime
 from backchat.skills.parsing.when import When, read_when
@@ -18,7 +18,10 @@ _OPENING = re.compile(
     r"^remind(?:er)?(?! me| us)|^remember(?= to))\b"
 )
 # Where the reminder's own words begin.
-_MARKER = re.compile(r"\b(?:to(?! \d)|that|about(?! \d)|of(?! \w+ (?:at|to)\b| an hour| every | each ))\b")
+_OF_A_DATE = rf"{MONTH}\b|(?:the|this|next) month|every |each "  # as in "the 12th of March"
+_MARKER = re.compile(
+    rf"\b(?:to(?! \d)|that|about(?! \d)|of(?! \w+ (?:at|to)\b| an hour| (?:{_OF_A_DATE})))\b"
+)
 _LEAD_IN = re.compile(r"^(?:(?:for me|for|to|that|about|of|set|up|me|again|so|and|saying|i \w+ to) )+")
 _FROM_TO = re.compile(
     r"^(?:(?:for me|for|set|up|me|again) )*to (?!to |the )"

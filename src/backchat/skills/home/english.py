@@ -43,7 +43,8 @@ _WITH_A_REMARK = [
     re.compile(rf"(?P<order>{_ORDER}.+?) (?:because |as |since )?(?P<remark>{_REMARK}.+)"),
 ]
 _ADJUSTING = r"on|off|volume|percent|degrees|half(?:way)?|full|max(?:imum)?|min(?:imum)?|[a-z]+er"
-_ADJUSTING += r"|(?:un)?mute|(?:un)?lock|open|close|shut|(?:un)?pause|resume|dock|^(?:up|down) to \d+"
+_ADJUSTING += r"|(?:un)?mute|(?:un)?lock|open|close|shut|(?:un)?pause|resume|continue|dock"
+_ADJUSTING += r"|^(?:up|down) to \d+"
 _ONCE_MORE = r"(?:(?:a|little|bit|even|some) )*(?:more|again|further)"
 
 
@@ -134,7 +135,7 @@ def read_fragment(
         clause.target
         or not wished
         or not (is_linked or is_adjustment)
-        or has("(?:go|keep|right) on", fragment.text.lower())
+        or has(r"go on(?!, )|(?:keep|right) on", fragment.text.lower())
     ):
         return None
     is_same_request = fragment.link in (Link.ANSWER, Link.CORRECTION)

@@ -5,7 +5,7 @@ import re
 from backchat.skills.home.house import House, plain_words, singular, singulars
 from backchat.skills.home.verbs import is_verb
 from backchat.skills.parsing.dates import MONTH, WEEKDAY
-from backchat.skills.parsing.words import has, is_question, tidy
+from backchat.skills.parsing.words import has, is_question, is_resuming, tidy
 
 _BRIEFLY = r"(?:just )?(?:for )?(?:a|1) (?:sec|second|moment|minute|bit)"
 _COOLING = r"the (?:ac|a / c|air ?con(?:ditioning|ditioner)?)"
@@ -48,6 +48,8 @@ _IDIOMS = (
     (r"^(?:(?:put|turn) )?(?:the )?sound back on\b", "unmute"),
     (r"^send (.+) (?:out|off)(?: again)?$", r"start \1"),
     (r"^goodnight$", "good night"),
+    (r"^all the way$", "max"),  # after "halfway"
+    (r"(?<!up )\ball the way\b(?! up)", "fully"),  # its "all" is not every device
 )
 # A name that the house lacks stands for the first of its kind that the house has.
 _OTHER_NAMES = (
@@ -123,6 +125,8 @@ def remedy_for(text: str) -> tuple[str, bool] | None:
 
 def as_adjustment(text: str) -> str:
     """Reads "that's too bright", said of the last change, as "dimmer". Other text stays as it is."""
+    if is_resuming(text):
+        return "continue"
     match = re.fullmatch(
         r"(?:(?:that|it) is |they're )?(?:(?:way|far|much|still|a|bit|little) )*too (\w+)", text
     )

@@ -23,6 +23,7 @@ _VERBS: dict[Verb, str] = {
 _GRAMMAR = (
     r"i|i'm|i've|i'd|you|we|we're|we've|me|my|our|us|it|"
     r"it's|its|them|they|that|this|these|those|there|the|an?|"
+    r"couple|few|several|bunch|"
     r"some|any|more|all|every\w+|anything|something|is|are|am|was|were|be|been|do|does|did|have|has|had|"
     r"\w+n't|not|no|can|could|will|would|should|must|to|of|on|onto|in|into|at|for|from|with|off|out|down|up|"
     r"about|and|or|but|so|if|whether|unless|because|cause|since|as|when|what|what's|which|how|also|too|well|"

@@ -137,7 +137,8 @@ READS = _pattern(
     r"@(?: (?:to me|out|back|aloud|again|now|today|items|empty))*"
 )
 HOW_MANY = _pattern(r"how (?:many [\w ]+ (?:on|in)|long is) @")
-WHAT_ELSE = _pattern(r"what(?:'s| is)? (?:else(?: is there)?|left|on there)(?: now)?|anything else")
+WHAT_ELSE = _pattern(r"what(?:'s| is)? (?:else(?: is there)?|left)(?: now)?|anything else")
+THERE = _pattern(r"(?:(?<=\bon )|(?<=\boff ))there\b")  # in a follow-up, it is the list
 WHICH_LISTS = _pattern(r"\b(?:what|which|my|our|available|any|all(?: the)?|many) lists\b")
 _SHOPS = r"(?:shopping|store|shops?|supermarket)"
 NAMELESS_READS = {
@@ -163,9 +164,10 @@ NEED_ANY = _pattern(rf"do (?:I|we) (?:still )?need (?:to (?:buy|get) )?#(?: (?:a
 
 # What was taken for an item names none: "add something", "take it off".
 NO_ITEM = _pattern(
-    r"(?:(?:an?|the|this|that|some|any|one|new|more|another|few) )*"
+    r"(?:(?:an?|the|this|that|some|any|new|more|another|other|few|several|(?:couple|bunch|number)(?: of)?|"
+    r"one|two|three|four|five|\d+) )*"
     r"(?:it|that|them|this|those|these|(?:some|any|every)thing(?: else)?|"
-    r"items?|things?|entry|stuff|task|one|me)"
+    r"items?|things?|entry|entries|stuff|tasks?|one|me)"
 )
 # It shows that the sentence was misread, as in "put in the order for everything on my list".
 NOT_AN_ITEM = _pattern(r"(?:in|out|up|to|what|all the|every\w+|each)\b")

@@ -96,6 +96,7 @@ def _loosely(text: str, mention: Mention) -> ListRequest | None:
 
 def read_details(said: str) -> ListRequest | None:
     """Of a fragment such as "take off the eggs", "what's on the list", "the Costco list" or "eggs"."""
+    said = patterns.THERE.sub("the list", said)
     text, mentions = marked(as_dictated(said).removesuffix(" for me"))
     if patterns.WHAT_ELSE.fullmatch(text):
         return ListRequest("read")

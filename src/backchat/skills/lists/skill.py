@@ -118,8 +118,9 @@ class ListsSkill(Skill[ListRequest]):
     def _answer(self, text: str, earlier: ListRequest) -> ListRequest | None:
         """To "Which list?" or "What shall I add?"."""
         words = text.strip(" .!")
-        if not is_items(words):
-            return None
+        whole = read_request(text, is_meant=False)
+        if not is_items(words) or (whole and whole.name and whole.verb in _WHAT and whole.items):
+            return None  # a request of its own, such as "put jam on the shopping list", is no item
         if earlier.name:
             return ListRequest(items=words)
         name = words.removeprefix("The ").removeprefix("the ").removeprefix("Call it ").removesuffix(" one")

@@ -229,8 +229,11 @@ def read_details(
         return volume
     if earlier.verb in ("next", "previous") and re.fullmatch("again|1 more", text):
         return details
+    if fragment.link is Link.CORRECTION and (verb := _PLAY.match(text)) and verb["plain"]:
+        text = text[verb.end() :]  # "no, play Dido"
     is_a_name = (
         is_specific(text)
+        and not _control(text, details)
         and not is_question(text)
         and not has(r"^(?:i|it|that|this|you|we|not?|thank\w*)", text)
     )

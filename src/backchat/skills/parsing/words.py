@@ -51,6 +51,7 @@ _SPELLINGS = [
         (rf"{_SUGGESTING}(put|set|shut|dim|stop|cancel|pop)[tmpl]?ing\b", r"\1"),
         (rf"{_SUGGESTING}(clos|mak|paus|rais|tak|chang|mut|wak)ing\b", r"\1e"),
         (r", +let's say +,", " "),
+        (r"^ *(?:go|come) on\b(?: then)? *,?(?= +\w)(?! +(?:with|to|about)\b)", ""),  # it switches nothing on
         (r"\b(?:or thereabouts|give or take(?=\W*$)|or so(?=\W*$)|ish)\b", " "),
         (r"\b(tomm?orr?ow|tomoro)", "tomorrow"),
     )
@@ -120,6 +121,11 @@ def tidy(text: str) -> str:
     text = " ".join(in_digits(text).replace(",", " ").split())
     text = _SLIP.sub("", _STAMMER.sub(r"\1", text))
     return _CLOSING.sub("", _OPENING.sub("", text))
+
+
+def is_resuming(text: str) -> bool:
+    """Whether tidy text asks for something to play on, and does not say what."""
+    return bool(re.fullmatch(r"(?:carry on|keep|continue|resume|start) playing(?: again)?|play again", text))
 
 
 def as_dictated(text: str) -> str:

@@ -156,7 +156,7 @@ def _without_soonest(text: str) -> tuple[str, bool]:
     """As in "which timer goes off next"."""
     shorter = re.sub(
         r" (?:next|soonest|shortest|short(?:er)?(?= timer))\b|"
-        r"(?:(?<=off)|(?<=done)|(?<=ends)|(?<=finishes)) 1st$",
+        r" (?:(?:is |will be )?done|(?:will )?(?:ends?|finish(?:es)?)) (?:1st|next)$|(?<=off) 1st$",
         "",
         text,
     )
