@@ -179,6 +179,12 @@ def test_a_brain_may_not_fill_in_what_was_never_said(house, said, form, is_taken
     assert (request_from(form, timer, said) is not None) == is_taken
 
 
+def test_a_brain_may_not_copy_the_example_in_other_words(house):
+    [maths] = [skill for skill in house.skills if skill.name == "maths"]
+    assert request_from('{"expression": "2 + 3 * 4"}', maths, "Was it four, nine, two?") is None
+    assert request_from('{"expression": "4 + 9 * 2"}', maths, "Four and nine twos?") is not None
+
+
 @pytest.mark.parametrize(
     "text",
     ["Go and play outside.", "Start your homework.", "Get up, it's seven o'clock.", "Add a bit more salt."],

@@ -51,9 +51,13 @@ def _rests_on(said: str, value: str, description: str) -> bool:
     """A small brain that is at a loss copies the form's example, or makes up a number."""
     said, value = tidy(said), tidy(value)
     example = tidy(description.partition("such as")[2])
-    is_copied = value == example and value not in said
-    said_numbers, numbers = (set(re.findall(r"\d+", text)) - {"1"} for text in (said, value))
-    return not (example and is_copied) and not (said_numbers and numbers and said_numbers.isdisjoint(numbers))
+    said_numbers, numbers, example_numbers = (
+        set(re.findall(r"\d+", text)) - {"1"} for text in (said, value, example)
+    )
+    copies_words = example and value == example and value not in said
+    copies_numbers = numbers == example_numbers and not numbers <= said_numbers
+    makes_up_numbers = said_numbers and numbers and said_numbers.isdisjoint(numbers)
+    return not (copies_words or copies_numbers or makes_up_numbers)
 
 
 def _object_in(text: str) -> dict[str, Any] | None:
