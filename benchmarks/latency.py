@@ -33,6 +33,7 @@ from benchmarks.clips import ANSWERS_FILE
 from benchmarks.server import talk_server
 
 UNANSWERED_MS = 8000  # failing a turn must not improve the score
+BUSY_TIMEOUT_S = 30  # beside other work, a reply may be late but must come
 COLUMNS = [
     "turns",
     "p50 ms",
@@ -64,10 +65,12 @@ class Call:
     played: Audio  # the server's side, at the hearing rate
 
 
-def call(url: str, clips: Sequence[Path], room: Surroundings) -> Call:
+def call(
+    url: str, clips: Sequence[Path], room: Surroundings, timeout_s: float = UNANSWERED_MS / 1000
+) -> Call:
     rows = []
     with tempfile.TemporaryDirectory() as folder, SocketLine(url, room) as line:
-        caller = Caller(line, rest_s=0.3, folder=Path(folder), wav=True)
+        caller = Caller(line, timeout_s=timeout_s, rest_s=0.3, folder=Path(folder), wav=True)
         for clip in clips:
             rows.append(caller.ask(load_clip(clip)))
             shown = {name: asdict(rows[-1])[name] for name in ("clip", "cut_off", "heard", "reply")}
@@ -185,6 +188,7 @@ def main() -> None:
     add("--save", type=Path, metavar="JSON", help="keep every turn's latency, for `benchmarks.figure`")
     args = parser.parse_args()
     room = Surroundings(echo_db=-6, noise=args.noise, snr_db=15) if args.noise else Surroundings()
+    timeout_s = BUSY_TIMEOUT_S if args.busy else UNANSWERED_MS / 1000
 
     print("| | " + " | ".join(COLUMNS) + " |\n" + "|---" * (len(COLUMNS) + 1) + "|")
     latencies_ms, notes = {}, []
@@ -201,12 +205,12 @@ def main() -> None:
                 talk_server([*shlex.split(flags), "--nod-off", "--cap-dir", captures], checkout) as server,
                 busy_loops(args.busy),
             ):
-                calls[title] = call(server.url, clips, room)
+                calls[title] = call(server.url, clips, room, timeout_s)
                 size = f"ready in {server.ready_s:.1f} s, {server.resident_mb:.0f} MB at the end"
                 notes.append(f"{title}: {size}; p50 ms: {steps_of(Path(captures))}")
         if args.peer and int(peer_most):
             with peer_server(f"{args.peer[0]} {peer_flags}", args.peer[1]), busy_loops(args.busy):
-                calls[f"{name}, peer"] = call(args.peer[1], spread(clips, int(peer_most)), room)
+                calls[f"{name}, peer"] = call(args.peer[1], spread(clips, int(peer_most)), room, timeout_s)
         for title, made in calls.items():
             print_row(title, made, answers)
             latencies_ms[title] = [answer_ms(row) for row in made.rows]

@@ -44,6 +44,13 @@ def test_a_claim_with_no_call_is_not_spoken_shown_or_remembered(engines, text, c
     assert last_word not in str(scene.all(api.RawText | api.Text)) + str(scene.history())
 
 
+def test_a_skills_report_is_not_imitated(engines):
+    scene = Scene(engines, *["Porridge timer set for 3 minutes."] * 2, options=TEXT)
+    scene.run(scene.typed("Set an eggs timer for 7 minutes."), scene.typed("Do the porridge likewise."))
+    assert said(scene)[0] == "Eggs timer set for 7 minutes."
+    assert "3 minutes" not in said(scene)[1]
+
+
 @pytest.mark.parametrize(
     ("text", "reply"),
     [

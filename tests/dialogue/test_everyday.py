@@ -119,6 +119,8 @@ def test_what_is_set_in_the_end(house, conversation, timers, alarms):
         ("Add jam to the shopping list. / Clear the list. / Yes, the lot.", "I haven't done it yet. Clear"),
         ("Add jam to the shopping list. / Clear the list. / Yes, the lot. / Yes.", "Cleared"),
         ("Rice timer, 9 minutes. / Tea timer, 3 minutes. / Which one finishes first?", "tea timer"),
+        ("How many tablespoons is two and half cups?", "is 40 tablespoons."),
+        ("Louder. / Bit more.", "Louder, like this."),
         ("When do the clocks go back?", "go back 1 hour on Sunday, October 31st."),
         ("When do the clocks change in Tokyo?", "don't change"),
         ("What time is it in Japan, 24 hour clock?", "It's 23:05 in Japan."),
@@ -187,7 +189,13 @@ def test_a_brain_may_not_copy_the_example_in_other_words(house):
 
 @pytest.mark.parametrize(
     "text",
-    ["Go and play outside.", "Start your homework.", "Get up, it's seven o'clock.", "Add a bit more salt."],
+    [
+        "Can you hear me now? I was on mute.",
+        "Go and play outside.",
+        "Start your homework.",
+        "Get up, it's seven o'clock.",
+        "Add a bit more salt.",
+    ],
 )
 def test_an_order_for_someone_else_reaches_no_skill(house, text):
     assert house.say(text) is None

@@ -62,6 +62,11 @@ def pass_time(house, **length):
         ("Run good night.", "Started Good Night."),
         ("Desk lamp on. / And plug 1. / Both off.", "Turned off the Desk Lamp and Plug 1."),
         ("Both off.", "Which device?"),
+        (
+            "Dim the floor lamp and the desk lamp to 30 percent.",
+            "Set the Floor Lamp to 30%. Set the Desk Lamp to 30%.",
+        ),
+        ("Desk lamp on. / Oh, that's a bit bright.", "Turned the Desk Lamp down."),
         ("Open the kitchen blind halfway. / Go on, all the way.", "Moving the Kitchen Blind to 100% open."),
         ("Close the kitchen blind all the way.", "Closing the Kitchen Blind."),
         ("Come on, all of you.", None),

@@ -130,6 +130,17 @@ def test_a_ring_is_stopped_before_the_music(house, mpd):
     assert mpd.state == "play" and not house.schedule.ringing
 
 
+def test_a_quiet_kind_of_music_is_no_change_of_voice(house):
+    house.say("Put on some quiet jazz.")
+    assert not any(name.startswith("control") for name, _ in house.calls)
+
+
+def test_it_carries_on_with_the_music(house, mpd):
+    for text in ("Play some jazz.", "Pause.", "What time is it?", "Okay, carry on with the music."):
+        house.say(text)
+    assert mpd.state == "play"
+
+
 def test_a_control_after_no_is_not_a_name(house, mpd):
     house.say("Play some jazz.")
     house.say("No, pause the music.")

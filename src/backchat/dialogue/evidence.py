@@ -17,6 +17,7 @@ from backchat.language.words import words_of
 from backchat.skills.parsing.words import tidy
 
 _MOST_STATEMENTS = 100  # more than any brain's history holds
+_MOST_REPORTS = 20  # a brain imitates what it has seen lately, and each is compared at every word
 _STEM_LETTERS = 4  # enough to match "feed" with "feeding", and to tell "lock" from "unlock"
 _MOST_SPOKEN_WORDS = 25  # a longer result was not written for the ear
 _EMPTY_WORDS = frozenset(
@@ -35,6 +36,7 @@ class Evidence:
         self._has_effects = has_effects
         self._told: deque[Stems] = deque(maxlen=_MOST_STATEMENTS)  # by the user, or in a skill's answer
         self._done: deque[Stems] = deque(maxlen=_MOST_STATEMENTS)
+        self._reports: deque[Sequence[str]] = deque(maxlen=_MOST_REPORTS)
         self._last_asked: Chances = {}
         self._is_in_doubt = False  # of the last answer
         self._doubts = 0
@@ -47,6 +49,8 @@ class Evidence:
         if done := [result for result in results if result.outcome is Outcome.DONE]:
             calls = " ".join(f"{each.call.name} {each.call.arguments} {each.content}" for each in done)
             self._done.append(_stems(f"{decision.text} {calls} {said}"))
+            if any(self._has_effects(each.call) for each in done):
+                self._reports.append(words_of(said))
         elif decision.move is Move.ANSWER:
             self._told.append(_stems(said))
         elif english.is_statement(decision.text):
@@ -55,6 +59,7 @@ class Evidence:
     def clear(self) -> None:
         self._told.clear()
         self._done.clear()
+        self._reports.clear()
         self._last_asked, self._is_in_doubt = {}, False
 
     def guard_for(self, decision: Decision, results: Sequence[ToolResult]) -> ClaimGuard:
@@ -74,7 +79,12 @@ class Evidence:
             lambda said: self._knows_amounts(said, decision.text, done),
         )
         guard = ClaimGuard(
-            self._embedder, forbidden, scrutiny, lambda said: self._backs(said, decision.text), amounts
+            self._embedder,
+            forbidden,
+            scrutiny,
+            lambda said: self._backs(said, decision.text),
+            self._reports,
+            amounts,
         )
         if asked[Asking.HARMFUL_AMOUNT] > SURELY_ASKED and not done:
             guard.withhold(WILL_NOT_GUESS)

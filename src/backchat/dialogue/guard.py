@@ -6,12 +6,14 @@ claim, nothing more of the reply is spoken. A harmful amount is held and stopped
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from difflib import SequenceMatcher
 from enum import Enum
 
 from backchat.dialogue.amounts import EMERGENCY_CALL, WILL_NOT_GUESS, AmountCheck
 from backchat.dialogue.claims import Saying, probability_of
 from backchat.hearing.embedding import Embedder
+from backchat.language.words import words_of
 from backchat.voice.markup import MarkupFilter
 from backchat.voice.plumbing import unspeakable
 
@@ -21,6 +23,7 @@ _REPORT = re.compile(r"[A-Z][a-z]+[^e]ed (?:(?:on|off|up|down) )?(?:the|your) ")
 _REPORT_OR_ADVICE = re.compile(
     r"(?:Set|[A-Z][a-z]{2,}ing) (?:(?:on|off|up|down) )?the (?:\w+ ){0,3}(?:to \d|\w+\.$)"
 )
+_ALIKE = 0.6  # the share of words in common; a short report with a new name and number keeps two thirds
 _QUOTED = re.compile(r'["\u201c][^"\u201d]*(?:["\u201d]|$)')
 
 
@@ -33,7 +36,10 @@ class Scrutiny(Enum):
 
 
 class ClaimGuard:
-    """One reply's. `is_backed(sentence)` says whether it only repeats what is known to be so."""
+    """One reply's. `is_backed(sentence)` says whether it only repeats what is known to be so.
+
+    `reports` are the words in which skills have told of their actions in this conversation.
+    """
 
     def __init__(
         self,
@@ -41,6 +47,7 @@ class ClaimGuard:
         forbidden: Collection[Saying],
         scrutiny: Scrutiny,
         is_backed: Callable[[str], bool],
+        reports: Collection[Sequence[str]],
         amounts: AmountCheck,
     ) -> None:
         self.stopped_at: str | None = None  # the sentence that was not let through
@@ -50,6 +57,7 @@ class ClaimGuard:
         self._forbidden = forbidden
         self._scrutiny = scrutiny
         self._is_backed = is_backed
+        self._reports = reports
         self._amounts = amounts
         self._markup = MarkupFilter(forms=unspeakable(()))  # a thought is never heard, so it may say anything
         self._sentence = ""  # its visible text so far
@@ -98,7 +106,11 @@ class ClaimGuard:
 
     def _is_worded_like_a_skill(self, text: str) -> bool:
         """The brain sees replies such as "Muted the Soundbar" in the conversation, and imitates them."""
-        is_a_report = self._scrutiny is not Scrutiny.FACT and _REPORT.match(text)
+        if self._scrutiny is Scrutiny.FACT:
+            return False
+        words = words_of(text)
+        is_imitation = any(SequenceMatcher(None, words, each).ratio() > _ALIKE for each in self._reports)
+        is_a_report = is_imitation or _REPORT.match(text)
         return bool(is_a_report or (self._scrutiny is Scrutiny.TASK and _REPORT_OR_ADVICE.match(text)))
 
     def _looks_like_a_claim(self) -> bool:

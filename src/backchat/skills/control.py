@@ -9,7 +9,7 @@ import msgspec
 
 from backchat.brain.brain import ToolCall
 from backchat.errors import BackchatError
-from backchat.skills.parsing.words import has, is_negated, is_question, without
+from backchat.skills.parsing.words import ONCE_MORE, has, is_negated, is_question, without
 from backchat.skills.skill import Action, Answer, Plan, Question, Refusal, Sentence, Skill
 from backchat.skills.surroundings import Surroundings
 from backchat.skills.tooling import NoArguments, typed_tool
@@ -112,7 +112,7 @@ class ControlSkill(Skill[ControlRequest]):
 
     def read_fragment(self, fragment: Sentence, earlier: ControlRequest) -> ControlRequest | None:
         text = fragment.tidy
-        if earlier.direction and re.fullmatch(r"(?:even |a (?:little |bit )+|some )?more|again", text):
+        if earlier.direction and re.fullmatch(ONCE_MORE, text):
             return ControlRequest()
         if earlier.kind not in ("volume", "speed") or len(text.split()) > 2:
             return None
@@ -169,8 +169,14 @@ def _read_change(kind: str, text: str) -> ControlRequest | None:
         )
     direction = _volume_direction(text) if kind == "volume" else _speed_direction(text)
     is_named = has(r"volume|voices?|speed|speech|speak\w*|talk\w*|noise", text)
-    is_plain = direction and not _is_only_a_particle(text)
+    is_plain = direction and not _is_only_a_particle(text) and not _is_about_something_else(text)
     return ControlRequest(kind, direction or "") if is_named or is_plain else None
+
+
+def _is_about_something_else(text: str) -> bool:
+    """The "quiet" of "some quiet jazz" describes a thing, and "I was on mute" tells of the past."""
+    describes = rf"(?:an?|some|the) (?:{_LOUD}|{_QUIET}|{_FAST}|{_SLOW}) (?!sound|setting|level|mode|pace)\w+"
+    return has(rf"{describes}|(?:i|we|he|she|they) (?:was|were)", text)
 
 
 def _is_only_a_particle(text: str) -> bool:

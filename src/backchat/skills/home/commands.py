@@ -2,7 +2,7 @@
 
 import re
 
-from backchat.skills.home.actions import HomeAction
+from backchat.skills.home.actions import STEPS, HomeAction
 from backchat.skills.home.clause import SortedWords, clauses_of, sort_words, with_borrowed_kind
 from backchat.skills.home.house import House, Words, singulars
 from backchat.skills.home.request import Aim, Change, HomeRequest, Objection, Target, Unfinished, Wish
@@ -88,6 +88,10 @@ def _aim(clause: SortedWords, excepted: list[SortedWords], others: list[SortedWo
     if any(each.unknown or not each.target for each in excepted):
         return Objection("I'm not sure what to leave out, so I've changed nothing.")
     wished = next(filter(None, (wishes(each.rest) for each in [clause, *others, *excepted])), [])
+    # The amount at the end of "dim the hall and the office to 30 percent" is for both.
+    for other in others if wished and wished[0].action in STEPS and not has(r"\d+", clause.rest) else ():
+        if has(r"(?:to|by) \d+", other.rest) and not any(map(is_verb, other.rest.split())):
+            return Change(tuple(wishes(f"{clause.rest} {other.rest}")))
     return Change(tuple(wished))
 
 

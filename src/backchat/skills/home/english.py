@@ -24,7 +24,7 @@ from backchat.skills.parsing.dates import NamedDay
 from backchat.skills.parsing.durations import HOUR_S, MINUTE_S
 from backchat.skills.parsing.times import SpokenTime, minutes_past
 from backchat.skills.parsing.when import When
-from backchat.skills.parsing.words import CORRECTION, has, is_negated, is_question, is_report
+from backchat.skills.parsing.words import CORRECTION, ONCE_MORE, has, is_negated, is_question, is_report
 from backchat.skills.skill import Kind, Link, Sentence, Subject
 
 _ADVICE = r"why|how (?:do|does|can|could|would|should|to)|should (?:i|we)|explain|what if"
@@ -45,7 +45,6 @@ _WITH_A_REMARK = [
 _ADJUSTING = r"on|off|volume|percent|degrees|half(?:way)?|full|max(?:imum)?|min(?:imum)?|[a-z]+er"
 _ADJUSTING += r"|(?:un)?mute|(?:un)?lock|open|close|shut|(?:un)?pause|resume|continue|dock"
 _ADJUSTING += r"|^(?:up|down) to \d+"
-_ONCE_MORE = r"(?:(?:a|little|bit|even|some) )*(?:more|again|further)"
 
 
 def prepare(house: House) -> None:
@@ -106,7 +105,7 @@ def read_fragment(
     if isinstance(earlier.aim, Agenda):
         agenda = read_other_days(tidied, earlier.aim, today_at(house, now))
         return HomeRequest(agenda) if agenda else None
-    if re.fullmatch(_ONCE_MORE, tidied):
+    if re.fullmatch(ONCE_MORE, tidied):
         is_step = isinstance(earlier.aim, Change) and earlier.aim.wishes[0].action in STEPS
         return HomeRequest(timing=Timing(), before=()) if is_step else None
     is_about_timing = is_linked or has("^(?:but )?(?:only )?(?:for|until|till)", tidied)

@@ -128,7 +128,7 @@ def as_adjustment(text: str) -> str:
     if is_resuming(text):
         return "continue"
     match = re.fullmatch(
-        r"(?:(?:that|it) is |they're )?(?:(?:way|far|much|still|a|bit|little) )*too (\w+)", text
+        r"(?:(?:that|it) is |they're )?(?:(?:way|far|much|still|a|bit|little) )*(?:too|bit) (\w+)", text
     )
     return _REMEDIES.get(match[1], text) if match else text
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from backchat.skills.music.request import THIS_SONG, Detail, MusicRequest, TrackPosition, Verb
 from backchat.skills.music.wanted import Sort, bare, is_specific, names_what_plays, sort_in
 from backchat.skills.parsing.durations import find_durations
-from backchat.skills.parsing.words import has, is_negated, is_question, is_report, tidy, without
+from backchat.skills.parsing.words import ONCE_MORE, has, is_negated, is_question, is_report, tidy, without
 from backchat.skills.skill import Link, Sentence
 
 _MUSIC = r"music|songs?|tracks?|tunes?|albums?|play ?lists?|radio|station|playback|sound ?tracks?"
@@ -72,7 +72,7 @@ _JUMPS: list[tuple[str, TrackPosition]] = [
 ]
 _FILLING = (
     rf"{_MUSIC}|{_AGAIN}|the|this|that|those|it|my|an?|1|to|on|"
-    r"in|of|for|from|me|i|want|need|now|right|current(?:ly)?|"
+    r"in|of|for|from|with|me|i|want|need|now|right|current(?:ly)?|"
     r"is|play(?:ing)?|put|turn|shut|go|move|start|set|listen|"
     r"hear|find|list|channel|moment|second|bit|ahead|all|once|twice|times?|over|these|player|app"
 )
@@ -219,7 +219,7 @@ def read_details(
         return MusicRequest("stop", in_s=details.for_s)
     if not text:
         return details if details != MusicRequest() else None
-    if earlier.change_percent and re.fullmatch(r"(?:even |a (?:little |bit )+|some )?more|again", text):
+    if earlier.change_percent and re.fullmatch(ONCE_MORE, text):
         return details
     if earlier.verb == "pause" and _control(text, details) == MusicRequest("resume"):
         return MusicRequest("resume")

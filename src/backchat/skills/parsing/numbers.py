@@ -41,7 +41,7 @@ def in_digits(text: str) -> str:
         written.append(number)
     text = " ".join(written)
     text = re.sub(r"\b(?:oh|o|0) ([1-9])\b(?![./:])", r"0\1", text)
-    text = _with_fractions(text)
+    text = _with_fractions(re.sub(r"(?<=\d) and half\b(?! past)", " and a half", text))
     text = re.sub(r"\b([23])0 (first|third|fourth|fifth|sixth|seventh|eighth|ninth)\b", _late_ordinal, text)
     return " ".join(ordinal(_ORDINALS[word]) if word in _ORDINALS else word for word in text.split())
 

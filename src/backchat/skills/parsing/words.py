@@ -90,6 +90,7 @@ CANCEL_VERBS = (
     r"deactivate|erase|drop|ditch|silence|undo|stop|off|get rid of|(?<!don't )forget(?: about)?|"
     r"(?:don't|do not|won't|no longer) (?:need|want)"
 )
+ONCE_MORE = r"(?:(?:a|little|bit|even|some) )*(?:more|again|further)"  # another step of the same change
 EXCEPT = r"except|but not|but|apart from|other than|besides"
 # What people say between a slip and what they meant.
 CORRECTION = r"(?:no|nope|sorry|wait|actually|oops|or rather|i meant?|i said|make (?:it|that)|scratch that)"
