@@ -46,7 +46,7 @@ from backchat.tools.tool import Tool
 from backchat.voice.voices import Voices
 
 _MOST_THREADS = 4  # the ears and the voice work in steps too small to use more
-_BRAIN_NICENESS = 5  # any more, and other programs on a busy machine starve it
+_BRAIN_NICENESS = 2  # at 5, two busy programs leave it a quarter of the cores, and replies take 6 s
 
 
 class Engines:
