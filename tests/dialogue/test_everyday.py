@@ -2,8 +2,10 @@
 
 import pytest
 
+from backchat.dialogue.english import pronouns_in
 from backchat.dialogue.forms import request_from
 from backchat.dialogue.remarks import parted
+from backchat.skills.skill import Kind, Subject
 
 NO_CALLS = "I can't send or read messages, or make calls."
 NO_ORDERS = "I can't order, book or buy anything."
@@ -179,6 +181,12 @@ def test_only_a_remark_is_left_out(text, request_words):
 def test_a_brain_may_not_fill_in_what_was_never_said(house, said, form, is_taken):
     [timer] = [skill for skill in house.skills if skill.name == "timer"]
     assert (request_from(form, timer, said) is not None) == is_taken
+
+
+def test_her_may_be_an_owner_or_an_object():
+    anna = Subject("Anna", Kind.PERSON)
+    readings = [each.replaced_by(anna) for each in pronouns_in("Give her ten points.")]
+    assert readings == ["Give Anna's ten points.", "Give Anna ten points."]
 
 
 def test_a_brain_may_not_copy_the_example_in_other_words(house):

@@ -102,6 +102,7 @@ _PRONOUNS = [
         (r"that (?:long|much|many|(?:amount|length) of time|time|amount|number)\b", {Kind.QUANTITY}, "{}"),
         (r"(?:she|he|him|her(?=\W*$))\b(?!')", {Kind.PERSON}, "{}"),
         (r"(?:his|her)\b", {Kind.PERSON}, "{}'s"),
+        (r"her(?= \w)", {Kind.PERSON}, "{}"),  # as in "give her ten points"
         (r"(?:them|those) both\b|both of (?:them|those)\b", {Kind.THING}, "{}"),
         (r"(?<!them )(?<!those )both(?=\W*$| (?:on|off|up|down|to)\b)", {Kind.THING}, "{}"),
         (rf"{_ANY_THAT}|(?:(?<=\bis )|(?<='s )|(?<=\bwas ))that\b|(?:it|them|they)\b(?!')", _NEUTER, "{}"),
