@@ -40,7 +40,7 @@ def test_hesitations_leave_one_turn_with_all_the_words(engines, lag_s):
 
 def test_carrying_on_after_the_reply_began_joins_both_halves(engines):
     scene = Scene(engines, "That is a very good idea indeed.", echo_db=-6)
-    scene.run("I would like some tea.", 0.7, "With milk and honey.")
+    scene.run("I would like some tea.", scene.until(Start), 0.2, "With milk and honey.")
     (turn,) = scene.completed
     assert "tea" in turn.heard and "honey" in turn.heard
     assert len(scene.all(Start)) == 2

@@ -37,6 +37,7 @@ _LEAST_ATTENTION = 0.35  # a spoken word gives the audio over half of it, and an
 _LISTENING = 0.55  # at a true end, most of its attention is on the padding
 _SENTENCE_FRAMES = 40  # less that is left may be a breath, or the quiet after the last word
 _DOUBTED_END_NATS = 3
+_TIED_END_NATS = 1  # stricter, since a breath after a pause must not become a word
 _SAME_WORD_FRAMES = 3  # nobody says a word twice within 60 ms
 _RUNNER_UP_NATS = 7  # no expectation makes up for a token that is less likely than the best by more
 
@@ -183,7 +184,9 @@ class Segment:
             attention = self._model.attention(step, rows, sound)
             for index, log_probs in enumerate(self._tokens.log_probs(step.logits[rows])):
                 choice = _choose(log_probs, attention[index, : len(self._encoded)])
-                if choice.token == self._tokens.end and _is_early(choice, len(self._encoded)):
+                if choice.token == self._tokens.end and _is_early(
+                    choice, self._last_word_frame(choices), len(self._encoded)
+                ):
                     log_probs[choice.token] = -np.inf
                     choice = _choose(log_probs, attention[index, : len(self._encoded)])
                 if choice.token == self._tokens.end or self._is_invented(choice, choices):
@@ -210,6 +213,11 @@ class Segment:
         is_less_sure = after.mean_log_prob < before.mean_log_prob - _LOST_START_NATS
         return is_less_sure and len(words_after) < len(words_before)
 
+    def _last_word_frame(self, choices: list[Choice]) -> int:
+        """A full stop listens to whatever follows it, so marks do not count."""
+        words = (each for each in reversed(choices) if words_of(self._tokens.text([each.token])))
+        return next((each.frame for each in words), len(self._encoded))
+
     def _is_invented(self, choice: Choice, earlier: list[Choice]) -> bool:
         """Where it might have ended, Whisper may carry a pattern on instead, such as a count.
 
@@ -232,10 +240,16 @@ def _choose(log_probs: Floats, attention: Floats) -> Choice:
     return Choice(best, runners_up.pop(best), runners_up, frame, float(attention.sum()))
 
 
-def _is_early(end: Choice, frames: int) -> bool:
-    """Whisper may give up before a hard sentence, though it is already listening to its first word."""
-    is_listening = end.attention > _LISTENING and end.frame < frames - _SENTENCE_FRAMES
-    return is_listening and max(end.runners_up.values(), default=-np.inf) > end.log_prob - _DOUBTED_END_NATS
+def _is_early(end: Choice, last_word_frame: int, frames: int) -> bool:
+    """Whisper may give up before a hard sentence, though it is already listening to it."""
+    lead_nats = end.log_prob - max(end.runners_up.values(), default=-np.inf)
+    if end.attention <= _LISTENING:
+        return False
+    if end.frame < frames - _SENTENCE_FRAMES:
+        return lead_nats < _DOUBTED_END_NATS
+    # A short sentence after a long pause leaves few frames too, but they lie far from the last word.
+    is_after_a_pause = end.frame > last_word_frame + _SENTENCE_FRAMES
+    return is_after_a_pause and lead_nats < _TIED_END_NATS
 
 
 def _skipped(before: Decoded, after: Decoded) -> bool:
