@@ -1,6 +1,7 @@
 import json
 import socket
 from dataclasses import astuple
+from types import NoneType
 
 import numpy as np
 import pytest
@@ -111,6 +112,6 @@ def test_any_answer_is_a_transcript_or_one_line():
             except BackchatError as error:
                 assert str(error).isprintable()
             else:
-                assert [type(value) for value in astuple(heard)] == [str, float, float, tuple]
+                assert [type(value) for value in astuple(heard)] == [str, float, float, tuple, NoneType]
 
         check()
